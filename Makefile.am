@@ -1,0 +1,42 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+moduledir = $(libdir)/smoe
+plugindir = $(libdir)/slurm
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/plugin \
+	-DSMOE_PREFIX='"$(prefix)"' \
+	-DSMOE_BIN_DIR='"$(bindir)"' \
+	-DSMOE_DATA_DIR='"$(pkgdatadir)"' \
+	-DSMOE_MODULE_DIR='"$(moduledir)"' \
+	-DSMOE_PLUGIN_DIR='"$(plugindir)"' \
+	-DSMOE_SITE_FILE='"$(sysconfdir)/smoe/site.yaml"' \
+	-DSLURM_PREFIX='"$(SLURM_PREFIX)"' \
+	$(YAML_CFLAGS) $(HWLOC_CFLAGS) $(JSON_CFLAGS) $(SLURM_CFLAGS)
+
+# Slurm exports common names that would otherwise replace a plugin's own.
+BASE_CFLAGS = -std=c11 -fvisibility=hidden
+AM_CFLAGS = $(BASE_CFLAGS) $(WERROR) -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla
+MODULE_LINK = -module -avoid-version -shared
+
+bin_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+module_LTLIBRARIES =
+plugin_LTLIBRARIES =
+noinst_LTLIBRARIES =
+CLEANFILES =
+EXTRA_DIST = README.md
+
+include plugin/core/Makefile.inc
+include launcher/Makefile.inc
+include etc/Makefile.inc
+include docs/Makefile.inc
+include tests/Makefile.inc
+
+# Nothing links against the modules, so libtool's archives would only be litter.
+install-data-hook:
+	rm -f "$(DESTDIR)$(moduledir)"/*.la "$(DESTDIR)$(plugindir)/spank_smoe.la"
+
+uninstall-hook:
+	rm -f "$(DESTDIR)$(moduledir)"/*.so "$(DESTDIR)$(plugindir)/spank_smoe.so"

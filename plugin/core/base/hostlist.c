@@ -1,0 +1,171 @@
+#include "core/base/hostlist.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
+
+#define LONGEST_NAME 255
+#define LARGEST_INDEX 999999999999L
+
+struct range {
+	long first;
+	long last;
+	int width;
+};
+
+/* Reads "7" or "01-18" and the comma or bracket after it. */
+static bool scan_range(const char **cursor, struct range *range)
+{
+	const char *start = *cursor;
+
+	range->first = range->last = number_scan(cursor, LARGEST_INDEX);
+	range->width = (int)number_min(*cursor - start, LONGEST_NAME);
+	if (*cursor != start && **cursor == '-') {
+		start = ++*cursor;
+		range->last = number_scan(cursor, LARGEST_INDEX);
+	}
+	if (*cursor == start || range->last < range->first || range->last > LARGEST_INDEX ||
+	    (**cursor != ',' && **cursor != ']'))
+		return false;
+	(*cursor)++;
+	return true;
+}
+
+/* The names in the pattern at *cursor, which ends at a comma outside brackets; -1 if malformed. */
+static long scan_pattern(const char **cursor)
+{
+	long names = 1;
+	long length = 0;
+
+	while (**cursor && **cursor != ',') {
+		char character = *(*cursor)++;
+		long choices = 0;
+		long width = 1;
+
+		if (character == ']' || !isgraph((unsigned char)character))
+			return -1;
+		while (character == '[' && (!choices || (*cursor)[-1] == ',')) {
+			struct range range;
+			if (!scan_range(cursor, &range))
+				return -1;
+			choices =
+				number_min(choices + range.last - range.first + 1, LIMIT_HOSTS + 1);
+			width = number_max(width, range.width);
+		}
+		names = number_min(names * number_max(choices, 1), LIMIT_HOSTS + 1);
+		length += width;
+	}
+	return length && length <= LONGEST_NAME ? names : -1;
+}
+
+bool hosts_count(const char *list, long *count, struct error *error)
+{
+	*count = 0;
+	for (const char *cursor = list;; cursor++) {
+		long names = scan_pattern(&cursor);
+
+		if (names < 0)
+			return error_set(error, "'%.80s' is not a node list such as n[1-18],n20",
+					 list);
+		*count += names;
+		if (*count > LIMIT_HOSTS)
+			return error_set(error, "'%.80s' is over the limit of %ld nodes", list,
+					 LIMIT_HOSTS);
+		if (!*cursor)
+			return true;
+	}
+}
+
+static void expand(struct arena *arena, const char *prefix, const char *pattern,
+		   struct words *hosts)
+{
+	int plain = (int)strcspn(pattern, "[,");
+	const char *cursor = pattern + plain;
+
+	if (*cursor++ != '[') {
+		words_add(arena, hosts,
+			  plain ? text_format(arena, "%s%.*s", prefix, plain, pattern) : prefix);
+		return;
+	}
+	const char *rest = cursor + strcspn(cursor, "]") + 1;
+	for (struct range range; cursor < rest && scan_range(&cursor, &range);)
+		for (long index = range.first; index <= range.last; index++)
+			expand(arena,
+			       text_format(arena, "%s%.*s%0*ld", prefix, plain, pattern,
+					   range.width, index),
+			       rest, hosts);
+}
+
+bool hosts_expand(struct arena *arena, const char *list, struct words *hosts, struct error *error)
+{
+	long count = 0;
+
+	if (!hosts_count(list, &count, error))
+		return false;
+	if (count + (long)hosts->count > LIMIT_HOSTS)
+		return error_set(error, "over the limit of %ld nodes", LIMIT_HOSTS);
+	for (const char *cursor = list; *cursor; cursor += *cursor == ',') {
+		expand(arena, "", cursor, hosts);
+		scan_pattern(&cursor);
+	}
+	return true;
+}
+
+static size_t stem_length(const char *host)
+{
+	size_t length = strlen(host);
+
+	while (length && isdigit((unsigned char)host[length - 1]))
+		length--;
+	return length;
+}
+
+static bool same_stem(const char *a, const char *b)
+{
+	size_t length = stem_length(a);
+
+	return length == stem_length(b) && strncmp(a, b, length) == 0 && a[length] && b[length];
+}
+
+/* Whether a range that starts with the digits `first` writes `next` after `previous`. */
+static bool continues(const char *first, const char *previous, const char *next)
+{
+	size_t width = strlen(next);
+
+	return number_or(next, 0, LARGEST_INDEX, -2) ==
+		       number_or(previous, 0, LARGEST_INDEX, -2) + 1 &&
+	       (width == strlen(first) || (width > strlen(first) && next[0] != '0'));
+}
+
+const char *hosts_compress(struct arena *arena, const struct words *hosts)
+{
+	struct text text = { .arena = arena };
+	const char **names = hosts->items;
+
+	for (size_t start = 0, end = 0; start < hosts->count; start = end) {
+		size_t stem = stem_length(names[start]);
+
+		for (end = start + 1; end < hosts->count && same_stem(names[start], names[end]);)
+			end++;
+		text_separate(&text, ",");
+		if (end == start + 1) {
+			text_add(&text, "%s", names[start]);
+			continue;
+		}
+		text_add(&text, "%.*s[", (int)stem, names[start]);
+		for (size_t first = start, last = 0; first < end; first = last + 1) {
+			for (last = first;
+			     last + 1 < end && continues(names[first] + stem, names[last] + stem,
+							 names[last + 1] + stem);)
+				last++;
+			text_add(&text, "%s%s", first > start ? "," : "", names[first] + stem);
+			if (last > first)
+				text_add(&text, "-%s", names[last] + stem);
+		}
+		text_add(&text, "]");
+	}
+	return text_string(&text);
+}

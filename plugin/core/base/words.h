@@ -1,0 +1,46 @@
+/* Lists of strings. A zeroed struct words is empty; the strings are not copied. */
+#ifndef SMOE_WORDS_H
+#define SMOE_WORDS_H
+
+#include <stdbool.h>
+
+#include "core/base/arena.h"
+
+struct words {
+	const char **items;
+	size_t count;
+};
+
+void words_add(struct arena *arena, struct words *words, const char *word);
+struct words words_copy(struct arena *arena, const struct words *words);
+
+/* The entries of a NULL-terminated array. */
+struct words words_from(struct arena *arena, const char *const *array);
+
+/* Splits at any character of `separators`, leaving out empty pieces. NULL splits into nothing. */
+struct words words_split(struct arena *arena, const char *string, const char *separators);
+
+const char *words_join(struct arena *arena, const struct words *words, const char *separator);
+
+/* "a, b or c". */
+const char *words_alternatives(struct arena *arena, const struct words *words);
+
+bool words_contain(const struct words *words, const char *word);
+void words_remove(struct words *words, const char *word);
+
+/* Whether any of the shell-style `patterns` matches. */
+bool words_match(const struct words *patterns, const char *word);
+
+/* Sorts, with runs of digits in numeric order, and removes repeats. */
+void words_sort_unique(struct words *words);
+
+/* Whether the comma-separated `list`, which may be NULL, has `item`. */
+bool comma_list_has(const char *list, const char *item);
+
+/* The edits between two words, ignoring case; swapping two neighbours is one edit. */
+size_t words_distance(const char *a, const char *b);
+
+/* "; did you mean X?" for the candidate nearest to `typo`, or "" if none is near. */
+const char *words_suggest(struct arena *arena, const struct words *candidates, const char *typo);
+
+#endif

@@ -1,0 +1,243 @@
+/*
+ * Any fix must turn a knob of the first rule that fails, so the search tries each such move and
+ * goes on from the next failing rule, first with one move, then two, and so on. That uses only the
+ * quick layout rules; whatever survives is put through the whole verdict before it is offered.
+ */
+#include "core/plan/fixes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/plan/moves.h"
+#include "core/recipe/overrides.h"
+
+#define MOST_MOVES 5
+#define MOST_CANDIDATES 256
+#define MOST_TRIALS 48	  /* whole verdicts, for each number of moves */
+#define MOST_STEPS 100000 /* moves tried, with and again without the global batch */
+#define CURE_ROUNDS 3
+
+struct candidate {
+	long gpus;
+	struct words pairs;
+	unsigned knobs;
+	double distance;
+	size_t rank; /* among candidates that turn the same knobs */
+	struct size size;
+};
+
+struct search {
+	struct arena *arena;
+	const struct job *job;
+	const struct verdict *verdict;
+	struct recipe trial; /* the job's recipe under the moves made so far */
+	unsigned allowed;
+	long steps;
+	struct move path[MOST_MOVES];
+	struct candidate *candidates;
+	size_t count;
+};
+
+static void keep_candidate(struct search *search, size_t moves, long gpus)
+{
+	const struct recipe *original = search->job->recipe;
+	struct candidate candidate = { .gpus = gpus, .distance = 1 };
+
+	for (size_t i = 0; i < moves; i++) {
+		candidate.knobs |= search->path[i].knob;
+		candidate.distance *= search->path[i].distance;
+	}
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		const char *text = search->trial.values[id].text;
+		if (text != original->values[id].text &&
+		    !text_equal(text, original->values[id].text))
+			words_add(search->arena, &candidate.pairs,
+				  text_format(search->arena, "%s=%s", keys[id].name, text));
+	}
+	search->candidates[search->count++] = candidate;
+}
+
+static void explore(struct search *search, size_t made, size_t wanted, long gpus, unsigned turned);
+
+static void try_move(struct search *search, struct arena *scratch, size_t made, size_t wanted,
+		     long gpus, unsigned turned)
+{
+	const struct move *move = &search->path[made];
+	const struct layout *layout = search->trial.layout;
+	struct value before[MOST_SETTINGS_IN_A_MOVE];
+
+	for (size_t i = 0; i < move->count; i++) {
+		before[i] = search->trial.values[move->settings[i].id];
+		recipe_put(scratch, &search->trial, move->settings[i].id, move->settings[i].value);
+	}
+	/* Two different rules may each need their own option. */
+	explore(search, made + 1, wanted, move->gpus ? move->gpus : gpus,
+		turned | (move->knob & ~(unsigned)KNOB_OPTION));
+	for (size_t i = 0; i < move->count; i++)
+		search->trial.values[move->settings[i].id] = before[i];
+	search->trial.layout = layout;
+}
+
+static void explore(struct search *search, size_t made, size_t wanted, long gpus, unsigned turned)
+{
+	static const struct rule part_node = { .name = "gpus-whole-nodes", .knobs = KNOB_GPUS };
+	long per_node = search->verdict->size.full_per_node;
+	struct plan plan = plan_resolve(&search->trial, search->verdict->plan.gpu, gpus, per_node);
+	const struct rule *rule = per_node && gpus > per_node && gpus % per_node
+					  ? &part_node
+					  : rules_first_error(&plan);
+	struct arena scratch = { 0 };
+
+	if (made == wanted && !rule && search->count < MOST_CANDIDATES)
+		keep_candidate(search, made, gpus);
+	if (made == wanted || !rule)
+		return;
+	unsigned knobs = (rule->knobs | (rule->cure ? KNOB_OPTION : 0)) & search->allowed & ~turned;
+	for (unsigned knob = 1; knob <= knobs; knob <<= 1) {
+		struct moves moves = { 0 };
+
+		if (knobs & knob && search->steps > 0)
+			moves = moves_for(&scratch, &plan, rule, knob, per_node);
+		for (size_t i = 0; i < moves.count && search->steps > 0; i++) {
+			/* Checking memory walks every layer, so long models get fewer steps. */
+			search->steps -= 1 + plan.layers / 256;
+			search->path[made] = moves.items[i];
+			try_move(search, &scratch, made, wanted, gpus, turned);
+		}
+	}
+	arena_release(&scratch);
+}
+
+/* Adds what the remaining errors ask for. False if one of them has no cure. */
+static bool add_cures(struct arena *arena, const struct findings *findings, struct words *pairs)
+{
+	struct error error;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+		if (finding->severity == SEVERITY_ERROR &&
+		    (!finding->cure ||
+		     !overrides_split(arena, arena_strdup(arena, finding->cure), pairs, &error)))
+			return false;
+	}
+	return true;
+}
+
+static bool passes(const struct search *search, struct candidate *candidate)
+{
+	static const struct catalog no_catalog;
+	struct arena scratch = { 0 };
+	struct job job = *search->job;
+	struct verdict verdict;
+	struct error error;
+	bool ok = false;
+
+	if (candidate->gpus != search->verdict->plan.gpus)
+		job.request =
+			request_resized(&job.request, &search->verdict->size, candidate->gpus);
+	for (int round = 0; round < CURE_ROUNDS && !ok; round++) {
+		struct recipe *recipe = recipe_copy(&scratch, search->job->recipe);
+
+		if (!overrides_apply(&scratch, &no_catalog, recipe, &candidate->pairs, &error))
+			break;
+		for (size_t i = 0; i < candidate->pairs.count; i++)
+			if (text_after(candidate->pairs.items[i], "segment="))
+				job.request.segment = 0;
+		job.recipe = recipe;
+		ok = verdict_reach(&scratch, &job, &verdict);
+		candidate->size = verdict.size;
+		if (!ok && !add_cures(search->arena, &verdict.findings, &candidate->pairs))
+			break;
+	}
+	arena_release(&scratch);
+	return ok;
+}
+
+static int by_size_of_change(const void *left, const void *right)
+{
+	const struct candidate *a = left;
+	const struct candidate *b = right;
+
+	if (a->knobs != b->knobs)
+		return a->knobs < b->knobs ? -1 : 1;
+	if (a->distance < b->distance || a->distance > b->distance)
+		return a->distance < b->distance ? -1 : 1;
+	return (a->gpus > b->gpus) - (a->gpus < b->gpus);
+}
+
+static int by_variety(const void *left, const void *right)
+{
+	const struct candidate *a = left;
+	const struct candidate *b = right;
+
+	return a->rank == b->rank ? by_size_of_change(a, b) : a->rank < b->rank ? -1 : 1;
+}
+
+static bool is_among(struct arena *arena, const struct candidate *candidate,
+		     const struct candidate *chosen, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (chosen[i].gpus == candidate->gpus &&
+		    text_equal(words_join(arena, &chosen[i].pairs, ","),
+			       words_join(arena, &candidate->pairs, ",")))
+			return true;
+	return false;
+}
+
+/* Prefers the best of each kind of change to several of one kind; node counts come in pairs. */
+static struct fixes choose(struct search *search)
+{
+	struct candidate *all = search->candidates;
+	struct candidate chosen[MOST_FIXES];
+	struct fixes fixes = { 0 };
+
+	qsort(all, search->count, sizeof(*all), by_size_of_change);
+	for (size_t i = 0, first = 0; i < search->count; i++) {
+		first = all[i].knobs == all[first].knobs ? first : i;
+		all[i].rank = (i - first) / (all[i].knobs == KNOB_GPUS ? 2 : 1);
+	}
+	qsort(all, search->count, sizeof(*all), by_variety);
+	for (size_t i = 0; i < search->count && i < MOST_TRIALS && fixes.count < MOST_FIXES; i++)
+		if (passes(search, &all[i]) &&
+		    !is_among(search->arena, &all[i], chosen, fixes.count))
+			chosen[fixes.count++] = all[i];
+	qsort(chosen, fixes.count, sizeof(*chosen), by_size_of_change);
+	for (size_t i = 0; i < fixes.count; i++)
+		fixes.items[i] = (struct fix){ chosen[i].gpus, chosen[i].size, chosen[i].pairs };
+	return fixes;
+}
+
+/* A rule that no knob reaches is about the model, which a fix leaves alone. */
+static bool is_hopeless(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct rule *rule = rule_find(findings->items[i].rule);
+
+		if (findings->items[i].severity == SEVERITY_ERROR && rule && rule->broken &&
+		    !rule->knobs && !rule->cure)
+			return true;
+	}
+	return false;
+}
+
+struct fixes fixes_find(struct arena *arena, const struct job *job, const struct verdict *verdict)
+{
+	static const unsigned passes_allow[] = { ~(unsigned)KNOB_GBS, ~0U };
+	struct search search = { .arena = arena, .job = job, .verdict = verdict };
+	struct fixes fixes = { 0 };
+
+	if (!findings_refuse(&verdict->findings) || is_hopeless(&verdict->findings))
+		return fixes;
+	search.trial = *job->recipe;
+	search.candidates = arena_alloc(arena, MOST_CANDIDATES, sizeof(*search.candidates));
+	for (size_t pass = 0; pass < COUNT_OF(passes_allow) && !fixes.count; pass++) {
+		search.allowed = passes_allow[pass];
+		search.steps = MOST_STEPS;
+		for (size_t moves = 0; moves <= MOST_MOVES && !fixes.count; moves++) {
+			search.count = 0;
+			explore(&search, 0, moves, verdict->plan.gpus, 0);
+			fixes = choose(&search);
+		}
+	}
+	return fixes;
+}

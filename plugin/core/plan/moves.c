@@ -1,0 +1,319 @@
+#include "core/plan/moves.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/plan/stages.h"
+
+#define NEAREST_SIZES 7
+#define NEAREST_WORLDS 4 /* on each side */
+#define LARGEST_VPP 64
+
+struct maker {
+	struct arena *arena;
+	const struct plan *plan;
+	enum knob knob;
+	struct moves moves;
+};
+
+static double ratio(long a, long b)
+{
+	return (double)number_max(a, b) / (double)number_max(number_min(a, b), 1);
+}
+
+/* Adds a setting unless the recipe already has it. `text` is always valid for the key. */
+static void set_text(const struct maker *maker, struct move *move, enum key_id id, const char *text)
+{
+	const struct recipe *recipe = maker->plan->recipe;
+	struct value value;
+	struct error error;
+
+	if (!value_parse(maker->arena, id, text, &value, &error))
+		return;
+	bool off_already =
+		keys[id].type == TYPE_SWITCH ? !recipe_on(recipe, id) : !recipe_has(recipe, id);
+	bool turns_off = value.state == VALUE_NONE || text_equal(text, "no");
+	if (turns_off ? !off_already : !recipe_is(recipe, id, value.text))
+		move->settings[move->count++] = (struct setting){ id, value };
+}
+
+static void set_number(const struct maker *maker, struct move *move, enum key_id id, long number)
+{
+	set_text(maker, move, id, number ? text_format(maker->arena, "%ld", number) : "none");
+}
+
+static void offer(struct maker *maker, struct move move, double distance)
+{
+	struct moves *moves = &maker->moves;
+
+	if (!move.count && !move.gpus)
+		return;
+	move.knob = maker->knob;
+	move.distance = distance;
+	moves->items = arena_grow(maker->arena, moves->items, moves->count, sizeof(move));
+	moves->items[moves->count++] = move;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+/* The `most` values nearest to `now` by ratio, each once and without `now` itself. */
+static struct numbers nearest(struct arena *arena, struct numbers values, long now, size_t most)
+{
+	struct numbers near = { 0 };
+	size_t above = 0;
+
+	if (!values.count)
+		return near;
+	qsort(values.items, values.count, sizeof(long), compare_numbers);
+	while (above < values.count && values.items[above] < now)
+		above++;
+	for (size_t below = above; near.count < most && (below > 0 || above < values.count);) {
+		bool down = above == values.count ||
+			    (below > 0 && ratio(values.items[below - 1], now) <=
+						  ratio(values.items[above], now));
+		long value = down ? values.items[--below] : values.items[above++];
+
+		if (value != now && (!near.count || near.items[near.count - 1] != value))
+			numbers_add(arena, &near, value);
+	}
+	return near;
+}
+
+/* Sizes that divide the world or the thing being cut, and always the latter. */
+static void size_moves(struct maker *maker, enum key_id id, long now, long cut)
+{
+	const struct plan *plan = maker->plan;
+	struct numbers all = number_divisors(maker->arena, cut		? cut
+							   : plan->gpus ? plan->gpus
+									: 64);
+	struct numbers fitting = { 0 };
+
+	for (size_t i = 0; i < all.count; i++)
+		if (divides(all.items[i], plan->gpus))
+			numbers_add(maker->arena, &fitting, all.items[i]);
+	struct numbers sizes = nearest(maker->arena, fitting, now, NEAREST_SIZES);
+	/* These need another world size too, which a later move can give. */
+	struct numbers others = nearest(maker->arena, all, now, 3);
+	for (size_t i = 0; i < others.count; i++)
+		if (!divides(others.items[i], plan->gpus))
+			numbers_add(maker->arena, &sizes, others.items[i]);
+	bool has_one = now == 1;
+	for (size_t i = 0; i < sizes.count; i++)
+		has_one |= sizes.items[i] == 1;
+	if (!has_one)
+		numbers_add(maker->arena, &sizes, 1);
+	for (size_t i = 0; i < sizes.count; i++) {
+		struct move move = { 0 };
+		set_number(maker, &move, id, sizes.items[i]);
+		offer(maker, move, ratio(sizes.items[i], now));
+	}
+}
+
+static void pp_moves(struct maker *maker)
+{
+	const struct plan *plan = maker->plan;
+	const struct recipe *recipe = plan->recipe;
+	long stages = recipe->hybrid && recipe->hybrid->segments > 1 ? recipe->hybrid->segments
+		      : recipe->layout				     ? recipe->layout->stages
+								     : 0;
+
+	size_moves(maker, KEY_PP, plan->pp, stages);
+}
+
+/* The GPU counts that both grids divide, near this one; with a batch, also those it divides. */
+static void world_moves(struct maker *maker, long per_node)
+{
+	const struct plan *plan = maker->plan;
+	long grid = number_lcm(plan->dense_grid, plan->expert_grid);
+	long batch = plan_number(plan, KEY_MBS)
+			     ? plan_number(plan, KEY_GBS) / plan_number(plan, KEY_MBS)
+			     : 0;
+	struct numbers worlds = { 0 };
+	struct numbers batched = { 0 };
+
+	if (!plan->gpus || grid > LIMIT_GPUS)
+		return;
+	long unit = number_lcm(grid, number_max(per_node, 1));
+	for (long step = 1 - NEAREST_WORLDS; step <= NEAREST_WORLDS; step++)
+		numbers_add(maker->arena, &worlds, (plan->gpus / unit + step) * unit);
+	struct numbers replicas = number_divisors(maker->arena, number_max(batch, 1));
+	for (size_t i = 0; i < replicas.count; i++) {
+		long world = replicas.items[i] * plan->tp * plan->cp * plan->pp;
+		if (divides(unit, world) || (world < per_node && divides(grid, world)))
+			numbers_add(maker->arena, &batched, world);
+	}
+	batched = nearest(maker->arena, batched, plan->gpus, 2 * (size_t)NEAREST_WORLDS);
+	for (size_t i = 0; i < batched.count; i++)
+		numbers_add(maker->arena, &worlds, batched.items[i]);
+	numbers_add(maker->arena, &worlds, plan_number(plan, KEY_GPUS));
+	worlds = nearest(maker->arena, worlds, plan->gpus, worlds.count);
+	for (size_t i = 0; i < worlds.count; i++)
+		if (worlds.items[i] > 0 && worlds.items[i] <= LIMIT_GPUS)
+			offer(maker, (struct move){ .gpus = worlds.items[i] },
+			      ratio(worlds.items[i], plan->gpus));
+}
+
+static void vpp_moves(struct maker *maker)
+{
+	const struct plan *plan = maker->plan;
+	struct numbers sizes = { 0 };
+	long now = number_max(plan->vpp, 1);
+
+	for (long vpp = 2; vpp <= LARGEST_VPP && !plan->recipe->hybrid && !plan->recipe->layout;
+	     vpp++)
+		if (divides(vpp, plan->layers + plan->split_extra) || divides(vpp, plan->layers))
+			numbers_add(maker->arena, &sizes, vpp);
+	sizes = nearest(maker->arena, sizes, plan_number(plan, KEY_VPP), NEAREST_SIZES);
+	numbers_add(maker->arena, &sizes, 0);
+	for (size_t i = 0; i < sizes.count; i++) {
+		struct move move = { 0 };
+		set_number(maker, &move, KEY_VPP, sizes.items[i]);
+		set_number(maker, &move, KEY_LAYERS_PER_VIRTUAL_STAGE, 0);
+		offer(maker, move, ratio(number_max(sizes.items[i], 1), now));
+	}
+}
+
+static void offer_ends(struct maker *maker, long first, long last, bool embedding, bool loss)
+{
+	struct move move = { 0 };
+
+	set_number(maker, &move, KEY_FIRST_STAGE_LAYERS, first);
+	set_number(maker, &move, KEY_LAST_STAGE_LAYERS, last);
+	set_text(maker, &move, KEY_EMBEDDING_IN_SPLIT, embedding ? "yes" : "no");
+	set_text(maker, &move, KEY_LOSS_IN_SPLIT, loss ? "yes" : "no");
+	offer(maker, move, (double)move.count);
+}
+
+static void stage_moves(struct maker *maker)
+{
+	const struct plan *plan = maker->plan;
+	long first = 0;
+	long last = 0;
+
+	offer_ends(maker, 0, 0, false, false);
+	if (plan->recipe->layout)
+		return;
+	if (stages_balance_ends(plan->layers, plan->pp, number_max(plan->vpp, 1), &first, &last) ||
+	    stages_balance_ends(plan->layers, plan->pp, 1, &first, &last))
+		offer_ends(maker, first, last, false, false);
+	if (plan_is_uneven(plan) && plan->split_extra)
+		offer_ends(maker, plan_number(plan, KEY_FIRST_STAGE_LAYERS),
+			   plan_number(plan, KEY_LAST_STAGE_LAYERS), false, false);
+	if (!plan->recipe->hybrid && plan->pp > 1) {
+		offer_ends(maker, 0, 0, true, true);
+		offer_ends(maker, 0, 0, false, true);
+	}
+}
+
+static void offer_layout(struct maker *maker, long vpp, double distance)
+{
+	const struct plan *plan = maker->plan;
+	const char *layout =
+		stages_balance_layout(maker->arena, plan->layers, plan->mtp_layers, plan->pp * vpp);
+	struct move move = { 0 };
+
+	if (!layout)
+		return;
+	set_text(maker, &move, KEY_LAYOUT, layout);
+	set_text(maker, &move, KEY_VPP, "none");
+	set_text(maker, &move, KEY_EMBEDDING_IN_SPLIT, "no");
+	set_text(maker, &move, KEY_LOSS_IN_SPLIT, "no");
+	offer(maker, move, distance);
+}
+
+static void layout_moves(struct maker *maker)
+{
+	const struct plan *plan = maker->plan;
+	const struct layout *layout = plan->recipe->layout;
+	long stated = layout ? plan_number(plan, KEY_VPP) : 0;
+	long vpp = stated		      ? stated
+		   : layout && layout->stages ? (layout->stages + plan->pp / 2) / plan->pp
+					      : plan->vpp;
+	struct move without = { 0 };
+
+	vpp = number_max(vpp, 1);
+	if (plan->layers && plan->pp > 1 && !plan->recipe->hybrid) {
+		offer_layout(maker, vpp, 1);
+		offer_layout(maker, vpp == 1 ? 2 : 1, 2);
+	}
+	set_text(maker, &without, KEY_LAYOUT, "none");
+	offer(maker, without, 3);
+}
+
+static void gbs_moves(struct maker *maker)
+{
+	const struct plan *plan = maker->plan;
+	long gbs = plan_number(plan, KEY_GBS);
+	long group = number_max(plan->pp, plan_number(plan, KEY_MICROBATCH_GROUP));
+	long step = number_min(plan_number(plan, KEY_MBS) * plan->dp, LIMIT_TOKENS + 1) *
+		    (plan->vpp > 1 ? group : 1);
+
+	for (long times = step ? gbs / step : 0; step && times <= gbs / step + 1; times++) {
+		struct move move = { 0 };
+		if (times)
+			set_number(maker, &move, KEY_GBS, times * step);
+		offer(maker, move, ratio(times * step, gbs ? gbs : step));
+	}
+}
+
+static void option_move(struct maker *maker, const char *cure)
+{
+	struct words pairs = words_split(maker->arena, cure, ",=");
+	struct move move = { 0 };
+
+	for (size_t i = 0; i + 1 < pairs.count; i += 2)
+		set_text(maker, &move, key_find(pairs.items[i]), pairs.items[i + 1]);
+	offer(maker, move, 1);
+}
+
+struct moves moves_for(struct arena *arena, const struct plan *plan, const struct rule *rule,
+		       enum knob knob, long per_node)
+{
+	struct maker maker = { .arena = arena, .plan = plan, .knob = knob };
+
+	switch (knob) {
+	case KNOB_GPUS:
+		world_moves(&maker, per_node);
+		break;
+	case KNOB_OPTION:
+		option_move(&maker, rule->cure);
+		break;
+	case KNOB_EP:
+		size_moves(&maker, KEY_EP, plan->ep,
+			   plan_is_dense(plan) ? 1 : plan_number(plan, KEY_EXPERTS));
+		break;
+	case KNOB_ETP:
+		size_moves(&maker, KEY_ETP, plan->etp, number_lcm(plan->tp, 8));
+		break;
+	case KNOB_VPP:
+		vpp_moves(&maker);
+		break;
+	case KNOB_TP:
+		size_moves(&maker, KEY_TP, plan->tp, plan_number(plan, KEY_HEADS));
+		break;
+	case KNOB_CP:
+		size_moves(&maker, KEY_CP, plan->cp, 0);
+		break;
+	case KNOB_PP:
+		pp_moves(&maker);
+		break;
+	case KNOB_STAGES:
+		stage_moves(&maker);
+		break;
+	case KNOB_LAYOUT:
+		layout_moves(&maker);
+		break;
+	case KNOB_MBS:
+		size_moves(&maker, KEY_MBS, plan_number(plan, KEY_MBS), plan_number(plan, KEY_GBS));
+		break;
+	case KNOB_GBS:
+		gbs_moves(&maker);
+		break;
+	}
+	return maker.moves;
+}

@@ -1,0 +1,140 @@
+#include "core/plan/plan.h"
+
+#include <string.h>
+
+#include "core/base/number.h"
+#include "core/base/text.h"
+
+static long size_or(const struct recipe *recipe, enum key_id id, long fallback)
+{
+	return recipe_number(recipe, id) ? recipe_number(recipe, id) : fallback;
+}
+
+static long quotient(long number, long divisor)
+{
+	return divides(divisor, number) ? number / divisor : 0;
+}
+
+static long virtual_stages(const struct plan *plan)
+{
+	const struct recipe *recipe = plan->recipe;
+	long chunk = recipe_number(recipe, KEY_LAYERS_PER_VIRTUAL_STAGE);
+
+	if (recipe->hybrid)
+		return recipe->hybrid->segments > 1 ? quotient(recipe->hybrid->segments, plan->pp)
+						    : 1;
+	if (recipe->layout)
+		return quotient(recipe->layout->stages, plan->pp);
+	if (chunk && !recipe_has(recipe, KEY_VPP))
+		return plan->layers ? quotient(plan->layers + plan->split_extra, plan->pp * chunk)
+				    : 0;
+	return size_or(recipe, KEY_VPP, 1);
+}
+
+struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, long gpus,
+			 long gpus_per_node)
+{
+	struct plan plan = { .recipe = recipe, .gpus = gpus, .gpus_per_node = gpus_per_node };
+
+	plan.gpu = recipe_has(recipe, KEY_GPU) ? gpu_find(recipe_text(recipe, KEY_GPU)) : gpu;
+	if (gpus && divides(gpus_per_node, gpus))
+		plan.nodes = gpus / gpus_per_node + recipe_number(recipe, KEY_SPARE_NODES);
+	plan.tp = size_or(recipe, KEY_TP, 1);
+	plan.pp = size_or(recipe, KEY_PP, 1);
+	plan.cp = size_or(recipe, KEY_CP, 1);
+	plan.ep = size_or(recipe, KEY_EP, 1);
+	plan.etp = size_or(recipe, KEY_ETP, plan.tp);
+	plan.sp = plan.tp > 1 && (recipe_on(recipe, KEY_SP) || recipe_is(recipe, KEY_SP, "auto"));
+
+	plan.layers = recipe->hybrid ? recipe->hybrid->layers : recipe_number(recipe, KEY_LAYERS);
+	plan.mtp_layers = recipe->hybrid && recipe->hybrid->mtp_depths
+				  ? recipe->hybrid->mtp_depths
+				  : recipe_number(recipe, KEY_MTP_LAYERS);
+	plan.split_extra =
+		recipe_on(recipe, KEY_EMBEDDING_IN_SPLIT) + recipe_on(recipe, KEY_LOSS_IN_SPLIT);
+	plan.vpp = virtual_stages(&plan);
+
+	plan.dense_grid = size_or(recipe, KEY_WEIGHT_SHARDS, plan.tp) * plan.cp * plan.pp;
+	plan.expert_grid = size_or(recipe, KEY_EXPERT_WEIGHT_SHARDS, plan.etp) * plan.ep * plan.pp;
+	/* Extra weight shards still see different data, so the batch is divided among them too. */
+	if (divides(plan.dense_grid, gpus))
+		plan.dp = quotient(gpus, plan.tp * plan.cp * plan.pp);
+	if (divides(plan.expert_grid, gpus))
+		plan.edp = quotient(gpus, plan.etp * plan.ep * plan.pp);
+	long per_step = recipe_number(recipe, KEY_MBS) * plan.dp;
+	/* Given only a micro-batch, Megatron runs one per step. */
+	bool open = recipe->values[KEY_GBS].state == VALUE_UNSPECIFIED;
+	plan.microbatches = quotient(size_or(recipe, KEY_GBS, open ? 0 : per_step), per_step);
+	return plan;
+}
+
+bool plan_is_uneven(const struct plan *plan)
+{
+	return plan_has(plan, KEY_FIRST_STAGE_LAYERS) || plan_has(plan, KEY_LAST_STAGE_LAYERS);
+}
+
+bool plan_is_dense(const struct plan *plan)
+{
+	const struct recipe *recipe = plan->recipe;
+	enum value_state experts = recipe->values[KEY_EXPERTS].state;
+
+	if (experts != VALUE_UNSET)
+		return experts == VALUE_NONE;
+	return recipe->hybrid ? !hybrid_has(recipe->hybrid, 'E') : plan->layers > 0;
+}
+
+bool plan_uses_mla(const struct plan *plan)
+{
+	const struct hybrid *hybrid = plan->recipe->hybrid;
+
+	return plan_on(plan, KEY_MLA) || plan_is(plan, KEY_QUERY_GROUPS, "mla") ||
+	       (hybrid && (hybrid_has(hybrid, '+') || hybrid_has(hybrid, 'D')));
+}
+
+char plan_mlp_symbol(const struct plan *plan, long layer)
+{
+	const struct moe_layers *listed = plan->recipe->moe_layers;
+	bool experts = listed ? moe_layers_has_experts(listed, layer)
+			      : layer >= plan_number(plan, KEY_DENSE_LAYERS);
+
+	return experts && plan_has(plan, KEY_EXPERTS) ? 'E' : '-';
+}
+
+bool plan_has_dense_mlp(const struct plan *plan)
+{
+	const struct moe_layers *listed = plan->recipe->moe_layers;
+
+	if (plan->recipe->hybrid)
+		return hybrid_has(plan->recipe->hybrid, '-');
+	if (plan_is_dense(plan))
+		return true;
+	if (!listed)
+		return plan_number(plan, KEY_DENSE_LAYERS) > 0;
+	return listed->period ? listed->period > 1 && plan->layers > 1
+			      : strchr(listed->flags, '0') != NULL;
+}
+
+long plan_expert_group(const struct plan *plan)
+{
+	return plan->etp * plan->ep;
+}
+
+const char *plan_describe(struct arena *arena, const struct plan *plan)
+{
+	struct text text = { .arena = arena };
+
+	text_add(&text, "TP %ld, PP %ld, ", plan->tp, plan->pp);
+	if (plan->vpp > 1)
+		text_add(&text, "VPP %ld, ", plan->vpp);
+	else if (plan->recipe->values[KEY_VPP].state == VALUE_UNSPECIFIED)
+		text_add(&text, "VPP unspecified, ");
+	text_add(&text, "CP %ld, EP %ld, ETP %ld", plan->cp, plan->ep, plan->etp);
+	if (plan->dp)
+		text_add(&text, ", DP %ld", plan->dp);
+	if (plan->edp)
+		text_add(&text, ", EDP %ld", plan->edp);
+	if (plan->microbatches)
+		text_add(&text, ", %ld micro-batch%s", plan->microbatches,
+			 plan->microbatches == 1 ? "" : "es");
+	return text_string(&text);
+}

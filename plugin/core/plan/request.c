@@ -1,0 +1,242 @@
+#include "core/plan/request.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
+
+/* A count with Slurm's optional binary suffix; -1 if the word is something else. */
+static long gres_count(const char *word)
+{
+	static const char suffixes[] = "kmgtp";
+	const char *end = word;
+	long count = number_scan(&end, LIMIT_GPUS);
+	const char *suffix = *end ? strchr(suffixes, tolower((unsigned char)*end)) : NULL;
+
+	if (end == word || (*end && (!suffix || end[1])))
+		return -1;
+	for (; suffix && suffix >= suffixes; suffix = suffix > suffixes ? suffix - 1 : NULL)
+		count = number_min(count * 1024, LIMIT_GPUS);
+	return number_min(count, LIMIT_GPUS);
+}
+
+void request_read_gpus(struct arena *arena, const char *list, bool bare, long *count,
+		       const char **type)
+{
+	struct words items = words_split(arena, list, ",");
+
+	for (size_t i = 0; i < items.count; i++) {
+		struct words parts = words_split(arena, items.items[i], ":/=");
+		size_t at = parts.count && text_equal(parts.items[0], "gres");
+		bool named =
+			at < parts.count && text_equal(text_lower(arena, parts.items[at]), "gpu");
+
+		if (!named && (!bare || !parts.count))
+			continue;
+		at += named;
+		long amount = at < parts.count ? gres_count(parts.items[parts.count - 1]) : -1;
+		if (at + (amount >= 0) < parts.count)
+			*type = parts.items[at];
+		*count = number_min(*count + (amount < 0 ? 1 : amount), LIMIT_GPUS);
+	}
+}
+
+const struct gpu *request_gpu(const struct request *request, const struct partition *partition)
+{
+	return gpu_of_type(request->gpu_type ? request->gpu_type : partition->gpu);
+}
+
+static const struct gpu *known_gpu(const struct request *request, const struct recipe *recipe,
+				   const struct partition *partition)
+{
+	const struct gpu *gpu = gpu_find(recipe_text(recipe, KEY_GPU));
+
+	return gpu ? gpu : request_gpu(request, partition);
+}
+
+static long first_of(long a, long b)
+{
+	return a ? a : b;
+}
+
+static long rounded_up(long number, long divisor)
+{
+	return divisor ? (number + divisor - 1) / divisor : 0;
+}
+
+static long exact_quotient(long number, long divisor)
+{
+	return divides(divisor, number) ? number / divisor : 0;
+}
+
+/* The GPUs in the whole allocation, if the request says so without counting nodes. */
+static long total_gpus(const struct request *request)
+{
+	return first_of(request->gpus,
+			first_of(request->gpus_per_task * request->tasks,
+				 exact_quotient(request->tasks, request->tasks_per_gpu)));
+}
+
+static void check_gpu_type(const char *type, const char *whose, const struct recipe *recipe,
+			   struct findings *findings)
+{
+	const char *wanted = recipe_text(recipe, KEY_GPU);
+	const struct gpu *other = gpu_of_type(type);
+
+	/* A type such as "nvidia" or "tesla" names no model, so it contradicts nothing. */
+	if (!type || !wanted || gpu_type_is(type, wanted) || !strpbrk(type, "0123456789"))
+		return;
+	struct finding *finding = findings_add(findings, "gpu-type",
+					       "%s is tuned for %s, but %s %s; ask for %s GPUs, or "
+					       "see `smoe list` for another recipe",
+					       recipe_label(recipe), wanted, whose,
+					       text_excerpt(findings->arena, type), wanted);
+	if (other)
+		finding->cure = text_format(findings->arena, "gpu=%s", other->name);
+}
+
+static void check_nodes_have(const struct size *size, const struct gpu *gpu,
+			     const struct partition *partition, struct findings *findings)
+{
+	long most = first_of(partition->gpus_per_node,
+			     gpu && gpu->nvl72 ? gpu->usual_per_node : LIMIT_GPUS_PER_NODE);
+
+	if (partition->no_gpus)
+		findings_add(findings, "partition-no-gpus",
+			     "partition %s has no GPUs; choose another with --partition",
+			     partition->name);
+	else if (size->gpus_per_node > most)
+		findings_add(
+			findings, "gpus-per-node",
+			"%ld GPUs per node, but a node has at most %ld; use --gpus-per-node=%ld "
+			"(the count on one node, not the job's total)",
+			size->gpus_per_node, most,
+			number_min(most, first_of(size->node_gpus, most)));
+}
+
+static void check_tasks(const struct request *request, const struct size *size,
+			struct findings *findings)
+{
+	long per_node = size->tasks_per_node;
+
+	if (per_node != 1 && per_node != size->gpus_per_node)
+		findings_add(
+			findings, "tasks-per-node",
+			"%ld tasks on each node of %ld GPUs; use --ntasks-per-node=%ld for one "
+			"rank per GPU, or --ntasks-per-node=1 for torchrun",
+			per_node, size->gpus_per_node, size->gpus_per_node);
+	else if (request->tasks && request->tasks != size->nodes * per_node)
+		findings_add(findings, "tasks-per-node",
+			     "%ld tasks, but %ld nodes x %ld = %ld; use --ntasks=%ld",
+			     request->tasks, size->nodes, per_node, size->nodes * per_node,
+			     size->nodes * per_node);
+}
+
+/* Settles the nodes and the world, given the GPUs per node. Returns the GPUs allocated. */
+static long count_nodes(const struct request *request, const struct recipe *recipe,
+			struct size *size)
+{
+	long spare = recipe_number(recipe, KEY_SPARE_NODES);
+	long total = total_gpus(request);
+
+	if (!total && !size->nodes && !request->tasks && !request->world)
+		size->nodes = request->listed_nodes;
+	if (!total)
+		total = size->nodes ? size->nodes * size->gpus_per_node : request->tasks;
+	bool by_world = !total && !size->nodes;
+	if (by_world)
+		total = first_of(request->world, recipe_number(recipe, KEY_GPUS));
+	if (total && total < size->gpus_per_node && size->nodes <= 1) {
+		if (request->gpus_per_node && !request->world && !request->gpus)
+			total = size->gpus_per_node;
+		else
+			size->gpus_per_node = total;
+	}
+	if (by_world && total)
+		total += spare * size->gpus_per_node;
+	size->nodes = first_of(size->nodes, rounded_up(total, size->gpus_per_node));
+	size->gpus = total - (total ? spare * size->gpus_per_node : 0);
+	return total;
+}
+
+static void check_count(const struct request *request, const struct recipe *recipe, long total,
+			struct size *size, struct findings *findings)
+{
+	if (size->nodes && !size->gpus_per_node) {
+		findings_add(findings, "size-unknown",
+			     "nothing says how many GPUs a node has; add --gpus-per-node=N");
+	} else if (total && size->gpus <= 0) {
+		findings_add(findings, "spare-nodes",
+			     "all %ld nodes are spares; ask for more nodes than spare_nodes %ld",
+			     size->nodes, recipe_number(recipe, KEY_SPARE_NODES));
+		size->gpus = 0;
+	} else if (total > LIMIT_GPUS) {
+		findings_add(findings, "size-limit", "%ld GPUs is over smoe's limit of %ld", total,
+			     LIMIT_GPUS);
+		size->nodes = size->gpus = 0;
+	} else if (size->nodes && total != size->nodes * size->gpus_per_node) {
+		findings_add(
+			findings, "gpus-whole-nodes",
+			"%ld GPUs do not fill %ld nodes of %ld; every node must run as many ranks "
+			"as the others",
+			total, size->nodes, size->gpus_per_node);
+	} else if (size->nodes) {
+		check_tasks(request, size, findings);
+	}
+}
+
+struct size request_resolve(const struct request *request, const struct recipe *recipe,
+			    const struct partition *partition, struct findings *findings)
+{
+	const struct gpu *gpu = known_gpu(request, recipe, partition);
+	long stated = recipe_number(recipe, KEY_GPUS_PER_NODE);
+	long usual = gpu ? gpu->usual_per_node : 0;
+	struct size size = { .nodes = first_of(
+				     request->nodes,
+				     rounded_up(request->tasks, request->tasks_per_node)) };
+
+	size.node_gpus = first_of(partition->gpus_per_node, number_max(stated, usual));
+	size.tasks_per_node =
+		first_of(request->tasks_per_node, exact_quotient(request->tasks, size.nodes));
+	long asked = first_of(request->gpus_per_node,
+			      first_of(request->gpus_per_task * size.tasks_per_node,
+				       exact_quotient(total_gpus(request), size.nodes)));
+	long offered = stated ? number_min(stated, size.node_gpus) : size.node_gpus;
+	long by_tasks = size.tasks_per_node > 1 ? size.tasks_per_node : 0;
+	size.full_per_node = number_min(first_of(asked, first_of(offered, by_tasks)), LIMIT_GPUS);
+	size.gpus_per_node = size.full_per_node;
+
+	long total = count_nodes(request, recipe, &size);
+	if (!asked && !stated && !partition->gpus_per_node && !request->nodes &&
+	    !divides(size.gpus_per_node, total)) {
+		/* Only the GPU's usual node was assumed, and this count says that it is not. */
+		size = (struct size){ .gpus = size.gpus };
+		total = size.gpus;
+	}
+	if (!size.tasks_per_node)
+		size.tasks_per_node =
+			request->gpus_per_task
+				? exact_quotient(size.gpus_per_node, request->gpus_per_task)
+				: size.gpus_per_node * first_of(request->tasks_per_gpu, 1);
+	check_gpu_type(request->gpu_type, "the job asks for", recipe, findings);
+	if (!request->gpu_type)
+		check_gpu_type(partition->gpu, "the partition has", recipe, findings);
+	check_nodes_have(&size, gpu, partition, findings);
+	check_count(request, recipe, total, &size, findings);
+	return size;
+}
+
+struct request request_resized(const struct request *request, const struct size *size, long world)
+{
+	struct request resized = *request;
+
+	resized.nodes = resized.max_nodes = resized.tasks = resized.gpus = 0;
+	resized.world = world;
+	if (request->nodes && request->tasks == request->nodes)
+		resized.tasks_per_node = 1;
+	if (!request->world)
+		resized.gpus_per_node = size->full_per_node;
+	return resized;
+}

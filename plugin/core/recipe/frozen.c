@@ -1,0 +1,180 @@
+#include "core/recipe/frozen.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
+
+#define HEADER "smoe1;"
+#define DIGEST_FIELD "digest="
+
+const char *const bind_mode_names[BIND_MODE_COUNT] = { "cores", "numa", "none" };
+
+bool bind_mode_parse(const char *text, enum bind_mode *mode, struct error *error)
+{
+	for (enum bind_mode candidate = 0; candidate < BIND_MODE_COUNT; candidate++) {
+		if (strcasecmp(text, bind_mode_names[candidate]) == 0) {
+			*mode = candidate;
+			return true;
+		}
+	}
+	return error_set(error, "'%.40s' is not cores, numa or none", text);
+}
+
+static const char *digest_of(struct arena *arena, const char *text, size_t length)
+{
+	return text_format(arena, "%016" PRIx64, text_hash(text, length));
+}
+
+static void write_field(struct text *text, const char *prefix, const char *name, const char *value)
+{
+	text_add(text, "%s%s%s%s;", prefix, name, value ? "=" : "",
+		 value ? text_encode(text->arena, value) : "");
+}
+
+static void write_variables(struct text *text, const char *prefix, const struct variables *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		write_field(text, prefix, list->items[i].name, list->items[i].value);
+}
+
+const char *frozen_write(struct arena *arena, struct frozen *frozen, struct error *error)
+{
+	const struct recipe *recipe = frozen->recipe;
+	struct text text = { .arena = arena };
+
+	text_add(&text, HEADER);
+	write_field(&text, "", "name", recipe_label(recipe));
+	text_add(&text, "origin=%s;bind=%s;nodes=%ld;gpus_per_node=%ld;filled_tasks=%ld;",
+		 origin_names[recipe->origin], bind_mode_names[frozen->bind], frozen->nodes,
+		 frozen->gpus_per_node, frozen->filled_tasks);
+	for (size_t i = 0; i < recipe->overrides.count; i++)
+		write_field(&text, "", "set", recipe->overrides.items[i]);
+	for (size_t i = 0; i < recipe->skips.count; i++)
+		write_field(&text, "", "skip", recipe->skips.items[i]);
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (recipe->values[id].state != VALUE_UNSET)
+			write_field(&text, "key.", keys[id].name, recipe->values[id].text);
+	write_variables(&text, "env.", &recipe->env);
+	write_variables(&text, "yielded.", &recipe->yielded);
+	frozen->digest = digest_of(arena, text.data, text.length);
+	text_add(&text, DIGEST_FIELD "%s", frozen->digest);
+	if (text.length <= LIMIT_FROZEN_BYTES)
+		return text.data;
+	error_format(error,
+		     "the plan takes %zu bytes, over the limit of %d; move long variables from the "
+		     "recipe into the job script",
+		     text.length, LIMIT_FROZEN_BYTES);
+	return NULL;
+}
+
+static bool read_origin(struct recipe *recipe, const char *value, struct error *error)
+{
+	for (enum recipe_origin origin = 0; origin < ORIGIN_COUNT; origin++) {
+		if (text_equal(value, origin_names[origin])) {
+			recipe->origin = origin;
+			return true;
+		}
+	}
+	return error_set(error, "unknown origin");
+}
+
+/* Keys already have their final values; only a variable's override has more to say. */
+static bool read_override(struct arena *arena, struct recipe *recipe, const char *pair,
+			  struct error *error)
+{
+	const char *name = text_after(pair, "env.");
+	const char *value = strchr(pair, '=');
+
+	if (!value || recipe->overrides.count == LIMIT_OVERRIDES)
+		return error_set(error, "not KEY=VALUE, or one too many");
+	words_add(arena, &recipe->overrides, pair);
+	if (!name)
+		return true;
+	struct variable variable = { arena_strndup(arena, name, (size_t)(value - name)),
+				     value[1] ? value + 1 : NULL, NULL };
+	return variables_accept(arena, &recipe->set_env, variable, error);
+}
+
+static bool read_field(struct arena *arena, struct frozen *frozen, const char *name,
+		       const char *value, struct error *error)
+{
+	struct recipe *recipe = frozen->recipe;
+	const char *stored = text_after(name, "env.");
+	const char *yielded = text_after(name, "yielded.");
+	const char *key = text_after(name, "key.");
+
+	if (stored || yielded)
+		return variables_accept(arena, stored ? &recipe->env : &recipe->yielded,
+					(struct variable){ stored ? stored : yielded, value, NULL },
+					error);
+	if (!value)
+		return error_set(error, "has no value");
+	if (key && key_find(key) != KEY_COUNT)
+		return recipe->values[key_find(key)].state == VALUE_UNSET
+			       ? recipe_assign(arena, recipe, key_find(key), value, NULL, error)
+			       : error_set(error, "stands twice");
+	if (text_equal(name, "set"))
+		return read_override(arena, recipe, value, error);
+	if (text_equal(name, "origin"))
+		return read_origin(recipe, value, error);
+	if (text_equal(name, "bind"))
+		return bind_mode_parse(value, &frozen->bind, error);
+	if (text_equal(name, "nodes"))
+		return number_parse(value, 0, LIMIT_GPUS, &frozen->nodes, error);
+	if (text_equal(name, "gpus_per_node"))
+		return number_parse(value, 0, LIMIT_GPUS_PER_NODE, &frozen->gpus_per_node, error);
+	if (text_equal(name, "filled_tasks"))
+		return number_parse(value, 0, LIMIT_TOKENS, &frozen->filled_tasks, error);
+	if (text_equal(name, "name"))
+		recipe->name = value;
+	else if (text_equal(name, "skip"))
+		words_add(arena, &recipe->skips, value);
+	else
+		return error_set(error,
+				 "unknown field; is this smoe older than the one that wrote it?");
+	return true;
+}
+
+static bool read_plan(struct arena *arena, const char *text, struct frozen *frozen,
+		      struct error *error)
+{
+	if (strnlen(text, LIMIT_FROZEN_BYTES + 1) > LIMIT_FROZEN_BYTES)
+		return error_set(error, "it is over the limit of %d bytes", LIMIT_FROZEN_BYTES);
+	if (!text_after(text, HEADER))
+		return error_set(error, "it does not start with '" HEADER "'");
+	const char *last = strrchr(text, ';') + 1;
+	size_t length = (size_t)(last - text);
+	frozen->digest = digest_of(arena, text, length);
+	if (!text_equal(text_after(last, DIGEST_FIELD), frozen->digest))
+		return error_set(error, "it was cut short or edited");
+
+	struct words fields = words_split(arena, arena_strndup(arena, text, length), ";");
+	for (size_t i = 1; i < fields.count; i++) {
+		const char *equals = strchrnul(fields.items[i], '=');
+		const char *name =
+			arena_strndup(arena, fields.items[i], (size_t)(equals - fields.items[i]));
+		const char *value = *equals ? text_decode(arena, equals + 1) : NULL;
+
+		if (*equals && !value)
+			return error_set(error, "%s: bad encoding", text_excerpt(arena, name));
+		if (!read_field(arena, frozen, name, value, error))
+			return error_set(error, "%s: %s", text_excerpt(arena, name),
+					 error->message);
+	}
+	const char *name = frozen->recipe->name;
+	return (name && *name && !strchr(name, '/')) || error_set(error, "it names no recipe");
+}
+
+bool frozen_read(struct arena *arena, const char *text, struct frozen *frozen, struct error *error)
+{
+	*frozen = (struct frozen){ .recipe = arena_alloc(arena, 1, sizeof(struct recipe)) };
+	return read_plan(arena, text, frozen, error) ||
+	       error_set(error,
+			 "the job's plan is damaged (%s); leave " FROZEN_VARIABLE
+			 " alone and submit again with --moe-recipe",
+			 error->message);
+}

@@ -1,0 +1,96 @@
+#include "core/recipe/recipe.h"
+
+#include "core/base/text.h"
+
+const char *const origin_names[ORIGIN_COUNT] = { "user", "site", "builtin" };
+
+struct recipe *recipe_copy(struct arena *arena, const struct recipe *recipe)
+{
+	struct recipe *copy = arena_alloc(arena, 1, sizeof(*copy));
+
+	*copy = *recipe;
+	copy->env = variables_copy(arena, &recipe->env);
+	copy->set_env = variables_copy(arena, &recipe->set_env);
+	copy->yielded = variables_copy(arena, &recipe->yielded);
+	copy->overrides = words_copy(arena, &recipe->overrides);
+	copy->skips = words_copy(arena, &recipe->skips);
+	copy->files = words_copy(arena, &recipe->files);
+	return copy;
+}
+
+void recipe_put(struct arena *arena, struct recipe *recipe, enum key_id id, struct value value)
+{
+	bool given = value.state == VALUE_GIVEN;
+
+	recipe->values[id] = value;
+	if (id == KEY_LAYOUT)
+		recipe->layout = given ? layout_parse(arena, value.text) : NULL;
+	if (id == KEY_HYBRID_PATTERN)
+		recipe->hybrid = given ? hybrid_parse(arena, value.text) : NULL;
+	if (id == KEY_MOE_LAYER_FREQ) {
+		struct error checked_by_value_parse;
+		recipe->moe_layers =
+			given ? moe_layers_parse(arena, value.text, &checked_by_value_parse) : NULL;
+	}
+}
+
+bool recipe_assign(struct arena *arena, struct recipe *recipe, enum key_id id, const char *text,
+		   const char *origin, struct error *error)
+{
+	struct value value;
+
+	if (!value_parse(arena, id, text, &value, error))
+		return false;
+	value.origin = origin;
+	recipe_put(arena, recipe, id, value);
+	return true;
+}
+
+bool recipe_off(const struct recipe *recipe, enum key_id id)
+{
+	return recipe->values[id].state == VALUE_NONE || recipe_is(recipe, id, "no");
+}
+
+const char *recipe_text(const struct recipe *recipe, enum key_id id)
+{
+	return recipe_has(recipe, id) ? recipe->values[id].text : NULL;
+}
+
+bool recipe_is(const struct recipe *recipe, enum key_id id, const char *text)
+{
+	return text_equal(recipe_text(recipe, id), text);
+}
+
+const char *recipe_label(const struct recipe *recipe)
+{
+	return recipe->name ? recipe->name : "custom";
+}
+
+static const char *missing_variable(const struct variables *from, const struct variables *in)
+{
+	for (size_t i = 0; i < from->count; i++) {
+		const struct variable *twin = variables_find(in, from->items[i].name);
+
+		if (!twin || !text_equal(twin->value, from->items[i].value))
+			return from->items[i].name;
+	}
+	return NULL;
+}
+
+const char *recipe_difference(struct arena *arena, const struct recipe *a, const struct recipe *b)
+{
+	const struct variables *pairs[][2] = { { &a->env, &b->env },
+					       { &b->env, &a->env },
+					       { &a->set_env, &b->set_env },
+					       { &b->set_env, &a->set_env } };
+
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (!text_equal(a->values[id].text, b->values[id].text))
+			return keys[id].name;
+	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+		const char *name = missing_variable(pairs[i][0], pairs[i][1]);
+		if (name)
+			return text_format(arena, "env.%s", name);
+	}
+	return NULL;
+}

@@ -1,0 +1,85 @@
+/* A recipe with `extends`, its model and any overrides resolved. A zeroed one states nothing. */
+#ifndef SMOE_RECIPE_H
+#define SMOE_RECIPE_H
+
+#include "core/recipe/hybrid.h"
+#include "core/recipe/keys.h"
+#include "core/recipe/layout.h"
+#include "core/recipe/moe_layers.h"
+#include "core/recipe/variables.h"
+
+enum recipe_origin {
+	ORIGIN_USER,
+	ORIGIN_SITE,
+	ORIGIN_BUILTIN,
+	ORIGIN_COUNT
+};
+
+extern const char *const origin_names[ORIGIN_COUNT];
+
+struct recipe {
+	const char *name; /* NULL for overrides alone */
+	enum recipe_origin origin;
+	struct value values[KEY_COUNT]; /* change them through recipe_put() */
+	struct variables env;		/* stored in the recipe's files */
+	struct variables set_env;	/* from env.NAME= overrides */
+	struct words overrides;		/* KEY=VALUE, in the order given */
+	struct words skips;		/* rule names */
+	struct variables yielded;	/* stored values that an override made fatal */
+	bool from_flags;		/* read from Megatron's flags, where vpp excludes layout */
+
+	/* Parsed forms of three values; NULL where the value is not given. */
+	const struct layout *layout;
+	const struct hybrid *hybrid;
+	const struct moe_layers *moe_layers;
+
+	/* Not settings, and not frozen. */
+	struct words files; /* every file read, the recipe's own first */
+	const char *description;
+	const char *published_tflops;
+	struct words sources;
+	struct words model_sources;
+	struct words notes;
+};
+
+/* A copy that can be changed without touching the original. */
+struct recipe *recipe_copy(struct arena *arena, const struct recipe *recipe);
+
+void recipe_put(struct arena *arena, struct recipe *recipe, enum key_id id, struct value value);
+
+/* value_parse() and recipe_put(). Setting `model` this way does not load its shape. */
+bool recipe_assign(struct arena *arena, struct recipe *recipe, enum key_id id, const char *text,
+		   const char *origin, struct error *error);
+
+/* Whether the key has a value other than none or unspecified. */
+static inline bool recipe_has(const struct recipe *recipe, enum key_id id)
+{
+	return recipe->values[id].state == VALUE_GIVEN;
+}
+
+/* 0 unless a number is given. */
+static inline long recipe_number(const struct recipe *recipe, enum key_id id)
+{
+	return recipe->values[id].number;
+}
+
+static inline bool recipe_on(const struct recipe *recipe, enum key_id id)
+{
+	return recipe->values[id].number != 0;
+}
+
+/* Whether a switch is stated to be off, rather than left unsaid. */
+bool recipe_off(const struct recipe *recipe, enum key_id id);
+
+/* NULL unless given. */
+const char *recipe_text(const struct recipe *recipe, enum key_id id);
+
+bool recipe_is(const struct recipe *recipe, enum key_id id, const char *text);
+
+/* The name to show: the recipe's own, or "custom". */
+const char *recipe_label(const struct recipe *recipe);
+
+/* The first key or stored variable ("env.NAME") in which two recipes differ, or NULL. */
+const char *recipe_difference(struct arena *arena, const struct recipe *a, const struct recipe *b);
+
+#endif

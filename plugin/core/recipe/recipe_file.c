@@ -1,0 +1,330 @@
+#include "core/recipe/recipe_file.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+
+/* One file being read; `child` is the file that named it. */
+struct reading {
+	struct arena *arena;
+	const struct catalog *catalog;
+	struct recipe *recipe;
+	struct error *error;
+	const struct reading *child;
+	int depth;
+	const char *path;
+	const char *identity; /* the path with links resolved */
+	size_t place;	      /* the first catalogue directory that its names may come from */
+	const struct node *seen[KEY_COUNT];
+};
+
+static bool read_root(struct reading *reading, const struct node *root);
+
+static const char *identity_of(struct arena *arena, const char *path)
+{
+	char resolved[PATH_MAX];
+
+	return realpath(path, resolved) ? arena_strdup(arena, resolved) : path;
+}
+
+static bool is_being_read(const struct reading *reading, const char *path)
+{
+	const char *identity = identity_of(reading->arena, path);
+
+	for (; reading; reading = reading->child)
+		if (text_equal(reading->identity, identity))
+			return true;
+	return false;
+}
+
+/* Built-in files name only each other, so that a site cannot change them by accident. */
+static size_t first_place(const struct catalog *catalog, size_t found_at)
+{
+	return found_at == catalog->site_dirs.count ? found_at : 0;
+}
+
+static bool read_file(const struct reading *child, struct recipe *recipe, const char *path,
+		      size_t place)
+{
+	struct reading reading = { .arena = child->arena,
+				   .catalog = child->catalog,
+				   .recipe = recipe,
+				   .error = child->error,
+				   .child = child,
+				   .depth = child->depth + 1,
+				   .path = path,
+				   .identity = identity_of(child->arena, path),
+				   .place = first_place(child->catalog, place) };
+	const struct node *root = document_read(child->arena, path, child->catalog->trust,
+						DUPLICATES_REFUSED, child->error);
+
+	return root && read_root(&reading, root);
+}
+
+/* Finds a name, passing over files being read: a site's recipe may extend its built-in namesake. */
+static const char *find_parent(const struct reading *reading, enum catalog_kind kind,
+			       const char *name, size_t *place)
+{
+	const char *path = NULL;
+	const char *found = NULL;
+
+	for (*place = reading->place;
+	     (found = catalog_find(reading->arena, reading->catalog, kind, name, place));
+	     ++*place) {
+		path = found;
+		if (!is_being_read(reading, path))
+			break;
+	}
+	if (!path)
+		catalog_unknown(reading->arena, reading->catalog, kind, name, reading->error);
+	return path;
+}
+
+static bool may_read(const struct reading *reading, const char *path)
+{
+	if (is_being_read(reading, path))
+		return error_set(reading->error, "a cycle: %s leads back to this file", path);
+	if (reading->depth > LIMIT_EXTENDS_DEPTH)
+		return error_set(reading->error, "deeper than the limit of %d files",
+				 LIMIT_EXTENDS_DEPTH);
+	return true;
+}
+
+static bool use_model(const struct reading *reading, const char *name, const char *origin)
+{
+	struct arena *arena = reading->arena;
+	struct recipe *shape = arena_alloc(arena, 1, sizeof(*shape));
+	struct value model;
+	size_t place = 0;
+
+	if (!value_parse(arena, KEY_MODEL, name, &model, reading->error))
+		return false;
+	if (model.state == VALUE_GIVEN) {
+		const char *path = find_parent(reading, CATALOG_MODELS, model.text, &place);
+		if (!path || !may_read(reading, path) || !read_file(reading, shape, path, place))
+			return false;
+	}
+	model.origin = origin;
+	shape->values[KEY_MODEL] = model;
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (keys[id].section == SECTION_MODEL)
+			recipe_put(arena, reading->recipe, id, shape->values[id]);
+	reading->recipe->model_sources = shape->sources;
+	for (size_t i = 0; i < shape->files.count; i++)
+		words_add(arena, &reading->recipe->files, shape->files.items[i]);
+	/* Files that name each other many times over would otherwise take exponential time. */
+	return reading->recipe->files.count <= 4 * (size_t)LIMIT_EXTENDS_DEPTH ||
+	       error_set(reading->error, "over the limit of %d files", 4 * LIMIT_EXTENDS_DEPTH);
+}
+
+static bool read_extends(const struct reading *reading, const struct entry *entry)
+{
+	struct error *error = reading->error;
+	const char *reference = NULL;
+	size_t place = 0;
+
+	if (!entry_text(entry, &reference, error))
+		return false;
+	const char *path = catalog_is_path(reference)
+				   ? path_beside(reading->arena, reading->path, reference)
+				   : find_parent(reading, CATALOG_RECIPES, reference, &place);
+	if (!path || !may_read(reading, path))
+		return entry_error(entry, error, "%s", error->message);
+	if (!read_file(reading, reading->recipe, path, place))
+		return error_set(error, "%s (through extends at %s)", error->message,
+				 node_place(reading->arena, entry->key));
+	/* These describe the parent's exact settings, not ours. */
+	reading->recipe->description = NULL;
+	reading->recipe->published_tflops = NULL;
+	reading->recipe->notes = (struct words){ 0 };
+	return true;
+}
+
+/* The text for value_parse(): a YAML list or null becomes what --set would say. */
+static bool setting_text(struct arena *arena, const struct entry *entry, enum key_id id,
+			 const char **text, struct error *error)
+{
+	struct words items;
+
+	*text = "none";
+	if (node_is_null(entry->value) && *entry->value->text)
+		return true;
+	if (entry->value->kind != NODE_LIST || keys[id].type != TYPE_LIST)
+		return entry_text(entry, text, error);
+	if (!entry_words(arena, entry, &items, error))
+		return false;
+	if (items.count)
+		*text = words_join(arena, &items, ",");
+	return true;
+}
+
+static bool unknown_key(const struct reading *reading, const struct entry *entry, bool top)
+{
+	static const char *const top_keys[] = {
+		"format", "extends",  "description", "sources", "published_tflops",
+		"notes",  "hardware", "parallel",    "batch",	"runtime",
+		"env",
+	};
+	struct words names = key_names(reading->arena);
+
+	for (size_t i = 0; top && i < COUNT_OF(top_keys); i++)
+		words_add(reading->arena, &names, top_keys[i]);
+	const char *hint = words_suggest(reading->arena, &names, entry->key->text);
+	if (!top && node_is_null(entry->value))
+		hint = "; inside {...}, quote a value that holds a comma";
+	return entry_error(entry, reading->error, "unknown key%s",
+			   *hint ? hint : "; smoe-recipe(5) lists the keys");
+}
+
+/* Key names are unique, so each is understood in whichever section it stands. */
+static bool read_setting(struct reading *reading, const struct entry *entry, bool top)
+{
+	enum key_id id = key_find(entry->key->text);
+	struct error *error = reading->error;
+	const char *text = NULL;
+
+	if (id == KEY_COUNT)
+		return unknown_key(reading, entry, top);
+	if (reading->seen[id])
+		return entry_error(entry, error,
+				   "duplicate key, also on line %zu; keep one of them",
+				   reading->seen[id]->start.line);
+	reading->seen[id] = entry->key;
+	if (!setting_text(reading->arena, entry, id, &text, error))
+		return false;
+	const char *origin = node_place(reading->arena, entry->key);
+	bool ok = id == KEY_MODEL
+			  ? use_model(reading, text, origin)
+			  : recipe_assign(reading->arena, reading->recipe, id, text, origin, error);
+	return ok || entry_error(entry, error, "%s", error->message);
+}
+
+static bool is_section(const struct entry *entry)
+{
+	if (key_find(entry->key->text) == KEY_MODEL)
+		return entry->value->kind == NODE_MAP;
+	for (enum section section = 0; section < SECTION_COUNT; section++)
+		if (strcasecmp(entry->key->text, section_names[section]) == 0)
+			return true;
+	return false;
+}
+
+static bool read_top(struct reading *reading, const struct entry *entry)
+{
+	struct recipe *recipe = reading->recipe;
+	struct error *error = reading->error;
+	const char *name = text_lower(reading->arena, entry->key->text);
+
+	if (text_equal(name, "env"))
+		return variables_read(reading->arena, entry, &recipe->env, error);
+	if (text_equal(name, "sources"))
+		return entry_words(reading->arena, entry, &recipe->sources, error);
+	if (text_equal(name, "notes"))
+		return entry_words(reading->arena, entry, &recipe->notes, error);
+	if (text_equal(name, "published_tflops"))
+		return entry_text(entry, &recipe->published_tflops, error);
+	if (text_equal(name, "description"))
+		return node_is_null(entry->value) || entry_text(entry, &recipe->description, error);
+	return read_setting(reading, entry, true);
+}
+
+/* A file is read in this order whatever its own, since each pass replaces what later ones amend. */
+enum pass {
+	PASS_FORMAT,
+	PASS_EXTENDS,
+	PASS_MODEL,
+	PASS_REST,
+	PASS_COUNT
+};
+
+static enum pass pass_of(const struct entry *entry, bool top)
+{
+	if (top && strcasecmp(entry->key->text, "format") == 0)
+		return PASS_FORMAT;
+	if (top && strcasecmp(entry->key->text, "extends") == 0)
+		return PASS_EXTENDS;
+	return strcasecmp(entry->key->text, "model") == 0 ? PASS_MODEL : PASS_REST;
+}
+
+static bool read_in_pass(struct reading *reading, const struct entry *entry, enum pass pass)
+{
+	if (is_section(entry)) {
+		if (!entry_is_map(entry, reading->error))
+			return false;
+		for (size_t i = 0; i < entry->value->count; i++) {
+			const struct entry *setting = &entry->value->entries[i];
+			if (pass_of(setting, false) == pass &&
+			    !read_setting(reading, setting, false))
+				return false;
+		}
+		return true;
+	}
+	if (pass_of(entry, true) != pass)
+		return true;
+	if (pass == PASS_FORMAT)
+		return entry_format_version(entry, reading->error);
+	return pass == PASS_EXTENDS ? read_extends(reading, entry) : read_top(reading, entry);
+}
+
+static bool read_root(struct reading *reading, const struct node *root)
+{
+	if (root->kind != NODE_MAP)
+		return error_set(reading->error,
+				 "%s: a recipe is a YAML map, with lines like 'parallel: {tp: 2}'",
+				 node_place(reading->arena, root));
+	if (!node_keys_distinct(root, reading->error))
+		return false;
+	words_add(reading->arena, &reading->recipe->files, reading->path);
+	for (enum pass pass = 0; pass < PASS_COUNT; pass++)
+		for (size_t i = 0; i < root->count; i++)
+			if (!read_in_pass(reading, &root->entries[i], pass))
+				return false;
+	return true;
+}
+
+struct recipe *recipe_load(struct arena *arena, const struct catalog *catalog,
+			   const char *reference, struct error *error)
+{
+	const struct reading start = { .arena = arena, .catalog = catalog, .error = error };
+	struct recipe *recipe = arena_alloc(arena, 1, sizeof(*recipe));
+	const char *path = reference;
+	size_t place = 0;
+
+	if (!catalog_is_path(reference)) {
+		path = find_parent(&start, CATALOG_RECIPES, reference, &place);
+		if (!path)
+			return NULL;
+		recipe->origin = place < catalog->site_dirs.count ? ORIGIN_SITE : ORIGIN_BUILTIN;
+	}
+	recipe->name = catalog_stem(arena, path);
+	return read_file(&start, recipe, path, place) ? recipe : NULL;
+}
+
+struct recipe *recipe_from_document(struct arena *arena, const struct catalog *catalog,
+				    const struct node *root, struct error *error)
+{
+	struct recipe *recipe = arena_alloc(arena, 1, sizeof(*recipe));
+	struct reading reading = { .arena = arena,
+				   .catalog = catalog,
+				   .recipe = recipe,
+				   .error = error,
+				   .depth = 1,
+				   .path = root->path,
+				   .identity = identity_of(arena, root->path) };
+
+	recipe->name = catalog_stem(arena, root->path);
+	return read_root(&reading, root) ? recipe : NULL;
+}
+
+bool recipe_use_model(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
+		      const char *name, const char *origin, struct error *error)
+{
+	const struct reading start = {
+		.arena = arena, .catalog = catalog, .recipe = recipe, .error = error
+	};
+
+	return use_model(&start, name, origin);
+}

@@ -1,0 +1,110 @@
+#include "core/recipe/variables.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+
+#define LONGEST_NAME 200 /* Slurm drops names of 256 bytes and more in silence */
+
+struct variable *variables_find(const struct variables *variables, const char *name)
+{
+	for (size_t i = 0; i < variables->count; i++)
+		if (strcmp(variables->items[i].name, name) == 0)
+			return &variables->items[i];
+	return NULL;
+}
+
+void variables_put(struct arena *arena, struct variables *variables, struct variable variable)
+{
+	struct variable *slot = variables_find(variables, variable.name);
+
+	if (!slot) {
+		variables->items =
+			arena_grow(arena, variables->items, variables->count, sizeof(variable));
+		slot = &variables->items[variables->count++];
+	}
+	*slot = variable;
+}
+
+void variables_remove(struct variables *variables, const char *name)
+{
+	struct variable *slot = variables_find(variables, name);
+
+	if (slot)
+		memmove(slot, slot + 1,
+			(size_t)(variables->items + --variables->count - slot) * sizeof(*slot));
+}
+
+struct variables variables_copy(struct arena *arena, const struct variables *variables)
+{
+	struct variables copy = { 0 };
+
+	for (; copy.count < variables->count; copy.count++) {
+		copy.items = arena_grow(arena, copy.items, copy.count, sizeof(*copy.items));
+		copy.items[copy.count] = variables->items[copy.count];
+	}
+	return copy;
+}
+
+bool variable_name_is_valid(const char *name)
+{
+	size_t length = 0;
+
+	while (isalnum((unsigned char)name[length]) || name[length] == '_')
+		length++;
+	return length && length <= LONGEST_NAME && !name[length] && !isdigit((unsigned char)*name);
+}
+
+static bool is_reserved(const char *name)
+{
+	return text_after(name, "SLURM_") || text_after(name, "_SLURM_") ||
+	       text_after(name, "SMOE_") ||
+	       comma_list_has("RANK,WORLD_SIZE,LOCAL_RANK,NODE_RANK,CUDA_VISIBLE_DEVICES", name);
+}
+
+bool variables_accept(struct arena *arena, struct variables *variables, struct variable variable,
+		      struct error *error)
+{
+	if (!variable_name_is_valid(variable.name))
+		return error_set(error, "not a variable name; use letters, digits and _");
+	if (is_reserved(variable.name))
+		return error_set(error,
+				 "smoe or Slurm sets this variable for each task; remove it");
+	if (variable.value && strlen(variable.value) > LIMIT_VALUE_BYTES)
+		return error_set(error, "the value is over the limit of %d bytes",
+				 LIMIT_VALUE_BYTES);
+	if (variables->count >= LIMIT_VARIABLES && !variables_find(variables, variable.name))
+		return error_set(error, "over the limit of %d variables", LIMIT_VARIABLES);
+	variables_put(arena, variables, variable);
+	return true;
+}
+
+bool variables_read(struct arena *arena, const struct entry *entry, struct variables *variables,
+		    struct error *error)
+{
+	if (!entry_is_map(entry, error))
+		return false;
+	for (size_t i = 0; i < entry->value->count; i++) {
+		const struct entry *item = &entry->value->entries[i];
+		struct variable variable = { .name = item->key->text,
+					     .origin = node_place(arena, item->key) };
+
+		if (!node_is_null(item->value) && !entry_text(item, &variable.value, error))
+			return false;
+		if (!variables_accept(arena, variables, variable, error))
+			return entry_error(item, error, "%s", error->message);
+	}
+	return true;
+}
+
+const char *environ_get(const char *const *environment, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (; environment && *environment; environment++)
+		if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
+			return *environment + length + 1;
+	return NULL;
+}

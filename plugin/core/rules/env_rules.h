@@ -1,0 +1,13 @@
+/* The rules about variables. They judge each final value, whoever set it. */
+#ifndef SMOE_ENV_RULES_H
+#define SMOE_ENV_RULES_H
+
+#include "core/env/env.h"
+#include "core/rules/findings.h"
+
+void env_judge(const struct plan *plan, const struct env *env, struct findings *findings);
+
+/* The names of the recipe's stored variables whose values would stop it from running. */
+struct words env_fatal_stored(struct arena *arena, const struct recipe *recipe);
+
+#endif

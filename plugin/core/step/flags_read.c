@@ -1,0 +1,301 @@
+#include <string.h>
+#include <strings.h>
+
+#include "core/base/file.h"
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
+#include "core/step/flags.h"
+
+#define ORIGIN "the command line"
+
+struct alias {
+	const char *spelling;
+	enum key_id id;
+};
+
+static const struct alias older_flags[] = {
+	{ "--hybrid-override-pattern", KEY_HYBRID_PATTERN },
+	{ "--cuda-graph-scope", KEY_CUDA_GRAPH_SCOPES },
+	{ "--encoder-num-layers", KEY_LAYERS },
+	{ "--encoder-seq-length", KEY_SEQ },
+	{ "--use-torch-fsdp2", KEY_FSDP },
+	{ "--quick-geglu", KEY_GATED_MLP },
+};
+
+/* Only Megatron-Bridge's own scripts mean these. */
+static const struct alias short_flags[] = {
+	{ "-tp", KEY_TP },  { "-pp", KEY_PP },	 { "-vp", KEY_VPP }, { "-cp", KEY_CP },
+	{ "-ep", KEY_EP },  { "-etp", KEY_ETP }, { "-et", KEY_ETP }, { "-mb", KEY_MBS },
+	{ "-gb", KEY_GBS }, { "-sl", KEY_SEQ },
+};
+
+struct reader {
+	struct arena *arena;
+	struct flags *flags;
+	const struct words *words;
+	size_t next;
+	bool bridge_script;
+};
+
+static enum key_id find_alias(const struct alias *aliases, size_t count, const char *spelling)
+{
+	for (size_t i = 0; i < count; i++)
+		if (text_equal(aliases[i].spelling, spelling))
+			return aliases[i].id;
+	return KEY_COUNT;
+}
+
+static enum key_id find_flag(const char *flag)
+{
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (text_equal(keys[id].megatron, flag))
+			return id;
+	return find_alias(older_flags, COUNT_OF(older_flags), flag);
+}
+
+/* NeMo keeps the parallel sizes under other parents, so those go by their last part alone. */
+static enum key_id find_override(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		const char *own = keys[id].bridge;
+		bool by_last_part = own && (!dot || keys[id].section == SECTION_PARALLEL);
+
+		if (by_last_part ? text_equal(strrchr(own, '.') + 1, dot ? dot + 1 : name)
+				 : text_equal(own, name))
+			return id;
+	}
+	return KEY_COUNT;
+}
+
+static void assign(struct arena *arena, struct flags *flags, enum key_id id, const char *text)
+{
+	struct error error;
+	bool off = strcasecmp(text, "null") == 0 || (id == KEY_EXPERTS && text_equal(text, "0"));
+
+	flags->unreadable[id] = NULL;
+	if (!strpbrk(text, "$`") &&
+	    recipe_assign(arena, flags->recipe, id, off ? "none" : text, ORIGIN, &error))
+		return;
+	flags->unreadable[id] = text;
+	recipe_put(arena, flags->recipe, id, (struct value){ 0 });
+}
+
+static void read_key(struct reader *reader, enum key_id id, const char *value, bool megatron)
+{
+	size_t length = strlen(value);
+
+	/* Hydra's quotes and list brackets. */
+	if (!megatron && length > 1 && strchr("\"'[", value[0]) &&
+	    strchr("\"']", value[length - 1]))
+		value = length > 2 ? arena_strndup(reader->arena, value + 1, length - 2) : "none";
+	assign(reader->arena, reader->flags, id,
+	       keys[id].type == TYPE_SWITCH && !*value ? "yes" : value);
+	if (keys[id].type == TYPE_NUMBER) {
+		reader->flags->megatron |= megatron;
+		reader->flags->other |= !megatron;
+	}
+}
+
+/* Takes up to `most` following words as one flag's value. A lone * or - starts no flag. */
+static const char *take_values(struct reader *reader, size_t most)
+{
+	struct words values = { 0 };
+
+	while (values.count < most && reader->next < reader->words->count &&
+	       !text_after(reader->words->items[reader->next], "--"))
+		words_add(reader->arena, &values, reader->words->items[reader->next++]);
+	return words_join(reader->arena, &values, ",");
+}
+
+static bool next_is_switch_value(const struct reader *reader)
+{
+	struct error error;
+	bool on = false;
+
+	return reader->next < reader->words->count &&
+	       switch_parse(reader->words->items[reader->next], &on, &error);
+}
+
+static void read_long_flag(struct reader *reader, const char *name, const char *value)
+{
+	char *dashed = arena_strdup(reader->arena, name);
+
+	for (char *at = dashed; (at = strchr(at, '_'));)
+		*at = '-';
+	bool megatron = text_equal(dashed, name);
+	enum key_id id = find_flag(dashed);
+	if (id == KEY_COUNT && !megatron)
+		id = find_override(name + 2);
+
+	if (!value && id == KEY_COUNT) {
+		/* Someone else's flag may be a switch, so the words after it are only looked at. */
+		size_t next = reader->next;
+		value = take_values(reader, text_equal(dashed, "--recompute-modules") ? 32 : 1);
+		reader->next = next;
+	} else if (!value) {
+		value = take_values(reader, keys[id].type == TYPE_LIST ? 32
+					    : keys[id].type == TYPE_SWITCH
+						    ? !megatron && next_is_switch_value(reader)
+						    : 1);
+	}
+	if (reader->flags->given.count < LIMIT_YAML_KEYS)
+		variables_put(reader->arena, &reader->flags->given,
+			      (struct variable){ dashed, value, NULL });
+	if (id != KEY_COUNT)
+		read_key(reader, id, value, megatron);
+}
+
+static void read_word(struct reader *reader, const char *word)
+{
+	const char *equals = strchr(word, '=');
+	const char *name =
+		equals ? arena_strndup(reader->arena, word, (size_t)(equals - word)) : word;
+	enum key_id id = KEY_COUNT;
+
+	reader->bridge_script |=
+		comma_list_has("run_script.py,run_recipe.py,setup_experiment.py", path_base(word));
+	if (text_after(word, "--")) {
+		read_long_flag(reader, name, equals ? equals + 1 : NULL);
+		return;
+	}
+	if (reader->bridge_script)
+		id = find_alias(short_flags, COUNT_OF(short_flags), name);
+	if (id == KEY_COUNT && equals && strchr(name, '.'))
+		id = find_override(name + strspn(name, "+"));
+	if (id != KEY_COUNT)
+		read_key(reader, id, equals ? equals + 1 : take_values(reader, 1), false);
+}
+
+static const char *given(const struct flags *flags, const char *flag)
+{
+	const struct variable *found = variables_find(&flags->given, flag);
+
+	return found ? found->value : NULL;
+}
+
+static const char *given_or(const struct flags *flags, const char *flag, const char *fallback)
+{
+	return given(flags, flag) ? given(flags, flag) : fallback;
+}
+
+static const char *precision_of(const struct flags *flags)
+{
+	const char *recipe = given_or(flags, "--fp8-recipe", "delayed");
+
+	if (given(flags, "--fp4-format"))
+		return "nvfp4";
+	for (const struct precision *row = precisions; row->name; row++)
+		if (given(flags, "--fp8-format") && text_equal(row->fp8_recipe, recipe))
+			return row->name;
+	return given(flags, "--bf16") ? "bf16" : given(flags, "--fp16") ? "fp16" : NULL;
+}
+
+static const char *dispatcher_of(const struct flags *flags)
+{
+	const char *type = given(flags, "--moe-token-dispatcher-type");
+
+	return text_equal(type, "flex") ? given_or(flags, "--moe-flex-dispatcher-backend", "deepep")
+					: type;
+}
+
+static const char *recompute_of(struct arena *arena, const struct flags *flags)
+{
+	const char *granularity = given(flags, "--recompute-activations")
+					  ? "selective"
+					  : given(flags, "--recompute-granularity");
+	const char *modules = given(flags, "--recompute-modules");
+
+	if (text_equal(granularity, "full"))
+		return text_format(arena, "full:%s:%s", given_or(flags, "--recompute-method", ""),
+				   given_or(flags, "--recompute-num-layers", ""));
+	return granularity && modules && *modules
+		       ? text_format(arena, "%s:%s", granularity, modules)
+		       : granularity;
+}
+
+static const char *router_score_of(const struct flags *flags)
+{
+	const char *function = given(flags, "--moe-router-score-function");
+
+	if (comma_list_has(given(flags, "--moe-router-load-balancing-type"), "sinkhorn"))
+		return "sinkhorn";
+	if (function && !text_equal(function, "softmax"))
+		return function;
+	return given(flags, "--moe-router-pre-softmax") ? "pre-softmax" : function;
+}
+
+/* The keys that take more than one flag to say. */
+static void read_compounds(struct arena *arena, struct flags *flags)
+{
+	const struct alias compounds[] = {
+		{ precision_of(flags), KEY_PRECISION },
+		{ dispatcher_of(flags), KEY_DISPATCHER },
+		{ recompute_of(arena, flags), KEY_RECOMPUTE },
+		{ router_score_of(flags), KEY_ROUTER_SCORE },
+		{ given(flags, "--disable-bias-linear") ? "no" : NULL, KEY_LINEAR_BIAS },
+		{ given(flags, "--no-overlap-p2p-communication") ? "no" : NULL, KEY_P2P_OVERLAP },
+		{ given(flags, "--moe-router-force-load-balancing") ? "forced-balance" : NULL,
+		  KEY_ROUTING },
+		{ given(flags, "--external-cuda-graph") ? "transformer_engine" : NULL,
+		  KEY_CUDA_GRAPH },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(compounds); i++)
+		if (compounds[i].spelling)
+			assign(arena, flags, compounds[i].id, compounds[i].spelling);
+}
+
+struct flags flags_read(struct arena *arena, const struct words *words)
+{
+	struct flags flags = { .recipe = arena_alloc(arena, 1, sizeof(struct recipe)) };
+	struct reader reader = { .arena = arena, .flags = &flags, .words = words };
+
+	while (reader.next < words->count)
+		read_word(&reader, words->items[reader.next++]);
+	read_compounds(arena, &flags);
+	return flags;
+}
+
+static void assume(struct arena *arena, struct flags *flags, enum key_id id, const char *text)
+{
+	struct error error;
+
+	if (flags->recipe->values[id].state == VALUE_UNSET && !flags->unreadable[id])
+		recipe_assign(arena, flags->recipe, id, text, "Megatron's default", &error);
+}
+
+static void forget(struct arena *arena, struct flags *flags, enum key_id id)
+{
+	flags->unreadable[id] = NULL;
+	recipe_put(arena, flags->recipe, id, (struct value){ 0 });
+}
+
+void flags_assume_defaults(struct arena *arena, struct flags *flags)
+{
+	struct recipe *recipe = flags->recipe;
+	long hidden = recipe_number(recipe, KEY_HIDDEN);
+
+	recipe->from_flags = true;
+	if (given(flags, "--group-query-attention"))
+		assume(arena, flags, KEY_QUERY_GROUPS, "1");
+	else
+		forget(arena, flags, KEY_QUERY_GROUPS);
+	if (recipe->hybrid)
+		forget(arena, flags, KEY_LAYERS);
+	if (!given(flags, "--fine-grained-activation-offloading"))
+		forget(arena, flags, KEY_OFFLOAD);
+	if (hidden)
+		assume(arena, flags, KEY_FFN,
+		       text_format(arena, "%ld",
+				   given(flags, "--swiglu") ? 8 * hidden / 3 / 64 * 64
+							    : 4 * hidden));
+	if (recipe_has(recipe, KEY_EXPERTS)) {
+		assume(arena, flags, KEY_TOPK, "2");
+		assume(arena, flags, KEY_ROUTER_SCORE, "softmax");
+		assume(arena, flags, KEY_LINEAR_BIAS, "yes");
+		assume(arena, flags, KEY_DISPATCHER, "allgather");
+	}
+}

@@ -1,0 +1,198 @@
+#include "core/base/text.h"
+#include "core/step/flags.h"
+
+/* The formats are those of Megatron-Bridge's mixed-precision presets. */
+const struct precision precisions[] = {
+	{ "fp8cs", "tensorwise", "hybrid" },
+	{ "fp8ds", "delayed", "hybrid" },
+	{ "fp8block", "blockwise", "hybrid" },
+	{ "mxfp8", "mxfp8", "e4m3" },
+	{ 0 },
+};
+
+struct writer {
+	struct arena *arena;
+	const struct plan *plan;
+	bool bridge;
+	struct words words;
+};
+
+/* One setting in the writer's dialect. A NULL name means that the dialect has no spelling. */
+static void put(struct writer *writer, const char *flag, const char *override, const char *value)
+{
+	if (writer->bridge && override) {
+		words_add(writer->arena, &writer->words,
+			  text_format(writer->arena, "%s=%s", override, value));
+	} else if (!writer->bridge && flag) {
+		words_add(writer->arena, &writer->words, flag);
+		words_add(writer->arena, &writer->words, value);
+	}
+}
+
+static void put_switch(struct writer *writer, const char *flag, const char *override, bool on)
+{
+	if (writer->bridge)
+		put(writer, NULL, override, on ? "true" : "false");
+	else if (on && flag)
+		words_add(writer->arena, &writer->words, flag);
+}
+
+static void put_list(struct writer *writer, const char *flag, const char *override,
+		     const char *list)
+{
+	struct words items = words_split(writer->arena, list, ",");
+
+	if (writer->bridge) {
+		put(writer, NULL, override, text_format(writer->arena, "[%s]", list));
+		return;
+	}
+	words_add(writer->arena, &writer->words, flag);
+	for (size_t i = 0; i < items.count; i++)
+		words_add(writer->arena, &writer->words, items.items[i]);
+}
+
+static void put_size(struct writer *writer, enum key_id id, long size)
+{
+	put(writer, keys[id].megatron, keys[id].bridge, text_format(writer->arena, "%ld", size));
+}
+
+static void put_precision(struct writer *writer, const char *name)
+{
+	if (text_equal(name, "fp32"))
+		return;
+	put_switch(writer, text_equal(name, "fp16") ? "--fp16" : "--bf16", NULL, true);
+	if (text_equal(name, "nvfp4"))
+		put(writer, "--fp4-format", "mixed_precision.fp4", "e2m1");
+	for (const struct precision *row = precisions; row->name; row++) {
+		if (text_equal(name, row->name)) {
+			put(writer, "--fp8-format", "mixed_precision.fp8", row->fp8_format);
+			put(writer, "--fp8-recipe", "mixed_precision.fp8_recipe", row->fp8_recipe);
+		}
+	}
+}
+
+static void put_dispatcher(struct writer *writer, const char *name)
+{
+	bool flex = !text_after(name, "all");
+
+	put(writer, "--moe-token-dispatcher-type", "model.moe_token_dispatcher_type",
+	    flex ? "flex" : name);
+	if (flex)
+		put(writer, "--moe-flex-dispatcher-backend", "model.moe_flex_dispatcher_backend",
+		    name);
+}
+
+static void put_recompute(struct writer *writer, const char *text)
+{
+	struct words parts = words_split(writer->arena, text, ":");
+
+	put(writer, "--recompute-granularity", "model.recompute_granularity", parts.items[0]);
+	if (parts.count == 2)
+		put_list(writer, "--recompute-modules", "model.recompute_modules", parts.items[1]);
+	if (parts.count == 3) {
+		put(writer, "--recompute-method", "model.recompute_method", parts.items[1]);
+		put(writer, "--recompute-num-layers", "model.recompute_num_layers", parts.items[2]);
+	}
+}
+
+/* Bridge starts from a recipe of its own, so what ours turns off has to be said. */
+static void put_none(struct writer *writer, enum key_id id)
+{
+	if (id == KEY_RECOMPUTE)
+		put(writer, NULL, "model.recompute_granularity", "null");
+	else if (id == KEY_OFFLOAD)
+		put(writer, NULL, "model.fine_grained_activation_offloading", "false");
+	else if (id == KEY_CUDA_GRAPH)
+		put(writer, NULL, keys[id].bridge, "none");
+	else if (keys[id].section != SECTION_BATCH)
+		put(writer, NULL, keys[id].bridge,
+		    keys[id].type == TYPE_SWITCH ? "false"
+		    : keys[id].type == TYPE_LIST ? "[]"
+						 : "null");
+}
+
+/* The keys that the plan derives, whatever the recipe says. */
+static bool put_derived(struct writer *writer, enum key_id id)
+{
+	const struct plan *plan = writer->plan;
+	const struct layout *layout = plan->recipe->layout;
+
+	if (id == KEY_TP || id == KEY_PP || id == KEY_CP)
+		put_size(writer, id, id == KEY_TP ? plan->tp : id == KEY_PP ? plan->pp : plan->cp);
+	else if (id == KEY_EP || id == KEY_ETP)
+		put_size(writer, id, id == KEY_EP ? plan->ep : plan->etp);
+	else if (id == KEY_SP)
+		put_switch(writer, keys[id].megatron, keys[id].bridge, plan->sp);
+	else if (id == KEY_LAYOUT && layout)
+		put(writer, keys[id].megatron, keys[id].bridge,
+		    layout->problem  ? "invalid"
+		    : writer->bridge ? text_format(writer->arena, "\"%s\"", layout->symbols)
+				     : layout->symbols);
+	else if (id == KEY_VPP && (layout || plan_has(plan, KEY_LAYERS_PER_VIRTUAL_STAGE)))
+		/* Megatron-LM refuses the flag beside these; Bridge wants it to agree. */
+		put(writer, NULL, keys[id].bridge,
+		    plan->vpp > 1 ? text_format(writer->arena, "%ld", plan->vpp) : "null");
+	else
+		return false;
+	return true;
+}
+
+static void put_given(struct writer *writer, enum key_id id, const char *text)
+{
+	const struct key *key = &keys[id];
+	bool on = plan_on(writer->plan, id);
+
+	if (id == KEY_OFFLOAD)
+		put_switch(writer, "--fine-grained-activation-offloading",
+			   "model.fine_grained_activation_offloading", true);
+	if (id == KEY_PRECISION)
+		put_precision(writer, text);
+	else if (id == KEY_DISPATCHER)
+		put_dispatcher(writer, text);
+	else if (id == KEY_RECOMPUTE)
+		put_recompute(writer, text);
+	else if (id == KEY_P2P_OVERLAP)
+		put_switch(writer, "--no-overlap-p2p-communication",
+			   "comm_overlap.overlap_p2p_comm", writer->bridge ? on : !on);
+	else if (id == KEY_ROUTING)
+		put_switch(writer, "--moe-router-force-load-balancing",
+			   "model.moe_router_force_load_balancing",
+			   text_equal(text, "forced-balance"));
+	else if (key->type == TYPE_SWITCH)
+		put_switch(writer, key->megatron, key->bridge, on);
+	else if (key->type == TYPE_LIST)
+		put_list(writer, key->megatron, key->bridge, text);
+	else
+		put(writer, key->megatron, key->bridge, text);
+	if (id == KEY_SEQ)
+		put(writer, NULL, "dataset.seq_length", text);
+	if (id == KEY_FSDP && on)
+		put(writer, "--ckpt-format", NULL, "fsdp_dtensor");
+}
+
+static struct words write_flags(struct arena *arena, const struct plan *plan, bool bridge)
+{
+	struct writer writer = { .arena = arena, .plan = plan, .bridge = bridge };
+
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		const struct value *value = &plan->recipe->values[id];
+
+		if (keys[id].section < SECTION_PARALLEL || put_derived(&writer, id))
+			continue;
+		if (value->state == VALUE_GIVEN)
+			put_given(&writer, id, value->text);
+		else if (value->state == VALUE_NONE)
+			put_none(&writer, id);
+	}
+	return writer.words;
+}
+
+struct words flags_write_megatron(struct arena *arena, const struct plan *plan)
+{
+	return write_flags(arena, plan, false);
+}
+
+struct words flags_write_bridge(struct arena *arena, const struct plan *plan)
+{
+	return write_flags(arena, plan, true);
+}
