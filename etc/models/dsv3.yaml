@@ -1,0 +1,30 @@
+format: 1
+description: DeepSeek-V3
+model:
+  layers: 61
+  mtp_layers: 1
+  dense_layers: 3
+  hidden: 7168
+  heads: 128
+  query_groups: mla
+  kv_channels: 128
+  q_lora_rank: 1536
+  kv_lora_rank: 512
+  qk_head_dim: 128
+  qk_rope_dim: 64
+  v_head_dim: 128
+  ffn: 18432
+  gated_mlp: yes
+  experts: 256
+  topk: 8
+  moe_ffn: 2048
+  shared_expert_ffn: 2048
+  vocab: 129280
+  untied_embeddings: yes
+  total_params: 671B
+  active_params: 37B
+sources:
+  - yanring/Megatron-MoE-ModelZoo@e865051:model_configs/benchmarking/DeepSeek-V3.yaml
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:tests/unit_tests/models/deepseek/test_deepseek_bridges.py
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/models/deepseek/deepseek-v3.md
+  - NVIDIA/Megatron-LM@d98e8a64d:examples/post_training/modelopt/conf/deepseek-ai/DeepSeek-R1.sh

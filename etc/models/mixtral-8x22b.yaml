@@ -1,0 +1,18 @@
+format: 1
+description: Mixtral 8x22B
+model:
+  layers: 56
+  hidden: 6144
+  heads: 48
+  query_groups: 8
+  ffn: 16384
+  gated_mlp: yes
+  experts: 8
+  topk: 2
+  moe_ffn: 16384
+  vocab: 32000
+  untied_embeddings: yes
+sources:
+  - yanring/Megatron-MoE-ModelZoo@e865051:model_configs/benchmarking/Mixtral-8x22B.yaml
+  - ai-dynamo/aiconfigurator@a6a03fe1b:src/aiconfigurator/model_configs/MOE_Mixtral8x22B_config.json
+  - NVIDIA/Megatron-LM@d98e8a64d:examples/mixtral/train_mixtral_8x7b_distributed.sh

@@ -1,0 +1,32 @@
+format: 1
+description: Nemotron 3 Ultra
+# Training makes two passes over one shared MTP layer.
+model:
+  layers: 108
+  mtp_layers: 2
+  hidden: 8192
+  heads: 64
+  query_groups: 2
+  kv_channels: 128
+  ffn: 5120
+  gated_mlp: no
+  experts: 512
+  topk: 22
+  moe_ffn: 5120
+  moe_latent: 2048
+  shared_expert_ffn: 10240
+  hybrid_pattern: "MEMEMEM*EMEMEM*EMEMEMEM*EMEMEMEM*EMEMEM*EMEMEMEM*EMEMEMEM*EMEMEM*EMEMEMEM*EMEMEMEM*EMEMEM*EMEMEMEM*EMEMEMEME"
+  mamba_heads: 256
+  mamba_groups: 8
+  mamba_head_dim: 64
+  mamba_state_dim: 128
+  vocab: 131072
+  untied_embeddings: yes
+  total_params: 550B
+  active_params: 55B
+sources:
+  - NVIDIA/Megatron-LM@d98e8a64d:examples/post_training/modelopt/conf/nvidia/NVIDIA-Nemotron-3-Ultra-550B-A55B-BF16.sh
+  - ai-dynamo/aiconfigurator@f6b277965:src/aiconfigurator/model_configs/nvidia--nemotron-ultra-rl-050826_config.json
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/recipes/nemotronh/h100/nemotron_3_ultra.py
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/models/nemotron/nemotron3-ultra.md
+  - NVIDIA/Megatron-LM@d98e8a64d:megatron/core/transformer/transformer_config.py

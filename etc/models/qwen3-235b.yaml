@@ -1,0 +1,21 @@
+format: 1
+description: Qwen3 235B-A22B
+model:
+  layers: 94
+  hidden: 4096
+  heads: 64
+  query_groups: 4
+  kv_channels: 128
+  ffn: 12288
+  gated_mlp: yes
+  experts: 128
+  topk: 8
+  moe_ffn: 1536
+  vocab: 151936
+  untied_embeddings: yes
+  total_params: 235B
+  active_params: 22B
+sources:
+  - NVIDIA/Megatron-LM@d98e8a64d:examples/post_training/modelopt/conf/Qwen/Qwen3-235B-A22B.sh
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:tests/unit_tests/models/qwen/test_qwen3_moe_bridge.py
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/models/qwen/qwen3-moe.md

@@ -1,0 +1,21 @@
+format: 1
+description: Qwen3 30B-A3B
+model:
+  layers: 48
+  hidden: 2048
+  heads: 32
+  query_groups: 4
+  kv_channels: 128
+  ffn: 6144
+  gated_mlp: yes
+  experts: 128
+  topk: 8
+  moe_ffn: 768
+  vocab: 151936
+  untied_embeddings: yes
+  total_params: 30B
+  active_params: 3B
+sources:
+  - NVIDIA/Megatron-LM@d98e8a64d:examples/post_training/modelopt/conf/Qwen/Qwen3-30B-A3B.sh
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:tests/unit_tests/models/qwen/test_qwen3_moe_bridge.py
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/models/qwen/qwen3-moe.md

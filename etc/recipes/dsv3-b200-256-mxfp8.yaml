@@ -1,0 +1,13 @@
+format: 1
+extends: dsv3-b200-256-bf16
+description: DeepSeek-V3 on 256 B200, MXFP8, DeepEP, for benchmarks
+parallel: {pp: 8, ep: 32}
+runtime:
+  precision: mxfp8
+  dispatcher: deepep
+  ep_overlap: yes
+  cuda_graph: transformer_engine
+  cuda_graph_scopes: "attn,moe_router,moe_preprocess"
+  recompute: "selective:mla_up_proj,mlp"
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/deepseek/b200/deepseek_v3.py#deepseek_v3_pretrain_256gpu_b200_fp8mx_config

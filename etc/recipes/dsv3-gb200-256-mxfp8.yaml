@@ -1,0 +1,10 @@
+format: 1
+extends: dsv3-b200-256-bf16
+description: DeepSeek-V3 on 256 GB200, MXFP8, HybridEP, for benchmarks
+hardware: {gpu: gb200, gpus_per_node: 4}
+parallel: {pp: 4, ep: 64}
+runtime: {precision: mxfp8, ep_overlap: yes, cuda_graph: full_iteration}
+published_tflops: 1276
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/deepseek/gb200/deepseek_v3.py#deepseek_v3_pretrain_256gpu_gb200_fp8mx_config
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/performance-summary.md

@@ -1,0 +1,10 @@
+format: 1
+extends: dsv3-b200-256-bf16
+description: DeepSeek-V3 on 256 GB300, MXFP8, HybridEP, for benchmarks
+hardware: {gpu: gb300, gpus_per_node: 4}
+parallel: {pp: 2, ep: 32}
+runtime: {precision: mxfp8, ep_overlap: yes, cuda_graph: full_iteration, recompute: none}
+published_tflops: 1635
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/deepseek/gb300/deepseek_v3.py#deepseek_v3_pretrain_256gpu_gb300_fp8mx_config
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/performance-summary.md

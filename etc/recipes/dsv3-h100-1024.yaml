@@ -1,0 +1,31 @@
+format: 1
+description: DeepSeek-V3 on 1024 H100, blockwise FP8, DeepEP, for benchmarks
+model: dsv3
+hardware: {gpu: h100, gpus: 1024, gpus_per_node: 8}
+parallel:
+  tp: 2
+  pp: 8
+  cp: 1
+  ep: 64
+  etp: 1
+  sp: auto
+  layout: "Et*3|(tt|)*29m|L"
+  embedding_in_split: no
+  loss_in_split: no
+  fsdp: no
+batch: {mbs: 1, gbs: 8192, seq: 4096}
+runtime:
+  precision: fp8block
+  dispatcher: deepep
+  ep_overlap: yes
+  recompute: "selective:mla_up_proj,mlp"
+  routing: forced-balance
+  deterministic: no
+published_tflops: "~370"
+notes:
+  - Follows the playbook. Megatron-Bridge's code uses HybridEP, GBS 16384 and no overlap instead; see dsv3-h100-1024-fp8block.
+  - The playbook gives no environment, so all of it is derived.
+  - CP, ETP, SP, the sequence length and the pipeline split are those of the nearest Megatron-Bridge recipe.
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:skills/nemo-mbridge-perf-moe-hardware-configs/card.yaml#dsv3_685b_h100_1024
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/deepseek/h100/deepseek_v3.py

@@ -1,0 +1,29 @@
+format: 1
+description: GPT-OSS 120B on 64 B300, BF16, HybridEP, for benchmarks
+model: gpt-oss-120b
+hardware: {gpu: b300, gpus: 64, gpus_per_node: 8}
+parallel:
+  tp: 1
+  pp: 1
+  vpp: none
+  cp: 1
+  ep: 8
+  etp: 1
+  sp: auto
+  layout: none
+  embedding_in_split: no
+  loss_in_split: no
+  fsdp: no
+batch: {mbs: 4, gbs: 1280, seq: 4096}
+runtime:
+  precision: bf16
+  dispatcher: hybridep
+  ep_overlap: no
+  cuda_graph: transformer_engine
+  cuda_graph_scopes: "attn,moe_router,moe_preprocess"
+  recompute: none
+  offload: none
+  routing: forced-balance
+  deterministic: no
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/gpt_oss/b300/gpt_oss.py#gpt_oss_120b_pretrain_64gpu_b300_bf16_config

@@ -1,0 +1,31 @@
+format: 1
+description: Kimi K2 on 1024 H100, BF16, all-to-all, for benchmarks
+model: kimi-k2
+hardware: {gpu: h100, gpus: 1024, gpus_per_node: 8}
+parallel:
+  tp: 8
+  pp: 16
+  cp: 1
+  ep: 64
+  etp: 1
+  sp: auto
+  layout: "Et|(tt|)*30L"
+  embedding_in_split: no
+  loss_in_split: no
+  fsdp: no
+batch: {mbs: 1, gbs: 8192, seq: 4096}
+runtime:
+  precision: bf16
+  dispatcher: alltoall
+  ep_overlap: no
+  cuda_graph: none
+  cuda_graph_scopes: none
+  recompute: "selective:mla_up_proj,mlp"
+  offload: none
+  routing: forced-balance
+  deterministic: no
+env:
+  NVTE_BWD_LAYERNORM_SM_MARGIN: 20
+  NVTE_FWD_LAYERNORM_SM_MARGIN: 20
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/kimi/h100/kimi_k2.py#kimi_k2_pretrain_1024gpu_h100_bf16_config

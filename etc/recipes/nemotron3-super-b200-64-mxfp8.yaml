@@ -1,0 +1,6 @@
+format: 1
+extends: nemotron3-super-b200-64-bf16
+description: Nemotron 3 Super on 64 B200, MXFP8, HybridEP, for benchmarks
+runtime: {precision: mxfp8, recompute: "selective:moe_act,layernorm"}
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/b200/nemotronh.py#nemotron_3_super_pretrain_64gpu_b200_fp8mx_config

@@ -1,0 +1,6 @@
+format: 1
+extends: nemotron3-super-b300-64-bf16
+description: Nemotron 3 Super on 64 B300, NVFP4, HybridEP, for benchmarks
+runtime: {precision: nvfp4}
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/b300/nemotronh.py#nemotron_3_super_pretrain_64gpu_b300_nvfp4_config

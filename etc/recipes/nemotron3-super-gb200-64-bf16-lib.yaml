@@ -1,0 +1,10 @@
+format: 1
+extends: nemotron3-super-b200-64-nvfp4
+description: Nemotron 3 Super on 64 GB200, BF16, HybridEP, for training
+hardware: {gpu: gb200, gpus_per_node: 4}
+runtime:
+  precision: bf16
+  cuda_graph_scopes: "attn,mamba,moe_router,moe_preprocess"
+  routing: natural
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/recipes/nemotronh/gb200/nemotron_3_super.py#nemotron_3_super_pretrain_64gpu_gb200_bf16_config

@@ -1,0 +1,31 @@
+format: 1
+description: Nemotron 3 Super on 64 H100, BF16, HybridEP, for benchmarks
+model: nemotron3-super
+hardware: {gpu: h100, gpus: 64, gpus_per_node: 8}
+parallel:
+  tp: 1
+  pp: 2
+  vpp: none
+  cp: 1
+  ep: 32
+  etp: 1
+  sp: auto
+  layout: none
+  embedding_in_split: no
+  loss_in_split: no
+  fsdp: no
+batch: {mbs: 1, gbs: 1280, seq: 4096}
+runtime:
+  precision: bf16
+  dispatcher: hybridep
+  ep_overlap: no
+  cuda_graph: none
+  cuda_graph_scopes: none
+  recompute: "selective:layernorm,moe_act,moe,core_attn"
+  offload: none
+  routing: forced-balance
+  deterministic: no
+env:
+  NUM_OF_TOKENS_PER_CHUNK_COMBINE_API: 64
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/h100/nemotronh.py#nemotron_3_super_pretrain_64gpu_h100_bf16_config

@@ -1,0 +1,11 @@
+format: 1
+extends: qwen3-235b-gb200-256-mxfp8
+description: Qwen3 235B-A22B on 256 GB200, NVFP4, HybridEP, for benchmarks
+parallel: {vpp: none}
+runtime:
+  precision: nvfp4
+  ep_overlap: no
+  cuda_graph: transformer_engine
+  cuda_graph_scopes: "attn,moe_router,moe_preprocess"
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/gb200/qwen3_moe.py#qwen3_235b_a22b_pretrain_256gpu_gb200_nvfp4_config

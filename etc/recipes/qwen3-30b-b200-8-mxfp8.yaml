@@ -1,0 +1,9 @@
+format: 1
+extends: qwen3-30b-b200-8-bf16
+description: Qwen3 30B-A3B on 8 B200, MXFP8, HybridEP, for benchmarks
+runtime: {precision: mxfp8, ep_overlap: yes}
+env:
+  NVTE_NORM_BWD_USE_CUDNN: 1
+  NVTE_NORM_FWD_USE_CUDNN: 1
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/b200/qwen3_moe.py#qwen3_30b_a3b_pretrain_8gpu_b200_fp8mx_config

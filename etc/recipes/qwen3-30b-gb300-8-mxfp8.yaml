@@ -1,0 +1,9 @@
+format: 1
+extends: qwen3-30b-b300-8-bf16
+description: Qwen3 30B-A3B on 8 GB300, MXFP8, HybridEP, for benchmarks
+hardware: {gpu: gb300, gpus_per_node: 4}
+runtime: {precision: mxfp8, ep_overlap: yes, cuda_graph: full_iteration, cuda_graph_scopes: none}
+published_tflops: 1029
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/gb300/qwen3_moe.py#qwen3_30b_a3b_pretrain_8gpu_gb300_fp8mx_config
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/performance-summary.md

@@ -1,0 +1,30 @@
+format: 1
+description: Qwen3-Next 80B-A3B on 64 GB200, BF16, HybridEP, for benchmarks
+model: qwen3-next-80b
+hardware: {gpu: gb200, gpus: 64, gpus_per_node: 4}
+parallel:
+  tp: 1
+  pp: 2
+  cp: 1
+  ep: 32
+  etp: 1
+  sp: auto
+  layout: "Et*4|(t*7|)*5t*8|tmL"
+  embedding_in_split: no
+  loss_in_split: no
+  fsdp: no
+batch: {mbs: 2, gbs: 1024, seq: 4096}
+runtime:
+  precision: bf16
+  dispatcher: hybridep
+  ep_overlap: no
+  cuda_graph: transformer_engine
+  cuda_graph_scopes: "attn,moe_router,moe_preprocess"
+  recompute: none
+  offload: none
+  routing: forced-balance
+  deterministic: no
+published_tflops: "~330"
+sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/gb200/qwen3_moe.py#qwen3_next_80b_a3b_pretrain_64gpu_gb200_bf16_config
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:skills/nemo-mbridge-perf-moe-hardware-configs/card.yaml#qwen3_next_80b_gb200_64
