@@ -1,0 +1,20 @@
+bin_PROGRAMS += smoe
+smoe_LDADD = libcore.la $(JSON_LIBS)
+smoe_SOURCES = \
+	launcher/cli.c \
+	launcher/cli.h \
+	launcher/commands.def \
+	launcher/commands.h \
+	launcher/commands/check.c \
+	launcher/commands/env.c \
+	launcher/commands/list.c \
+	launcher/commands/show.c \
+	launcher/job.c \
+	launcher/job.h \
+	launcher/json.c \
+	launcher/json.h \
+	launcher/main.c \
+	launcher/report.c \
+	launcher/report.h \
+	launcher/terminal.c \
+	launcher/terminal.h

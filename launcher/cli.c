@@ -1,0 +1,191 @@
+#include "launcher/cli.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/base/number.h"
+#include "core/base/text.h"
+
+#define FIRST_LONG_CODE 256
+
+static const struct {
+	enum option_group group;
+	struct cli_option option;
+} shared[] = {
+	{ OPTIONS_JOB,
+	  { "set", 0, "KEY=VALUE,...", "override recipe keys or env.NAME; repeatable" } },
+	{ OPTIONS_JOB, { "skip", 0, "RULE,...", "turn these errors into warnings" } },
+	{ OPTIONS_JOB, { "gpus", 0, "N", "ranks in the layout, instead of the recipe's" } },
+	{ OPTIONS_JOB, { "nodes", 'N', "N", "nodes to allocate, spares included" } },
+	{ OPTIONS_JOB, { "gpus-per-node", 0, "N", "GPUs used on each node" } },
+	{ OPTIONS_JOB, { "partition", 'p', "P", "the partition, for the site's settings" } },
+	{ OPTIONS_JOB | OPTIONS_SITE, { "site", 0, "FILE", "use this site file" } },
+	{ OPTIONS_JSON, { "json", 0, NULL, "print JSON" } },
+};
+
+static const struct cli_option help_option = { "help", 'h', NULL, "show this help" };
+
+const struct cli_option *cli_options(struct arena *arena, const struct command *command)
+{
+	size_t own = 0;
+
+	while (command->options && command->options[own].name)
+		own++;
+	struct cli_option *options =
+		arena_alloc(arena, own + COUNT_OF(shared) + 2, sizeof(*options));
+	struct cli_option *next = options;
+	for (size_t i = 0; i < own; i++)
+		*next++ = command->options[i];
+	for (size_t i = 0; i < COUNT_OF(shared); i++)
+		if (command->groups & shared[i].group)
+			*next++ = shared[i].option;
+	*next = help_option;
+	return options;
+}
+
+static void print_help(struct arena *arena, const struct command *command)
+{
+	printf("usage: smoe %s %s\n\n%s\nOptions:\n", command->name, command->usage,
+	       command->about);
+	for (const struct cli_option *option = cli_options(arena, command); option->name;
+	     option++) {
+		const char *letter =
+			option->letter ? text_format(arena, "-%c,", option->letter) : "";
+		const char *spelling = text_format(arena, "%-3s --%s %s", letter, option->name,
+						   option->argument ? option->argument : "");
+		printf("  %-28s %s\n", spelling, option->help);
+	}
+	printf("\nExamples:\n%s", command->examples);
+}
+
+static int unknown_option(const struct cli *cli, const struct cli_option *options, const char *word)
+{
+	const char *name = arena_strndup(cli->arena, word, strcspn(word, "="));
+	struct words names = { 0 };
+
+	for (; options->name; options++)
+		words_add(cli->arena, &names, text_format(cli->arena, "--%s", options->name));
+	if (words_contain(&names, name))
+		return cli_misuse(cli, "%s takes no value", name);
+	return cli_misuse(cli, "unknown option '%s'%s", text_excerpt(cli->arena, name),
+			  words_suggest(cli->arena, &names, name));
+}
+
+static int code_of(const struct cli_option *options, size_t index)
+{
+	return options[index].letter ? options[index].letter : FIRST_LONG_CODE + (int)index;
+}
+
+static void note_given(struct cli *cli, const struct cli_option *options, int code)
+{
+	size_t index = 0;
+
+	while (code_of(options, index) != code)
+		index++;
+	cli->given = arena_grow(cli->arena, cli->given, cli->given_count, sizeof(*cli->given));
+	cli->given[cli->given_count++] =
+		(struct cli_given){ &options[index], optarg ? optarg : "" };
+}
+
+static int parse(struct cli *cli, int argc, char **argv)
+{
+	const struct cli_option *options = cli_options(cli->arena, cli->command);
+	struct text letters = { .arena = cli->arena };
+	size_t count = 0;
+
+	while (options[count].name)
+		count++;
+	struct option *table = arena_alloc(cli->arena, count + 1, sizeof(*table));
+	/* Operands come back in place, so that whatever is left over followed a --. */
+	text_add(&letters, "-:");
+	for (size_t i = 0; i < count; i++) {
+		table[i] = (struct option){ options[i].name, options[i].argument != NULL, NULL,
+					    code_of(options, i) };
+		if (options[i].letter)
+			text_add(&letters, "%c%s", options[i].letter,
+				 options[i].argument ? ":" : "");
+	}
+	for (int at = optind, code = 0;
+	     (code = getopt_long(argc, argv, letters.data, table, NULL)) != -1; at = optind) {
+		if (code == '?')
+			return unknown_option(cli, options, argv[at]);
+		if (code == ':')
+			return cli_misuse(cli, "%s needs a value", argv[at]);
+		if (code == 1)
+			words_add(cli->arena, &cli->operands, optarg);
+		else
+			note_given(cli, options, code);
+	}
+	while (optind < argc)
+		words_add(cli->arena, cli->command->takes_words ? &cli->words : &cli->operands,
+			  argv[optind++]);
+	return EXIT_FINE;
+}
+
+int cli_run(struct arena *arena, const struct command *command, int argc, char **argv)
+{
+	struct cli cli = { .arena = arena,
+			   .command = command,
+			   .install = install_locate(arena, INSTALL_LAUNCHER) };
+	int code = parse(&cli, argc, argv);
+
+	if (code != EXIT_FINE)
+		return code;
+	if (cli_value(&cli, "help")) {
+		print_help(arena, command);
+		return EXIT_FINE;
+	}
+	if (cli.operands.count < command->least_operands)
+		return cli_misuse(&cli, "an argument is missing");
+	if (cli.operands.count > command->most_operands)
+		return cli_misuse(&cli, "unexpected argument '%s'",
+				  text_excerpt(arena, cli.operands.items[command->most_operands]));
+	return command->run(&cli);
+}
+
+struct words cli_values(const struct cli *cli, const char *name)
+{
+	struct words values = { 0 };
+
+	for (size_t i = 0; i < cli->given_count; i++)
+		if (text_equal(cli->given[i].option->name, name))
+			words_add(cli->arena, &values, cli->given[i].value);
+	return values;
+}
+
+const char *cli_value(const struct cli *cli, const char *name)
+{
+	struct words values = cli_values(cli, name);
+
+	return values.count ? values.items[values.count - 1] : NULL;
+}
+
+bool cli_number(const struct cli *cli, const char *name, long most, long *number,
+		struct error *error)
+{
+	const char *text = cli_value(cli, name);
+
+	return !text || number_parse(text, 1, most, number, error) ||
+	       error_set(error, "--%s: %s", name, error->message);
+}
+
+int cli_fail(const struct error *error)
+{
+	fprintf(stderr, "smoe: %s\n", error->message);
+	return EXIT_USAGE;
+}
+
+int cli_misuse(const struct cli *cli, const char *format, ...)
+{
+	struct text text = { .arena = cli->arena };
+	va_list args;
+
+	va_start(args, format);
+	text_addv(&text, format, args);
+	va_end(args);
+	fprintf(stderr, "smoe: %s\nusage: smoe %s %s (see --help)\n",
+		text_printable(cli->arena, text_string(&text)), cli->command->name,
+		cli->command->usage);
+	return EXIT_USAGE;
+}

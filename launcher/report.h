@@ -1,0 +1,28 @@
+/* Verdicts, findings and fixes, for people. */
+#ifndef SMOE_REPORT_H
+#define SMOE_REPORT_H
+
+#include <stdio.h>
+
+#include "core/plan/fixes.h"
+
+/* Gravest first. On standard error each line starts with "smoe: ". */
+void report_findings(const struct findings *findings, enum severity least, FILE *out);
+
+/* As options to add to the same command. */
+void report_fixes(struct arena *arena, const struct job *job, const struct verdict *verdict,
+		  const struct fixes *fixes, FILE *out);
+
+/* "256 gb200 GPUs on 64 nodes of 4, segment 16". */
+const char *report_size(struct arena *arena, const struct plan *plan);
+
+/* The published throughput with its caveat, or NULL if it is not for this very plan. */
+const char *report_throughput(struct arena *arena, const struct plan *plan);
+
+/*
+ * For commands whose standard output is their product: reaches the verdict and puts warnings,
+ * errors and fixes on standard error. True if the job passes.
+ */
+bool report_gate(struct arena *arena, const struct job *job, struct verdict *verdict);
+
+#endif
