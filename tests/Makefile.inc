@@ -1,0 +1,17 @@
+EXTRA_DIST += tests/run tests/cluster tests/lib tests/fixtures tests/launcher tests/slurm
+
+if HAVE_CMOCKA
+check_LTLIBRARIES += tests/unit/libsupport.la
+tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h
+tests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
+
+# Each unit test is one file, built with these.
+LDADD = tests/unit/libsupport.la libcore.la $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/segment_test
+endif
+
+TESTS = $(check_PROGRAMS)
+
+.PHONY: test-programs
+test-programs: $(check_PROGRAMS) $(check_LTLIBRARIES)

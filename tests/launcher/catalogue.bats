@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+# smoe list, show and env, without Slurm.
+
+load ../lib/common
+
+@test "list shows every shipped recipe and calls throughput a planning figure" {
+	run -0 smoe list
+	contains "$output" "nemotron3-ultra-256 " "~1100" "planning figure, not a promise"
+	run -0 smoe list --json
+	equal "$(json '.recipes | length')" 120
+}
+
+@test "list narrows to a model and a GPU" {
+	run -0 smoe list --model qwen3 --gpu GB200 --json
+	equal "$(json '[.recipes[].gpu] | unique')" '["gb200"]'
+	equal "$(json '[.recipes[].model] | unique')" '["qwen3-235b","qwen3-30b","qwen3-next-80b"]'
+	run -2 smoe list --model dsv4
+	contains "$output" "did you mean dsv3?"
+}
+
+@test "show keeps an unstated VPP unspecified, and gives the range and the sources" {
+	run -0 smoe show qwen3-235b-gb200-128
+	contains "$output" "vpp: unspecified" "TP 1 or 2" "EP 32 to 64" "card.yaml#qwen3_235b_gb200_128"
+	contains "$output" "[forced-routing]" "routing=natural" "no throughput figure"
+}
+
+@test "show says where each value came from" {
+	run -0 smoe show nemotron3-ultra-256-deterministic --set ep=32 --json
+	equal "$(json .settings.ep.from)" "--set"
+	contains "$(json .settings.tp.from)" "/nemotron3-ultra-256.yaml:"
+	contains "$(json .settings.deterministic.from)" "/nemotron3-ultra-256-deterministic.yaml:"
+	contains "$(json .settings.experts.from)" "/models/nemotron3-ultra.yaml:"
+}
+
+@test "a published figure is not shown for other settings" {
+	run -0 smoe check dsv3-gb200-256
+	contains "$output" "~1100" "not a promise"
+	run -0 smoe check dsv3-gb200-256 --set ep=32
+	lacks "$output" "1100"
+}
+
+@test "env prints exports that a shell reads back byte for byte" {
+	value=$'a b\'c"$(touch x)\n;d'
+	eval "$(smoe env nemotron3-ultra-256 --set "env.ODD=$value")"
+	equal "$ODD" "$value"
+	equal "$NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN" 16
+}
+
+@test "an unknown recipe suggests the nearest" {
+	run -2 smoe show nemotron3-ultra-265
+	contains "$output" "did you mean nemotron3-ultra-256?"
+}

@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# Getting from a fresh checkout to an installed smoe. Sourced by demo, tests/run and .ci/run.
+
+SOURCE=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+PATH=$PATH:/usr/sbin:/sbin
+
+# Each need is "how to tell that it is there=Debian package".
+BUILD_NEEDS=(
+	cmd:gcc=build-essential cmd:make=make cmd:autoreconf=autoconf cmd:automake=automake
+	cmd:libtoolize=libtool cmd:pkg-config=pkg-config cmd:scdoc=scdoc
+	lib:yaml-0.1=libyaml-dev lib:hwloc=libhwloc-dev lib:json-c=libjson-c-dev
+	header:slurm/spank.h=libslurm-dev
+	cmd:sbatch=slurm-client cmd:slurmctld=slurmctld cmd:slurmd=slurmd cmd:munged=munge
+)
+# shellcheck disable=SC2034 # for the scripts that source this file
+TEST_NEEDS=(lib:cmocka=libcmocka-dev cmd:bats=bats cmd:jq=jq cmd:pgrep=procps)
+
+is_present() {
+	case $1 in
+	cmd:*) command -v "${1#cmd:}" >/dev/null ;;
+	lib:*) pkg-config --exists "${1#lib:}" 2>/dev/null ;;
+	header:*) [[ -f /usr/include/${1#header:} || -f $(dirname "$(command -v sbatch)")/../include/${1#header:} ]] ;;
+	file:*) compgen -G "${1#file:}" >/dev/null ;;
+	esac
+}
+
+# install_missing NEED...: installs the build's needs and these, saying so.
+install_missing() {
+	local need missing=() as_root=()
+	for need in "${BUILD_NEEDS[@]}" "$@"; do
+		is_present "${need%=*}" || missing+=("${need##*=}")
+	done
+	((${#missing[@]})) || return 0
+	if ! command -v apt-get >/dev/null; then
+		echo "Install these first (the names are Debian's): ${missing[*]}" >&2
+		return 1
+	fi
+	((EUID == 0)) || as_root=(sudo)
+	echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+	"${as_root[@]}" apt-get -qq update || true # one stale source need not stop the rest
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y \
+		--no-install-recommends -o Dpkg::Options::=--force-confold "${missing[@]}" >/dev/null
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) || {
+		echo "$output" >&2
+		return 1
+	}
+}
+
+# build DIRECTORY [CONFIGURE-ARGUMENT...]: builds outside the source tree.
+build() {
+	local directory=$1
+	shift
+	[[ $SOURCE/configure -nt $SOURCE/configure.ac ]] || quietly autoreconf -fi "$SOURCE" || return
+	if [[ -f $SOURCE/config.status ]]; then
+		echo "Undoing the build in the source tree, which Automake cannot build beside."
+		quietly make -C "$SOURCE" distclean || return
+	fi
+	mkdir -p "$directory"
+	if [[ ! -f $directory/Makefile || $(cat "$directory/arguments" 2>/dev/null) != "$SOURCE $*" ]]; then
+		echo "Building in ${directory#"$SOURCE/"}"
+		rm -rf "$directory" && mkdir "$directory"
+		(cd "$directory" && quietly "$SOURCE/configure" "$@") || return
+		echo "$SOURCE $*" >"$directory/arguments"
+	fi
+	quietly make -C "$directory" -j"$(nproc)"
+}
+
+# Prints a new directory that every user can read, with a path short enough for Unix sockets.
+new_work_directory() {
+	local directory
+	directory=$(mktemp -d /tmp/smoe.XXXXXX) && chmod 755 "$directory" && echo "$directory"
+}
+
+# install_into BUILD-DIRECTORY PREFIX
+install_into() {
+	(umask 022 && quietly make -C "$1" install prefix="$2")
+}
+
+# Stops every cluster under a work directory, and removes it.
+remove_work_directory() {
+	local environment
+	for environment in "$1"/*/env; do
+		[[ ! -f $environment ]] || "$SOURCE/tests/cluster" down "${environment%/env}"
+	done
+	rm -rf "$1"
+}

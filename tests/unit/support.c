@@ -1,0 +1,101 @@
+#include "tests/unit/support.h"
+
+#include "core/recipe/overrides.h"
+#include "core/recipe/recipe_file.h"
+
+static struct arena test_arena;
+struct arena *const arena = &test_arena;
+
+int release_arena(void **state)
+{
+	(void)state;
+	arena_release(arena);
+	return 0;
+}
+
+const char *source_path(const char *path)
+{
+	return text_format(arena, "%s/%s", SOURCE_DIR, path);
+}
+
+struct catalog shipped_catalog(void)
+{
+	return (struct catalog){ .data_dir = source_path("etc") };
+}
+
+struct recipe *recipe_with(const char *name, const char *set)
+{
+	struct catalog catalog = shipped_catalog();
+	struct error error;
+	struct recipe *recipe = name ? recipe_load(arena, &catalog, name, &error)
+				     : arena_alloc(arena, 1, sizeof(*recipe));
+
+	if (!recipe ||
+	    !overrides_apply_texts(arena, &catalog, recipe, &(struct words){ &set, 1 }, &error))
+		fail_msg("%s", error.message);
+	return recipe;
+}
+
+const struct site *site_from(const char *yaml)
+{
+	struct site *site = arena_alloc(arena, 1, sizeof(*site));
+	struct error error;
+	const struct node *root =
+		document_parse(arena, "site.yaml", yaml, strlen(yaml), DUPLICATES_REFUSED, &error);
+
+	if (!root || !site_from_document(arena, root, site, &error))
+		fail_msg("%s", error.message);
+	return site;
+}
+
+struct job job_of(const struct recipe *recipe, long gpus)
+{
+	static const struct site no_site;
+
+	return (struct job){ .recipe = recipe, .site = &no_site, .request = { .world = gpus } };
+}
+
+struct verdict verdict_of(const struct job *job)
+{
+	struct verdict verdict;
+
+	verdict_reach(arena, job, &verdict);
+	return verdict;
+}
+
+const char *rules_found(const struct findings *findings, enum severity severity)
+{
+	struct words rules = { 0 };
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].severity == severity)
+			words_add(arena, &rules, findings->items[i].rule);
+	return words_join(arena, &rules, ",");
+}
+
+struct sheet sheet_read(const char *path)
+{
+	struct error error;
+	const char *text = file_read(arena, path, NULL, NULL, &error);
+
+	if (!text)
+		fail_msg("%s", error.message);
+	struct words lines = words_split(arena, text, "\n");
+	struct sheet sheet = { .header = words_split(arena, lines.items[0], "\t"),
+			       .rows = arena_alloc(arena, lines.count, sizeof(struct words)),
+			       .count = lines.count - 1 };
+	for (size_t row = 0; row < sheet.count; row++) {
+		sheet.rows[row] = words_split(arena, lines.items[row + 1], "\t");
+		assert_int_equal(sheet.rows[row].count, sheet.header.count);
+	}
+	return sheet;
+}
+
+const char *sheet_cell(const struct sheet *sheet, size_t row, const char *column)
+{
+	for (size_t i = 0; i < sheet->header.count; i++)
+		if (text_equal(sheet->header.items[i], column))
+			return sheet->rows[row].items[i];
+	fail_msg("no column %s", column);
+	return "";
+}
