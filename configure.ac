@@ -24,6 +24,10 @@ PKG_CHECK_MODULES([JSON], [json-c], [], [SMOE_MISSING([json-c], [libjson-c-dev],
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+AC_CHECK_PROG([SCDOC], [scdoc], [scdoc], [false])
+AS_IF([test "$SCDOC" = false && test ! -f "$srcdir/docs/man/smoe.1"],
+	[SMOE_MISSING([scdoc, for the man pages], [scdoc], [scdoc])])
+
 AC_ARG_WITH([slurm],
 	[AS_HELP_STRING([--with-slurm=PREFIX],
 		[where Slurm is installed, if not beside sbatch; --without-slurm builds only the launcher])],

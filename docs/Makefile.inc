@@ -1,1 +1,14 @@
-EXTRA_DIST += docs
+# Every docs/man/NAME.SECTION.scd is a man page. A tarball carries them made, and needs no scdoc.
+MAN_SOURCES = $(notdir $(wildcard $(srcdir)/docs/man/*.scd))
+MAN_PAGES = $(MAN_SOURCES:%.scd=docs/man/%)
+man1_MANS = $(filter %.1,$(MAN_PAGES))
+man5_MANS = $(filter %.5,$(MAN_PAGES))
+man8_MANS = $(filter %.8,$(MAN_PAGES))
+
+EXTRA_DIST += docs $(MAN_PAGES)
+MAINTAINERCLEANFILES = $(MAN_PAGES)
+
+all-local: $(MAN_PAGES)
+
+$(MAN_PAGES): %: %.scd
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SCDOC) <$< >$@.new && mv $@.new $@ || { rm -f $@.new; false; }

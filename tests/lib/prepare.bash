@@ -24,10 +24,15 @@ is_present() {
 	esac
 }
 
-# install_missing NEED...: installs the build's needs and these, saying so.
+# install_missing NEED...: installs the build's needs and these.
 install_missing() {
+	install_packages "${BUILD_NEEDS[@]}" "$@"
+}
+
+# install_packages NEED...: installs those that are not there, saying so.
+install_packages() {
 	local need missing=() as_root=()
-	for need in "${BUILD_NEEDS[@]}" "$@"; do
+	for need; do
 		is_present "${need%=*}" || missing+=("${need##*=}")
 	done
 	((${#missing[@]})) || return 0
@@ -39,7 +44,8 @@ install_missing() {
 	echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
 	"${as_root[@]}" apt-get -qq update || true # one stale source need not stop the rest
 	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y \
-		--no-install-recommends -o Dpkg::Options::=--force-confold "${missing[@]}" >/dev/null
+		--no-install-recommends -o Dpkg::Options::=--force-confold -o DPkg::Lock::Timeout=600 \
+		"${missing[@]}" >/dev/null </dev/null
 }
 
 # Shows a command's output only if it fails.
@@ -51,15 +57,20 @@ quietly() {
 	}
 }
 
+# Makes the configure script, and leaves a source tree that can be built from outside.
+bootstrap() {
+	[[ $SOURCE/configure -nt $SOURCE/configure.ac ]] || quietly autoreconf -fi "$SOURCE" || return
+	if [[ -f $SOURCE/config.status ]]; then
+		echo "Undoing the build in the source tree, which Automake cannot build beside."
+		quietly make -C "$SOURCE" distclean
+	fi
+}
+
 # build DIRECTORY [CONFIGURE-ARGUMENT...]: builds outside the source tree.
 build() {
 	local directory=$1
 	shift
-	[[ $SOURCE/configure -nt $SOURCE/configure.ac ]] || quietly autoreconf -fi "$SOURCE" || return
-	if [[ -f $SOURCE/config.status ]]; then
-		echo "Undoing the build in the source tree, which Automake cannot build beside."
-		quietly make -C "$SOURCE" distclean || return
-	fi
+	bootstrap || return
 	mkdir -p "$directory"
 	if [[ ! -f $directory/Makefile || $(cat "$directory/arguments" 2>/dev/null) != "$SOURCE $*" ]]; then
 		echo "Building in ${directory#"$SOURCE/"}"
