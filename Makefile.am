@@ -33,6 +33,7 @@ include launcher/Makefile.inc
 include etc/Makefile.inc
 include docs/Makefile.inc
 include tests/Makefile.inc
+include tests/fuzz/Makefile.inc
 
 # Nothing links against the modules, so libtool's archives would only be litter.
 install-data-hook:
