@@ -47,7 +47,7 @@ const struct stage *stages_split(struct arena *arena, const struct plan *plan)
 	long count = plan->pp * plan->vpp;
 	long total = 0;
 
-	if (!plan->layers || !count || count > LIMIT_LAYOUT_SYMBOLS + 1)
+	if (!plan->layers || plan->pp < 1 || plan->vpp < 1 || count > LIMIT_LAYOUT_SYMBOLS + 1)
 		return NULL;
 	struct stage *stages = arena_alloc(arena, (size_t)count, sizeof(*stages));
 	bool by_layout = recipe->layout && !recipe->hybrid;
