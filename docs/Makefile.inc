@@ -1,6 +1,6 @@
 # Every docs/man/NAME.SECTION.scd is a man page. A tarball carries them made, and needs no scdoc.
-MAN_SOURCES = $(notdir $(wildcard $(srcdir)/docs/man/*.scd))
-MAN_PAGES = $(MAN_SOURCES:%.scd=docs/man/%)
+MAN_TEXTS = $(notdir $(wildcard $(srcdir)/docs/man/*.scd))
+MAN_PAGES = $(MAN_TEXTS:%.scd=docs/man/%)
 man1_MANS = $(filter %.1,$(MAN_PAGES))
 man5_MANS = $(filter %.5,$(MAN_PAGES))
 man8_MANS = $(filter %.8,$(MAN_PAGES))

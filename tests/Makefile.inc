@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/run tests/cluster tests/lib tests/fixtures tests/launcher tests/slurm
+EXTRA_DIST += tests/run tests/lint tests/cluster tests/lib tests/fixtures tests/launcher tests/slurm
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/unit/libsupport.la
@@ -15,3 +15,9 @@ TESTS = $(check_PROGRAMS)
 
 .PHONY: test-programs
 test-programs: $(check_PROGRAMS) $(check_LTLIBRARIES)
+
+# What clang-tidy needs to read any C file of the project, one argument a line.
+.PHONY: print-lint-flags
+print-lint-flags:
+	@printf '%s\n' $(DEFS) $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) $(LUA_CFLAGS) $(BASE_CFLAGS) \
+		-DSOURCE_DIR='"$(abs_srcdir)"' | sed 's/^/lint-flag /'

@@ -66,8 +66,8 @@ bootstrap() {
 	fi
 }
 
-# build DIRECTORY [CONFIGURE-ARGUMENT...]: builds outside the source tree.
-build() {
+# configure_in DIRECTORY [CONFIGURE-ARGUMENT...]: unless it is so configured already.
+configure_in() {
 	local directory=$1
 	shift
 	bootstrap || return
@@ -78,7 +78,11 @@ build() {
 		(cd "$directory" && quietly "$SOURCE/configure" "$@") || return
 		echo "$SOURCE $*" >"$directory/arguments"
 	fi
-	quietly make -C "$directory" -j"$(nproc)"
+}
+
+# build DIRECTORY [CONFIGURE-ARGUMENT...]: builds outside the source tree.
+build() {
+	configure_in "$@" && quietly make -C "$1" -j"$(nproc)"
 }
 
 # Prints a new directory that every user can read, with a path short enough for Unix sockets.
