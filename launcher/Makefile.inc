@@ -5,6 +5,7 @@ smoe_SOURCES = \
 	launcher/cli.h \
 	launcher/commands.def \
 	launcher/commands.h \
+	launcher/commands/args.c \
 	launcher/commands/check.c \
 	launcher/commands/env.c \
 	launcher/commands/list.c \
@@ -17,4 +18,6 @@ smoe_SOURCES = \
 	launcher/report.c \
 	launcher/report.h \
 	launcher/terminal.c \
-	launcher/terminal.h
+	launcher/terminal.h \
+	launcher/trainer.c \
+	launcher/trainer.h

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/recipe/overrides.h"
 #include "core/step/flags.h"
 
 /* The formats are those of Megatron-Bridge's mixed-precision presets. */
@@ -56,19 +57,56 @@ static void put_size(struct writer *writer, enum key_id id, long size)
 	put(writer, keys[id].megatron, keys[id].bridge, text_format(writer->arena, "%ld", size));
 }
 
+/*
+ * Many of Bridge's recipes, Nemotron 3 Ultra's among them, have no comm_overlap section and only a
+ * name for mixed_precision, and Hydra refuses a key below either. So what is off there is said
+ * only if an override turned it off.
+ */
+static bool is_overridden(const struct writer *writer, enum key_id id)
+{
+	const struct words *overrides = &writer->plan->recipe->overrides;
+
+	for (size_t i = 0; i < overrides->count; i++)
+		if (text_equal(override_key(writer->arena, overrides->items[i]), keys[id].name))
+			return true;
+	return false;
+}
+
 static void put_precision(struct writer *writer, const char *name)
 {
-	if (text_equal(name, "fp32"))
-		return;
-	put_switch(writer, text_equal(name, "fp16") ? "--fp16" : "--bf16", NULL, true);
-	if (text_equal(name, "nvfp4"))
-		put(writer, "--fp4-format", "mixed_precision.fp4", "e2m1");
-	for (const struct precision *row = precisions; row->name; row++) {
-		if (text_equal(name, row->name)) {
-			put(writer, "--fp8-format", "mixed_precision.fp8", row->fp8_format);
-			put(writer, "--fp8-recipe", "mixed_precision.fp8_recipe", row->fp8_recipe);
-		}
+	const struct precision *fp8 = precisions;
+	bool overridden = is_overridden(writer, KEY_PRECISION);
+
+	while (fp8->name && !text_equal(name, fp8->name))
+		fp8++;
+	if (!writer->bridge && !text_equal(name, "fp32"))
+		put_switch(writer, text_equal(name, "fp16") ? "--fp16" : "--bf16", NULL, true);
+	if (fp8->name) {
+		put(writer, "--fp8-format", "mixed_precision.fp8", fp8->fp8_format);
+		put(writer, "--fp8-recipe", "mixed_precision.fp8_recipe", fp8->fp8_recipe);
+	} else if (overridden) {
+		put(writer, NULL, "mixed_precision.fp8", "null");
+		put(writer, NULL, "mixed_precision.fp8_param_gather", "false");
 	}
+	if (text_equal(name, "nvfp4")) {
+		put(writer, "--fp4-format", "mixed_precision.fp4", "e2m1");
+	} else if (overridden) {
+		put(writer, NULL, "mixed_precision.fp4", "null");
+		put(writer, NULL, "mixed_precision.fp4_param_gather", "false");
+	}
+}
+
+static void put_overlap(struct writer *writer, enum key_id id)
+{
+	bool on = plan_on(writer->plan, id);
+
+	if (writer->bridge && !on && id != KEY_P2P_OVERLAP && !is_overridden(writer, id))
+		return;
+	if (id == KEY_P2P_OVERLAP)
+		put_switch(writer, "--no-overlap-p2p-communication",
+			   "comm_overlap.overlap_p2p_comm", writer->bridge ? on : !on);
+	else
+		put_switch(writer, keys[id].megatron, keys[id].bridge, on);
 }
 
 static void put_dispatcher(struct writer *writer, const char *name)
@@ -77,9 +115,9 @@ static void put_dispatcher(struct writer *writer, const char *name)
 
 	put(writer, "--moe-token-dispatcher-type", "model.moe_token_dispatcher_type",
 	    flex ? "flex" : name);
-	if (flex)
-		put(writer, "--moe-flex-dispatcher-backend", "model.moe_flex_dispatcher_backend",
-		    name);
+	/* Bridge tunes for the backend that it finds named, whatever the dispatcher. */
+	put(writer, flex ? "--moe-flex-dispatcher-backend" : NULL,
+	    "model.moe_flex_dispatcher_backend", flex ? name : "null");
 }
 
 static void put_recompute(struct writer *writer, const char *text)
@@ -92,16 +130,20 @@ static void put_recompute(struct writer *writer, const char *text)
 	if (parts.count == 3) {
 		put(writer, "--recompute-method", "model.recompute_method", parts.items[1]);
 		put(writer, "--recompute-num-layers", "model.recompute_num_layers", parts.items[2]);
+	} else {
+		/* Megatron Core refuses these beside selective recomputation. */
+		put(writer, NULL, "model.recompute_method", "null");
+		put(writer, NULL, "model.recompute_num_layers", "null");
 	}
 }
 
 /* Bridge starts from a recipe of its own, so what ours turns off has to be said. */
 static void put_none(struct writer *writer, enum key_id id)
 {
+	if (id == KEY_OFFLOAD)
+		put(writer, NULL, "model.fine_grained_activation_offloading", "false");
 	if (id == KEY_RECOMPUTE)
 		put(writer, NULL, "model.recompute_granularity", "null");
-	else if (id == KEY_OFFLOAD)
-		put(writer, NULL, "model.fine_grained_activation_offloading", "false");
 	else if (id == KEY_CUDA_GRAPH)
 		put(writer, NULL, keys[id].bridge, "none");
 	else if (keys[id].section != SECTION_BATCH)
@@ -128,10 +170,15 @@ static bool put_derived(struct writer *writer, enum key_id id)
 		    layout->problem  ? "invalid"
 		    : writer->bridge ? text_format(writer->arena, "\"%s\"", layout->symbols)
 				     : layout->symbols);
+	else if (id == KEY_VPP && plan_number(plan, id) == 1 && !layout)
+		put(writer, NULL, keys[id].bridge, "null");
 	else if (id == KEY_VPP && (layout || plan_has(plan, KEY_LAYERS_PER_VIRTUAL_STAGE)))
 		/* Megatron-LM refuses the flag beside these; Bridge wants it to agree. */
 		put(writer, NULL, keys[id].bridge,
 		    plan->vpp > 1 ? text_format(writer->arena, "%ld", plan->vpp) : "null");
+	else if ((id == KEY_EP_OVERLAP || id == KEY_TP_OVERLAP || id == KEY_P2P_OVERLAP) &&
+		 (plan_on(plan, id) || recipe_off(plan->recipe, id)))
+		put_overlap(writer, id);
 	else
 		return false;
 	return true;
@@ -151,9 +198,6 @@ static void put_given(struct writer *writer, enum key_id id, const char *text)
 		put_dispatcher(writer, text);
 	else if (id == KEY_RECOMPUTE)
 		put_recompute(writer, text);
-	else if (id == KEY_P2P_OVERLAP)
-		put_switch(writer, "--no-overlap-p2p-communication",
-			   "comm_overlap.overlap_p2p_comm", writer->bridge ? on : !on);
 	else if (id == KEY_ROUTING)
 		put_switch(writer, "--moe-router-force-load-balancing",
 			   "model.moe_router_force_load_balancing",
@@ -164,10 +208,24 @@ static void put_given(struct writer *writer, enum key_id id, const char *text)
 		put_list(writer, key->megatron, key->bridge, text);
 	else
 		put(writer, key->megatron, key->bridge, text);
+}
+
+/* What the trainer demands beside a setting, and stops at start-up without. */
+static void put_companions(struct writer *writer, enum key_id id, const char *text)
+{
+	const struct plan *plan = writer->plan;
+
 	if (id == KEY_SEQ)
 		put(writer, NULL, "dataset.seq_length", text);
-	if (id == KEY_FSDP && on)
+	if (id == KEY_FSDP && plan_on(plan, id))
 		put(writer, "--ckpt-format", NULL, "fsdp_dtensor");
+	if (id == KEY_CUDA_GRAPH && text_equal(text, "full_iteration"))
+		put_switch(writer, "--no-check-for-nan-in-loss-and-grad",
+			   "rerun_state_machine.check_for_nan_in_loss", !writer->bridge);
+	if (id == KEY_DETERMINISTIC && plan_on(plan, id) &&
+	    !recipe_off(plan->recipe, KEY_CROSS_ENTROPY_FUSION) &&
+	    !plan_on(plan, KEY_CROSS_ENTROPY_FUSION))
+		put(writer, NULL, keys[KEY_CROSS_ENTROPY_FUSION].bridge, "false");
 }
 
 static struct words write_flags(struct arena *arena, const struct plan *plan, bool bridge)
@@ -179,10 +237,12 @@ static struct words write_flags(struct arena *arena, const struct plan *plan, bo
 
 		if (keys[id].section < SECTION_PARALLEL || put_derived(&writer, id))
 			continue;
-		if (value->state == VALUE_GIVEN)
+		if (value->state == VALUE_GIVEN) {
 			put_given(&writer, id, value->text);
-		else if (value->state == VALUE_NONE)
+			put_companions(&writer, id, value->text);
+		} else if (value->state == VALUE_NONE) {
 			put_none(&writer, id);
+		}
 	}
 	return writer.words;
 }

@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# smoe args: each key in each trainer's spelling.
+
+load ../lib/common
+
+# spells KEYS MEGATRON BRIDGE: both outputs hold these whole words, in this order.
+spells() {
+	contains " $(smoe args --set "$1" --for megatron 2>/dev/null) " " $2 "
+	contains " $(smoe args --set "$1" --for bridge 2>/dev/null) " " $3 "
+}
+
+@test "args gives Ultra's flags for Megatron-LM" {
+	run -0 smoe args nemotron3-ultra-256 --for megatron
+	flags=(--tensor-model-parallel-size 4 --pipeline-model-parallel-size 4
+		--context-parallel-size 1 --expert-model-parallel-size 16
+		--expert-tensor-parallel-size 1 --sequence-parallel --micro-batch-size 1
+		--global-batch-size 256 --seq-length 8192 --bf16 --moe-token-dispatcher-type flex
+		--moe-flex-dispatcher-backend hybridep --recompute-granularity selective
+		--recompute-modules core_attn layernorm --fine-grained-activation-offloading
+		--offload-modules fused_group_mlp)
+	equal "$output" "${flags[*]}"
+}
+
+@test "args spells the sizes and the batch" {
+	spells tp=2 "--tensor-model-parallel-size 2" model.tensor_model_parallel_size=2
+	spells tp=2 "--expert-tensor-parallel-size 2" model.expert_tensor_parallel_size=2
+	spells tp=2,sp=auto --sequence-parallel model.sequence_parallel=true
+	spells pp=3 "--pipeline-model-parallel-size 3" model.pipeline_model_parallel_size=3
+	spells cp=4 "--context-parallel-size 4" model.context_parallel_size=4
+	spells ep=8 "--expert-model-parallel-size 8" model.expert_model_parallel_size=8
+	spells mbs=2,gbs=64 "--micro-batch-size 2 --global-batch-size 64" \
+		"train.micro_batch_size=2 train.global_batch_size=64"
+	spells seq=512 "--seq-length 512" "model.seq_length=512 dataset.seq_length=512"
+}
+
+@test "args spells the pipeline's split" {
+	spells pp=2,vpp=3 "--num-virtual-stages-per-pipeline-rank 3" \
+		model.virtual_pipeline_model_parallel_size=3
+	spells pp=4,first_stage_layers=3,last_stage_layers=2 \
+		"--decoder-first-pipeline-num-layers 3 --decoder-last-pipeline-num-layers 2" \
+		"model.num_layers_in_first_pipeline_stage=3 model.num_layers_in_last_pipeline_stage=2"
+	spells embedding_in_split=yes --account-for-embedding-in-pipeline-split \
+		model.account_for_embedding_in_pipeline_split=true
+	spells loss_in_split=yes --account-for-loss-in-pipeline-split \
+		model.account_for_loss_in_pipeline_split=true
+	spells 'pp=2,layout=Et*2|(t|)*2tL' "--pipeline-model-parallel-layout Ett|t|t|tL" \
+		'model.pipeline_model_parallel_layout="Ett|t|t|tL"'
+}
+
+@test "args spells each precision" {
+	spells precision=fp8cs "--bf16 --fp8-format hybrid --fp8-recipe tensorwise" \
+		"mixed_precision.fp8=hybrid mixed_precision.fp8_recipe=tensorwise"
+	spells precision=fp8ds "--fp8-recipe delayed" mixed_precision.fp8_recipe=delayed
+	spells precision=fp8block "--fp8-recipe blockwise" mixed_precision.fp8_recipe=blockwise
+	spells precision=mxfp8 "--fp8-format e4m3 --fp8-recipe mxfp8" mixed_precision.fp8_recipe=mxfp8
+	spells precision=nvfp4 "--bf16 --fp4-format e2m1" mixed_precision.fp4=e2m1
+	spells precision=bf16 --bf16 mixed_precision.fp8=null
+}
+
+@test "args spells the runtime features, with what each demands" {
+	spells dispatcher=alltoall "--moe-token-dispatcher-type alltoall" \
+		"model.moe_token_dispatcher_type=alltoall model.moe_flex_dispatcher_backend=null"
+	spells ep=2,dispatcher=ncclep "flex --moe-flex-dispatcher-backend ncclep" \
+		"model.moe_token_dispatcher_type=flex model.moe_flex_dispatcher_backend=ncclep"
+	spells ep=2,ep_overlap=yes --overlap-moe-expert-parallel-comm \
+		comm_overlap.overlap_moe_expert_parallel_comm=true
+	spells p2p_overlap=no --no-overlap-p2p-communication comm_overlap.overlap_p2p_comm=false
+	spells cuda_graph=local,cuda_graph_scopes=attn,mlp \
+		"--cuda-graph-impl local --cuda-graph-modules attn mlp" \
+		"model.cuda_graph_impl=local model.cuda_graph_modules=[attn,mlp]"
+	spells cuda_graph=full_iteration "full_iteration --no-check-for-nan-in-loss-and-grad" \
+		rerun_state_machine.check_for_nan_in_loss=false
+	spells recompute=full:block:3 \
+		"--recompute-granularity full --recompute-method block --recompute-num-layers 3" \
+		"model.recompute_granularity=full model.recompute_method=block model.recompute_num_layers=3"
+	spells offload=a,b "--fine-grained-activation-offloading --offload-modules a b" \
+		"model.fine_grained_activation_offloading=true model.offload_modules=[a,b]"
+	spells fsdp=yes "--use-megatron-fsdp --ckpt-format fsdp_dtensor" ddp.use_megatron_fsdp=true
+	spells routing=forced-balance --moe-router-force-load-balancing \
+		model.moe_router_force_load_balancing=true
+	spells deterministic=yes --deterministic-mode \
+		"model.deterministic_mode=true model.cross_entropy_loss_fusion=false"
+}
+
+@test "an unspecified VPP is no flag, and beside a layout only Bridge gets one" {
+	lacks "$(smoe args qwen3-235b-gb200-128)" virtual
+	lacks "$(smoe args qwen3-235b-gb200-128 --for bridge)" virtual
+	lacks "$(smoe args dsv3-gb300-256 --set vpp=4)" virtual
+	contains "$(smoe args dsv3-gb300-256 --for bridge)" virtual_pipeline_model_parallel_size=4
+}
+
+@test "Bridge gets no key below a section that its recipe may lack, unless asked" {
+	lacks "$(smoe args nemotron3-ultra-256 --for bridge)" comm_overlap mixed_precision
+	contains "$(smoe args dsv3-gb300-256 --set ep_overlap=no --for bridge)" \
+		comm_overlap.overlap_moe_expert_parallel_comm=false
+}
+
+@test "the words survive an unquoted expansion, and pasting from a terminal" {
+	cd "$BATS_TEST_TMPDIR"
+	for trainer in megatron bridge; do
+		command=(smoe args dsv3-gb300-256 --set routing=natural --for "$trainer")
+		expected=$("${command[@]}" --json | jq -r '.args[]')
+		contains "$expected" "Etttt|tttt|"
+		# shellcheck disable=SC2046 # the splitting is what is tested
+		equal "$(printf '%s\n' $("${command[@]}"))" "$expected"
+		shown=$(script -qec "${command[*]}" /dev/null </dev/null | tr -d '\r')
+		equal "$(eval "printf '%s\n' $shown")" "$expected"
+	done
+}
+
+@test "a refused layout gives no flags, and an unknown trainer a suggestion" {
+	run -1 --separate-stderr smoe args nemotron3-ultra-256 --nodes 63
+	equal "$output" ""
+	run -2 smoe args nemotron3-ultra-256 --for brigde
+	contains "$output" "did you mean bridge?"
+}
