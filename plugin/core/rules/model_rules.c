@@ -2,12 +2,30 @@
 #include "core/base/number.h"
 #include "core/rules/rule.h"
 
+/* Unlike a key that is absent, one that is said to be unknown has no default. */
+static bool is_unspecified(const struct plan *plan, enum key_id id)
+{
+	return plan->recipe->values[id].state == VALUE_UNSPECIFIED;
+}
+
+static bool unspecified_sizes(const struct plan *plan, struct text *why)
+{
+	bool any = false;
+
+	for (enum key_id id = 0; plan->recipe->from_flags && id < KEY_COUNT; id++)
+		if (keys[id].type == TYPE_NUMBER && is_unspecified(plan, id))
+			any = because(why, "%s%s", any ? ", " : "the flags do not tell ",
+				      keys[id].name);
+	return any && because(why, "; give them with --set for the rules that need them");
+}
+
 static bool hidden_heads(const struct plan *plan, struct text *why)
 {
 	long hidden = plan_number(plan, KEY_HIDDEN);
 	long heads = plan_number(plan, KEY_HEADS);
 
-	return heads && !plan_has(plan, KEY_KV_CHANNELS) && !divides(heads, hidden) &&
+	return heads && !plan_has(plan, KEY_KV_CHANNELS) &&
+	       !is_unspecified(plan, KEY_KV_CHANNELS) && !divides(heads, hidden) &&
 	       because(why, "hidden size %ld is not a multiple of %ld heads; state kv_channels",
 		       hidden, heads);
 }
@@ -56,7 +74,8 @@ static bool qkv_width_tp(const struct plan *plan, struct text *why)
 
 	if (!heads || !divides(groups, plan->tp) || !divides(plan->tp, heads))
 		return false;
-	if (!size && divides(heads, plan_number(plan, KEY_HIDDEN)))
+	if (!size && !is_unspecified(plan, KEY_KV_CHANNELS) &&
+	    divides(heads, plan_number(plan, KEY_HIDDEN)))
 		size = plan_number(plan, KEY_HIDDEN) / heads;
 	return !divides(plan->tp, size * (heads + 2 * groups)) &&
 	       because(why,
@@ -140,7 +159,8 @@ static bool moe_ffn_etp(const struct plan *plan, struct text *why)
 {
 	long width = plan_number(plan, plan_has(plan, KEY_MOE_FFN) ? KEY_MOE_FFN : KEY_FFN);
 
-	return plan_has(plan, KEY_EXPERTS) && !divides(plan->etp, width) &&
+	return plan_has(plan, KEY_EXPERTS) && !is_unspecified(plan, KEY_MOE_FFN) &&
+	       !divides(plan->etp, width) &&
 	       because(why, "an expert's width %ld is not a multiple of ETP %ld", width, plan->etp);
 }
 
@@ -226,5 +246,6 @@ const struct rule model_rules[] = {
 	{ "moe-ffn-etp", SEVERITY_ERROR, moe_ffn_etp, KNOB_ETP | KNOB_TP, NULL },
 	{ "moe-bias-etp", SEVERITY_ERROR, moe_bias_etp, KNOB_ETP, NULL },
 	{ "moe-tp-needs-sp", SEVERITY_ERROR, moe_tp_needs_sp, KNOB_TP, "sp=yes" },
+	{ "unspecified-sizes", SEVERITY_NOTE, unspecified_sizes, 0, NULL },
 	{ 0 },
 };
