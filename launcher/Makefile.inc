@@ -8,8 +8,10 @@ smoe_SOURCES = \
 	launcher/commands/args.c \
 	launcher/commands/check.c \
 	launcher/commands/env.c \
+	launcher/commands/import.c \
 	launcher/commands/list.c \
 	launcher/commands/show.c \
+	launcher/commands/shrink.c \
 	launcher/job.c \
 	launcher/job.h \
 	launcher/json.c \
@@ -17,6 +19,8 @@ smoe_SOURCES = \
 	launcher/main.c \
 	launcher/report.c \
 	launcher/report.h \
+	launcher/save.c \
+	launcher/save.h \
 	launcher/terminal.c \
 	launcher/terminal.h \
 	launcher/trainer.c \

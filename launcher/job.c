@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/limits.h"
+#include "core/base/number.h"
 #include "core/recipe/overrides.h"
 #include "core/recipe/recipe_file.h"
 
@@ -72,15 +73,53 @@ bool job_from_recipe(const struct cli *cli, const struct site *site, struct reci
 	return read_request(cli, &job->request, error);
 }
 
+bool job_from_imported(const struct cli *cli, const struct site *site,
+		       const struct imported *imported, struct job *job, struct error *error)
+{
+	if (!job_from_recipe(cli, site, imported->flags.recipe, job, error))
+		return false;
+	enum key_id id = import_unsettled(imported);
+	return id == KEY_COUNT || error_set(error, "%s (or give --set %s=VALUE)",
+					    imported->problems[id], keys[id].name);
+}
+
+/* The runner starts only this many ranks on each node, however many GPUs the job has there. */
+static void use_part_of_each_node(struct request *request, long gpus_per_node)
+{
+	long nodes = request->nodes;
+
+	if (!nodes && divides(request->gpus_per_node, request->world))
+		nodes = request->world / request->gpus_per_node;
+	*request =
+		(struct request){ .nodes = number_max(nodes, 1), .gpus_per_node = gpus_per_node };
+}
+
+bool job_from_config(const struct cli *cli, const struct site *site, const struct source *source,
+		     struct job *job, struct error *error)
+{
+	struct config config;
+
+	if (!config_from_source(cli->arena, source, (const char *const *)environ, &config, error) ||
+	    !job_from_imported(cli, site, &config.runs[0].imported, job, error))
+		return false;
+	if (config.runs[0].gpus_per_node)
+		use_part_of_each_node(&job->request, config.runs[0].gpus_per_node);
+	return true;
+}
+
 bool job_load(const struct cli *cli, struct job *job, struct error *error)
 {
 	const struct site *site = job_site(cli, error);
+	const char *reference = cli->operands.count ? cli->operands.items[0] : NULL;
+	struct source source;
 
 	if (!site)
 		return false;
+	if (reference && catalog_is_path(reference) &&
+	    source_read(cli->arena, reference, &source, error) && config_recognised(source.root))
+		return job_from_config(cli, site, &source, job, error);
 	struct catalog catalog = job_catalog(cli, site);
-	struct recipe *recipe = cli->operands.count ? recipe_load(cli->arena, &catalog,
-								  cli->operands.items[0], error)
-						    : arena_alloc(cli->arena, 1, sizeof(*recipe));
+	struct recipe *recipe = reference ? recipe_load(cli->arena, &catalog, reference, error)
+					  : arena_alloc(cli->arena, 1, sizeof(*recipe));
 	return recipe && job_from_recipe(cli, site, recipe, job, error);
 }

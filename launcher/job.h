@@ -2,6 +2,7 @@
 #ifndef SMOE_LAUNCHER_JOB_H
 #define SMOE_LAUNCHER_JOB_H
 
+#include "core/megatron/config.h"
 #include "core/plan/verdict.h"
 #include "launcher/cli.h"
 
@@ -17,7 +18,18 @@ struct catalog job_catalog(const struct cli *cli, const struct site *site);
 bool job_from_recipe(const struct cli *cli, const struct site *site, struct recipe *recipe,
 		     struct job *job, struct error *error);
 
-/* All of the above for the recipe that the first operand names, or an empty one without it. */
+/* The same for a trainer's flags. Fails on a value that neither they nor --set make readable. */
+bool job_from_imported(const struct cli *cli, const struct site *site,
+		       const struct imported *imported, struct job *job, struct error *error);
+
+/* The same for the first run of a Megatron-LM test configuration. */
+bool job_from_config(const struct cli *cli, const struct site *site, const struct source *source,
+		     struct job *job, struct error *error);
+
+/*
+ * All of the above for the recipe or configuration that the first operand names, or for an empty
+ * recipe without it.
+ */
 bool job_load(const struct cli *cli, struct job *job, struct error *error);
 
 #endif

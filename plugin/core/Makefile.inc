@@ -30,6 +30,20 @@ libcore_la_SOURCES = \
 	plugin/core/env/env.h \
 	plugin/core/env/ledger.c \
 	plugin/core/env/ledger.h \
+	plugin/core/megatron/changes.c \
+	plugin/core/megatron/changes.h \
+	plugin/core/megatron/config.c \
+	plugin/core/megatron/config.h \
+	plugin/core/megatron/import.c \
+	plugin/core/megatron/import.h \
+	plugin/core/megatron/shrink.c \
+	plugin/core/megatron/shrink.h \
+	plugin/core/megatron/source.c \
+	plugin/core/megatron/source.h \
+	plugin/core/megatron/suite.c \
+	plugin/core/megatron/suite.h \
+	plugin/core/megatron/tree.c \
+	plugin/core/megatron/tree.h \
 	plugin/core/plan/fixes.c \
 	plugin/core/plan/fixes.h \
 	plugin/core/plan/gpu.c \
@@ -67,6 +81,8 @@ libcore_la_SOURCES = \
 	plugin/core/recipe/recipe.h \
 	plugin/core/recipe/recipe_file.c \
 	plugin/core/recipe/recipe_file.h \
+	plugin/core/recipe/recipe_write.c \
+	plugin/core/recipe/recipe_write.h \
 	plugin/core/recipe/variables.c \
 	plugin/core/recipe/variables.h \
 	plugin/core/rules/env_rules.c \
@@ -85,5 +101,6 @@ libcore_la_SOURCES = \
 	plugin/core/site/site.c \
 	plugin/core/site/site.h \
 	plugin/core/step/flags.h \
+	plugin/core/step/flags_defaults.c \
 	plugin/core/step/flags_read.c \
 	plugin/core/step/flags_write.c

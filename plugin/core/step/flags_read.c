@@ -30,6 +30,29 @@ static const struct alias short_flags[] = {
 	{ "-gb", KEY_GBS }, { "-sl", KEY_SEQ },
 };
 
+/* The switches that are no key by themselves. */
+static const char *const other_switches[] = {
+	"--bf16",
+	"--fp16",
+	"--group-query-attention",
+	"--disable-bias-linear",
+	"--no-overlap-p2p-communication",
+	"--moe-router-force-load-balancing",
+	"--moe-router-pre-softmax",
+	"--recompute-activations",
+	"--external-cuda-graph",
+	"--enable-cuda-graph",
+	"--fine-grained-activation-offloading",
+	"--use-checkpoint-args",
+};
+
+/* A key that takes more than one flag to say. */
+struct compound {
+	enum key_id id;
+	const char *flag; /* the one to point a user to */
+	const char *value;
+};
+
 struct reader {
 	struct arena *arena;
 	struct flags *flags;
@@ -54,17 +77,30 @@ static enum key_id find_flag(const char *flag)
 	return find_alias(older_flags, COUNT_OF(older_flags), flag);
 }
 
-/* NeMo keeps the parallel sizes under other parents, so those go by their last part alone. */
+bool flags_is_switch(const char *flag)
+{
+	enum key_id id = find_flag(flag);
+
+	for (size_t i = 0; i < COUNT_OF(other_switches); i++)
+		if (text_equal(other_switches[i], flag))
+			return true;
+	return id != KEY_COUNT && keys[id].type == TYPE_SWITCH;
+}
+
+/* NeMo has Bridge's names under other parents, and the parallel sizes under several. */
 static enum key_id find_override(const char *name)
 {
 	const char *dot = strrchr(name, '.');
+	const char *last = dot ? dot + 1 : name;
+	bool nemo = text_after(name, "model.config.") == last || text_after(name, "data.") == last;
 
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		const char *own = keys[id].bridge;
-		bool by_last_part = own && (!dot || keys[id].section == SECTION_PARALLEL);
+		const char *own_dot = own ? strrchr(own, '.') : NULL;
+		bool by_last_part =
+			own_dot && (!dot || nemo || keys[id].section == SECTION_PARALLEL);
 
-		if (by_last_part ? text_equal(strrchr(own, '.') + 1, dot ? dot + 1 : name)
-				 : text_equal(own, name))
+		if (by_last_part ? text_equal(own_dot + 1, last) : text_equal(own, name))
 			return id;
 	}
 	return KEY_COUNT;
@@ -83,10 +119,12 @@ static void assign(struct arena *arena, struct flags *flags, enum key_id id, con
 	recipe_put(arena, flags->recipe, id, (struct value){ 0 });
 }
 
-static void read_key(struct reader *reader, enum key_id id, const char *value, bool megatron)
+static void read_key(struct reader *reader, enum key_id id, const char *name, const char *value,
+		     bool megatron)
 {
 	size_t length = strlen(value);
 
+	reader->flags->stated_by[id] = name;
 	/* Hydra's quotes and list brackets. */
 	if (!megatron && length > 1 && strchr("\"'[", value[0]) &&
 	    strchr("\"']", value[length - 1]))
@@ -145,7 +183,7 @@ static void read_long_flag(struct reader *reader, const char *name, const char *
 		variables_put(reader->arena, &reader->flags->given,
 			      (struct variable){ dashed, value, NULL });
 	if (id != KEY_COUNT)
-		read_key(reader, id, value, megatron);
+		read_key(reader, id, name, value, megatron);
 }
 
 static void read_word(struct reader *reader, const char *word)
@@ -166,10 +204,10 @@ static void read_word(struct reader *reader, const char *word)
 	if (id == KEY_COUNT && equals && strchr(name, '.'))
 		id = find_override(name + strspn(name, "+"));
 	if (id != KEY_COUNT)
-		read_key(reader, id, equals ? equals + 1 : take_values(reader, 1), false);
+		read_key(reader, id, name, equals ? equals + 1 : take_values(reader, 1), false);
 }
 
-static const char *given(const struct flags *flags, const char *flag)
+const char *flags_given(const struct flags *flags, const char *flag)
 {
 	const struct variable *found = variables_find(&flags->given, flag);
 
@@ -178,24 +216,27 @@ static const char *given(const struct flags *flags, const char *flag)
 
 static const char *given_or(const struct flags *flags, const char *flag, const char *fallback)
 {
-	return given(flags, flag) ? given(flags, flag) : fallback;
+	return flags_given(flags, flag) ? flags_given(flags, flag) : fallback;
 }
 
 static const char *precision_of(const struct flags *flags)
 {
 	const char *recipe = given_or(flags, "--fp8-recipe", "delayed");
 
-	if (given(flags, "--fp4-format"))
+	if (flags_given(flags, "--fp4-format"))
 		return "nvfp4";
 	for (const struct precision *row = precisions; row->name; row++)
-		if (given(flags, "--fp8-format") && text_equal(row->fp8_recipe, recipe))
+		if (flags_given(flags, "--fp8-format") && text_equal(row->fp8_recipe, recipe))
 			return row->name;
-	return given(flags, "--bf16") ? "bf16" : given(flags, "--fp16") ? "fp16" : NULL;
+	/* A custom recipe, or one that a variable holds. */
+	if (flags_given(flags, "--fp8-format"))
+		return strchr(recipe, '$') ? recipe : "unspecified";
+	return flags_given(flags, "--bf16") ? "bf16" : flags_given(flags, "--fp16") ? "fp16" : NULL;
 }
 
 static const char *dispatcher_of(const struct flags *flags)
 {
-	const char *type = given(flags, "--moe-token-dispatcher-type");
+	const char *type = flags_given(flags, "--moe-token-dispatcher-type");
 
 	return text_equal(type, "flex") ? given_or(flags, "--moe-flex-dispatcher-backend", "deepep")
 					: type;
@@ -203,10 +244,10 @@ static const char *dispatcher_of(const struct flags *flags)
 
 static const char *recompute_of(struct arena *arena, const struct flags *flags)
 {
-	const char *granularity = given(flags, "--recompute-activations")
+	const char *granularity = flags_given(flags, "--recompute-activations")
 					  ? "selective"
-					  : given(flags, "--recompute-granularity");
-	const char *modules = given(flags, "--recompute-modules");
+					  : flags_given(flags, "--recompute-granularity");
+	const char *modules = flags_given(flags, "--recompute-modules");
 
 	if (text_equal(granularity, "full"))
 		return text_format(arena, "full:%s:%s", given_or(flags, "--recompute-method", ""),
@@ -218,34 +259,41 @@ static const char *recompute_of(struct arena *arena, const struct flags *flags)
 
 static const char *router_score_of(const struct flags *flags)
 {
-	const char *function = given(flags, "--moe-router-score-function");
+	const char *function = flags_given(flags, "--moe-router-score-function");
 
-	if (comma_list_has(given(flags, "--moe-router-load-balancing-type"), "sinkhorn"))
+	if (comma_list_has(flags_given(flags, "--moe-router-load-balancing-type"), "sinkhorn"))
 		return "sinkhorn";
 	if (function && !text_equal(function, "softmax"))
 		return function;
-	return given(flags, "--moe-router-pre-softmax") ? "pre-softmax" : function;
+	return flags_given(flags, "--moe-router-pre-softmax") ? "pre-softmax" : function;
 }
 
-/* The keys that take more than one flag to say. */
+static struct compound if_given(const struct flags *flags, const char *flag, enum key_id id,
+				const char *value)
+{
+	return (struct compound){ id, flag, flags_given(flags, flag) ? value : NULL };
+}
+
 static void read_compounds(struct arena *arena, struct flags *flags)
 {
-	const struct alias compounds[] = {
-		{ precision_of(flags), KEY_PRECISION },
-		{ dispatcher_of(flags), KEY_DISPATCHER },
-		{ recompute_of(arena, flags), KEY_RECOMPUTE },
-		{ router_score_of(flags), KEY_ROUTER_SCORE },
-		{ given(flags, "--disable-bias-linear") ? "no" : NULL, KEY_LINEAR_BIAS },
-		{ given(flags, "--no-overlap-p2p-communication") ? "no" : NULL, KEY_P2P_OVERLAP },
-		{ given(flags, "--moe-router-force-load-balancing") ? "forced-balance" : NULL,
-		  KEY_ROUTING },
-		{ given(flags, "--external-cuda-graph") ? "transformer_engine" : NULL,
-		  KEY_CUDA_GRAPH },
+	const struct compound compounds[] = {
+		{ KEY_PRECISION, "--fp8-recipe", precision_of(flags) },
+		{ KEY_DISPATCHER, "--moe-token-dispatcher-type", dispatcher_of(flags) },
+		{ KEY_RECOMPUTE, "--recompute-granularity", recompute_of(arena, flags) },
+		{ KEY_ROUTER_SCORE, "--moe-router-score-function", router_score_of(flags) },
+		if_given(flags, "--disable-bias-linear", KEY_LINEAR_BIAS, "no"),
+		if_given(flags, "--no-overlap-p2p-communication", KEY_P2P_OVERLAP, "no"),
+		if_given(flags, "--moe-router-force-load-balancing", KEY_ROUTING, "forced-balance"),
+		if_given(flags, "--enable-cuda-graph", KEY_CUDA_GRAPH, "local"),
+		if_given(flags, "--external-cuda-graph", KEY_CUDA_GRAPH, "transformer_engine"),
 	};
 
-	for (size_t i = 0; i < COUNT_OF(compounds); i++)
-		if (compounds[i].spelling)
-			assign(arena, flags, compounds[i].id, compounds[i].spelling);
+	for (size_t i = 0; i < COUNT_OF(compounds); i++) {
+		if (compounds[i].value) {
+			assign(arena, flags, compounds[i].id, compounds[i].value);
+			flags->stated_by[compounds[i].id] = compounds[i].flag;
+		}
+	}
 }
 
 struct flags flags_read(struct arena *arena, const struct words *words)
@@ -257,45 +305,4 @@ struct flags flags_read(struct arena *arena, const struct words *words)
 		read_word(&reader, words->items[reader.next++]);
 	read_compounds(arena, &flags);
 	return flags;
-}
-
-static void assume(struct arena *arena, struct flags *flags, enum key_id id, const char *text)
-{
-	struct error error;
-
-	if (flags->recipe->values[id].state == VALUE_UNSET && !flags->unreadable[id])
-		recipe_assign(arena, flags->recipe, id, text, "Megatron's default", &error);
-}
-
-static void forget(struct arena *arena, struct flags *flags, enum key_id id)
-{
-	flags->unreadable[id] = NULL;
-	recipe_put(arena, flags->recipe, id, (struct value){ 0 });
-}
-
-void flags_assume_defaults(struct arena *arena, struct flags *flags)
-{
-	struct recipe *recipe = flags->recipe;
-	long hidden = recipe_number(recipe, KEY_HIDDEN);
-
-	recipe->from_flags = true;
-	if (given(flags, "--group-query-attention"))
-		assume(arena, flags, KEY_QUERY_GROUPS, "1");
-	else
-		forget(arena, flags, KEY_QUERY_GROUPS);
-	if (recipe->hybrid)
-		forget(arena, flags, KEY_LAYERS);
-	if (!given(flags, "--fine-grained-activation-offloading"))
-		forget(arena, flags, KEY_OFFLOAD);
-	if (hidden)
-		assume(arena, flags, KEY_FFN,
-		       text_format(arena, "%ld",
-				   given(flags, "--swiglu") ? 8 * hidden / 3 / 64 * 64
-							    : 4 * hidden));
-	if (recipe_has(recipe, KEY_EXPERTS)) {
-		assume(arena, flags, KEY_TOPK, "2");
-		assume(arena, flags, KEY_ROUTER_SCORE, "softmax");
-		assume(arena, flags, KEY_LINEAR_BIAS, "yes");
-		assume(arena, flags, KEY_DISPATCHER, "allgather");
-	}
 }

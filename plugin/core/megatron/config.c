@@ -1,0 +1,243 @@
+#include "core/megatron/config.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/recipe/catalog.h"
+
+struct reader {
+	struct arena *arena;
+	struct config *config;
+	struct error *error;
+	struct variables env;
+	struct words left_out; /* variables that a recipe cannot hold */
+};
+
+bool config_recognised(const struct node *root)
+{
+	return node_get(root, CONFIG_ARGUMENTS) || node_get(root, CONFIG_ENV) ||
+	       node_get(root, "TEST_TYPE");
+}
+
+/* The value of the $NAME, ${NAME} or ${NAME:-DEFAULT} at *cursor, which moves past it. */
+static const char *variable_at(const struct reader *reader, const char **cursor)
+{
+	bool braced = (*cursor)[1] == '{';
+	const char *start = *cursor + 1 + braced;
+	const char *end = start;
+
+	while (isalnum((unsigned char)*end) || *end == '_')
+		end++;
+	const char *name = arena_strndup(reader->arena, start, (size_t)(end - start));
+	const struct variable *own = variables_find(&reader->env, name);
+	/* The runner substitutes its own environment before it exports the file's. */
+	const char *value = environ_get(reader->config->environment, name);
+	const char *fallback = braced ? text_after(end, ":-") : NULL;
+
+	if (!value && own)
+		value = own->value;
+	if (fallback)
+		end = strchrnul(fallback, '}');
+	if (fallback && (!value || !*value))
+		value = arena_strndup(reader->arena, fallback, (size_t)(end - fallback));
+	*cursor = end + braced;
+	return *name && (!braced || *end == '}') ? value : NULL;
+}
+
+/* The text as it is, unless every variable in it has a value. */
+static const char *substitute(const struct reader *reader, const char *text)
+{
+	struct text result = { .arena = reader->arena };
+	const char *at = text;
+
+	for (const char *dollar = NULL; (dollar = strchr(at, '$'));) {
+		text_append(&result, at, (size_t)(dollar - at));
+		at = dollar;
+		const char *value = variable_at(reader, &at);
+		if (!value || result.length + strlen(value) > LIMIT_VALUE_BYTES)
+			return text;
+		text_append(&result, value, strlen(value));
+	}
+	if (at == text)
+		return text;
+	text_append(&result, at, strlen(at));
+	return text_string(&result);
+}
+
+/* The runner makes separate words of "[a b]", which flags_read() takes as a,b. */
+static bool value_of(const struct reader *reader, const struct entry *entry, const char **value)
+{
+	struct arena *arena = reader->arena;
+	struct words items;
+
+	*value = "";
+	if (node_is_null(entry->value))
+		return true;
+	if (!entry_words(arena, entry, &items, reader->error))
+		return false;
+	const char *text = entry->value->kind == NODE_LIST
+				   ? text_format(arena, "[%s]", words_join(arena, &items, ","))
+				   : items.items[0];
+	text = text_trim(arena, substitute(reader, text));
+	*value = text;
+	if (*text == '[' && strchr(text, ']') == text + strlen(text) - 1 &&
+	    !text_equal(entry->key->text, keys[KEY_MOE_LAYER_FREQ].megatron)) {
+		items = words_split(arena, text, "[], ");
+		*value = words_join(arena, &items, ",");
+	}
+	return true;
+}
+
+static bool read_argument(const struct reader *reader, const struct entry *entry,
+			  struct words *words)
+{
+	const char *flag = entry->key->text;
+	const char *value = NULL;
+
+	if (!text_after(flag, "--") && strchr(flag, '-') && !strchr(flag, '.'))
+		return entry_error(entry, reader->error, "a flag starts with --");
+	if (strpbrk(flag, "= "))
+		return entry_error(entry, reader->error,
+				   "write one flag to a line, as --flag: value");
+	if (!value_of(reader, entry, &value))
+		return false;
+	if (flags_is_switch(flag) && strcasecmp(value, "true") != 0)
+		return entry_error(entry, reader->error,
+				   "Megatron-LM's runner would pass the switch on with '%s' after "
+				   "it; write true, or remove the line to turn it off",
+				   text_excerpt(reader->arena, value));
+	words_add(reader->arena, words,
+		  text_format(reader->arena, "%s=%s", flag, flags_is_switch(flag) ? "" : value));
+	return true;
+}
+
+/* A recipe's values are verbatim, so one that the runner would fill in is left out. */
+static bool read_variable(struct reader *reader, const struct entry *entry)
+{
+	struct variable variable = { entry->key->text, "", node_place(reader->arena, entry->key) };
+	struct error refusal;
+
+	if (!node_is_null(entry->value) && !entry_text(entry, &variable.value, reader->error))
+		return false;
+	if (!variable_name_is_valid(variable.name))
+		return entry_error(entry, reader->error,
+				   "not a variable name; use letters, digits and _");
+	words_remove(&reader->left_out, variable.name);
+	if (strchr(variable.value, '$') ||
+	    !variables_accept(reader->arena, &reader->env, variable, &refusal)) {
+		variables_remove(&reader->env, variable.name);
+		words_add(reader->arena, &reader->left_out, variable.name);
+	}
+	return true;
+}
+
+/* Every configuration has the same file name, so the test's directory tells them apart. */
+static const char *name_of(struct arena *arena, const char *path)
+{
+	const char *directory = path_base(path_directory(arena, path));
+
+	return text_equal(path_base(path), CONFIG_FILE) && *directory && *directory != '.'
+		       ? directory
+		       : catalog_stem(arena, path);
+}
+
+static void complete_recipe(const struct reader *reader, const struct config_run *run)
+{
+	struct arena *arena = reader->arena;
+	struct recipe *recipe = run->imported.flags.recipe;
+	const struct node *root = reader->config->source.root;
+	const struct node *mode = node_get(root, "MODE");
+	struct error error;
+
+	recipe->name = name_of(arena, root->path);
+	recipe->env = variables_copy(arena, &reader->env);
+	words_add(arena, &recipe->files, root->path);
+	if (reader->left_out.count)
+		words_add(arena, &recipe->notes,
+			  text_format(arena,
+				      "Left out of env, as they are set when the job runs: %s.",
+				      words_join(arena, &reader->left_out, ", ")));
+	/* Only training needs sequence parallelism for experts under TP. */
+	if (mode && text_equal(mode->text, "inference") && recipe_has(recipe, KEY_EXPERTS) &&
+	    !recipe_has(recipe, KEY_SP))
+		recipe_assign(arena, recipe, KEY_SP, "unspecified", node_place(arena, mode),
+			      &error);
+}
+
+static bool read_run(const struct reader *reader, const struct entry *entry)
+{
+	struct config *config = reader->config;
+	const struct node *own_env =
+		node_get(node_get(config->source.root, "MODEL_ENV_VARS"), entry->key->text);
+	struct config_run run = { .name = entry->key->text, .arguments = entry->value };
+	struct entry size = node_entry(own_env, "GPUS_PER_NODE");
+	struct words words = { 0 };
+
+	if (config->count == CONFIG_MOST_RUNS)
+		return entry_error(entry, reader->error, "over the limit of %d runs",
+				   CONFIG_MOST_RUNS);
+	if (entry->value->kind != NODE_MAP || !entry->value->count)
+		return entry_error(
+			entry, reader->error,
+			"holds no flags, so there is no layout to read; they go below it, "
+			"indented, as in '--num-layers: 12'");
+	if (size.key &&
+	    !entry_number(&size, 1, LIMIT_GPUS_PER_NODE, &run.gpus_per_node, reader->error))
+		return false;
+	for (size_t i = 0; i < entry->value->count; i++)
+		if (!read_argument(reader, &entry->value->entries[i], &words))
+			return false;
+	run.imported = import_flags(reader->arena, &words, entry->value);
+	complete_recipe(reader, &run);
+	config->runs = arena_grow(reader->arena, config->runs, config->count, sizeof(run));
+	config->runs[config->count++] = run;
+	return true;
+}
+
+static bool read_further_run(const struct reader *reader, const struct entry *entry)
+{
+	const char *name = entry->key->text;
+	const char *number = text_after(name, CONFIG_ARGUMENTS "_");
+
+	if (text_after(name, "--"))
+		return entry_error(entry, reader->error,
+				   "indent this flag under " CONFIG_ARGUMENTS);
+	if (!number || !*number || number[strspn(number, "0123456789")] ||
+	    node_entry(reader->config->source.root, name).key != entry->key)
+		return true;
+	return read_run(reader, entry);
+}
+
+bool config_from_source(struct arena *arena, const struct source *source,
+			const char *const *environment, struct config *config, struct error *error)
+{
+	struct reader reader = { .arena = arena, .config = config, .error = error };
+	const struct node *root = source->root;
+	struct entry arguments = node_entry(root, CONFIG_ARGUMENTS);
+	struct entry env = node_entry(root, CONFIG_ENV);
+
+	*config = (struct config){ .source = *source, .environment = environment };
+	if (!arguments.key)
+		return error_set(error,
+				 "%s: no " CONFIG_ARGUMENTS " at the top level, so this is not "
+				 "Megatron-LM's " CONFIG_FILE,
+				 root->path);
+	if (env.key && !entry_is_map(&env, error))
+		return false;
+	for (size_t i = 0; env.key && i < env.value->count; i++)
+		if (!read_variable(&reader, &env.value->entries[i]))
+			return false;
+	if (!read_run(&reader, &arguments))
+		return false;
+	for (size_t i = 0; i < root->count; i++)
+		if (!read_further_run(&reader, &root->entries[i]))
+			return false;
+	if (config->count > 1)
+		words_add(arena, &config->runs[0].imported.flags.recipe->notes,
+			  text_format(arena, "This is " CONFIG_ARGUMENTS ", the first of %zu runs.",
+				      config->count));
+	return true;
+}
