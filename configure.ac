@@ -9,7 +9,6 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
-PKG_PROG_PKG_CONFIG
 AC_SEARCH_LIBS([dladdr], [dl])
 
 dnl Every missing dependency is named at the end, not just the first.
@@ -17,6 +16,8 @@ missing=
 AC_DEFUN([SMOE_MISSING], [missing="$missing
   $1 (Debian: $2, Enterprise Linux: $3)"])
 
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [SMOE_MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config])])
 PKG_CHECK_MODULES([YAML], [yaml-0.1], [], [SMOE_MISSING([libyaml], [libyaml-dev], [libyaml-devel])])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
 	[SMOE_MISSING([hwloc 2], [libhwloc-dev], [hwloc-devel])])
@@ -32,11 +33,16 @@ AC_ARG_WITH([slurm],
 	[AS_HELP_STRING([--with-slurm=PREFIX],
 		[where Slurm is installed, if not beside sbatch; --without-slurm builds only the launcher])],
 	[], [with_slurm=yes])
+dnl Sites often link sbatch into a folder on the PATH from a prefix of Slurm's own.
 AS_IF([test "$with_slurm" = yes], [
 	AC_PATH_PROG([SBATCH], [sbatch], [/usr/bin/sbatch])
-	with_slurm=`AS_DIRNAME(["$SBATCH"])`
-	with_slurm=`AS_DIRNAME(["$with_slurm"])`
-	AS_IF([test ! -f "$with_slurm/include/slurm/spank.h"], [with_slurm=/usr])])
+	with_slurm=/usr
+	for sbatch in "`readlink -f "$SBATCH"`" "$SBATCH"; do
+		AS_IF([test -f "${sbatch%/*/*}/include/slurm/spank.h"],
+			[with_slurm=${sbatch%/*/*}; break])
+	done])
+AS_CASE([$with_slurm], [no], [], [/*], [with_slurm=${with_slurm%/}],
+	[AC_MSG_ERROR([--with-slurm needs an absolute path, not $with_slurm])])
 AS_IF([test "$with_slurm" != no], [
 	AS_IF([test "$with_slurm" != /usr], [SLURM_CFLAGS="-isystem $with_slurm/include"])
 	AC_MSG_CHECKING([for Slurm's headers under $with_slurm])
@@ -44,6 +50,16 @@ AS_IF([test "$with_slurm" != no], [
 		AC_MSG_RESULT([no])
 		SMOE_MISSING([Slurm's headers under $with_slurm; or give --with-slurm=PREFIX or --without-slurm],
 			[libslurm-dev], [slurm-devel])])])
+AS_IF([test -f "$with_slurm/include/slurm/spank.h"], [
+	AC_MSG_CHECKING([for Slurm's release])
+	saved_CPPFLAGS=$CPPFLAGS
+	CPPFLAGS="$SLURM_CFLAGS $CPPFLAGS"
+	AC_COMPUTE_INT([slurm_number], [SLURM_VERSION_NUMBER >> 8], [#include <slurm/spank.h>],
+		[AC_MSG_FAILURE([cannot compile with $with_slurm/include/slurm/spank.h])])
+	CPPFLAGS=$saved_CPPFLAGS
+	SLURM_RELEASE=`printf %d.%02d $((slurm_number / 256)) $((slurm_number % 256))`
+	AC_MSG_RESULT([$SLURM_RELEASE])])
+AC_SUBST([SLURM_RELEASE])
 AC_SUBST([SLURM_CFLAGS])
 AC_SUBST([SLURM_PREFIX], [$with_slurm])
 AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
@@ -56,3 +72,6 @@ AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test "$with_slurm" = no], [AC_MSG_NOTICE([building the launcher, and nothing for Slurm])],
+	[AC_MSG_NOTICE([building for Slurm $SLURM_RELEASE under $with_slurm])])
