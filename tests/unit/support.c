@@ -99,3 +99,29 @@ const char *sheet_cell(const struct sheet *sheet, size_t row, const char *column
 	fail_msg("no column %s", column);
 	return "";
 }
+
+struct recipe *sheet_recipe(const struct sheet *sheet, size_t row, const char *first,
+			    const char *last)
+{
+	struct recipe *recipe = recipe_with(NULL, "");
+	struct error error;
+	size_t column = 0;
+
+	while (!text_equal(sheet->header.items[column], first))
+		column++;
+	do {
+		enum key_id id = key_find(sheet->header.items[column]);
+		const char *cell = sheet->rows[row].items[column];
+
+		assert_int_not_equal(id, KEY_COUNT);
+		if (!text_equal(cell, "-") && !recipe_assign(arena, recipe, id, cell, NULL, &error))
+			fail_msg("line %zu: %s: %s", row + 2, keys[id].name, error.message);
+	} while (!text_equal(sheet->header.items[column++], last));
+	return recipe;
+}
+
+size_t random_below(uint64_t *seed, size_t bound)
+{
+	*seed = *seed * 6364136223846793005U + 1442695040888963407U;
+	return (size_t)(*seed >> 33) % bound;
+}

@@ -62,4 +62,11 @@ struct sheet sheet_read(const char *path);
 /* Fails the test if there is no such column. */
 const char *sheet_cell(const struct sheet *sheet, size_t row, const char *column);
 
+/* A recipe from the columns `first` to `last`, which are named as keys are; - is omitted. */
+struct recipe *sheet_recipe(const struct sheet *sheet, size_t row, const char *first,
+			    const char *last);
+
+/* A number below `bound`, from a sequence that the first value of *seed decides. */
+size_t random_below(uint64_t *seed, size_t bound);
+
 #endif

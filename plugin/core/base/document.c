@@ -23,7 +23,7 @@ struct reader {
 	yaml_event_t event;
 	struct anchor *anchors;
 	size_t anchor_count;
-	size_t weight;
+	struct bulk bulk;
 };
 
 /* Fails with the place of the present event. */
@@ -84,12 +84,22 @@ static struct position position_of(yaml_mark_t mark)
 	return (struct position){ mark.line + 1, mark.column };
 }
 
-static bool add_weight(struct reader *reader, size_t weight)
+bool bulk_add(struct bulk *total, struct bulk more, struct error *error)
 {
-	reader->weight += weight;
-	return reader->weight <= LIMIT_YAML_NODES ||
-	       reader_error(reader, "over the limit of %d values, with aliases expanded",
-			    LIMIT_YAML_NODES);
+	total->nodes += more.nodes;
+	total->bytes += more.bytes;
+	if (total->nodes > LIMIT_YAML_NODES)
+		return error_set(error, "over the limit of %d values, with aliases expanded",
+				 LIMIT_YAML_NODES);
+	return total->bytes <= LIMIT_YAML_BYTES ||
+	       error_set(error, "over the limit of %ld bytes of text, with aliases expanded",
+			 LIMIT_YAML_BYTES);
+}
+
+static bool add_bulk(struct reader *reader, struct bulk more)
+{
+	return bulk_add(&reader->bulk, more, reader->error) ||
+	       reader_error(reader, "%s", reader->error->message);
 }
 
 static bool read_alias(struct reader *reader, const struct node **node)
@@ -99,7 +109,7 @@ static bool read_alias(struct reader *reader, const struct node **node)
 	for (size_t i = reader->anchor_count; i-- > 0;) {
 		if (strcmp(reader->anchors[i].name, name) == 0) {
 			*node = reader->anchors[i].node;
-			return add_weight(reader, (*node)->weight);
+			return add_bulk(reader, (*node)->bulk);
 		}
 	}
 	return reader_error(reader, "*%.80s names no anchor above it; quote it if it is text",
@@ -215,7 +225,15 @@ static bool read_scalar(struct reader *reader, struct node *node)
 		return reader_error(reader, "%s", "a value holds a NUL character; remove it");
 	node->text = arena_strdup(reader->arena, value);
 	node->plain = reader->event.data.scalar.plain_implicit;
-	return true;
+	return add_bulk(reader, (struct bulk){ .bytes = reader->event.data.scalar.length });
+}
+
+/* YAML's own tags, such as !!str, only say what the key table already knows. */
+static bool is_standard_tag(const char *tag)
+{
+	const char *name = text_after(tag, "tag:yaml.org,2002:");
+
+	return name && comma_list_has("str,int,float,bool,null,seq,map,merge", name);
 }
 
 /* Reads the node that starts at the present event, and stops on its last event. */
@@ -224,7 +242,7 @@ static bool read_node(struct reader *reader, int depth, const struct node **resu
 	const yaml_event_t *event = &reader->event;
 	const yaml_char_t *anchor = NULL;
 	const yaml_char_t *tag = NULL;
-	size_t weight_before = reader->weight;
+	struct bulk before = reader->bulk;
 
 	if (event->type == YAML_ALIAS_EVENT)
 		return read_alias(reader, result);
@@ -244,18 +262,20 @@ static bool read_node(struct reader *reader, int depth, const struct node **resu
 		tag = event->data.sequence_start.tag;
 	} else {
 		node->kind = NODE_MAP;
+		node->braced = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
 		anchor = event->data.mapping_start.anchor;
 		tag = event->data.mapping_start.tag;
 	}
-	if (tag && !text_after((const char *)tag, "tag:yaml.org,2002:"))
+	if (tag && !is_standard_tag((const char *)tag))
 		return reader_error(reader, "%.80s is a YAML tag; quote it if it is text", tag);
 	const char *name = anchor ? arena_strdup(reader->arena, (const char *)anchor) : NULL;
-	bool ok = add_weight(reader, 1) &&
+	bool ok = add_bulk(reader, (struct bulk){ .nodes = 1 }) &&
 		  (node->kind == NODE_SCALAR ? read_scalar(reader, node)
 		   : node->kind == NODE_LIST ? read_list(reader, depth + 1, node)
 					     : read_map(reader, depth + 1, node));
 	node->end = position_of(event->end_mark);
-	node->weight = reader->weight - weight_before;
+	node->bulk = (struct bulk){ reader->bulk.nodes - before.nodes,
+				    reader->bulk.bytes - before.bytes };
 	return ok && (!name || add_anchor(reader, name, node));
 }
 
@@ -281,6 +301,21 @@ static bool read_stream(struct reader *reader, const struct node **root)
 	return false;
 }
 
+/* libyaml compares each %TAG line with all earlier ones before it gives us an event to count. */
+static size_t count_tag_directives(const char *bytes, size_t length)
+{
+	static const char directive[] = "%TAG";
+	size_t count = 0;
+
+	for (size_t i = 0, matched = 0; i < length; i++) {
+		if (bytes[i] == '\0') /* the other half of a UTF-16 character */
+			continue;
+		matched = bytes[i] == directive[matched] ? matched + 1 : bytes[i] == '%';
+		count += !directive[matched];
+	}
+	return count;
+}
+
 const struct node *document_parse(struct arena *arena, const char *path, const char *bytes,
 				  size_t length, enum duplicate_keys duplicates,
 				  struct error *error)
@@ -293,6 +328,11 @@ const struct node *document_parse(struct arena *arena, const char *path, const c
 				 .error = error };
 	const struct node *root = NULL;
 
+	if (count_tag_directives(bytes, length) > LIMIT_YAML_DIRECTIVES) {
+		error_format(error, "%s: over the limit of %d %%TAG directives", path,
+			     LIMIT_YAML_DIRECTIVES);
+		return NULL;
+	}
 	if (!yaml_parser_initialize(&reader.parser)) {
 		error_format(error, "%s: out of memory", path);
 		return NULL;
@@ -313,8 +353,12 @@ const struct node *document_parse(struct arena *arena, const char *path, const c
 const struct node *document_read(struct arena *arena, const char *path, const struct trust *trust,
 				 enum duplicate_keys duplicates, struct error *error)
 {
+	struct arena scratch = { 0 };
 	size_t length = 0;
-	const char *bytes = file_read(arena, path, trust, &length, error);
+	const char *bytes = file_read(&scratch, path, trust, &length, error);
+	const struct node *root =
+		bytes ? document_parse(arena, path, bytes, length, duplicates, error) : NULL;
 
-	return bytes ? document_parse(arena, path, bytes, length, duplicates, error) : NULL;
+	arena_release(&scratch);
+	return root;
 }

@@ -24,6 +24,15 @@ struct entry {
 	const struct node *value;
 };
 
+/* What a part of a document comes to with its aliases expanded. */
+struct bulk {
+	size_t nodes;
+	size_t bytes;
+};
+
+/* Adds `more` to `total`, and fails past the limits. The error does not name the place. */
+bool bulk_add(struct bulk *total, struct bulk more, struct error *error);
+
 struct node {
 	enum node_kind kind;
 	const char *path;
@@ -31,9 +40,10 @@ struct node {
 	struct position end;
 	const char *text; /* "" unless a scalar */
 	bool plain;	  /* a scalar written without quotes */
+	bool braced;	  /* a map written as {...} */
 	struct entry *entries;
 	size_t count;
-	size_t weight; /* nodes below and including this one, aliases expanded */
+	struct bulk bulk; /* of this node and all below it */
 };
 
 enum duplicate_keys {

@@ -7,9 +7,12 @@ _Static_assert(sizeof(long) >= 8, "smoe needs a 64-bit machine");
 
 #define LIMIT_FILE_BYTES (1L << 20)
 #define LIMIT_YAML_DEPTH 32
-#define LIMIT_YAML_NODES 100000 /* counted with every alias expanded */
+#define LIMIT_YAML_NODES 100000	    /* with every alias expanded, over all the files of a recipe */
+#define LIMIT_YAML_BYTES (4L << 20) /* of text, counted likewise */
 #define LIMIT_YAML_ANCHORS 1024
-#define LIMIT_YAML_KEYS 4096 /* in one map */
+#define LIMIT_YAML_KEYS 1024 /* in one map */
+#define LIMIT_YAML_DIRECTIVES 64
+#define LIMIT_RECIPE_FILES 64
 #define LIMIT_EXTENDS_DEPTH 16
 #define LIMIT_VALUE_BYTES 8192
 #define LIMIT_VARIABLES 512 /* in one recipe or one map of the site file */
@@ -21,6 +24,7 @@ _Static_assert(sizeof(long) >= 8, "smoe needs a 64-bit machine");
 #define LIMIT_GPUS_PER_NODE 1024
 #define LIMIT_TOKENS (1L << 30) /* a global batch, a sequence, a vocabulary */
 #define LIMIT_HOSTS (1L << 18)
+#define LIMIT_PARTITIONS 256 /* named by one job */
 #define LIMIT_FROZEN_BYTES 32768
 
 #endif

@@ -45,6 +45,11 @@ const char *text_encode(struct arena *arena, const char *string);
 /* NULL if the input is not valid percent-encoding or holds a NUL. */
 const char *text_decode(struct arena *arena, const char *encoded);
 
+static inline const char *plural(long count)
+{
+	return count == 1 ? "" : "s";
+}
+
 const char *text_trim(struct arena *arena, const char *string);
 const char *text_lower(struct arena *arena, const char *string);
 

@@ -5,10 +5,13 @@
 #include "core/base/text.h"
 #include "core/recipe/variables.h"
 
+/* PyTorch knows far fewer. Any more stay together as they were written, to keep merging quick. */
+#define MOST_OPTIONS 64
+
 static void read_options(struct arena *arena, const char *text, struct variables *options)
 {
 	while (text && *text) {
-		const char *end = text;
+		const char *end = options->count < MOST_OPTIONS ? text : strchr(text, '\0');
 
 		for (int depth = 0; *end && (*end != ',' || depth > 0); end++)
 			depth += (*end == '[') - (*end == ']');

@@ -8,14 +8,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/limits.h"
+#include "core/base/number.h"
 #include "core/plan/moves.h"
 #include "core/recipe/overrides.h"
 
 #define MOST_MOVES 5
 #define MOST_CANDIDATES 256
-#define MOST_TRIALS 48	  /* whole verdicts, for each number of moves */
-#define MOST_STEPS 100000 /* moves tried, with and again without the global batch */
+#define MOST_TRIALS 48	 /* candidates put through the verdict, for each number of moves */
+#define MOST_STEPS 60000 /* a step is one move on a usual model; twice, if the batch must change \
+			  */
+#define STEPS_PER_VERDICT 50
 #define CURE_ROUNDS 3
+
+/* Warnings that a job will probably fail all the same. */
+#define DOUBTS "memory-floor,group-exceeds-rack,hybridep-limits,deepep-group-size"
 
 struct candidate {
 	long gpus;
@@ -24,6 +31,7 @@ struct candidate {
 	double distance;
 	size_t rank; /* among candidates that turn the same knobs */
 	struct size size;
+	bool doubtful;
 };
 
 struct search {
@@ -32,7 +40,8 @@ struct search {
 	const struct verdict *verdict;
 	struct recipe trial; /* the job's recipe under the moves made so far */
 	unsigned allowed;
-	long steps;
+	long steps;	 /* left to spend */
+	long partitions; /* each of which a verdict goes through */
 	struct move path[MOST_MOVES];
 	struct candidate *candidates;
 	size_t count;
@@ -55,6 +64,25 @@ static void keep_candidate(struct search *search, size_t moves, long gpus)
 				  text_format(search->arena, "%s=%s", keys[id].name, text));
 	}
 	search->candidates[search->count++] = candidate;
+}
+
+/* Inputs near the limits make each step slower, so they get fewer. */
+static long steps_per_move(const struct plan *plan)
+{
+	const struct layout *layout = plan->recipe->layout;
+	long stages =
+		layout ? layout->stages : number_min(plan->pp * plan->vpp, LIMIT_LAYOUT_SYMBOLS);
+
+	return 1 + (plan->layers + stages) / 128 +
+	       (plan_number(plan, KEY_GBS) + plan->gpus) / (1L << 22) +
+	       (long)plan->recipe->skips.count / 64;
+}
+
+static long steps_per_verdict(const struct verdict *verdict)
+{
+	long variables = (long)verdict->env.count;
+
+	return STEPS_PER_VERDICT + variables * variables / 32 + 8 * steps_per_move(&verdict->plan);
 }
 
 static void explore(struct search *search, size_t made, size_t wanted, long gpus, unsigned turned);
@@ -99,8 +127,7 @@ static void explore(struct search *search, size_t made, size_t wanted, long gpus
 		if (knobs & knob && search->steps > 0)
 			moves = moves_for(&scratch, &plan, rule, knob, per_node);
 		for (size_t i = 0; i < moves.count && search->steps > 0; i++) {
-			/* Checking memory walks every layer, so long models get fewer steps. */
-			search->steps -= 1 + plan.layers / 256;
+			search->steps -= steps_per_move(&plan);
 			search->path[made] = moves.items[i];
 			try_move(search, &scratch, made, wanted, gpus, turned);
 		}
@@ -123,7 +150,15 @@ static bool add_cures(struct arena *arena, const struct findings *findings, stru
 	return true;
 }
 
-static bool passes(const struct search *search, struct candidate *candidate)
+static bool is_doubtful(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (comma_list_has(DOUBTS, findings->items[i].rule))
+			return true;
+	return false;
+}
+
+static bool passes(struct search *search, struct candidate *candidate)
 {
 	static const struct catalog no_catalog;
 	struct arena scratch = { 0 };
@@ -145,7 +180,9 @@ static bool passes(const struct search *search, struct candidate *candidate)
 				job.request.segment = 0;
 		job.recipe = recipe;
 		ok = verdict_reach(&scratch, &job, &verdict);
+		search->steps -= steps_per_verdict(&verdict) * search->partitions;
 		candidate->size = verdict.size;
+		candidate->doubtful = is_doubtful(&verdict.findings);
 		if (!ok && !add_cures(search->arena, &verdict.findings, &candidate->pairs))
 			break;
 	}
@@ -173,37 +210,78 @@ static int by_variety(const void *left, const void *right)
 	return a->rank == b->rank ? by_size_of_change(a, b) : a->rank < b->rank ? -1 : 1;
 }
 
-static bool is_among(struct arena *arena, const struct candidate *candidate,
-		     const struct candidate *chosen, size_t count)
+static bool pairs_within(const struct words *part, const struct words *whole)
 {
-	for (size_t i = 0; i < count; i++)
-		if (chosen[i].gpus == candidate->gpus &&
-		    text_equal(words_join(arena, &chosen[i].pairs, ","),
-			       words_join(arena, &candidate->pairs, ",")))
-			return true;
-	return false;
+	for (size_t i = 0; i < part->count; i++)
+		if (!words_contain(whole, part->items[i]))
+			return false;
+	return true;
+}
+
+/* Whether `a` leaves nothing to be said for `b`, which goes the same way but further. */
+static bool supersedes(const struct search *search, const struct candidate *a,
+		       const struct candidate *b)
+{
+	long now = search->verdict->plan.gpus;
+	bool on_the_way =
+		number_min(now, b->gpus) <= a->gpus && a->gpus <= number_max(now, b->gpus);
+	bool tuned_size = b->gpus == recipe_number(search->job->recipe, KEY_GPUS);
+
+	if (a->doubtful != b->doubtful)
+		return b->doubtful;
+	return pairs_within(&a->pairs, &b->pairs) &&
+	       (a->gpus == b->gpus || a->gpus == now || (on_the_way && !tuned_size));
+}
+
+struct shortlist {
+	struct candidate items[MOST_FIXES];
+	size_t count;
+};
+
+static void consider(const struct search *search, struct shortlist *list,
+		     const struct candidate *candidate)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		if (supersedes(search, &list->items[i], candidate))
+			return;
+	for (size_t i = 0; i < list->count; i++)
+		if (!supersedes(search, candidate, &list->items[i]))
+			list->items[kept++] = list->items[i];
+	if (kept < MOST_FIXES)
+		list->items[kept++] = *candidate;
+	list->count = kept;
 }
 
 /* Prefers the best of each kind of change to several of one kind; node counts come in pairs. */
-static struct fixes choose(struct search *search)
+static void order_for_variety(struct candidate *all, size_t count)
 {
-	struct candidate *all = search->candidates;
-	struct candidate chosen[MOST_FIXES];
-	struct fixes fixes = { 0 };
-
-	qsort(all, search->count, sizeof(*all), by_size_of_change);
-	for (size_t i = 0, first = 0; i < search->count; i++) {
+	qsort(all, count, sizeof(*all), by_size_of_change);
+	for (size_t i = 0, first = 0; i < count; i++) {
 		first = all[i].knobs == all[first].knobs ? first : i;
 		all[i].rank = (i - first) / (all[i].knobs == KNOB_GPUS ? 2 : 1);
 	}
-	qsort(all, search->count, sizeof(*all), by_variety);
-	for (size_t i = 0; i < search->count && i < MOST_TRIALS && fixes.count < MOST_FIXES; i++)
-		if (passes(search, &all[i]) &&
-		    !is_among(search->arena, &all[i], chosen, fixes.count))
-			chosen[fixes.count++] = all[i];
-	qsort(chosen, fixes.count, sizeof(*chosen), by_size_of_change);
-	for (size_t i = 0; i < fixes.count; i++)
-		fixes.items[i] = (struct fix){ chosen[i].gpus, chosen[i].size, chosen[i].pairs };
+	qsort(all, count, sizeof(*all), by_variety);
+}
+
+static struct fixes choose(struct search *search)
+{
+	struct shortlist list = { 0 };
+	struct fixes fixes = { 0 };
+
+	order_for_variety(search->candidates, search->count);
+	for (size_t i = 0; i < search->count && i < MOST_TRIALS; i++) {
+		if (passes(search, &search->candidates[i]))
+			consider(search, &list, &search->candidates[i]);
+		/* The moves may have used up the steps, and what they found deserves a look. */
+		if ((list.count == MOST_FIXES && !list.items[0].doubtful) ||
+		    search->steps < -MOST_STEPS / 4)
+			break;
+	}
+	qsort(list.items, list.count, sizeof(*list.items), by_size_of_change);
+	for (const struct candidate *next = list.items; fixes.count < list.count; next++)
+		fixes.items[fixes.count++] = (struct fix){ next->gpus, next->size, next->pairs };
 	return fixes;
 }
 
@@ -229,11 +307,13 @@ struct fixes fixes_find(struct arena *arena, const struct job *job, const struct
 	if (!findings_refuse(&verdict->findings) || is_hopeless(&verdict->findings))
 		return fixes;
 	search.trial = *job->recipe;
+	search.partitions = (long)site_partition_names(arena, job->site, job->partitions).count;
 	search.candidates = arena_alloc(arena, MOST_CANDIDATES, sizeof(*search.candidates));
 	for (size_t pass = 0; pass < COUNT_OF(passes_allow) && !fixes.count; pass++) {
 		search.allowed = passes_allow[pass];
 		search.steps = MOST_STEPS;
-		for (size_t moves = 0; moves <= MOST_MOVES && !fixes.count; moves++) {
+		for (size_t moves = 0; moves <= MOST_MOVES && search.steps > 0 && !fixes.count;
+		     moves++) {
 			search.count = 0;
 			explore(&search, 0, moves, verdict->plan.gpus, 0);
 			fixes = choose(&search);

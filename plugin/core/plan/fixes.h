@@ -20,7 +20,8 @@ struct fixes {
 
 /*
  * Smallest change first, and none for a job that passes. No fix changes the model, and the global
- * batch changes only when nothing else will do. The work is bounded, whatever the job's size.
+ * batch changes only when nothing else will do. One that would draw a warning about memory or the
+ * dispatcher is offered only for want of a better. The work is bounded, whatever the job's size.
  */
 struct fixes fixes_find(struct arena *arena, const struct job *job, const struct verdict *verdict);
 

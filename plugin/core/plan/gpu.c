@@ -5,11 +5,13 @@
 
 #include "core/base/text.h"
 
-/* Memory is NVIDIA's figure in GB, read as GiB. */
+/* Memory is nvidia-smi's total, rounded up to whole GiB. */
 static const struct gpu gpus[] = {
-	{ "h100", false, false, 8, 8, 80 },	     { "b200", true, false, 8, 8, 180 },
-	{ "b300", true, false, 8, 8, 288 },	     { "gb200", true, true, 4, NVL72_GPUS, 186 },
-	{ "gb300", true, true, 4, NVL72_GPUS, 288 },
+	{ "h100", false, false, 8, 8, 80 },	     /* 81559 MiB */
+	{ "b200", true, false, 8, 8, 180 },	     /* 183359 MiB */
+	{ "b300", true, false, 8, 8, 269 },	     /* 275040 MiB */
+	{ "gb200", true, true, 4, NVL72_GPUS, 186 }, /* 189471 MiB */
+	{ "gb300", true, true, 4, NVL72_GPUS, 278 }, /* 284208 MiB */
 };
 
 const struct gpu *gpu_find(const char *name)

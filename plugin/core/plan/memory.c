@@ -1,10 +1,13 @@
 #include "core/plan/memory.h"
 
-#include "core/base/number.h"
+#include <string.h>
+
+#include "core/base/text.h"
 #include "core/plan/stages.h"
 
 #define GRADIENT_BYTES 2.0   /* reduced in BF16; FP32 accumulation takes twice that */
 #define OPTIMIZER_BYTES 12.0 /* Adam: an FP32 copy and two FP32 moments */
+#define LARGEST_FIGURE 1e18  /* so that callers can add three and count in integers */
 
 /* Parameters by how they are divided among ranks. */
 struct weight {
@@ -60,23 +63,31 @@ static double mamba(const struct plan *plan)
 	return hidden * (3 * inner + 2 * states + heads);
 }
 
-static void add_layer(const struct plan *plan, char symbol, struct weight *weight)
+/* The hybrid symbols that are not some kind of attention. */
+#define LAYER_KINDS "E-MG"
+
+static struct weight layer_weight(const struct plan *plan, char symbol)
 {
 	double hidden = given(plan, KEY_HIDDEN);
 	double matrices = plan_on(plan, KEY_GATED_MLP) ? 3 : 2;
 	double experts = given(plan, KEY_EXPERTS);
 
-	if (symbol == 'E') {
-		weight->expert += experts * matrices * given_or(plan, KEY_MOE_LATENT, hidden) *
-				  given_or(plan, KEY_MOE_FFN, given(plan, KEY_FFN));
-		weight->dense += hidden * (experts + 2 * given(plan, KEY_MOE_LATENT) +
-					   matrices * given(plan, KEY_SHARED_EXPERT_FFN));
-	} else if (symbol == '-') {
-		weight->dense += matrices * hidden * given(plan, KEY_FFN);
-	} else if (symbol == 'M') {
-		weight->dense += mamba(plan);
-	} else if (symbol != 'G') {
-		weight->dense += attention(plan);
+	switch (symbol) {
+	case 'E':
+		return (struct weight){
+			.dense = hidden * (experts + 2 * given(plan, KEY_MOE_LATENT) +
+					   matrices * given(plan, KEY_SHARED_EXPERT_FFN)),
+			.expert = experts * matrices * given_or(plan, KEY_MOE_LATENT, hidden) *
+				  given_or(plan, KEY_MOE_FFN, given(plan, KEY_FFN)),
+		};
+	case '-':
+		return (struct weight){ .dense = matrices * hidden * given(plan, KEY_FFN) };
+	case 'M':
+		return (struct weight){ .dense = mamba(plan) };
+	case 'G': /* no key gives a gated delta net's size */
+		return (struct weight){ 0 };
+	default:
+		return (struct weight){ .dense = attention(plan) };
 	}
 }
 
@@ -85,37 +96,63 @@ struct walk {
 	const struct plan *plan;
 	const char *pattern; /* NULL for a plain transformer */
 	long layer;
+	struct weight of_kind[sizeof(LAYER_KINDS)];
 };
 
 static struct walk walk_layers(const struct plan *plan)
 {
-	return (struct walk){ plan, plan->recipe->hybrid ? plan->recipe->hybrid->main : NULL, 0 };
+	const struct hybrid *hybrid = plan->recipe->hybrid;
+	struct walk walk = { .plan = plan, .pattern = hybrid ? hybrid->main : NULL };
+
+	for (size_t kind = 0; kind < COUNT_OF(walk.of_kind); kind++)
+		walk.of_kind[kind] = layer_weight(plan, LAYER_KINDS[kind]);
+	return walk;
+}
+
+static void add_layer(const struct walk *walk, char symbol, struct weight *weight)
+{
+	size_t kind = 0;
+
+	while (LAYER_KINDS[kind] && LAYER_KINDS[kind] != symbol)
+		kind++;
+	weight->dense += walk->of_kind[kind].dense;
+	weight->expert += walk->of_kind[kind].expert;
+}
+
+static void add_plain_layer(const struct walk *walk, long layer, struct weight *weight)
+{
+	add_layer(walk, '*', weight);
+	add_layer(walk, plan_mlp_symbol(walk->plan, layer), weight);
 }
 
 static void add_next_layers(struct walk *walk, long count, struct weight *weight)
 {
 	for (; count > 0; count--, walk->layer++) {
-		if (walk->pattern) {
-			while (*walk->pattern == '|')
-				walk->pattern++;
-			add_layer(walk->plan, *walk->pattern++, weight);
-		} else {
-			add_layer(walk->plan, '*', weight);
-			add_layer(walk->plan, plan_mlp_symbol(walk->plan, walk->layer), weight);
-		}
+		while (walk->pattern && *walk->pattern == '|')
+			walk->pattern++;
+		if (walk->pattern)
+			add_layer(walk, *walk->pattern++, weight);
+		else
+			add_plain_layer(walk, walk->layer, weight);
 	}
 }
 
 /* One depth only, since several may share their weights. */
-static void add_mtp(const struct plan *plan, struct weight *weight)
+static void add_mtp(const struct walk *walk, struct weight *weight)
 {
+	const struct plan *plan = walk->plan;
 	const struct hybrid *hybrid = plan->recipe->hybrid;
 
 	weight->dense += 2 * given(plan, KEY_HIDDEN) * given(plan, KEY_HIDDEN);
 	if (!hybrid)
-		add_next_layers(&(struct walk){ plan, NULL, plan->layers - 1 }, 1, weight);
+		add_plain_layer(walk, plan->layers - 1, weight);
 	for (const char *symbol = hybrid ? hybrid->mtp : ""; *symbol; symbol++)
-		add_layer(plan, *symbol, weight);
+		add_layer(walk, *symbol, weight);
+}
+
+static double capped(double figure)
+{
+	return figure < LARGEST_FIGURE ? figure : LARGEST_FIGURE;
 }
 
 static double embedding(const struct plan *plan)
@@ -131,16 +168,17 @@ double memory_parameters(const struct plan *plan)
 	if (!plan->layers || !plan_has(plan, KEY_HIDDEN))
 		return 0;
 	add_next_layers(&walk, plan->layers, &weight);
-	return weight.dense + weight.expert;
+	return capped(weight.dense + weight.expert);
 }
 
+/* FP8 and FP4 runs can keep their weights in the small format. */
 static double weight_bytes(const struct plan *plan)
 {
-	/* FP8 and FP4 runs can keep their weights in the small format. */
-	bool small = plan_has(plan, KEY_PRECISION) && !plan_is(plan, KEY_PRECISION, "bf16") &&
-		     !plan_is(plan, KEY_PRECISION, "fp16") && !plan_is(plan, KEY_PRECISION, "fp32");
+	const char *precision = recipe_text(plan->recipe, KEY_PRECISION);
 
-	return small ? 1 : 2;
+	if (text_equal(precision, "nvfp4"))
+		return 0.5;
+	return precision && strstr(precision, "fp8") ? 1 : 2;
 }
 
 static struct memory rank_memory(const struct plan *plan, struct weight weight, long rank)
@@ -153,16 +191,13 @@ static struct memory rank_memory(const struct plan *plan, struct weight weight, 
 	double optimized = spread * given_or(plan, KEY_OPTIMIZER_INSTANCES, 1);
 
 	if (plan_on(plan, KEY_FSDP))
-		return (struct memory){ .stage = rank,
-					.weights = spread * weight_bytes(plan),
-					.gradients = spread * GRADIENT_BYTES,
-					.optimizer = spread * OPTIMIZER_BYTES };
-	if (recipe_off(plan->recipe, KEY_DISTRIBUTED_OPTIMIZER))
+		held = optimized = spread;
+	else if (recipe_off(plan->recipe, KEY_DISTRIBUTED_OPTIMIZER))
 		optimized = held;
 	return (struct memory){ .stage = rank,
-				.weights = held * weight_bytes(plan),
-				.gradients = held * GRADIENT_BYTES,
-				.optimizer = optimized * OPTIMIZER_BYTES };
+				.weights = capped(held * weight_bytes(plan)),
+				.gradients = capped(held * GRADIENT_BYTES),
+				.optimizer = capped(optimized * OPTIMIZER_BYTES) };
 }
 
 static void find_heaviest(struct arena *arena, const struct plan *plan, const struct stage *stages,
@@ -178,7 +213,7 @@ static void find_heaviest(struct arena *arena, const struct plan *plan, const st
 	for (long i = 0; i < plan->pp * plan->vpp; i++) {
 		add_next_layers(&walk, stages[i].layers, &ranks[i % plan->pp]);
 		if (stages[i].has_mtp)
-			add_mtp(plan, &ranks[i % plan->pp]);
+			add_mtp(&walk, &ranks[i % plan->pp]);
 	}
 	for (long rank = 0; rank < plan->pp; rank++) {
 		struct memory memory = rank_memory(plan, ranks[rank], rank);

@@ -10,6 +10,7 @@
 #define NEAREST_SIZES 7
 #define NEAREST_WORLDS 4 /* on each side */
 #define LARGEST_VPP 64
+#define ASSUMED_WORLD 64 /* to have sizes to try for a job without a size */
 
 struct maker {
 	struct arena *arena;
@@ -88,9 +89,8 @@ static struct numbers nearest(struct arena *arena, struct numbers values, long n
 static void size_moves(struct maker *maker, enum key_id id, long now, long cut)
 {
 	const struct plan *plan = maker->plan;
-	struct numbers all = number_divisors(maker->arena, cut		? cut
-							   : plan->gpus ? plan->gpus
-									: 64);
+	long world = plan->gpus ? plan->gpus : ASSUMED_WORLD;
+	struct numbers all = number_divisors(maker->arena, cut ? cut : world);
 	struct numbers fitting = { 0 };
 
 	for (size_t i = 0; i < all.count; i++)
@@ -136,7 +136,7 @@ static void world_moves(struct maker *maker, long per_node)
 	struct numbers worlds = { 0 };
 	struct numbers batched = { 0 };
 
-	if (!plan->gpus || grid > LIMIT_GPUS)
+	if (!plan->gpus || number_max(grid, plan->tp * plan->cp * plan->pp) > LIMIT_GPUS)
 		return;
 	long unit = number_lcm(grid, number_max(per_node, 1));
 	for (long step = 1 - NEAREST_WORLDS; step <= NEAREST_WORLDS; step++)
@@ -220,7 +220,9 @@ static void offer_layout(struct maker *maker, long vpp, double distance)
 	if (!layout)
 		return;
 	set_text(maker, &move, KEY_LAYOUT, layout);
-	set_text(maker, &move, KEY_VPP, "none");
+	/* A vpp that agrees may stay, except among Megatron's own flags. */
+	if (plan_number(plan, KEY_VPP) != vpp || plan->recipe->from_flags)
+		set_text(maker, &move, KEY_VPP, "none");
 	set_text(maker, &move, KEY_EMBEDDING_IN_SPLIT, "no");
 	set_text(maker, &move, KEY_LOSS_IN_SPLIT, "no");
 	offer(maker, move, distance);

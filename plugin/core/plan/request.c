@@ -97,23 +97,28 @@ static void check_gpu_type(const char *type, const char *whose, const struct rec
 		finding->cure = text_format(findings->arena, "gpu=%s", other->name);
 }
 
-static void check_nodes_have(const struct size *size, const struct gpu *gpu,
-			     const struct partition *partition, struct findings *findings)
+static void check_nodes_have(const struct request *request, const struct size *size,
+			     const struct gpu *gpu, const struct partition *partition,
+			     struct findings *findings)
 {
 	long most = first_of(partition->gpus_per_node,
 			     gpu && gpu->nvl72 ? gpu->usual_per_node : LIMIT_GPUS_PER_NODE);
 
-	if (partition->no_gpus)
+	if (partition->no_gpus) {
 		findings_add(findings, "partition-no-gpus",
 			     "partition %s has no GPUs; choose another with --partition",
 			     partition->name);
-	else if (size->gpus_per_node > most)
-		findings_add(
+	} else if (size->gpus_per_node > most) {
+		long fitting = number_min(most, first_of(size->node_gpus, most));
+		struct finding *finding = findings_add(
 			findings, "gpus-per-node",
 			"%ld GPUs per node, but a node has at most %ld; use --gpus-per-node=%ld "
 			"(the count on one node, not the job's total)",
-			size->gpus_per_node, most,
-			number_min(most, first_of(size->node_gpus, most)));
+			size->gpus_per_node, most, fitting);
+
+		if (!request->gpus_per_node)
+			finding->cure = text_format(findings->arena, "gpus_per_node=%ld", fitting);
+	}
 }
 
 static void check_tasks(const struct request *request, const struct size *size,
@@ -121,7 +126,12 @@ static void check_tasks(const struct request *request, const struct size *size,
 {
 	long per_node = size->tasks_per_node;
 
-	if (per_node != 1 && per_node != size->gpus_per_node)
+	if (!per_node)
+		findings_add(findings, "tasks-per-node",
+			     "tasks of %ld GPUs do not fill a node of %ld; use --gpus-per-node=%ld "
+			     "instead of --gpus-per-task",
+			     request->gpus_per_task, size->gpus_per_node, size->gpus_per_node);
+	else if (per_node != 1 && per_node != size->gpus_per_node)
 		findings_add(
 			findings, "tasks-per-node",
 			"%ld tasks on each node of %ld GPUs; use --ntasks-per-node=%ld for one "
@@ -164,7 +174,11 @@ static long count_nodes(const struct request *request, const struct recipe *reci
 static void check_count(const struct request *request, const struct recipe *recipe, long total,
 			struct size *size, struct findings *findings)
 {
-	if (size->nodes && !size->gpus_per_node) {
+	if (total > LIMIT_GPUS) {
+		findings_add(findings, "size-limit", "%ld GPUs is over smoe's limit of %ld", total,
+			     LIMIT_GPUS);
+		size->nodes = size->gpus = 0;
+	} else if (size->nodes && !size->gpus_per_node) {
 		findings_add(findings, "size-unknown",
 			     "nothing says how many GPUs a node has; add --gpus-per-node=N");
 	} else if (total && size->gpus <= 0) {
@@ -172,19 +186,25 @@ static void check_count(const struct request *request, const struct recipe *reci
 			     "all %ld nodes are spares; ask for more nodes than spare_nodes %ld",
 			     size->nodes, recipe_number(recipe, KEY_SPARE_NODES));
 		size->gpus = 0;
-	} else if (total > LIMIT_GPUS) {
-		findings_add(findings, "size-limit", "%ld GPUs is over smoe's limit of %ld", total,
-			     LIMIT_GPUS);
-		size->nodes = size->gpus = 0;
 	} else if (size->nodes && total != size->nodes * size->gpus_per_node) {
 		findings_add(
 			findings, "gpus-whole-nodes",
-			"%ld GPUs do not fill %ld nodes of %ld; every node must run as many ranks "
-			"as the others",
-			total, size->nodes, size->gpus_per_node);
+			"%ld GPUs, but %ld node%s x %ld = %ld; every node must run as many ranks "
+			"as the others, so make the counts agree or give only one",
+			total, size->nodes, plural(size->nodes), size->gpus_per_node,
+			size->nodes * size->gpus_per_node);
 	} else if (size->nodes) {
 		check_tasks(request, size, findings);
 	}
+}
+
+static long implied_tasks_per_node(const struct request *request, const struct size *size)
+{
+	if (request->gpus_per_task)
+		return exact_quotient(size->gpus_per_node, request->gpus_per_task);
+	if (request->tasks && request->tasks == size->nodes && !request->tasks_per_gpu)
+		return 1;
+	return size->gpus_per_node * first_of(request->tasks_per_gpu, 1);
 }
 
 struct size request_resolve(const struct request *request, const struct recipe *recipe,
@@ -215,15 +235,11 @@ struct size request_resolve(const struct request *request, const struct recipe *
 		size = (struct size){ .gpus = size.gpus };
 		total = size.gpus;
 	}
-	if (!size.tasks_per_node)
-		size.tasks_per_node =
-			request->gpus_per_task
-				? exact_quotient(size.gpus_per_node, request->gpus_per_task)
-				: size.gpus_per_node * first_of(request->tasks_per_gpu, 1);
+	size.tasks_per_node = first_of(size.tasks_per_node, implied_tasks_per_node(request, &size));
 	check_gpu_type(request->gpu_type, "the job asks for", recipe, findings);
 	if (!request->gpu_type)
 		check_gpu_type(partition->gpu, "the partition has", recipe, findings);
-	check_nodes_have(&size, gpu, partition, findings);
+	check_nodes_have(request, &size, gpu, partition, findings);
 	check_count(request, recipe, total, &size, findings);
 	return size;
 }
@@ -234,7 +250,7 @@ struct request request_resized(const struct request *request, const struct size 
 
 	resized.nodes = resized.max_nodes = resized.tasks = resized.gpus = 0;
 	resized.world = world;
-	if (request->nodes && request->tasks == request->nodes)
+	if (request->tasks && size->tasks_per_node == 1 && size->gpus_per_node > 1)
 		resized.tasks_per_node = 1;
 	if (!request->world)
 		resized.gpus_per_node = size->full_per_node;

@@ -93,6 +93,13 @@ bool verdict_reach(struct arena *arena, const struct job *job, struct verdict *v
 	*verdict = (struct verdict){ .findings = findings_for(arena, job->recipe) };
 	judge_on(job, &job->request, names.items[0], verdict);
 
+	if (names.count > LIMIT_PARTITIONS) {
+		findings_add(&verdict->findings, "size-limit",
+			     "%zu partitions is over smoe's limit of %d", names.count,
+			     LIMIT_PARTITIONS);
+		return false;
+	}
+
 	/* The first partition settles what is filled in; the others must take it as it is. */
 	struct request filled = job->request;
 	filled.gpus_per_node = verdict->size.gpus_per_node;

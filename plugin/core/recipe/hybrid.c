@@ -20,6 +20,7 @@ const struct hybrid *hybrid_parse(struct arena *arena, const char *pattern)
 	hybrid->mtp = "";
 	hybrid->segments = 1;
 	inspect(hybrid, hybrid->main, SYMBOLS "|");
+	hybrid->main_has_stray = hybrid->stray;
 	for (const char *at = hybrid->main; *at; at++) {
 		hybrid->segments += *at == '|';
 		hybrid->layers += *at != '|';

@@ -16,6 +16,7 @@ struct hybrid {
 	long segments;
 	long mtp_depths;
 	char stray; /* the first character that is no symbol, or NUL */
+	bool main_has_stray;
 	bool mixed_attention;
 	bool unequal_mtp;
 };

@@ -19,7 +19,7 @@ static size_t group_body(const char *at, const char **body, const char **count)
 {
 	const char *close = *at == '(' ? strchr(at, ')') : NULL;
 
-	if (!close || !is_repeat(close + 1))
+	if (!close || close == at + 1 || !is_repeat(close + 1))
 		return 0;
 	*body = at + 1;
 	*count = close + 2;

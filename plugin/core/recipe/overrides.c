@@ -86,6 +86,23 @@ static bool unknown_key(struct arena *arena, const char *key, struct error *erro
 	return error_set(error, "unknown key%s", *hint ? hint : "; smoe-recipe(5) lists the keys");
 }
 
+/* As in a file, keys of the model amend its shape whether they stand before or after its name. */
+static bool replace_model(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
+			  const char *name, struct error *error)
+{
+	if (!recipe_use_model(arena, catalog, recipe, name, ORIGIN, error))
+		return false;
+	for (size_t i = 0; i < recipe->overrides.count; i++) {
+		const char *pair = recipe->overrides.items[i];
+		enum key_id id = key_find(override_key(arena, pair));
+
+		if (id != KEY_COUNT && id != KEY_MODEL && keys[id].section == SECTION_MODEL &&
+		    !recipe_assign(arena, recipe, id, strchr(pair, '=') + 1, ORIGIN, error))
+			return false;
+	}
+	return true;
+}
+
 /* Returns the pair in its one spelling, which policy and the frozen plan go by. */
 static const char *apply_pair(struct arena *arena, const struct catalog *catalog,
 			      struct recipe *recipe, const char *key, const char *value,
@@ -101,7 +118,7 @@ static const char *apply_pair(struct arena *arena, const struct catalog *catalog
 			       : NULL;
 	}
 	bool ok = id == KEY_COUNT   ? unknown_key(arena, key, error)
-		  : id == KEY_MODEL ? recipe_use_model(arena, catalog, recipe, value, ORIGIN, error)
+		  : id == KEY_MODEL ? replace_model(arena, catalog, recipe, value, error)
 				    : recipe_assign(arena, recipe, id, value, ORIGIN, error);
 	return ok ? text_format(arena, "%s=%s", keys[id].name, recipe->values[id].text) : NULL;
 }

@@ -14,6 +14,7 @@ struct reading {
 	struct recipe *recipe;
 	struct error *error;
 	const struct reading *child;
+	struct bulk *bulk; /* of all the files so far */
 	int depth;
 	const char *path;
 	const char *identity; /* the path with links resolved */
@@ -54,6 +55,7 @@ static bool read_file(const struct reading *child, struct recipe *recipe, const 
 				   .recipe = recipe,
 				   .error = child->error,
 				   .child = child,
+				   .bulk = child->bulk,
 				   .depth = child->depth + 1,
 				   .path = path,
 				   .identity = identity_of(child->arena, path),
@@ -116,8 +118,8 @@ static bool use_model(const struct reading *reading, const char *name, const cha
 	for (size_t i = 0; i < shape->files.count; i++)
 		words_add(arena, &reading->recipe->files, shape->files.items[i]);
 	/* Files that name each other many times over would otherwise take exponential time. */
-	return reading->recipe->files.count <= 4 * (size_t)LIMIT_EXTENDS_DEPTH ||
-	       error_set(reading->error, "over the limit of %d files", 4 * LIMIT_EXTENDS_DEPTH);
+	return reading->recipe->files.count <= LIMIT_RECIPE_FILES ||
+	       error_set(reading->error, "over the limit of %d files", LIMIT_RECIPE_FILES);
 }
 
 static bool read_extends(const struct reading *reading, const struct entry *entry)
@@ -275,6 +277,9 @@ static bool read_root(struct reading *reading, const struct node *root)
 		return error_set(reading->error,
 				 "%s: a recipe is a YAML map, with lines like 'parallel: {tp: 2}'",
 				 node_place(reading->arena, root));
+	if (!bulk_add(reading->bulk, root->bulk, reading->error))
+		return error_set(reading->error, "%s and the files before it are %s", reading->path,
+				 reading->error->message);
 	if (!node_keys_distinct(root, reading->error))
 		return false;
 	words_add(reading->arena, &reading->recipe->files, reading->path);
@@ -288,7 +293,9 @@ static bool read_root(struct reading *reading, const struct node *root)
 struct recipe *recipe_load(struct arena *arena, const struct catalog *catalog,
 			   const char *reference, struct error *error)
 {
-	const struct reading start = { .arena = arena, .catalog = catalog, .error = error };
+	const struct reading start = {
+		.arena = arena, .catalog = catalog, .error = error, .bulk = &(struct bulk){ 0 }
+	};
 	struct recipe *recipe = arena_alloc(arena, 1, sizeof(*recipe));
 	const char *path = reference;
 	size_t place = 0;
@@ -311,6 +318,7 @@ struct recipe *recipe_from_document(struct arena *arena, const struct catalog *c
 				   .catalog = catalog,
 				   .recipe = recipe,
 				   .error = error,
+				   .bulk = &(struct bulk){ 0 },
 				   .depth = 1,
 				   .path = root->path,
 				   .identity = identity_of(arena, root->path) };
@@ -322,9 +330,11 @@ struct recipe *recipe_from_document(struct arena *arena, const struct catalog *c
 bool recipe_use_model(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
 		      const char *name, const char *origin, struct error *error)
 {
-	const struct reading start = {
-		.arena = arena, .catalog = catalog, .recipe = recipe, .error = error
-	};
+	const struct reading start = { .arena = arena,
+				       .catalog = catalog,
+				       .recipe = recipe,
+				       .error = error,
+				       .bulk = &(struct bulk){ 0 } };
 
 	return use_model(&start, name, origin);
 }

@@ -91,6 +91,12 @@ bool variables_read(struct arena *arena, const struct entry *entry, struct varia
 		struct variable variable = { .name = item->key->text,
 					     .origin = node_place(arena, item->key) };
 
+		/* {NCCL_ALGO: Ring,Tree} would set Ring, and drop a variable named Tree. */
+		if (entry->value->braced && node_is_null(item->value) && !*item->value->text)
+			return entry_error(
+				item, error,
+				"has no value; write null to drop a variable, and inside "
+				"{...} quote a value that holds a comma");
 		if (!node_is_null(item->value) && !entry_text(item, &variable.value, error))
 			return false;
 		if (!variables_accept(arena, variables, variable, error))

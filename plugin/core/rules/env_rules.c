@@ -208,8 +208,12 @@ struct words env_fatal_stored(struct arena *arena, const struct recipe *recipe)
 	struct plan plan = plan_resolve(&stored, NULL, 0, 0);
 	struct env env = env_resolve(arena, &plan, &no_site, site_partition(&no_site, NULL), NULL);
 	env_judge(&plan, &env, &findings);
-	for (size_t i = 0; i < recipe->env.count; i++)
-		if (was_objected_to(&findings, recipe->env.items[i].name))
-			words_add(arena, &names, recipe->env.items[i].name);
+	for (size_t i = 0; i < recipe->env.count; i++) {
+		const char *name = recipe->env.items[i].name;
+
+		if (was_objected_to(&findings,
+				    text_equal(name, ALLOCATOR_NEWER) ? ALLOCATOR : name))
+			words_add(arena, &names, name);
+	}
 	return names;
 }

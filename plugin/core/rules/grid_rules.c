@@ -13,10 +13,10 @@ static bool off_grid(const struct plan *plan, long grid, const char *const names
 		return true;
 	if (plan->nodes) {
 		long nodes = plan->gpus / plan->gpus_per_node;
-		text_add(why, "%ld node%s x %ld GPUs = ", nodes, nodes == 1 ? "" : "s",
-			 plan->gpus_per_node);
+		text_add(why, "%ld node%s x %ld GPU%s = ", nodes, plural(nodes),
+			 plan->gpus_per_node, plural(plan->gpus_per_node));
 	}
-	text_add(why, "%ld ranks, not a multiple of ", plan->gpus);
+	text_add(why, "%ld rank%s, not a multiple of ", plan->gpus, plural(plan->gpus));
 	for (int i = 0; i < 3; i++) {
 		if (sizes[i] > 1) {
 			text_add(why, "%s%s %ld", times, names[i], sizes[i]);
@@ -43,8 +43,7 @@ static bool world_expert_grid(const struct plan *plan, struct text *why)
 		plan_has(plan, KEY_EXPERT_WEIGHT_SHARDS) ? "expert_weight_shards" : "ETP";
 	long shards = plan->expert_grid / (plan->ep * plan->pp);
 
-	/* Without EP this grid usually lies inside the other one, and fails only because that does.
-	 */
+	/* Without EP this grid usually lies inside the other, and fails only because that does. */
 	if (plan->ep == 1 && divides(plan->expert_grid, plan->dense_grid) &&
 	    !divides(plan->dense_grid, plan->gpus))
 		return false;
@@ -100,9 +99,8 @@ static bool vpp_microbatches_min(const struct plan *plan, struct text *why)
 		return because(why, "microbatch_group %ld is less than PP %ld", group, plan->pp);
 	return plan->microbatches && plan->microbatches < group &&
 	       because(why,
-		       "interleaving (VPP %ld) needs at least %ld micro-batches, but GBS / (MBS "
-		       "%ld x "
-		       "DP %ld) gives %ld%s",
+		       "interleaving (VPP %ld) needs at least %ld micro-batches, but "
+		       "GBS / (MBS %ld x DP %ld) gives %ld%s",
 		       plan->vpp, group, plan_number(plan, KEY_MBS), plan->dp, plan->microbatches,
 		       plan_has(plan, KEY_GBS) ? "" : " unless you state gbs");
 }
@@ -116,8 +114,7 @@ static bool vpp_microbatches_multiple(const struct plan *plan, struct text *why)
 	       left_over < plan->pp &&
 	       because(why,
 		       "interleaving (VPP %ld) runs micro-batches in groups of %ld, but %ld of "
-		       "them "
-		       "leave %ld over, fewer than PP %ld",
+		       "them leave %ld over, fewer than PP %ld",
 		       plan->vpp, group, plan->microbatches, left_over, plan->pp);
 }
 

@@ -97,8 +97,8 @@ static bool layout_mtp_count(const struct plan *plan, struct text *why)
 	bool known = stated == VALUE_UNSET ? plan->layers > 0 : stated != VALUE_UNSPECIFIED;
 
 	return layout && known && layout->mtps != plan->mtp_layers &&
-	       because(why, "the layout places %ld MTP layers (m), but mtp_layers is %ld",
-		       layout->mtps, plan->mtp_layers);
+	       because(why, "the layout places %ld MTP layer%s (m), but mtp_layers is %ld",
+		       layout->mtps, plural(layout->mtps), plan->mtp_layers);
 }
 
 static bool layout_mtp_after_decoders(const struct plan *plan, struct text *why)
@@ -161,7 +161,7 @@ static bool hybrid_layer_count(const struct plan *plan, struct text *why)
 
 	if (hybrid && !hybrid->layers)
 		return because(why, "hybrid_pattern has no layers");
-	return hybrid && !hybrid->stray && layers && layers != hybrid->layers &&
+	return hybrid && !hybrid->main_has_stray && layers && layers != hybrid->layers &&
 	       because(why, "layers is %ld, but hybrid_pattern has %ld; change both or neither",
 		       layers, hybrid->layers);
 }
@@ -190,7 +190,7 @@ static bool hybrid_segments_pp(const struct plan *plan, struct text *why)
 {
 	const struct hybrid *hybrid = plan->recipe->hybrid;
 
-	return hybrid && !hybrid->stray && !plan->vpp &&
+	return hybrid && !hybrid->main_has_stray && !plan->vpp &&
 	       because(why, "the bars of hybrid_pattern make %ld stages, not a multiple of PP %ld",
 		       hybrid->segments, plan->pp);
 }
@@ -199,8 +199,8 @@ static bool hybrid_layers_pp(const struct plan *plan, struct text *why)
 {
 	const struct hybrid *hybrid = plan->recipe->hybrid;
 
-	return hybrid && !hybrid->stray && hybrid->segments == 1 && !plan_is_uneven(plan) &&
-	       !divides(plan->pp, plan->layers) &&
+	return hybrid && !hybrid->main_has_stray && hybrid->segments == 1 &&
+	       !plan_is_uneven(plan) && !divides(plan->pp, plan->layers) &&
 	       because(why, "the %ld layers of hybrid_pattern do not split evenly over PP %ld",
 		       plan->layers, plan->pp);
 }

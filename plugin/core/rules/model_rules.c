@@ -1,4 +1,6 @@
 /* The model's shape, and how tensor and expert parallelism cut it. */
+#include <string.h>
+
 #include "core/base/number.h"
 #include "core/rules/rule.h"
 
@@ -148,7 +150,9 @@ static bool experts_ep(const struct plan *plan, struct text *why)
 static bool moe_ffn_needs_experts(const struct plan *plan, struct text *why)
 {
 	const struct moe_layers *listed = plan->recipe->moe_layers;
-	bool every_layer = listed ? listed->period == 1 : !plan_number(plan, KEY_DENSE_LAYERS);
+	bool every_layer = !listed	    ? !plan_number(plan, KEY_DENSE_LAYERS)
+			   : listed->period ? listed->period == 1
+					    : !strchr(listed->flags, '0');
 
 	return plan_has(plan, KEY_MOE_FFN) && plan_is_dense(plan) && every_layer &&
 	       because(why,

@@ -8,7 +8,7 @@ static bool split_by_count(const struct plan *plan)
 	const struct hybrid *hybrid = plan->recipe->hybrid;
 
 	return plan->layers &&
-	       (hybrid ? hybrid->segments == 1 && !hybrid->stray : !plan->recipe->layout);
+	       (hybrid ? hybrid->segments == 1 && !hybrid->main_has_stray : !plan->recipe->layout);
 }
 
 static bool split_evenly(const struct plan *plan)
@@ -129,7 +129,9 @@ static bool uneven_exceeds_layers(const struct plan *plan, struct text *why)
 {
 	struct middle middle = middle_of(plan);
 
+	/* With a remainder Megatron does refuse, and uneven-middle-pp gives the same sum. */
 	return middle.applies && middle.layers < 0 && middle.ranks > 0 &&
+	       divides(middle.ranks, middle.layers) &&
 	       because(why, "the first and last stages take %ld layers, but the model has %ld",
 		       plan->layers - middle.layers, plan->layers);
 }
@@ -148,6 +150,8 @@ static bool uneven_middle_mismatch(const struct plan *plan, struct text *why)
 
 	if (!middle.applies || (middle.layers == 0) == (middle.ranks == 0))
 		return false;
+	if (middle.ranks < 0)
+		return because(why, "PP 1 has one stage, which cannot be both of the stated ones");
 	if (middle.ranks)
 		return because(why,
 			       "the first and last stages take all %ld layers, which suits only a "
@@ -164,8 +168,9 @@ static bool uneven_middle_pp(const struct plan *plan, struct text *why)
 
 	return middle.applies && middle.ranks > 0 && !divides(middle.ranks, middle.layers) &&
 	       because(why,
-		       "the %ld remaining layers do not split evenly over the other %ld stages",
-		       middle.layers, middle.ranks);
+		       "%ld layers less %ld in the first and last stages leave %ld, which do not "
+		       "split evenly over the other %ld stages",
+		       plan->layers, plan->layers - middle.layers, middle.layers, middle.ranks);
 }
 
 static bool uneven_middle_vpp(const struct plan *plan, struct text *why)
