@@ -8,6 +8,8 @@ tests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DSOURCE_DIR
 # Each unit test is one file, built with these.
 LDADD = tests/unit/libsupport.la libcore.la $(CMOCKA_LIBS)
 
+check_PROGRAMS += tests/unit/fixes_test
+check_PROGRAMS += tests/unit/oracle_test
 check_PROGRAMS += tests/unit/segment_test
 endif
 

@@ -15,9 +15,10 @@
 
 #define MOST_MOVES 5
 #define MOST_CANDIDATES 256
-#define MOST_TRIALS 48	 /* candidates put through the verdict, for each number of moves */
-#define MOST_STEPS 60000 /* a step is one move on a usual model; twice, if the batch must change \
-			  */
+#define MOST_TRIALS 48 /* candidates put through the verdict, for each number of moves */
+#define MOST_STEPS \
+	60000 /* a step is one move on a usual model; twice, if the batch must change \
+	       */
 #define STEPS_PER_VERDICT 50
 #define CURE_ROUNDS 3
 
@@ -190,6 +191,46 @@ static bool passes(struct search *search, struct candidate *candidate)
 	return ok;
 }
 
+/* Either end alone may split the layers too, but less evenly. */
+static bool is_an_end(const char *pair)
+{
+	return text_after(pair, "first_stage_layers=") || text_after(pair, "last_stage_layers=");
+}
+
+static bool try_smaller(struct search *search, struct candidate *candidate,
+			struct candidate smaller)
+{
+	size_t count = smaller.pairs.count;
+
+	if (!passes(search, &smaller) || smaller.pairs.count > count)
+		return false;
+	*candidate = smaller;
+	return true;
+}
+
+/* A later move may have made an earlier one, or a part of it, needless. */
+static void trim(struct search *search, struct candidate *candidate)
+{
+	long now = search->verdict->plan.gpus;
+
+	if (candidate->pairs.count + (candidate->gpus != now) < 2)
+		return;
+	/* The pass after the last pair tries the job's own size. */
+	for (size_t i = 0; i < candidate->pairs.count + (candidate->gpus != now);) {
+		struct candidate smaller = *candidate;
+		const char *pair = i < candidate->pairs.count ? candidate->pairs.items[i] : NULL;
+
+		smaller.pairs = words_copy(search->arena, &candidate->pairs);
+		if (pair)
+			words_remove(&smaller.pairs, pair);
+		else
+			smaller.gpus = now;
+		bool dropped =
+			!(pair && is_an_end(pair)) && try_smaller(search, candidate, smaller);
+		i = dropped ? 0 : i + 1;
+	}
+}
+
 static int by_size_of_change(const void *left, const void *right)
 {
 	const struct candidate *a = left;
@@ -272,8 +313,12 @@ static struct fixes choose(struct search *search)
 
 	order_for_variety(search->candidates, search->count);
 	for (size_t i = 0; i < search->count && i < MOST_TRIALS; i++) {
-		if (passes(search, &search->candidates[i]))
-			consider(search, &list, &search->candidates[i]);
+		struct candidate *candidate = &search->candidates[i];
+
+		if (passes(search, candidate)) {
+			trim(search, candidate);
+			consider(search, &list, candidate);
+		}
 		/* The moves may have used up the steps, and what they found deserves a look. */
 		if ((list.count == MOST_FIXES && !list.items[0].doubtful) ||
 		    search->steps < -MOST_STEPS / 4)
