@@ -8,6 +8,7 @@ smoe_SOURCES = \
 	launcher/commands/args.c \
 	launcher/commands/check.c \
 	launcher/commands/env.c \
+	launcher/commands/fit.c \
 	launcher/commands/import.c \
 	launcher/commands/list.c \
 	launcher/commands/show.c \

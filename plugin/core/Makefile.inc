@@ -44,10 +44,14 @@ libcore_la_SOURCES = \
 	plugin/core/megatron/suite.h \
 	plugin/core/megatron/tree.c \
 	plugin/core/megatron/tree.h \
+	plugin/core/plan/fit.c \
+	plugin/core/plan/fit.h \
 	plugin/core/plan/fixes.c \
 	plugin/core/plan/fixes.h \
 	plugin/core/plan/gpu.c \
 	plugin/core/plan/gpu.h \
+	plugin/core/plan/grids.c \
+	plugin/core/plan/grids.h \
 	plugin/core/plan/memory.c \
 	plugin/core/plan/memory.h \
 	plugin/core/plan/moves.c \
@@ -56,6 +60,8 @@ libcore_la_SOURCES = \
 	plugin/core/plan/plan.h \
 	plugin/core/plan/request.c \
 	plugin/core/plan/request.h \
+	plugin/core/plan/reshape.c \
+	plugin/core/plan/reshape.h \
 	plugin/core/plan/segment.c \
 	plugin/core/plan/segment.h \
 	plugin/core/plan/stages.c \
