@@ -11,6 +11,7 @@ smoe_SOURCES = \
 	launcher/commands/fit.c \
 	launcher/commands/import.c \
 	launcher/commands/list.c \
+	launcher/commands/ranks.c \
 	launcher/commands/show.c \
 	launcher/commands/shrink.c \
 	launcher/job.c \
@@ -18,6 +19,10 @@ smoe_SOURCES = \
 	launcher/json.c \
 	launcher/json.h \
 	launcher/main.c \
+	launcher/picture/picture.c \
+	launcher/picture/picture.h \
+	launcher/picture/screen.c \
+	launcher/picture/svg.c \
 	launcher/report.c \
 	launcher/report.h \
 	launcher/save.c \

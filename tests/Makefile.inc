@@ -11,6 +11,7 @@ LDADD = tests/unit/libsupport.la libcore.la $(CMOCKA_LIBS)
 check_PROGRAMS += tests/unit/fixes_test
 check_PROGRAMS += tests/unit/oracle_test
 check_PROGRAMS += tests/unit/fit_test
+check_PROGRAMS += tests/unit/ranks_test
 check_PROGRAMS += tests/unit/segment_test
 endif
 

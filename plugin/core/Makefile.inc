@@ -58,6 +58,8 @@ libcore_la_SOURCES = \
 	plugin/core/plan/moves.h \
 	plugin/core/plan/plan.c \
 	plugin/core/plan/plan.h \
+	plugin/core/plan/ranks.c \
+	plugin/core/plan/ranks.h \
 	plugin/core/plan/request.c \
 	plugin/core/plan/request.h \
 	plugin/core/plan/reshape.c \

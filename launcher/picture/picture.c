@@ -1,0 +1,100 @@
+#include "launcher/picture/picture.h"
+
+#include <string.h>
+
+#include "core/base/hostlist.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
+
+#define NODES_IN_A_PLAIN_ROW 16
+
+bool picture_has_racks(const struct placement *placement)
+{
+	return placement->domains != DOMAINS_UNKNOWN && placement->domains != DOMAINS_NODES;
+}
+
+struct span picture_row(const struct placement *placement, long first)
+{
+	bool racks = picture_has_racks(placement);
+	long most = (racks ? NVL72_NODES : NODES_IN_A_PLAIN_ROW) * placement->per_node;
+	struct span row = { first, first };
+
+	while (row.end < number_min(first + most, placement->plan->gpus) &&
+	       (!racks ||
+		placement_domain(placement, row.end) == placement_domain(placement, first)))
+		row.end += placement->per_node;
+	return row;
+}
+
+const char *picture_range(struct arena *arena, long first, long last)
+{
+	return first == last ? text_format(arena, "%ld", first)
+			     : text_format(arena, "%ld-%ld", first, last);
+}
+
+const char *picture_nodes(struct arena *arena, const struct placement *placement, struct span span,
+			  size_t width)
+{
+	long first = span.first / placement->per_node;
+	long end = span.end / placement->per_node;
+
+	if (!placement->hosts.count)
+		return picture_range(arena, first, end - 1);
+	const char *names = hosts_compress(
+		arena, &(struct words){ placement->hosts.items + first, (size_t)(end - first) });
+	/* Names tend to differ at the end. */
+	return strlen(names) > width
+		       ? text_format(arena, "...%s", names + strlen(names) - width + 3)
+		       : names;
+}
+
+long picture_block(const struct placement *placement, long cell)
+{
+	return number_lcm(plan_expert_group(placement->plan), cell);
+}
+
+bool picture_is_split(const struct placement *placement, struct span span)
+{
+	const long sizes[] = { placement->plan->tp, plan_expert_group(placement->plan) };
+
+	for (size_t i = 0; i < COUNT_OF(sizes); i++)
+		for (long rank = span.first - span.first % sizes[i]; rank < span.end;
+		     rank += sizes[i])
+			if (placement_splits(placement, sizes[i], rank))
+				return true;
+	return false;
+}
+
+static void note_splits(struct arena *arena, const struct placement *placement, const char *kind,
+			long size, struct words *notes)
+{
+	long count = placement_split_count(placement, size);
+
+	if (count)
+		words_add(arena, notes,
+			  text_format(arena, "Split across NVLink domains: %ld of %ld %s groups.",
+				      count, placement->plan->gpus / size, kind));
+}
+
+struct words picture_notes(struct arena *arena, const struct placement *placement)
+{
+	static const char *const sources[] = {
+		[DOMAINS_UNKNOWN] =
+			"The GPU or the node size is not stated, so NVLink domains are unknown.",
+		[DOMAINS_NODES] = "Each node is one NVLink domain.",
+		[DOMAINS_SEGMENTS] =
+			"Each segment is drawn as a rack; Slurm may put several in one.",
+		[DOMAINS_NAMED] = "Racks are the site's nvlink_domains, counted from 0.",
+		[DOMAINS_EXAMPLE] =
+			"No segment holds the racks: this is one way that Slurm could fill them.",
+	};
+	const struct plan *plan = placement->plan;
+	struct words notes = { 0 };
+
+	words_add(arena, &notes, sources[placement->domains]);
+	note_splits(arena, placement, "expert", plan_expert_group(plan), &notes);
+	note_splits(arena, placement, "TP", plan->tp, &notes);
+	if (notes.count == 1 && placement->domains != DOMAINS_UNKNOWN)
+		words_add(arena, &notes, "Every TP and expert group is inside one NVLink domain.");
+	return notes;
+}

@@ -1,0 +1,154 @@
+/* The picture in characters: one for each node, or in a small job for each GPU. */
+#include "core/base/number.h"
+#include "launcher/picture/picture.h"
+#include "launcher/report.h"
+#include "launcher/terminal.h"
+
+#define MOST_ROWS 13
+#define LAST_ROWS 2
+#define NAMES_WIDTH 18
+#define MOST_CELLS 16 /* GPUs on a line */
+
+struct screen {
+	struct arena *arena;
+	const struct placement *placement;
+	FILE *out;
+	long cell; /* ranks that one character stands for */
+	long block;
+	bool mixed;
+	bool split;
+	struct table table;
+};
+
+static struct span stages_of(const struct plan *plan, struct span ranks)
+{
+	struct span stages = { plan->pp, 0 };
+
+	for (long rank = ranks.first; rank < ranks.end; rank++) {
+		long stage = ranks_locate(plan, rank).pp;
+
+		stages.first = number_min(stages.first, stage);
+		stages.end = number_max(stages.end, stage + 1);
+	}
+	return stages;
+}
+
+static char stage_symbol(struct screen *screen, long rank)
+{
+	static const char symbols[] = "0123456789abcdefghijklmnopqrstuvwxyz";
+	struct span stages =
+		stages_of(screen->placement->plan, (struct span){ rank, rank + screen->cell });
+
+	screen->mixed |= stages.end - stages.first > 1;
+	if (stages.end - stages.first > 1)
+		return '+';
+	return symbols[stages.first % (long)(sizeof(symbols) - 1)];
+}
+
+static const char *draw(struct screen *screen, struct span row)
+{
+	static const char *const styles[] = { "36", "32", "33", "35", "34" };
+	const struct plan *plan = screen->placement->plan;
+	struct text text = { .arena = screen->arena };
+
+	for (long rank = row.first; rank < row.end; rank += screen->cell) {
+		long start = rank - rank % screen->block;
+		bool split = picture_is_split(screen->placement,
+					      (struct span){ start, start + screen->block });
+		bool bracketed = split || screen->block > screen->cell;
+		bool ends = rank + screen->cell == start + screen->block;
+		const char *brackets = split ? "{}" : "[]";
+		const char *cell = text_format(
+			screen->arena, "%.*s%c%.*s", bracketed && rank == start, brackets,
+			stage_symbol(screen, rank), bracketed && ends, brackets + 1);
+		const char *style =
+			split ? STYLE_RED
+			      : styles[(size_t)ranks_locate(plan, rank).pp % COUNT_OF(styles)];
+
+		screen->split |= split;
+		text_add(&text, "%s", terminal_styled(screen->arena, screen->out, style, cell));
+	}
+	return text_string(&text);
+}
+
+static void add_row(struct screen *screen, struct span row)
+{
+	const struct placement *placement = screen->placement;
+	struct arena *arena = screen->arena;
+	struct span stages = stages_of(placement->plan, row);
+
+	table_row(&screen->table,
+		  picture_has_racks(placement)
+			  ? text_format(arena, "%ld", placement_domain(placement, row.first))
+			  : NULL,
+		  placement->plan->nodes ? picture_nodes(arena, placement, row, NAMES_WIDTH) : NULL,
+		  picture_range(arena, row.first, row.end - 1),
+		  picture_range(arena, stages.first, stages.end - 1), "");
+	/* The last column needs no width, and its colours are ours, not a user's text. */
+	screen->table.cells.items[screen->table.cells.count - 1] = draw(screen, row);
+}
+
+static struct span row_at(const struct screen *screen, long first)
+{
+	return screen->cell < screen->placement->per_node
+		       ? (struct span){ first, first + screen->placement->per_node }
+		       : picture_row(screen->placement, first);
+}
+
+static void add_rows(struct screen *screen)
+{
+	long gpus = screen->placement->plan->gpus;
+	long count = 0;
+	long index = 0;
+
+	for (long rank = 0; rank < gpus; rank = row_at(screen, rank).end)
+		count++;
+	long hidden = count > MOST_ROWS ? count - MOST_ROWS + 1 : 0;
+	long first_hidden = count - LAST_ROWS - hidden;
+	for (long rank = 0; rank < gpus; rank = row_at(screen, rank).end, index++) {
+		if (index < first_hidden || index >= first_hidden + hidden)
+			add_row(screen, row_at(screen, rank));
+		else if (index == first_hidden)
+			table_row(&screen->table, "...", "", "", "",
+				  text_format(screen->arena, "%ld more rows; --json has all",
+					      hidden));
+	}
+}
+
+static void print_legend(const struct screen *screen)
+{
+	const struct plan *plan = screen->placement->plan;
+	long groups = screen->block / plan_expert_group(plan);
+
+	fprintf(screen->out, "Each character is a %s and shows its pipeline stage%s%s.\n",
+		screen->cell == 1 ? "GPU" : "node", plan->pp > 10 ? " (a is 10)" : "",
+		screen->mixed ? "; + has several" : "");
+	if (plan_expert_group(plan) == 1 && !screen->split)
+		return;
+	fprintf(screen->out, "%s holds %ld expert group%s of %ld ranks%s.\n",
+		screen->block > screen->cell ? "Each [ ]" : "Each of them", groups,
+		groups == 1 ? "" : "s", plan_expert_group(plan),
+		screen->split ? "; { } marks a split group" : "");
+}
+
+void picture_print(struct arena *arena, const struct placement *placement, FILE *out)
+{
+	const struct plan *plan = placement->plan;
+	bool small = placement->nodes <= MOST_ROWS && placement->per_node <= MOST_CELLS;
+	struct screen screen = { .arena = arena,
+				 .placement = placement,
+				 .out = out,
+				 .cell = small ? 1 : placement->per_node,
+				 .table = { .arena = arena, .columns = 5, .headed = true } };
+	struct words notes = picture_notes(arena, placement);
+
+	screen.block = picture_block(placement, screen.cell);
+	fprintf(out, "%s: %s\n%s\n\n", text_printable(arena, recipe_label(plan->recipe)),
+		report_size(arena, plan), plan_describe(arena, plan));
+	table_row(&screen.table, "RACK", "NODES", "RANKS", "STAGE", "EXPERT GROUPS");
+	add_rows(&screen);
+	table_print(&screen.table, out);
+	fputc('\n', out);
+	print_legend(&screen);
+	fprintf(out, "%s\n", words_join(arena, &notes, "\n"));
+}
