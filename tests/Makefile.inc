@@ -1,5 +1,7 @@
 EXTRA_DIST += tests/run tests/lint tests/cluster tests/lib tests/fixtures tests/launcher tests/slurm
 
+EXTRA_DIST += tests/unit/megatron_support.h
+
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/unit/libsupport.la
 tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h
@@ -12,6 +14,8 @@ check_PROGRAMS += tests/unit/fixes_test
 check_PROGRAMS += tests/unit/oracle_test
 check_PROGRAMS += tests/unit/fit_test
 check_PROGRAMS += tests/unit/ranks_test
+check_PROGRAMS += tests/unit/import_test
+check_PROGRAMS += tests/unit/shrink_test
 check_PROGRAMS += tests/unit/segment_test
 endif
 

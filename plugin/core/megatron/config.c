@@ -19,7 +19,7 @@ struct reader {
 bool config_recognised(const struct node *root)
 {
 	return node_get(root, CONFIG_ARGUMENTS) || node_get(root, CONFIG_ENV) ||
-	       node_get(root, "TEST_TYPE");
+	       node_get(root, "TEST_TYPE") || text_equal(path_base(root->path), CONFIG_FILE);
 }
 
 /* The value of the $NAME, ${NAME} or ${NAME:-DEFAULT} at *cursor, which moves past it. */
@@ -91,6 +91,13 @@ static bool value_of(const struct reader *reader, const struct entry *entry, con
 	return true;
 }
 
+static bool is_one_ascii_word(const char *flag)
+{
+	while (*flag > ' ' && *flag <= '~' && *flag != '=')
+		flag++;
+	return !*flag;
+}
+
 static bool read_argument(const struct reader *reader, const struct entry *entry,
 			  struct words *words)
 {
@@ -99,9 +106,9 @@ static bool read_argument(const struct reader *reader, const struct entry *entry
 
 	if (!text_after(flag, "--") && strchr(flag, '-') && !strchr(flag, '.'))
 		return entry_error(entry, reader->error, "a flag starts with --");
-	if (strpbrk(flag, "= "))
+	if (!is_one_ascii_word(flag))
 		return entry_error(entry, reader->error,
-				   "write one flag to a line, as --flag: value");
+				   "write one flag to a line, in ASCII, as --flag: value");
 	if (!value_of(reader, entry, &value))
 		return false;
 	if (flags_is_switch(flag) && strcasecmp(value, "true") != 0)

@@ -274,12 +274,26 @@ static struct compound if_given(const struct flags *flags, const char *flag, enu
 	return (struct compound){ id, flag, flags_given(flags, flag) ? value : NULL };
 }
 
+/* `detail` where `flag` has the value that leaves the rest to it, and else `flag`. */
+static const char *deciding_flag(const struct flags *flags, const char *flag, const char *value,
+				 const char *detail)
+{
+	return text_equal(flags_given(flags, flag), value) && flags_given(flags, detail) ? detail
+											 : flag;
+}
+
 static void read_compounds(struct arena *arena, struct flags *flags)
 {
 	const struct compound compounds[] = {
 		{ KEY_PRECISION, "--fp8-recipe", precision_of(flags) },
-		{ KEY_DISPATCHER, "--moe-token-dispatcher-type", dispatcher_of(flags) },
-		{ KEY_RECOMPUTE, "--recompute-granularity", recompute_of(arena, flags) },
+		{ KEY_DISPATCHER,
+		  deciding_flag(flags, "--moe-token-dispatcher-type", "flex",
+				"--moe-flex-dispatcher-backend"),
+		  dispatcher_of(flags) },
+		{ KEY_RECOMPUTE,
+		  deciding_flag(flags, "--recompute-granularity", "selective",
+				"--recompute-modules"),
+		  recompute_of(arena, flags) },
 		{ KEY_ROUTER_SCORE, "--moe-router-score-function", router_score_of(flags) },
 		if_given(flags, "--disable-bias-linear", KEY_LINEAR_BIAS, "no"),
 		if_given(flags, "--no-overlap-p2p-communication", KEY_P2P_OVERLAP, "no"),
