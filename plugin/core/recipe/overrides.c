@@ -163,7 +163,9 @@ bool overrides_apply(struct arena *arena, const struct catalog *catalog, struct 
 			return error_set(error, "%s: %s", text_excerpt(arena, key), error->message);
 		words_add(arena, &recipe->overrides, pair);
 	}
-	yield_newly_fatal(arena, recipe, &fatal_before);
+	/* A configuration's variables are what its own runner will set, whatever we could derive. */
+	if (!recipe->from_flags)
+		yield_newly_fatal(arena, recipe, &fatal_before);
 	return true;
 }
 
