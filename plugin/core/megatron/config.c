@@ -209,9 +209,9 @@ static bool read_further_run(const struct reader *reader, const struct entry *en
 	const char *name = entry->key->text;
 	const char *number = text_after(name, CONFIG_ARGUMENTS "_");
 
-	if (text_after(name, "--"))
+	if (strstr(name, "--"))
 		return entry_error(entry, reader->error,
-				   "indent this flag under " CONFIG_ARGUMENTS);
+				   "with plain spaces, indent this flag under " CONFIG_ARGUMENTS);
 	if (!number || !*number || number[strspn(number, "0123456789")] ||
 	    node_entry(reader->config->source.root, name).key != entry->key)
 		return true;
