@@ -29,6 +29,8 @@ CLEANFILES =
 EXTRA_DIST = README.md
 
 include plugin/core/Makefile.inc
+include plugin/topology/Makefile.inc
+include plugin/spank/Makefile.inc
 include launcher/Makefile.inc
 include etc/Makefile.inc
 include docs/Makefile.inc

@@ -1,13 +1,15 @@
 bin_PROGRAMS += smoe
-smoe_LDADD = libcore.la $(JSON_LIBS)
+smoe_LDADD = libbinder.la libcore.la $(JSON_LIBS)
 smoe_SOURCES = \
 	launcher/cli.c \
 	launcher/cli.h \
 	launcher/commands.def \
 	launcher/commands.h \
 	launcher/commands/args.c \
+	launcher/commands/bind.c \
 	launcher/commands/check.c \
 	launcher/commands/env.c \
+	launcher/commands/exec.c \
 	launcher/commands/fit.c \
 	launcher/commands/import.c \
 	launcher/commands/list.c \

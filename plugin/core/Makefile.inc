@@ -23,6 +23,11 @@ libcore_la_SOURCES = \
 	plugin/core/base/text.h \
 	plugin/core/base/words.c \
 	plugin/core/base/words.h \
+	plugin/core/bind/devices.c \
+	plugin/core/bind/devices.h \
+	plugin/core/bind/machine.h \
+	plugin/core/bind/placement.c \
+	plugin/core/bind/placement.h \
 	plugin/core/env/allocator.c \
 	plugin/core/env/allocator.h \
 	plugin/core/env/derive.c \
@@ -108,7 +113,18 @@ libcore_la_SOURCES = \
 	plugin/core/site/policy.h \
 	plugin/core/site/site.c \
 	plugin/core/site/site.h \
+	plugin/core/step/command.c \
+	plugin/core/step/command.h \
+	plugin/core/step/command_layout.c \
 	plugin/core/step/flags.h \
 	plugin/core/step/flags_defaults.c \
 	plugin/core/step/flags_read.c \
-	plugin/core/step/flags_write.c
+	plugin/core/step/flags_write.c \
+	plugin/core/step/racks.c \
+	plugin/core/step/racks.h \
+	plugin/core/step/shell.c \
+	plugin/core/step/shell.h \
+	plugin/core/step/step.c \
+	plugin/core/step/step.h \
+	plugin/core/step/task.c \
+	plugin/core/step/task.h

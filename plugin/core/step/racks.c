@@ -1,0 +1,189 @@
+#include "core/step/racks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/hostlist.h"
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/plan/segment.h"
+
+struct named_node {
+	const char *name;
+	size_t index;
+};
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct named_node *)a)->name, ((const struct named_node *)b)->name);
+}
+
+struct racks racks_locate(struct arena *arena, const struct words *nodes,
+			  const struct words *domains)
+{
+	struct racks racks = { *nodes, arena_alloc(arena, nodes->count, sizeof(long)),
+			       domains->count };
+	struct named_node *sorted = arena_alloc(arena, nodes->count, sizeof(*sorted));
+
+	for (size_t i = 0; i < nodes->count; i++) {
+		sorted[i] = (struct named_node){ nodes->items[i], i };
+		racks.of_node[i] = RACK_UNKNOWN;
+	}
+	qsort(sorted, nodes->count, sizeof(*sorted), by_name);
+	for (size_t rack = 0; rack < domains->count; rack++) {
+		struct arena scratch = { 0 };
+		struct words members = { 0 };
+		struct error error;
+
+		hosts_expand(&scratch, domains->items[rack], &members, &error);
+		for (size_t i = 0; i < members.count; i++) {
+			const struct named_node *node =
+				bsearch(&(struct named_node){ members.items[i], 0 }, sorted,
+					nodes->count, sizeof(*sorted), by_name);
+			if (node && racks.of_node[node->index] == RACK_UNKNOWN)
+				racks.of_node[node->index] = (long)rack;
+		}
+		arena_release(&scratch);
+	}
+	return racks;
+}
+
+const char *racks_describe(struct arena *arena, const struct racks *racks)
+{
+	/* The nodes of no known rack go in the first list. */
+	struct words *members = arena_alloc(arena, racks->count + 1, sizeof(*members));
+	struct text text = { .arena = arena };
+
+	for (size_t i = 0; i < racks->nodes.count; i++)
+		words_add(arena, &members[racks->of_node[i] + 1], racks->nodes.items[i]);
+	for (size_t rack = 1; rack <= racks->count; rack++) {
+		if (!members[rack].count)
+			continue;
+		text_separate(&text, " | ");
+		text_add(&text, "%s", hosts_compress(arena, &members[rack]));
+	}
+	if (members[0].count) {
+		text_separate(&text, " | ");
+		text_add(&text, "unknown for %s", hosts_compress(arena, &members[0]));
+	}
+	return text_string(&text);
+}
+
+struct words racks_from_topology(struct arena *arena, const char *output)
+{
+	struct words lines = words_split(arena, output, "\n");
+	struct words domains = { 0 };
+
+	for (size_t i = 0; i < lines.count; i++) {
+		const char *nodes = strstr(lines.items[i], " Nodes=");
+
+		if (nodes && text_after(lines.items[i], "BlockName=")) {
+			nodes = strchr(nodes, '=') + 1;
+			words_add(arena, &domains,
+				  arena_strndup(arena, nodes, strcspn(nodes, " ")));
+		}
+	}
+	return domains;
+}
+
+/* Where a domain is one node, experts are meant to span several; only TP must stay inside. */
+static bool experts_need_a_domain(const struct plan *plan)
+{
+	return !plan->gpu || plan->gpu->nvl72;
+}
+
+bool racks_matter(const struct plan *plan)
+{
+	long per_node = plan->gpus_per_node;
+
+	return plan->gpus > per_node &&
+	       (plan->tp > 1 || (experts_need_a_domain(plan) && plan_expert_group(plan) > 1));
+}
+
+struct landing {
+	const struct plan *plan;
+	const struct racks *racks;
+	const long *node_of_rank;
+	struct findings *findings;
+};
+
+static bool is_split(const struct landing *landing, long first, long size)
+{
+	long seen = RACK_UNKNOWN;
+
+	for (long rank = first; rank < first + size; rank++) {
+		long rack = landing->racks->of_node[landing->node_of_rank[rank]];
+
+		if (rack != RACK_UNKNOWN && seen != RACK_UNKNOWN && rack != seen)
+			return true;
+		seen = rack == RACK_UNKNOWN ? seen : rack;
+	}
+	return false;
+}
+
+static const char *describe_group(const struct landing *landing, long first, long size)
+{
+	struct arena *arena = landing->findings->arena;
+	struct racks group = { .of_node = arena_alloc(arena, (size_t)size, sizeof(long)),
+			       .count = landing->racks->count };
+	bool *listed = arena_alloc(arena, landing->racks->nodes.count, sizeof(*listed));
+
+	for (long rank = first; rank < first + size; rank++) {
+		long node = landing->node_of_rank[rank];
+
+		if (listed[node])
+			continue;
+		listed[node] = true;
+		group.of_node[group.nodes.count] = landing->racks->of_node[node];
+		words_add(arena, &group.nodes, landing->racks->nodes.items[node]);
+	}
+	return racks_describe(arena, &group);
+}
+
+/* Reports the groups of `size` consecutive ranks that are split, if there are any. */
+static struct finding *report(const struct landing *landing, const char *what, long size,
+			      const char *consequence)
+{
+	long first = 0;
+	long split = 0;
+
+	for (long rank = 0; rank + size <= landing->plan->gpus; rank += size)
+		if (is_split(landing, rank, size) && !split++)
+			first = rank;
+	if (!split)
+		return NULL;
+	return findings_add(
+		landing->findings, "group-spans-domains",
+		"%ld of %ld %s span NVLink domains, first ranks %ld-%ld on %s; %s. Each "
+		"run of %ld nodes, in Slurm's order, must share a rack: use --segment, "
+		"or --nodelist where node names interleave",
+		split, landing->plan->gpus / size, what, first, first + size - 1,
+		describe_group(landing, first, size), consequence, segment_unit(landing->plan));
+}
+
+/* How many consecutive ranks HybridEP is told can reach each other's memory; 0 if it is not. */
+static long hybridep_expects(const struct plan *plan, const struct env *env)
+{
+	if (!plan->gpu || !plan->gpu->nvl72 || !plan_is(plan, KEY_DISPATCHER, "hybridep"))
+		return 0;
+	return number_or(env_value(env, HYBRIDEP_RANKS), 1, LIMIT_GPUS, 0);
+}
+
+void racks_check(const struct plan *plan, const struct env *env, const struct racks *racks,
+		 const long *node_of_rank, struct findings *findings)
+{
+	const struct landing landing = { plan, racks, node_of_rank, findings };
+	long expected = hybridep_expects(plan, env);
+	struct finding *slow = NULL;
+
+	if (expected &&
+	    report(&landing, "HybridEP groups", expected, "HybridEP would hang or fail"))
+		return;
+	if (experts_need_a_domain(plan))
+		slow = report(&landing, "expert groups", plan_expert_group(plan),
+			      "their exchange leaves NVLink, and may be slow or hang");
+	if (!slow)
+		slow = report(&landing, "TP groups", plan->tp, "their traffic leaves NVLink");
+	if (slow)
+		slow->severity = SEVERITY_WARNING;
+}

@@ -1,0 +1,63 @@
+#include "spank/internals.h"
+
+#include <dlfcn.h>
+#include <slurm/slurm.h>
+#include <string.h>
+
+/* A test builds the plugin with a name that no Slurm has. */
+#ifndef OPTION_TABLE_SYMBOL
+#define OPTION_TABLE_SYMBOL "opt"
+#endif
+
+static struct {
+	bool searched;
+	void *table;
+	bool (*is_set)(void *table, const char *name);
+	char *(*get)(void *table, const char *name);
+	int (*set)(void *table, const char *name, const char *value, bool early);
+	void (*release)(void **pointer);
+} slurm;
+
+/* ISO C has no cast from dlsym()'s result to a function pointer. */
+static void find(void *pointer, const char *name)
+{
+	void *address = dlsym(RTLD_DEFAULT, name);
+
+	memcpy(pointer, &address, sizeof(address));
+}
+
+bool internals_have_options(void)
+{
+	if (!slurm.searched) {
+		slurm.searched = true;
+		find(&slurm.table, OPTION_TABLE_SYMBOL);
+		find(&slurm.is_set, "slurm_option_isset");
+		find(&slurm.get, "slurm_option_get");
+		find(&slurm.set, "slurm_option_set");
+		find(&slurm.release, "slurm_xfree");
+	}
+	return slurm.table && slurm.is_set && slurm.get && slurm.set && slurm.release;
+}
+
+const char *internals_get(struct arena *arena, const char *name)
+{
+	/* An unset option reads as some default, different for each. */
+	if (!internals_have_options() || !slurm.is_set(slurm.table, name))
+		return NULL;
+	void *value = slurm.get(slurm.table, name);
+	const char *copy = arena_strdup(arena, value ? value : "");
+	slurm.release(&value);
+	return copy;
+}
+
+bool internals_set(const char *name, const char *value)
+{
+	return internals_have_options() && slurm.set(slurm.table, name, value, false) == 0;
+}
+
+uid_t internals_slurm_user(void)
+{
+	const slurm_conf_t *configuration = dlsym(RTLD_DEFAULT, "slurm_conf");
+
+	return configuration ? configuration->slurm_user_id : 0;
+}

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# For tests that look at what tasks saw, through tests/lib/probe.
+
+# shellcheck source=tests/lib/slurm.bash
+. "$(dirname "${BASH_SOURCE[0]}")/slurm.bash"
+
+export ULTRA=--moe-recipe=nemotron3-ultra-256
+
+# Jobs run as a user who may not be able to read the source tree.
+use_topology() {
+	mkdir -p "$CLUSTER"
+	install -m 644 "$FIXTURES/topologies/$1" "$CLUSTER/topology.xml"
+	export PLUGIN_ARGUMENTS=topology=$CLUSTER/topology.xml
+}
+
+setup() {
+	enter_test_directory
+	: >"$SITE"
+	install -m 755 "$SMOE_SOURCE/tests/lib/probe" probe
+	ln -s probe pretrain_gpt.py
+}
+
+# script LINE...: writes job.sh.
+script() {
+	printf '%s\n' '#!/bin/bash' "$@" >job.sh
+}
+
+# saw FILE NAME: one value from a probe's file, or <unset>.
+saw() {
+	local line
+	[[ -f $1 ]] || fail "no $1; the job said: $(cat err 2>/dev/null)" || return
+	line=$(grep -m 1 "^$2=" "$1") || line='=<unset>'
+	echo "${line#*=}"
+}
+
+# held SBATCH-ARGUMENT...: submits a job that stays in the queue, and sets JOB.
+held() {
+	JOB=$(as_user sbatch --parsable --hold "$@" --wrap true 2>submit) || fail "$(cat submit)"
+}
+
+# shape JOB: "NODES TASKS".
+shape() {
+	local nodes
+	nodes=$(job_field "$1" NumNodes)
+	echo "${nodes%-*} $(job_field "$1" NumTasks)"
+}
