@@ -216,6 +216,15 @@ static void print_record(struct arena *arena, const struct frozen *frozen, const
 		say(arena, "%s", lines.items[i]);
 }
 
+/* Given --ntasks-per-node alone, sbatch 22.05 exports the count for one node before we fill it. */
+static void correct_task_count(spank_t spank, struct arena *arena)
+{
+	const char *tasks = text_format(arena, "%lu", item(spank, S_JOB_TOTAL_TASK_COUNT));
+
+	spank_setenv(spank, "SLURM_NTASKS", tasks, 1);
+	spank_setenv(spank, "SLURM_NPROCS", tasks, 1);
+}
+
 /* What `smoe exec` needs in order to treat the ranks that a launcher forks as we would. */
 static void add_exec_variables(struct plugin *plugin, struct variables *variables)
 {
@@ -271,6 +280,8 @@ void node_task_init(spank_t spank, struct plugin *plugin)
 	struct ledger ledger = ledger_read(arena, node.environment);
 	if (task.step_id == SLURM_BATCH_SCRIPT)
 		print_record(arena, &frozen, &plan, &env, partition);
+	if (task.step_id == SLURM_BATCH_SCRIPT && frozen.filled_tasks)
+		correct_task_count(spank, arena);
 	if (task.kind == STEP_RANKS)
 		bind_rank(spank, arena, frozen.bind, &task);
 

@@ -136,6 +136,8 @@ in_job() {
 	in_job 'srun --ntasks-per-node=1 hostname | wc -l' 'srun -n 1 hostname | wc -l' 'srun -N 1 -n 3 hostname | wc -l' \
 		'echo "$SLURM_NTASKS"'
 	equal "$(xargs <out)" "2 1 3 8"
+	run_job "$SMALL" --ntasks-per-node=4 job.sh
+	equal "$(xargs <out)" "2 1 3 8"
 }
 
 @test "one task per node gets NODE_RANK and the master, and is left unbound" {
