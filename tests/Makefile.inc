@@ -1,10 +1,9 @@
 EXTRA_DIST += tests/run tests/lint tests/cluster tests/lib tests/fixtures tests/launcher tests/slurm
 
-EXTRA_DIST += tests/unit/megatron_support.h
-
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/unit/libsupport.la
 tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h
+tests_unit_libsupport_la_SOURCES += tests/unit/megatron_support.c tests/unit/megatron_support.h
 tests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 
 # Each unit test is one file, built with these.

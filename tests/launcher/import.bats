@@ -55,6 +55,9 @@ setup() {
 @test "a run that takes part of each node is checked at that size" {
 	printf 'MODEL_ENV_VARS: {MODEL_ARGS: {GPUS_PER_NODE: 2}}\nMODEL_ARGS: {--num-layers: 2}\n' >c.yaml
 	run -0 smoe check c.yaml --gpus 8 --json
+	equal "$(json .plan.gpus)" 8
+	echo "TEST_TYPE: checkpoint-consistency" >>c.yaml
+	run -0 smoe check c.yaml --gpus 8 --json
 	equal "$(json .plan.gpus)" 2
 	run -0 smoe check c.yaml --gpus 8 --gpus-per-node 4 --json
 	equal "$(json .plan.gpus)" 4

@@ -182,7 +182,8 @@ TEST(a_runs_own_flags_beat_merged_ones_and_the_last_duplicate_wins)
 	struct config config =
 		config_of("BASE: &base\n" TP "2\n" PP "2\n"
 			  "MODEL_ARGS_2:\n  <<: *base\n" ARGS PP "8\n  <<: *base\n" PP "4\n"
-			  "MODEL_ENV_VARS:\n  MODEL_ARGS_2: {GPUS_PER_NODE: 4}\n");
+			  "MODEL_ENV_VARS:\n  MODEL_ARGS_2: {GPUS_PER_NODE: 4}\n"
+			  "TEST_TYPE: checkpoint-consistency\n");
 
 	assert_int_equal(config.count, 2);
 	assert_string_equal(keys_of(config.runs[0].imported.flags.recipe), "tp=2 pp=4");

@@ -12,28 +12,12 @@
 #define EP "  --expert-model-parallel-size: "
 #define ARGS "MODEL_ARGS:\n"
 
-static inline bool config_try(const char *yaml, const char *const *environment,
-			      struct config *config, struct error *error)
-{
-	struct source source;
+/* Reads the text as the file t.yaml. */
+bool config_try(const char *yaml, const char *const *environment, struct config *config,
+		struct error *error);
 
-	return source_parse(arena, "t.yaml", yaml, strlen(yaml), &source, error) &&
-	       config_from_source(arena, &source, environment, config, error);
-}
-
-static inline struct config config_of(const char *yaml)
-{
-	struct config config = { 0 };
-	struct error error;
-
-	if (!config_try(yaml, NULL, &config, &error))
-		fail_msg("%s", error.message);
-	return config;
-}
-
-static inline struct recipe *recipe_of(const char *yaml)
-{
-	return config_of(yaml).runs[0].imported.flags.recipe;
-}
+/* The same without an environment, failing the test on an error; and its first run's recipe. */
+struct config config_of(const char *yaml);
+struct recipe *recipe_of(const char *yaml);
 
 #endif

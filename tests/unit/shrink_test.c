@@ -169,7 +169,9 @@ TEST(shrinks_every_run_and_edits_a_merged_flag_where_it_is_written)
 
 TEST(a_run_with_a_gpu_count_of_its_own_is_judged_at_that)
 {
-#define ON(gpus) "MODEL_ENV_VARS: {MODEL_ARGS: {GPUS_PER_NODE: " gpus "}}\n" ARGS SMALL_BATCH
+#define ON(gpus) \
+	"TEST_TYPE: checkpoint-consistency\n" \
+	"MODEL_ENV_VARS: {MODEL_ARGS: {GPUS_PER_NODE: " gpus "}}\n" ARGS SMALL_BATCH
 	assert_int_equal(shrunk_of(ON("2"), 4).outcome, SHRINK_COPY);
 	assert_contains(why_impossible(ON("8"), 4), "asks for 8 GPUs");
 }

@@ -174,13 +174,21 @@ static void complete_recipe(const struct reader *reader, const struct config_run
 			      &error);
 }
 
+/* The runner looks for a run's own GPU count in one type of test only. */
+static struct entry fixed_size(const struct node *root, const char *run)
+{
+	const struct node *type = node_get(root, "TEST_TYPE");
+
+	if (!type || !text_equal(type->text, "checkpoint-consistency"))
+		return (struct entry){ 0 };
+	return node_entry(node_get(node_get(root, "MODEL_ENV_VARS"), run), "GPUS_PER_NODE");
+}
+
 static bool read_run(const struct reader *reader, const struct entry *entry)
 {
 	struct config *config = reader->config;
-	const struct node *own_env =
-		node_get(node_get(config->source.root, "MODEL_ENV_VARS"), entry->key->text);
 	struct config_run run = { .name = entry->key->text, .arguments = entry->value };
-	struct entry size = node_entry(own_env, "GPUS_PER_NODE");
+	struct entry size = fixed_size(config->source.root, run.name);
 	struct words words = { 0 };
 
 	if (config->count == CONFIG_MOST_RUNS)

@@ -1,4 +1,5 @@
 ENV_VARS: {NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN: 8, EP: 8}
+TEST_TYPE: checkpoint-consistency
 MODEL_ENV_VARS: {MODEL_ARGS_2: {GPUS_PER_NODE: 2}}
 BASE: &base
   --hybrid-layer-pattern: "M*|EM/*E"
