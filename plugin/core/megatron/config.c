@@ -159,6 +159,7 @@ static void complete_recipe(const struct reader *reader, const struct config_run
 	const struct node *mode = node_get(root, "MODE");
 	struct error error;
 
+	recipe->from_flags = true; /* with NeMo's keys too: the file is no recipe */
 	recipe->name = name_of(arena, root->path);
 	recipe->env = variables_copy(arena, &reader->env);
 	words_add(arena, &recipe->files, root->path);
