@@ -9,13 +9,22 @@ tests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DSOURCE_DIR
 # Each unit test is one file, built with these.
 LDADD = tests/unit/libsupport.la libcore.la $(CMOCKA_LIBS)
 
+check_PROGRAMS += tests/unit/catalog_test
+check_PROGRAMS += tests/unit/env_test
+check_PROGRAMS += tests/unit/field_test
 check_PROGRAMS += tests/unit/fixes_test
+check_PROGRAMS += tests/unit/frozen_test
+check_PROGRAMS += tests/unit/memory_test
 check_PROGRAMS += tests/unit/oracle_test
 check_PROGRAMS += tests/unit/fit_test
 check_PROGRAMS += tests/unit/ranks_test
 check_PROGRAMS += tests/unit/import_test
 check_PROGRAMS += tests/unit/shrink_test
+check_PROGRAMS += tests/unit/overrides_test
+check_PROGRAMS += tests/unit/request_test
+check_PROGRAMS += tests/unit/rules_test
 check_PROGRAMS += tests/unit/segment_test
+check_PROGRAMS += tests/unit/text_test
 endif
 
 TESTS = $(check_PROGRAMS)

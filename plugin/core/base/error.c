@@ -13,7 +13,8 @@ void error_format(struct error *error, const char *format, ...)
 	va_start(args, format);
 	text_addv(&text, format, args);
 	va_end(args);
-	snprintf(error->message, sizeof(error->message), "%s",
-		 text_printable(&scratch, text_string(&text)));
+	const char *message = text_printable(&scratch, text_string(&text));
+	snprintf(error->message, sizeof(error->message), "%.*s",
+		 text_cut(message, sizeof(error->message) - 1), message);
 	arena_release(&scratch);
 }

@@ -1,6 +1,7 @@
 #include "core/base/hostlist.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/base/limits.h"
@@ -8,12 +9,15 @@
 #include "core/base/text.h"
 
 #define LONGEST_NAME 255
+#define MOST_BRACKETS 8 /* in one name */
+#define INDEX_DIGITS 12
 #define LARGEST_INDEX 999999999999L
 
 struct range {
 	long first;
 	long last;
-	int width;
+	int width; /* to pad each index to */
+	long widest;
 };
 
 /* Reads "7" or "01-18" and the comma or bracket after it. */
@@ -27,6 +31,7 @@ static bool scan_range(const char **cursor, struct range *range)
 		start = ++*cursor;
 		range->last = number_scan(cursor, LARGEST_INDEX);
 	}
+	range->widest = number_max(range->width, *cursor - start);
 	if (*cursor == start || range->last < range->first || range->last > LARGEST_INDEX ||
 	    (**cursor != ',' && **cursor != ']'))
 		return false;
@@ -39,6 +44,7 @@ static long scan_pattern(const char **cursor)
 {
 	long names = 1;
 	long length = 0;
+	long brackets = 0;
 
 	while (**cursor && **cursor != ',') {
 		char character = *(*cursor)++;
@@ -53,12 +59,13 @@ static long scan_pattern(const char **cursor)
 				return -1;
 			choices =
 				number_min(choices + range.last - range.first + 1, LIMIT_HOSTS + 1);
-			width = number_max(width, range.width);
+			width = number_max(width, range.widest);
 		}
 		names = number_min(names * number_max(choices, 1), LIMIT_HOSTS + 1);
 		length += width;
+		brackets += character == '[';
 	}
-	return length && length <= LONGEST_NAME ? names : -1;
+	return length && length <= LONGEST_NAME && brackets <= MOST_BRACKETS ? names : -1;
 }
 
 bool hosts_count(const char *list, long *count, struct error *error)
@@ -79,28 +86,33 @@ bool hosts_count(const char *list, long *count, struct error *error)
 	}
 }
 
-static void expand(struct arena *arena, const char *prefix, const char *pattern,
+/* `name` has LONGEST_NAME + 1 bytes, of which the first `length` are settled. */
+static void expand(struct arena *arena, char *name, size_t length, const char *pattern,
 		   struct words *hosts)
 {
-	int plain = (int)strcspn(pattern, "[,");
+	size_t plain = strcspn(pattern, "[,");
 	const char *cursor = pattern + plain;
 
+	memcpy(name + length, pattern, plain);
+	length += plain;
 	if (*cursor++ != '[') {
-		words_add(arena, hosts,
-			  plain ? text_format(arena, "%s%.*s", prefix, plain, pattern) : prefix);
+		name[length] = '\0';
+		words_add(arena, hosts, arena_strdup(arena, name));
 		return;
 	}
 	const char *rest = cursor + strcspn(cursor, "]") + 1;
-	for (struct range range; cursor < rest && scan_range(&cursor, &range);)
-		for (long index = range.first; index <= range.last; index++)
-			expand(arena,
-			       text_format(arena, "%s%.*s%0*ld", prefix, plain, pattern,
-					   range.width, index),
-			       rest, hosts);
+	for (struct range range; cursor < rest && scan_range(&cursor, &range);) {
+		for (long index = range.first; index <= range.last; index++) {
+			int digits = snprintf(name + length, LONGEST_NAME + 1 - length, "%0*ld",
+					      range.width, index);
+			expand(arena, name, length + (size_t)digits, rest, hosts);
+		}
+	}
 }
 
 bool hosts_expand(struct arena *arena, const char *list, struct words *hosts, struct error *error)
 {
+	char name[LONGEST_NAME + 1];
 	long count = 0;
 
 	if (!hosts_count(list, &count, error))
@@ -108,7 +120,7 @@ bool hosts_expand(struct arena *arena, const char *list, struct words *hosts, st
 	if (count + (long)hosts->count > LIMIT_HOSTS)
 		return error_set(error, "over the limit of %ld nodes", LIMIT_HOSTS);
 	for (const char *cursor = list; *cursor; cursor += *cursor == ',') {
-		expand(arena, "", cursor, hosts);
+		expand(arena, name, 0, cursor, hosts);
 		scan_pattern(&cursor);
 	}
 	return true;
@@ -116,9 +128,10 @@ bool hosts_expand(struct arena *arena, const char *list, struct words *hosts, st
 
 static size_t stem_length(const char *host)
 {
-	size_t length = strlen(host);
+	size_t whole = strlen(host);
+	size_t length = whole;
 
-	while (length && isdigit((unsigned char)host[length - 1]))
+	while (length && whole - length < INDEX_DIGITS && isdigit((unsigned char)host[length - 1]))
 		length--;
 	return length;
 }

@@ -134,11 +134,20 @@ const char *text_valid_utf8(struct arena *arena, const char *string)
 	return escape(arena, string, false);
 }
 
+int text_cut(const char *string, int most)
+{
+	int length = (int)strnlen(string, (size_t)most);
+
+	while (length && length > most - 3 && (string[length] & 0xc0) == 0x80)
+		length--;
+	return length;
+}
+
 const char *text_excerpt(struct arena *arena, const char *string)
 {
 	if (strnlen(string, EXCERPT_BYTES + 1) <= EXCERPT_BYTES)
 		return string;
-	return text_format(arena, "%.*s...", EXCERPT_BYTES, string);
+	return text_format(arena, "%.*s...", text_cut(string, EXCERPT_BYTES), string);
 }
 
 const char *text_shell_word(struct arena *arena, const char *string)

@@ -34,6 +34,9 @@ const char *text_printable(struct arena *arena, const char *string);
 /* Invalid UTF-8 written as \xNN, for formats that escape control characters themselves. */
 const char *text_valid_utf8(struct arena *arena, const char *string);
 
+/* The most bytes of `string`, up to `most`, that do not end inside a UTF-8 character. */
+int text_cut(const char *string, int most);
+
 /* The start of a long string, for quoting in a message. */
 const char *text_excerpt(struct arena *arena, const char *string);
 
