@@ -48,6 +48,23 @@ static bool line_is_indented_with_tab(const struct reader *reader, size_t line)
 	return false;
 }
 
+/* Text pasted from a web page has them, and no editor shows them. Returns 0 if there is none. */
+static size_t line_with_no_break_space(const struct reader *reader, size_t up_to_line)
+{
+	size_t line = 0;
+	bool in_comment = false;
+
+	for (size_t i = 0; i + 1 < reader->length && line <= up_to_line; i++) {
+		const char *at = reader->bytes + i;
+
+		if (!in_comment && memcmp(at, "\xc2\xa0", 2) == 0)
+			return line + 1;
+		in_comment = *at == '#' || (in_comment && *at != '\n');
+		line += *at == '\n';
+	}
+	return 0;
+}
+
 static bool syntax_error(const struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
@@ -65,6 +82,12 @@ static bool syntax_error(const struct reader *reader)
 		return error_set(reader->error,
 				 "%s:%zu: this line is indented with a tab; YAML needs spaces",
 				 reader->path, line + 1);
+	size_t pasted = line_with_no_break_space(reader, line);
+	if (pasted)
+		return error_set(reader->error,
+				 "%s:%zu: not valid YAML: %s; line %zu has a no-break space, so "
+				 "try a plain one",
+				 reader->path, line + 1, problem, pasted);
 	if (parser->context)
 		return error_set(reader->error, "%s:%zu: not valid YAML: %s %s on line %zu",
 				 reader->path, line + 1, problem, parser->context,

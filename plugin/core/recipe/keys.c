@@ -118,6 +118,12 @@ static bool check_sizes(struct arena *arena, const char *list, struct error *err
 	return true;
 }
 
+/* Always false: adds the word that a number or a switch also takes, if there is one. */
+static bool mention_word(const struct key *key, struct error *error)
+{
+	return key->words && error_set(error, "%s (or write %s)", error->message, key->words[0]);
+}
+
 static bool parse_given(struct arena *arena, enum key_id id, struct value *value,
 			struct error *error)
 {
@@ -126,10 +132,11 @@ static bool parse_given(struct arena *arena, enum key_id id, struct value *value
 
 	switch (key->type) {
 	case TYPE_NUMBER:
-		return number_parse(value->text, key->least, key->most, &value->number, error);
+		return number_parse(value->text, key->least, key->most, &value->number, error) ||
+		       mention_word(key, error);
 	case TYPE_SWITCH:
 		if (!switch_parse(value->text, &on, error))
-			return false;
+			return mention_word(key, error);
 		value->number = on;
 		value->text = on ? "yes" : "no";
 		return true;

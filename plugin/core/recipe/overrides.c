@@ -80,7 +80,7 @@ static bool unknown_key(struct arena *arena, const char *key, struct error *erro
 	const char *dot = strrchr(key, '.');
 	const char *hint = words_suggest(arena, &names, dot ? dot + 1 : key);
 
-	if (!*hint && isupper((unsigned char)*key))
+	if (isupper((unsigned char)*key) && (!*hint || strchr(key, '_')))
 		hint = text_format(arena,
 				   "; for a variable write env.%s=", text_excerpt(arena, key));
 	return error_set(error, "unknown key%s", *hint ? hint : "; smoe-recipe(5) lists the keys");
