@@ -1,3 +1,6 @@
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = launcher/completions/smoe
+
 bin_PROGRAMS += smoe
 smoe_LDADD = libbinder.la libcore.la $(JSON_LIBS)
 smoe_SOURCES = \
@@ -16,6 +19,9 @@ smoe_SOURCES = \
 	launcher/commands/ranks.c \
 	launcher/commands/show.c \
 	launcher/commands/shrink.c \
+	launcher/commands/submit.c \
+	launcher/complete.c \
+	launcher/complete.h \
 	launcher/job.c \
 	launcher/job.h \
 	launcher/json.c \
@@ -29,6 +35,13 @@ smoe_SOURCES = \
 	launcher/report.h \
 	launcher/save.c \
 	launcher/save.h \
+	launcher/submit/directives.c \
+	launcher/submit/options.c \
+	launcher/submit/options.h \
+	launcher/submit/sbatch.c \
+	launcher/submit/sbatch.h \
+	launcher/submit/script.c \
+	launcher/submit/submission.h \
 	launcher/terminal.c \
 	launcher/terminal.h \
 	launcher/trainer.c \

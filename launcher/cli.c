@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 
 #define FIRST_LONG_CODE 256
+#define SCREEN_WIDTH 80
 
 static const struct {
 	enum option_group group;
@@ -44,17 +45,34 @@ const struct cli_option *cli_options(struct arena *arena, const struct command *
 	return options;
 }
 
+/* Fills lines up to the screen's width. The cursor is at `indent`, where later lines start too. */
+static void print_filled(struct arena *arena, const char *text, int indent)
+{
+	struct words words = words_split(arena, text, " \n");
+	int column = indent;
+
+	for (size_t i = 0; i < words.count; i++) {
+		if (i && column + 1 + (int)strlen(words.items[i]) > SCREEN_WIDTH)
+			column = printf("\n%*s", indent, "") - 1;
+		else if (i)
+			column += printf(" ");
+		column += printf("%s", words.items[i]);
+	}
+	putchar('\n');
+}
+
 static void print_help(struct arena *arena, const struct command *command)
 {
-	printf("usage: smoe %s %s\n\n%s\nOptions:\n", command->name, command->usage,
-	       command->about);
+	printf("usage: smoe %s %s\n\n", command->name, command->usage);
+	print_filled(arena, command->about, 0);
+	puts("\nOptions:");
 	for (const struct cli_option *option = cli_options(arena, command); option->name;
 	     option++) {
 		const char *letter =
 			option->letter ? text_format(arena, "-%c,", option->letter) : "";
 		const char *spelling = text_format(arena, "%-3s --%s %s", letter, option->name,
 						   option->argument ? option->argument : "");
-		printf("  %-28s %s\n", spelling, option->help);
+		print_filled(arena, option->help, printf("  %-28s ", spelling));
 	}
 	printf("\nExamples:\n%s", command->examples);
 }
@@ -123,12 +141,28 @@ static int parse(struct cli *cli, int argc, char **argv)
 	return EXIT_FINE;
 }
 
+static int sift_and_parse(struct cli *cli, int argc, char **argv)
+{
+	struct words arguments = { 0 };
+	struct error error;
+
+	for (int i = 1; i < argc; i++)
+		words_add(cli->arena, &arguments, argv[i]);
+	if (!cli->command->sift(cli, &arguments, &error))
+		return cli_misuse(cli, "%s", error.message);
+	char **left = arena_alloc(cli->arena, arguments.count + 2, sizeof(*left));
+	left[0] = argv[0];
+	for (size_t i = 0; i < arguments.count; i++)
+		left[i + 1] = arena_strdup(cli->arena, arguments.items[i]);
+	return parse(cli, (int)arguments.count + 1, left);
+}
+
 int cli_run(struct arena *arena, const struct command *command, int argc, char **argv)
 {
 	struct cli cli = { .arena = arena,
 			   .command = command,
 			   .install = install_locate(arena, INSTALL_LAUNCHER) };
-	int code = parse(&cli, argc, argv);
+	int code = command->sift ? sift_and_parse(&cli, argc, argv) : parse(&cli, argc, argv);
 
 	if (code != EXIT_FINE)
 		return code;

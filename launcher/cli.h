@@ -32,14 +32,22 @@ struct command {
 	const char *name;
 	const char *summary;
 	const char *usage;    /* what follows "smoe NAME" */
-	const char *about;    /* whole lines for --help */
-	const char *examples; /* likewise */
+	const char *about;    /* one paragraph for --help */
+	const char *examples; /* whole lines */
 	unsigned groups;
 	const struct cli_option *options; /* ends with a row without a name; may be NULL */
 	size_t least_operands;
 	size_t most_operands;
 	bool takes_words; /* anything may follow -- */
+	/* If set, moves another program's options from the arguments to cli->foreign. */
+	bool (*sift)(struct cli *cli, struct words *arguments, struct error *error);
 	int (*run)(struct cli *cli);
+};
+
+struct cli_foreign {
+	const char *name;   /* the long one, in full */
+	const char *value;  /* NULL without one */
+	struct words words; /* as it was typed */
 };
 
 struct cli_given {
@@ -53,6 +61,8 @@ struct cli {
 	struct install install;
 	struct cli_given *given;
 	size_t given_count;
+	struct cli_foreign *foreign;
+	size_t foreign_count;
 	struct words operands;
 	struct words words; /* after -- */
 };

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "launcher/commands.h"
+#include "launcher/complete.h"
 
 static const struct command *const commands[] = {
 #define COMMAND(name) &name##_command,
@@ -21,7 +22,8 @@ static void print_overview(FILE *out)
 		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nExamples:\n"
 	      "  smoe list --model dsv3 --gpu gb200\n"
-	      "  smoe check nemotron3-ultra-256 --nodes 32\n\n"
+	      "  smoe check nemotron3-ultra-256 --nodes 32\n"
+	      "  smoe submit nemotron3-ultra-256 --args megatron -- python train.py\n\n"
 	      "`smoe COMMAND --help` says more. Exit status: 0 fine, 1 refused, 2 bad usage or "
 	      "input.\n",
 	      out);
@@ -38,6 +40,10 @@ static int dispatch(struct arena *arena, int argc, char **argv)
 	}
 	if (comma_list_has("--version,-V,version", argv[1])) {
 		puts("smoe " PACKAGE_VERSION);
+		return EXIT_FINE;
+	}
+	if (text_equal(argv[1], COMPLETE_WORD)) {
+		complete_print(arena, commands, COUNT_OF(commands), argv + 2);
 		return EXIT_FINE;
 	}
 	bool help = comma_list_has("--help,-h,help", argv[1]);

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "core/plan/ranks.h"
+#include "core/step/ranks.h"
 
 /* Consecutive ranks, from `first` up to but not including `end`. */
 struct span {

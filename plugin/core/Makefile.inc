@@ -63,8 +63,6 @@ libcore_la_SOURCES = \
 	plugin/core/plan/moves.h \
 	plugin/core/plan/plan.c \
 	plugin/core/plan/plan.h \
-	plugin/core/plan/ranks.c \
-	plugin/core/plan/ranks.h \
 	plugin/core/plan/request.c \
 	plugin/core/plan/request.h \
 	plugin/core/plan/reshape.c \
@@ -122,6 +120,8 @@ libcore_la_SOURCES = \
 	plugin/core/step/flags_write.c \
 	plugin/core/step/racks.c \
 	plugin/core/step/racks.h \
+	plugin/core/step/ranks.c \
+	plugin/core/step/ranks.h \
 	plugin/core/step/shell.c \
 	plugin/core/step/shell.h \
 	plugin/core/step/step.c \

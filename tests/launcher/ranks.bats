@@ -41,7 +41,7 @@ setup() {
 	run -0 smoe ranks "$ULTRA" --site site.yaml --nodelist 'n[5-36]'
 	contains "$output" "n[5-18]" "n[19-36]" "1 of 8 expert groups"
 	run -2 smoe ranks "$ULTRA" --site site.yaml --nodelist 'n[6-37]'
-	contains "$output" "n37 is in none of"
+	contains "$output" "n37 is" "in none of"
 	run -2 smoe ranks "$ULTRA" --gpus 256 --nodelist 'n[1-32]'
 	contains "$output" "32 nodes are named, but the job takes 64"
 }

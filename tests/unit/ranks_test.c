@@ -1,4 +1,4 @@
-#include "core/plan/ranks.h"
+#include "core/step/ranks.h"
 
 #include "core/base/hostlist.h"
 #include "core/base/number.h"
@@ -51,7 +51,7 @@ static long split_groups(const char *set, const char *nodes)
 
 TEST(places_every_rank_as_megatron_does)
 {
-	struct sheet sheet = sheet_read(source_path("tests/fixtures/rank-groups.tsv"));
+	struct sheet sheet = sheet_read(source_path("tests/fixtures/oracle/rank-groups.tsv"));
 
 	assert_true(sheet.count > 400);
 	for (size_t row = 0; row < sheet.count; row++) {

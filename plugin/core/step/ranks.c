@@ -1,12 +1,9 @@
-#include "core/plan/ranks.h"
+#include "core/step/ranks.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "core/base/hostlist.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
 #include "core/plan/segment.h"
+#include "core/step/racks.h"
 
 /* Takes the fastest-varying index off a rank. */
 static long peel(long *rank, long size)
@@ -47,45 +44,17 @@ struct coordinates ranks_locate(const struct plan *plan, long rank)
 	return at;
 }
 
-struct member {
-	const char *host;
-	long domain;
-};
-
-static int by_host(const void *a, const void *b)
-{
-	return strcmp(((const struct member *)a)->host, ((const struct member *)b)->host);
-}
-
 static bool name_domains(struct arena *arena, const struct words *lists,
 			 struct placement *placement, struct error *error)
 {
-	struct member *members = NULL;
-	struct words hosts = { 0 };
-
-	for (size_t domain = 0, at = 0; domain < lists->count; domain++) {
-		if (!hosts_expand(arena, lists->items[domain], &hosts, error))
-			return false;
-		for (; at < hosts.count; at++) {
-			members = arena_grow(arena, members, at, sizeof(*members));
-			members[at] = (struct member){ hosts.items[at], (long)domain };
-		}
-	}
-	if (members)
-		qsort(members, hosts.count, sizeof(*members), by_host);
 	placement->domains = DOMAINS_NAMED;
-	placement->host_domains = arena_alloc(arena, (size_t)placement->nodes, sizeof(long));
-	for (long node = 0; node < placement->nodes; node++) {
-		struct member wanted = { placement->hosts.items[node], 0 };
-		const struct member *found =
-			members ? bsearch(&wanted, members, hosts.count, sizeof(wanted), by_host)
-				: NULL;
-
-		if (!found)
-			return error_set(error, "%s is in none of the partition's nvlink_domains",
-					 text_excerpt(arena, wanted.host));
-		placement->host_domains[node] = found->domain;
-	}
+	placement->host_domains = racks_locate(arena, &placement->hosts, lists).of_node;
+	for (long node = 0; node < placement->nodes; node++)
+		if (placement->host_domains[node] == RACK_UNKNOWN)
+			return error_set(error,
+					 "%s is named twice, or is in none of the partition's "
+					 "nvlink_domains",
+					 text_excerpt(arena, placement->hosts.items[node]));
 	return true;
 }
 

@@ -1,0 +1,232 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/hostlist.h"
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "launcher/commands.h"
+#include "launcher/job.h"
+#include "launcher/json.h"
+#include "launcher/report.h"
+#include "launcher/submit/options.h"
+#include "launcher/submit/sbatch.h"
+#include "launcher/submit/submission.h"
+#include "launcher/trainer.h"
+
+static const char *or_variable(const char *value, const char *name)
+{
+	const char *inherited = getenv(name);
+
+	return value || !inherited || !*inherited ? value : inherited;
+}
+
+/* Completes the request as sbatch will see it, so that the verdict is about the real job. */
+static bool read_request(const struct cli *cli, struct job *job, struct error *error)
+{
+	const struct cli_foreign *listed = options_given(cli, "nodelist");
+
+	job->partitions = or_variable(job->partitions, "SBATCH_PARTITION");
+	job->identity.account = or_variable(job->identity.account, "SBATCH_ACCOUNT");
+	job->identity.qos = or_variable(job->identity.qos, "SBATCH_QOS");
+	job->request.tasks_per_node = cli_value(cli, "torchrun") != NULL;
+	job->request.exclusive = options_given(cli, "exclusive") != NULL;
+	if (listed && strchr(listed->value, '/'))
+		return error_set(error, "--nodelist: give the names themselves, not a file");
+	if (listed && !hosts_count(listed->value, &job->request.listed_nodes, error))
+		return error_set(error, "--nodelist: %s", error->message);
+	return cli_number(cli, "segment", LIMIT_SIZE, &job->request.segment, error);
+}
+
+/* sbatch lets these beat the script's own lines. */
+static void drop_size_variables(struct arena *arena, const struct partition *partition)
+{
+	static const char *const names[] = {
+		"SBATCH_GPUS",		"SBATCH_GPUS_PER_NODE", "SBATCH_GPUS_PER_SOCKET",
+		"SBATCH_GPUS_PER_TASK", "SBATCH_TRES_PER_TASK", "SBATCH_SEGMENT_SIZE",
+		"SBATCH_DISTRIBUTION",	"SBATCH_SPREAD_JOB",	"SBATCH_GRES",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		const char *value = getenv(names[i]);
+
+		if (!value || (text_equal(names[i], "SBATCH_GRES") && !strcasestr(value, "gpu") &&
+			       partition->gpu_request != GPU_REQUEST_GRES))
+			continue;
+		fprintf(stderr, "smoe: warning: ignoring %s=%s, since the plan sets the geometry\n",
+			names[i], text_printable(arena, text_excerpt(arena, value)));
+		unsetenv(names[i]);
+	}
+}
+
+/* An option that neither we nor sbatch know, and that is close to one we do, is a slip. */
+static bool options_are_known(const struct cli *cli, const struct sbatch *sbatch,
+			      struct error *error)
+{
+	for (size_t i = 0; i < cli->foreign_count; i++) {
+		const char *name = cli->foreign[i].name;
+
+		if (*options_suggest(cli, name) && options_use(name) == USE_UNKNOWN &&
+		    !sbatch_has(sbatch, name))
+			return error_set(error, "unknown option '--%s'%s",
+					 text_excerpt(cli->arena, name),
+					 options_suggest(cli, name));
+	}
+	return true;
+}
+
+static bool read_command(const struct cli *cli, struct submission *submission, struct error *error)
+{
+	const char *name = cli_value(cli, "args");
+	const char *bind = cli_value(cli, "bind");
+	const struct trainer *trainer = name ? trainer_find(cli->arena, name, error) : NULL;
+
+	if (name && !trainer)
+		return error_set(error, "--args: %s", error->message);
+	if (bind && !bind_mode_parse(bind, &submission->bind, error))
+		return error_set(error, "--bind: %s", error->message);
+	submission->command = words_copy(cli->arena, &cli->words);
+	if (!trainer)
+		return true;
+	struct words flags = trainer->flags(cli->arena, &submission->verdict->plan);
+	for (size_t i = 0; i < flags.count; i++)
+		words_add(cli->arena, &submission->command, flags.items[i]);
+	return true;
+}
+
+static bool freeze(struct submission *submission, struct error *error)
+{
+	struct arena *arena = submission->cli->arena;
+	struct frozen frozen = { .recipe = recipe_copy(arena, submission->job->recipe),
+				 .bind = submission->bind,
+				 .nodes = submission->verdict->size.nodes,
+				 .gpus_per_node = submission->verdict->size.gpus_per_node };
+
+	submission->frozen = frozen_write(arena, &frozen, error);
+	return submission->frozen != NULL;
+}
+
+static void warn_of_gaps(const struct submission *submission, const struct sbatch *sbatch)
+{
+	const struct cli *cli = submission->cli;
+	struct findings findings = findings_for(cli->arena, NULL);
+	bool container = submission_has_container(submission);
+	long segment = submission->verdict->plan.segment;
+
+	if (segment > 1 && !submission->has_segments && submission->frozen)
+		findings_add(
+			&findings, "segment-unsupported",
+			"this Slurm has no --segment (it came in 24.05), so groups may span racks");
+	if (container && submission->bind != BIND_NONE &&
+	    (submission->frozen || submission->torchrun))
+		findings_add(&findings, "binding",
+			     "ranks in a container are bound only by the plugin, and not under "
+			     "torchrun; --bind none accepts that");
+	report_findings(&findings, SEVERITY_WARNING, stderr);
+	if (container && sbatch->help && !sbatch_has(sbatch, "container-image"))
+		fputs("smoe: warning: sbatch has no --container-image; is pyxis installed?\n",
+		      stderr);
+}
+
+static void print_json(const struct submission *submission, const struct words *options,
+		       const char *script, const char *answer)
+{
+	json_object *root = json_object_new_object();
+	const char *digits = answer ? strpbrk(answer, "0123456789") : NULL;
+
+	json_put(root, "job_id", json_known(digits ? number_scan(&digits, UINT32_MAX) : 0));
+	json_put(root, "plugin", json_object_new_boolean(!submission->frozen));
+	json_put(root, "sbatch_options", json_words(options));
+	json_put(root, "script", json_text(script));
+	json_put(root, "plan", json_plan(&submission->verdict->plan));
+	json_put(root, "findings", json_findings(&submission->verdict->findings));
+	json_print(root);
+}
+
+static int hand_over(const struct submission *submission)
+{
+	const struct cli *cli = submission->cli;
+	struct directives directives = submission_directives(submission);
+	const char *script = submission_script(submission, &directives);
+	const char *answer = NULL;
+	bool json = cli_value(cli, "json") != NULL;
+	struct error error;
+	int status = EXIT_FINE;
+
+	if (!cli_value(cli, "dry-run"))
+		status = sbatch_submit(cli->arena, &directives.command_line, script,
+				       json ? &answer : NULL, &error);
+	if (status < 0)
+		return cli_fail(&error);
+	if (json)
+		print_json(submission, &directives.command_line, script, answer);
+	else if (cli_value(cli, "dry-run"))
+		fputs(script, stdout);
+	/* Under --wait the status is the job's own. */
+	return status && !options_given(cli, "wait") ? EXIT_REFUSED : status;
+}
+
+static int run(struct cli *cli)
+{
+	struct verdict verdict;
+	struct error error;
+	struct job job;
+	struct submission submission = {
+		.cli = cli, .job = &job, .verdict = &verdict, .torchrun = cli_value(cli, "torchrun")
+	};
+
+	if (!cli->words.count)
+		return cli_misuse(cli, "give the command to run after --");
+	if (!job_load(cli, &job, &error) || !read_request(cli, &job, &error))
+		return cli_fail(&error);
+	if (!report_gate(cli->arena, &job, &verdict))
+		return EXIT_REFUSED;
+	if (!verdict.size.nodes)
+		return cli_misuse(cli, "give the size with --gpus or --nodes, and --gpus-per-node");
+
+	struct sbatch sbatch = sbatch_ask(cli->arena);
+	/* The plugin reads recipes, but not Megatron-LM's test configurations. */
+	bool plugin = sbatch_has(&sbatch, "moe-recipe") && !cli_value(cli, "no-plugin") &&
+		      !job.recipe->from_flags;
+	submission.has_segments = !sbatch.lacks_segments;
+	if (!options_are_known(cli, &sbatch, &error) || !read_command(cli, &submission, &error))
+		return cli_misuse(cli, "%s", error.message);
+	if (!plugin && !freeze(&submission, &error))
+		return cli_fail(&error);
+	warn_of_gaps(&submission, &sbatch);
+	drop_size_variables(cli->arena, verdict.partition);
+	return hand_over(&submission);
+}
+
+const struct command submit_command = {
+	.name = "submit",
+	.summary = "write a job script and submit it",
+	.usage = "RECIPE [OPTIONS] [SBATCH-OPTIONS] -- COMMAND...",
+	.about =
+		"Checks the job, writes a script that runs COMMAND once for each GPU, and gives "
+		"it\n"
+		"to sbatch. It uses the plugin if sbatch has it and `smoe exec` if not; either\n"
+		"way the plan is frozen now. Other options go to sbatch as they are, except those\n"
+		"that would change the geometry. Every --container-* option goes to pyxis.\n",
+	.examples =
+		"  smoe submit nemotron3-ultra-256 -t 4:00:00 --args megatron -- python train.py\n"
+		"  smoe submit dsv3-gb200-256 --torchrun --dry-run -- train.py >job.sh\n",
+	.groups = OPTIONS_JOB | OPTIONS_JSON,
+	.options =
+		(const struct cli_option[]){
+			{ "dry-run", 0, NULL, "print the script and submit nothing" },
+			{ "args", 0, "TRAINER", "append the flags for megatron or bridge" },
+			{ "torchrun", 0, NULL, "start torchrun once on each node" },
+			{ "container-image", 0, "IMAGE", "run in this image, through pyxis" },
+			{ "bind", 0, "MODE", "cores (the default), numa or none" },
+			{ "segment", 0, "N", "nodes to keep in one rack" },
+			{ "no-plugin", 0, NULL, "use smoe exec even if the plugin is there" },
+			{ "account", 'A', "NAME", "the account" },
+			{ "qos", 'q', "NAME", "the QOS" },
+			{ 0 },
+		},
+	.least_operands = 1,
+	.most_operands = 1,
+	.takes_words = true,
+	.sift = options_sift,
+	.run = run,
+};
