@@ -349,7 +349,9 @@ struct fixes fixes_find(struct arena *arena, const struct job *job, const struct
 	struct search search = { .arena = arena, .job = job, .verdict = verdict };
 	struct fixes fixes = { 0 };
 
-	if (!findings_refuse(&verdict->findings) || is_hopeless(&verdict->findings))
+	/* A range has no size to start from, and its finding names the counts that work. */
+	if (!findings_refuse(&verdict->findings) || is_hopeless(&verdict->findings) ||
+	    job->request.max_nodes > job->request.nodes)
 		return fixes;
 	search.trial = *job->recipe;
 	search.partitions = (long)site_partition_names(arena, job->site, job->partitions).count;

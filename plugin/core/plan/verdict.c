@@ -19,12 +19,13 @@ static struct numbers working_counts(struct arena *arena, const struct job *job,
 
 	if (!per_node || ranks > LIMIT_GPUS)
 		return counts;
+	/* Checking memory walks every layer, so a very long model gets fewer tries. */
+	long tries = RANGE_COUNTS_TRIED / (1 + plan->layers / 128);
 	long unit = ranks / number_gcd(ranks, per_node);
 	long nodes = number_max((job->request.nodes - spare + unit - 1) / unit, 1) * unit;
-	for (int tried = 0;
-	     tried < RANGE_COUNTS_TRIED && counts.count < RANGE_COUNTS_SHOWN &&
-	     nodes + spare <= job->request.max_nodes && nodes * per_node <= LIMIT_GPUS;
-	     tried++, nodes += unit) {
+	for (; tries > 0 && counts.count < RANGE_COUNTS_SHOWN &&
+	       nodes + spare <= job->request.max_nodes && nodes * per_node <= LIMIT_GPUS;
+	     tries--, nodes += unit) {
 		struct plan sized =
 			plan_resolve(job->recipe, plan->gpu, nodes * per_node, per_node);
 		if (!rules_first_error(&sized))
