@@ -99,13 +99,15 @@ static bool place(const struct cli *cli, struct outcome *outcome, struct error *
 
 static int run(struct cli *cli)
 {
-	struct binder binder;
+	struct binder binder =
+		binder_open(cli->arena, cli->install.module_dir, cli_value(cli, "topology"));
 	struct error error;
 
-	if (!binder_open(cli->arena, cli->install.module_dir, cli_value(cli, "topology"), &binder,
-			 &error))
-		return cli_fail(&error);
 	binder_close(&binder);
+	if (binder.problem) {
+		error_format(&error, "%s", binder.problem);
+		return cli_fail(&error);
+	}
 	struct outcome outcome = { .machine = &binder.machine,
 				   .findings = findings_for(cli->arena, NULL) };
 	if (!place(cli, &outcome, &error))

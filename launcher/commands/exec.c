@@ -152,28 +152,19 @@ static const char *bind(const struct cli *cli, enum bind_mode mode, const struct
 					.memory = !comma_list_has(users, "memory") &&
 						  !getenv("SLURM_MEM_BIND_TYPE"),
 					.slurm_task = origin->slurm_task,
+					.rank = origin->task.rank,
 					.local_rank = origin->task.local_rank,
 					.local_ranks = origin->local_ranks,
 					.environment = (const char *const *)environ };
-	struct findings of_node = findings_for(cli->arena, NULL);
-	struct findings own = findings_for(cli->arena, NULL);
-	struct bound bound = { 0 };
-	struct binder binder;
-	struct error error;
+	struct findings findings = findings_for(cli->arena, NULL);
+	struct binder binder = binder_open(cli->arena, cli->install.module_dir,
+					   xml ? xml : getenv(TOPOLOGY_VARIABLE));
 
-	if (binder_open(cli->arena, cli->install.module_dir, xml ? xml : getenv(TOPOLOGY_VARIABLE),
-			&binder, &error)) {
-		if (!request.local_ranks)
-			request.local_ranks = (long)binder.machine.gpu_count;
-		bound = binder_apply(&binder, &request, &of_node, &own);
-	} else {
-		findings_add(&of_node, "binding", "%s, so ranks run unbound", error.message);
-	}
+	if (!request.local_ranks)
+		request.local_ranks = (long)binder.machine.gpu_count;
+	struct bound bound = binder_apply(&binder, &request, &findings);
 	binder_close(&binder);
-	if (origin->task.local_rank == 0)
-		report_findings(&of_node, origin->task.rank ? SEVERITY_WARNING : SEVERITY_NOTE,
-				stderr);
-	report_findings(&own, SEVERITY_NOTE, stderr);
+	report_findings(&findings, SEVERITY_NOTE, stderr);
 	return bound.cpus;
 }
 

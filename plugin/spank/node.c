@@ -23,7 +23,7 @@ static struct {
 	struct site site;
 	const char *site_problem;
 	struct binder binder;
-	const char *topology_problem;
+
 } node;
 
 static const char *const *job_environment(spank_t spank)
@@ -72,10 +72,9 @@ void node_user_init(spank_t spank, struct plugin *plugin)
 	node.orders = batch ? NULL : environ_get(node.environment, STEP_VARIABLE);
 	if (!plugin_load_site(plugin, &node.site, &error))
 		node.site_problem = arena_strdup(arena, error.message);
-	if (ordered("ranks") && (ordered("cpus") || ordered("memory")) &&
-	    !binder_open(arena, plugin_install(plugin).module_dir, plugin->topology_argument,
-			 &node.binder, &error))
-		node.topology_problem = arena_strdup(arena, error.message);
+	if (ordered("ranks") && (ordered("cpus") || ordered("memory")))
+		node.binder = binder_open(arena, plugin_install(plugin).module_dir,
+					  plugin->topology_argument);
 }
 
 void node_exit(void)
@@ -108,15 +107,6 @@ static _Noreturn void fail_task(struct arena *arena, const char *message)
 	_exit(1);
 }
 
-static void report(const struct findings *findings, const char *where, enum severity least)
-{
-	for (size_t i = 0; i < findings->count; i++)
-		if (findings->items[i].severity <= least)
-			say(findings->arena, "%s: %s: %s",
-			    severity_names[findings->items[i].severity], where,
-			    finding_line(findings->arena, &findings->items[i]));
-}
-
 static void change_environment(spank_t spank, const struct variables *changes)
 {
 	for (size_t i = 0; i < changes->count; i++) {
@@ -134,23 +124,18 @@ static void bind_rank(spank_t spank, struct arena *arena, enum bind_mode mode, s
 					.cpus = ordered("cpus"),
 					.memory = ordered("memory"),
 					.slurm_task = true,
+					.rank = task->rank,
 					.local_rank = task->local_rank,
 					.local_ranks = (long)item(spank, S_JOB_LOCAL_TASK_COUNT),
 					.environment = job_environment(spank) };
 	const char *name = environ_get(request.environment, "SLURMD_NODENAME");
 	const char *where = name ? name : "this node";
-	struct findings of_node = findings_for(arena, NULL);
-	struct findings own = findings_for(arena, NULL);
-	struct bound bound = { 0 };
+	struct findings findings = findings_for(arena, NULL);
+	struct bound bound = binder_apply(&node.binder, &request, &findings);
 
-	if (node.topology_problem)
-		findings_add(&of_node, "binding", "%s, so ranks run unbound",
-			     node.topology_problem);
-	else if (node.binder.topology)
-		bound = binder_apply(&node.binder, &request, &of_node, &own);
-	if (task->local_rank == 0)
-		report(&of_node, where, task->rank == 0 ? SEVERITY_NOTE : SEVERITY_WARNING);
-	report(&own, text_format(arena, "rank %ld on %s", task->rank, where), SEVERITY_NOTE);
+	for (size_t i = 0; i < findings.count; i++)
+		say(arena, "%s: rank %ld on %s: %s", severity_names[findings.items[i].severity],
+		    task->rank, where, finding_line(arena, &findings.items[i]));
 	if (ordered("verbose"))
 		say(arena, "rank %ld on %s: GPU %s, CPUs %s, memory nodes %s", task->rank, where,
 		    bound.gpu ? bound.gpu : "unknown", bound.cpus ? bound.cpus : "unchanged",

@@ -8,8 +8,8 @@
 #include "core/base/limits.h"
 #include "core/bind/placement.h"
 
-bool binder_open(struct arena *arena, const char *module_dir, const char *xml,
-		 struct binder *binder, struct error *error)
+static bool open_module(struct arena *arena, const char *module_dir, const char *xml,
+			struct binder *binder, struct error *error)
 {
 	const char *path = text_format(arena, "%s/" TOPOLOGY_MODULE, module_dir);
 	/* It is never closed: hwloc's own plugins may outlive a topology. */
@@ -24,6 +24,16 @@ bool binder_open(struct arena *arena, const char *module_dir, const char *xml,
 				 path, binder->module->version);
 	binder->topology = binder->module->load(arena, xml, &binder->machine, error);
 	return binder->topology != NULL;
+}
+
+struct binder binder_open(struct arena *arena, const char *module_dir, const char *xml)
+{
+	struct binder binder;
+	struct error error;
+
+	if (!open_module(arena, module_dir, xml, &binder, &error))
+		binder.problem = arena_strdup(arena, error.message);
+	return binder;
 }
 
 void binder_close(struct binder *binder)
@@ -74,11 +84,12 @@ static struct idset step_cpus(const struct binder *binder, const struct bind_req
 }
 
 static void bind_cpus(const struct binder *binder, const struct bind_request *request,
-		      struct bound *bound, struct findings *of_node, struct findings *own)
+		      struct bound *bound, struct findings *findings)
 {
 	const struct topology_module *module = binder->module;
 	const struct machine *machine = &binder->machine;
-	struct arena *arena = own->arena;
+	struct arena *arena = findings->arena;
+	struct findings unsaid = findings_for(arena, NULL);
 	struct device_view view = {
 		.visible = environ_get(request->environment, "CUDA_VISIBLE_DEVICES"),
 		.step_gpus = environ_get(request->environment, "SLURM_STEP_GPUS"),
@@ -94,7 +105,8 @@ static void bind_cpus(const struct binder *binder, const struct bind_request *re
 	struct idset allowed =
 		request->slurm_task ? step_cpus(binder, request, &inherited) : inherited;
 	const struct idset *shares =
-		placement_share(machine, &devices.gpus, &allowed, request->mode, of_node);
+		placement_share(machine, &devices.gpus, &allowed, request->mode,
+				request->rank ? &unsaid : findings);
 	if (shares && module->bind_cpus(binder->topology, &shares[devices.own]) &&
 	    module->get_cpus(binder->topology, &applied)) {
 		long gpu = devices.gpus.items[devices.own];
@@ -104,29 +116,32 @@ static void bind_cpus(const struct binder *binder, const struct bind_request *re
 		return;
 	}
 	if (shares)
-		findings_add(own, "binding", "cannot bind to CPUs %s (%s), so it runs unbound",
+		findings_add(findings, "binding", "cannot bind to CPUs %s (%s), so it runs unbound",
 			     idset_format(arena, &shares[devices.own]), strerror(errno));
-	else
-		findings_add(of_node, "binding",
+	else if (!request->local_rank)
+		findings_add(findings, "binding",
 			     "the topology has none of the job's CPUs, so ranks run unbound");
 	module->bind_cpus(binder->topology, &inherited);
 }
 
 struct bound binder_apply(const struct binder *binder, const struct bind_request *request,
-			  struct findings *of_node, struct findings *own)
+			  struct findings *findings)
 {
 	const struct idset *nodes = &binder->machine.memory_nodes;
 	struct bound bound = { 0 };
 
-	if (request->mode == BIND_NONE || request->local_rank >= request->local_ranks)
+	if (binder->problem && !request->local_rank)
+		findings_add(findings, "binding", "%s, so ranks run unbound", binder->problem);
+	if (!binder->topology || request->mode == BIND_NONE ||
+	    request->local_rank >= request->local_ranks)
 		return bound;
 	if (request->cpus)
-		bind_cpus(binder, request, &bound, of_node, own);
+		bind_cpus(binder, request, &bound, findings);
 	if (request->memory && binder->module->bind_memory(binder->topology, nodes))
-		bound.memory_nodes = idset_format(own->arena, nodes);
-	else if (request->memory)
-		findings_add(of_node, "binding",
+		bound.memory_nodes = idset_format(findings->arena, nodes);
+	else if (request->memory && !request->local_rank)
+		findings_add(findings, "binding",
 			     "cannot bind memory to nodes %s (%s), so its policy is unchanged",
-			     idset_format(own->arena, nodes), strerror(errno));
+			     idset_format(findings->arena, nodes), strerror(errno));
 	return bound;
 }

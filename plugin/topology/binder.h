@@ -12,14 +12,14 @@
 
 /* A zeroed binder is closed. */
 struct binder {
+	const char *problem; /* why it could not be opened */
 	const struct topology_module *module;
 	struct hwloc_topology *topology;
 	struct machine machine;
 };
 
 /* Reads the topology; `xml` may be NULL. After this nothing needs the host's files. */
-bool binder_open(struct arena *arena, const char *module_dir, const char *xml,
-		 struct binder *binder, struct error *error);
+struct binder binder_open(struct arena *arena, const char *module_dir, const char *xml);
 void binder_close(struct binder *binder);
 
 struct bind_request {
@@ -27,6 +27,7 @@ struct bind_request {
 	bool cpus; /* false where the user's own binding stands */
 	bool memory;
 	bool slurm_task; /* Slurm may have narrowed the inherited mask to this one task */
+	long rank;
 	long local_rank;
 	long local_ranks;
 	const char *const *environment; /* the task's */
@@ -39,10 +40,10 @@ struct bound {
 };
 
 /*
- * Never fatal. What holds for the whole node goes to `of_node`, and what failed for this process
- * to `own`.
+ * Never fatal. What failed goes to `findings` once for each node, and what is only less than ideal
+ * once for the step, since the other nodes would say the same.
  */
 struct bound binder_apply(const struct binder *binder, const struct bind_request *request,
-			  struct findings *of_node, struct findings *own);
+			  struct findings *findings);
 
 #endif

@@ -217,7 +217,7 @@ struct size request_resolve(const struct request *request, const struct recipe *
 				     request->nodes,
 				     rounded_up(request->tasks, request->tasks_per_node)) };
 
-	size.node_gpus = first_of(partition->gpus_per_node, number_max(stated, usual));
+	size.node_gpus = first_of(partition->gpus_per_node, first_of(stated, usual));
 	size.tasks_per_node =
 		first_of(request->tasks_per_node, exact_quotient(request->tasks, size.nodes));
 	long asked = first_of(request->gpus_per_node,

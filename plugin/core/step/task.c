@@ -123,9 +123,9 @@ struct words task_record(struct arena *arena, const struct frozen *frozen, const
 	if (recipe->skips.count)
 		text_add(&first, ", skip %s", words_join(arena, &recipe->skips, ","));
 	words_add(arena, &lines, first.data);
-	words_add(
-		arena, &lines,
-		text_format(arena, "layout: %ld GPUs, %s", plan->gpus, plan_describe(arena, plan)));
+	words_add(arena, &lines,
+		  text_format(arena, "layout: %ld GPU%s, %s", plan->gpus,
+			      plan->gpus == 1 ? "" : "s", plan_describe(arena, plan)));
 	words_add(arena, &lines,
 		  text_format(arena, "variables that differ from the recipe: %s",
 			      changed_variables(arena, env)));
