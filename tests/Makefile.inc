@@ -25,7 +25,12 @@ check_PROGRAMS += tests/unit/request_test
 check_PROGRAMS += tests/unit/rules_test
 check_PROGRAMS += tests/unit/segment_test
 check_PROGRAMS += tests/unit/text_test
+check_PROGRAMS += tests/unit/devices_test
+check_PROGRAMS += tests/unit/segment_test
+check_PROGRAMS += tests/unit/step_test
 endif
+
+include tests/slurm/plugins/Makefile.inc
 
 TESTS = $(check_PROGRAMS)
 

@@ -44,3 +44,16 @@ shape() {
 	nodes=$(job_field "$1" NumNodes)
 	echo "${nodes%-*} $(job_field "$1" NumTasks)"
 }
+
+# two-cpu-crossed.xml puts GPU 0 next to CPU 1 and GPU 1 next to CPU 0, so that neither leaving
+# ranks alone nor binding them in order passes.
+needs_two_cpus() {
+	if ! taskset -c 0 true || ! taskset -c 1 true; then
+		skip "needs CPUs 0 and 1"
+	fi
+}
+
+# A recipe for one such node.
+write_pair_recipe() {
+	printf '%s\n' 'hardware: {gpu: gb200, gpus: 2, gpus_per_node: 2}' 'parallel: {ep: 2}' >pair.yaml
+}
