@@ -26,7 +26,6 @@ check_PROGRAMS += tests/unit/rules_test
 check_PROGRAMS += tests/unit/segment_test
 check_PROGRAMS += tests/unit/text_test
 check_PROGRAMS += tests/unit/devices_test
-check_PROGRAMS += tests/unit/segment_test
 check_PROGRAMS += tests/unit/step_test
 endif
 
