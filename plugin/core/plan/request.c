@@ -1,24 +1,30 @@
 #include "core/plan/request.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
 
-/* A count with Slurm's optional binary suffix; -1 if the word is something else. */
+/* A count as Slurm reads one, with strtoull() and "k", "kib" or "kb"; -1 for anything else. */
 static long gres_count(const char *word)
 {
 	static const char suffixes[] = "kmgtp";
-	const char *end = word;
-	long count = number_scan(&end, LIMIT_GPUS);
+	char *end = NULL;
+	unsigned long long digits = strtoull(word, &end, 10);
+	long count = digits < LIMIT_GPUS ? (long)digits : LIMIT_GPUS;
 	const char *suffix = *end ? strchr(suffixes, tolower((unsigned char)*end)) : NULL;
 
-	if (end == word || (*end && (!suffix || end[1])))
+	if (end == word || (*end && !suffix))
+		return -1;
+	bool decimal = suffix && strcasecmp(end + 1, "b") == 0;
+	if (suffix && end[1] && !decimal && strcasecmp(end + 1, "ib") != 0)
 		return -1;
 	for (; suffix && suffix >= suffixes; suffix = suffix > suffixes ? suffix - 1 : NULL)
-		count = number_min(count * 1024, LIMIT_GPUS);
+		count = number_min(count * (decimal ? 1000 : 1024), LIMIT_GPUS);
 	return number_min(count, LIMIT_GPUS);
 }
 
