@@ -18,6 +18,8 @@ BASE_CFLAGS = -std=c11 -fvisibility=hidden
 AM_CFLAGS = $(BASE_CFLAGS) $(WERROR) -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla
 MODULE_LINK = -module -avoid-version -shared
+FILL_PATHS = sed -e 's|@''pkgdatadir@|$(pkgdatadir)|g' -e 's|@''moduledir@|$(moduledir)|g' \
+	-e 's|@''plugindir@|$(plugindir)|g' -e 's|@''sysconfdir@|$(sysconfdir)|g'
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -31,6 +33,7 @@ EXTRA_DIST = README.md
 include plugin/core/Makefile.inc
 include plugin/topology/Makefile.inc
 include plugin/spank/Makefile.inc
+include plugin/job_submit/Makefile.inc
 include launcher/Makefile.inc
 include etc/Makefile.inc
 include docs/Makefile.inc

@@ -64,6 +64,36 @@ AC_SUBST([SLURM_CFLAGS])
 AC_SUBST([SLURM_PREFIX], [$with_slurm])
 AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
 
+AC_ARG_WITH([lua],
+	[AS_HELP_STRING([--with-lua=VERSION],
+		[the Lua of the controller's module, such as 5.4, if not that of Slurm's job_submit_lua.so; --without-lua leaves the module out])],
+	[], [with_lua=yes])
+AS_IF([test "$with_slurm" = no], [with_lua=no])
+AS_IF([test "$with_lua" = yes], [
+	AC_MSG_CHECKING([which Lua Slurm's job_submit_lua.so uses])
+	for plugin in "$with_slurm"/lib*/slurm*/job_submit_lua.so "$with_slurm"/lib/*/slurm*/job_submit_lua.so; do
+		dnl The plugin lists the names under which it looks for the library.
+		found=`LC_ALL=C tr -c 'a-z0-9.-' '\n' 2>/dev/null <"$plugin" | sed -n 's/^liblua-*\(5\.[[0-9]]\).*/\1/p' | sed 1q`
+		test -z "$found" || with_lua=$found
+	done
+	AS_IF([test "$with_lua" = yes], [AC_MSG_RESULT([none found; taking any])], [AC_MSG_RESULT([$with_lua])])])
+AS_IF([test "$with_lua" != no], [
+	lua_package=
+	lua_versions=$with_lua
+	test "$with_lua" != yes || lua_versions="5.1 5.4 5.3"
+	for version in $lua_versions; do
+		for package in lua$version lua-$version "lua >= $version lua < $version.99"; do
+			AS_IF([test -z "$lua_package"], [PKG_CHECK_EXISTS([$package], [lua_package=$package])])
+		done
+	done
+	AS_IF([test -n "$lua_package"],
+		[LUA_CFLAGS=`$PKG_CONFIG --cflags "$lua_package" | sed 's/-I\([[^ ]]*lua\)/-isystem \1/g'`],
+		[version=${lua_versions%% *}
+		SMOE_MISSING([the headers of Lua $version; or give --with-lua=VERSION or --without-lua],
+			[liblua$version-dev], [lua-devel])])])
+AC_SUBST([LUA_CFLAGS])
+AM_CONDITIONAL([WITH_LUA], [test "$with_lua" != no])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])],
 	[AS_IF([test "$enableval" = yes], [WERROR=-Werror])])
 AC_SUBST([WERROR])

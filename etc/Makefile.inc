@@ -8,3 +8,20 @@ install-data-local:
 
 uninstall-local:
 	rm -rf "$(DESTDIR)$(pkgdatadir)/recipes" "$(DESTDIR)$(pkgdatadir)/models"
+
+# Examples only: installing never creates or changes the site's own files.
+exampledir = $(pkgdatadir)/examples
+dist_example_DATA = etc/site.example.yaml
+EXTRA_DIST += etc/plugstack.example.conf.in
+
+install-data-local: install-plugstack-example
+uninstall-local: uninstall-plugstack-example
+
+.PHONY: install-plugstack-example uninstall-plugstack-example
+install-plugstack-example:
+	$(MKDIR_P) "$(DESTDIR)$(exampledir)"
+	$(FILL_PATHS) $(srcdir)/etc/plugstack.example.conf.in >"$(DESTDIR)$(exampledir)/plugstack.example.conf"
+	chmod 644 "$(DESTDIR)$(exampledir)/plugstack.example.conf"
+
+uninstall-plugstack-example:
+	rm -f "$(DESTDIR)$(exampledir)/plugstack.example.conf"

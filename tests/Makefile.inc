@@ -27,6 +27,9 @@ check_PROGRAMS += tests/unit/segment_test
 check_PROGRAMS += tests/unit/text_test
 check_PROGRAMS += tests/unit/devices_test
 check_PROGRAMS += tests/unit/step_test
+check_PROGRAMS += tests/unit/site_test
+check_PROGRAMS += tests/unit/policy_test
+check_PROGRAMS += tests/unit/shelf_test
 endif
 
 include tests/slurm/plugins/Makefile.inc

@@ -163,9 +163,11 @@ static struct step describe_step(spank_t spank, struct plugin *plugin,
 static void hold_to_policy(struct arena *arena, const struct step *step, struct findings *findings)
 {
 	long nodes = number_max(from_environment("SLURM_JOB_NUM_NODES"), step->size.nodes);
-	struct applicant applicant = { frozen.recipe, client_identity(arena, site), step->partition,
-				       nodes * number_max(frozen.gpus_per_node,
-							  step->size.gpus_per_node) };
+	struct applicant applicant = { .recipe = frozen.recipe,
+				       .identity = client_identity(arena, site),
+				       .partition = step->partition,
+				       .gpus = nodes * number_max(frozen.gpus_per_node,
+								  step->size.gpus_per_node) };
 
 	applicant.identity.account = getenv("SLURM_JOB_ACCOUNT");
 	applicant.identity.qos = getenv("SLURM_JOB_QOS");

@@ -9,7 +9,7 @@ BUILD_NEEDS=(
 	cmd:gcc=build-essential cmd:make=make cmd:autoreconf=autoconf cmd:automake=automake
 	cmd:libtoolize=libtool cmd:pkg-config=pkg-config cmd:scdoc=scdoc
 	lib:yaml-0.1=libyaml-dev lib:hwloc=libhwloc-dev lib:json-c=libjson-c-dev
-	header:slurm/spank.h=libslurm-dev
+	header:slurm/spank.h=libslurm-dev lib:lua5.1=liblua5.1-0-dev
 	cmd:sbatch=slurm-client cmd:slurmctld=slurmctld cmd:slurmd=slurmd cmd:munged=munge
 )
 # shellcheck disable=SC2034 # for the scripts that source this file

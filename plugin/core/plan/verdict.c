@@ -82,8 +82,10 @@ static void judge_on(const struct job *job, const struct request *request, const
 	env_judge(plan, &verdict->env, findings);
 
 	long per_node = number_max(size->gpus_per_node, request->exclusive ? size->node_gpus : 0);
-	struct applicant applicant = { job->recipe, job->identity, name,
-				       number_max(size->gpus, size->nodes * per_node) };
+	struct applicant applicant = { .recipe = job->recipe,
+				       .identity = job->identity,
+				       .partition = name,
+				       .gpus = number_max(size->gpus, size->nodes * per_node) };
 	policy_judge(job->site, &applicant, findings);
 }
 

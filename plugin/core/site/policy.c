@@ -1,5 +1,7 @@
 #include "core/site/policy.h"
 
+#include <fnmatch.h>
+
 #include "core/base/text.h"
 #include "core/recipe/overrides.h"
 
@@ -36,6 +38,15 @@ static bool allows(const struct globs *globs, const char *word)
 	return !globs->stated || (word && words_match(&globs->patterns, word));
 }
 
+/* Slurm reads the names of accounts and QOS in any letter case. */
+static bool allows_any_case(const struct globs *globs, const char *word)
+{
+	for (size_t i = 0; word && i < globs->patterns.count; i++)
+		if (fnmatch(globs->patterns.items[i], word, FNM_CASEFOLD) == 0)
+			return true;
+	return !globs->stated;
+}
+
 static const char *allowed(const struct hearing *hearing, const struct globs *globs)
 {
 	return globs->patterns.count
@@ -45,11 +56,13 @@ static const char *allowed(const struct hearing *hearing, const struct globs *gl
 
 bool policy_matches(const struct policy *policy, const struct applicant *applicant)
 {
-	return applicant->gpus >= policy->when.min_gpus &&
-	       allows(&policy->when.partition, applicant->partition) &&
-	       allows(&policy->when.account, applicant->identity.account) &&
-	       allows(&policy->when.qos, applicant->identity.qos) &&
-	       allows(&policy->when.user, applicant->identity.user);
+	if (applicant->gpus < policy->when.min_gpus ||
+	    !allows(&policy->when.user, applicant->identity.user))
+		return false;
+	return applicant->anywhere ||
+	       (allows(&policy->when.partition, applicant->partition) &&
+		allows_any_case(&policy->when.account, applicant->identity.account) &&
+		allows_any_case(&policy->when.qos, applicant->identity.qos));
 }
 
 static void judge_origin(const struct hearing *hearing, const struct recipe *recipe)
@@ -127,15 +140,17 @@ static void judge(const struct hearing *hearing)
 	const struct policy *policy = hearing->policy;
 	const struct applicant *applicant = hearing->applicant;
 	bool lacks_recipe = policy->require_recipe && !applicant->recipe;
+	bool too_large = policy->has_max_gpus && applicant->gpus > policy->max_gpus;
+	bool open = applicant->how_to_bound || applicant->gpus == GPUS_UNBOUNDED;
 
-	if (applicant->gpus == GPUS_UNBOUNDED &&
-	    (policy->has_max_gpus || (lacks_recipe && policy->when.min_gpus))) {
+	if (open && (too_large || (lacks_recipe && policy->when.min_gpus > 1))) {
 		object(hearing, "policy-unbounded",
 		       "it goes by GPU count, and nothing bounds the GPUs that this request could "
-		       "get; add --nodes=N");
+		       "get; %s",
+		       applicant->how_to_bound ? applicant->how_to_bound : "add --nodes=N");
 		return;
 	}
-	if (policy->has_max_gpus && applicant->gpus > policy->max_gpus)
+	if (too_large)
 		object(hearing, "policy-max-gpus", "it could get %ld GPUs; ask for at most %ld",
 		       applicant->gpus, policy->max_gpus);
 	if (applicant->recipe)

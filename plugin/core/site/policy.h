@@ -21,6 +21,9 @@ struct applicant {
 	struct identity identity;
 	const char *partition;
 	long gpus; /* the most that the job could get, or GPUS_UNBOUNDED */
+	/* Set where `gpus` is high only because the request leaves it open: how to close it. */
+	const char *how_to_bound;
+	bool anywhere; /* as if it could move to any partition, account and QOS */
 };
 
 /* Adds what each matching policy objects to: errors, or warnings under `mode: warn`. */

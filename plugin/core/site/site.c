@@ -1,5 +1,6 @@
 #include "core/site/site.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "core/base/hostlist.h"
@@ -73,7 +74,45 @@ static bool read_negated(const struct field *field, bool *off)
 static bool read_globs(const struct field *field, struct globs *globs)
 {
 	globs->stated = true;
-	return entry_words(field->arena, field->entry, &globs->patterns, field->error);
+	if (node_is_null(field->entry->value))
+		return entry_error(
+			field->entry, field->error,
+			"has no value; list the names, write [] for none, or leave the key out");
+	if (!entry_words(field->arena, field->entry, &globs->patterns, field->error))
+		return false;
+	/* No name has a comma, so such a pattern would match nothing and lift the policy. */
+	for (size_t i = 0; i < globs->patterns.count; i++)
+		if (strchr(globs->patterns.items[i], ','))
+			return entry_error(field->entry, field->error,
+					   "write several names as a list: [%s]",
+					   text_excerpt(field->arena, globs->patterns.items[i]));
+	return true;
+}
+
+/* Overrides are stored under each key's one spelling, so the policy must use it too. */
+static bool read_allowed_keys(const struct field *field, struct globs *globs)
+{
+	if (!read_globs(field, globs))
+		return false;
+	for (size_t i = 0; i < globs->patterns.count; i++) {
+		const char **pattern = &globs->patterns.items[i];
+		enum key_id id = key_find(*pattern);
+
+		if (id != KEY_COUNT) {
+			*pattern = keys[id].name;
+		} else if (strncasecmp(*pattern, "env.", strlen("env.")) == 0) {
+			*pattern = text_format(field->arena, "env.%s", *pattern + strlen("env."));
+		} else if (strpbrk(*pattern, "*?[")) {
+			*pattern = text_lower(field->arena, *pattern);
+		} else {
+			struct words names = key_names(field->arena);
+			const char *hint = words_suggest(field->arena, &names, *pattern);
+			return entry_error(field->entry, field->error, "'%s' is no recipe key%s",
+					   text_excerpt(field->arena, *pattern),
+					   *hint ? hint : "; write a variable as env.NAME");
+		}
+	}
+	return true;
 }
 
 static bool read_domains(const struct field *field, struct words *domains)
@@ -185,19 +224,10 @@ static bool read_policy_field(const struct field *field, void *target)
 		policy->has_max_gpus = true;
 		return entry_number(entry, 0, LIMIT_GPUS, &policy->max_gpus, error);
 	}
+	if (is(field, "allow_set"))
+		return read_allowed_keys(field, &policy->allow_set);
 	return read_globs(field, is(field, "allow_recipes") ? &policy->allow_recipes
-				 : is(field, "allow_set")   ? &policy->allow_set
 							    : &policy->allow_skip);
-}
-
-/* Overrides are stored under each key's one spelling, so the policy must use it too. */
-static void respell_keys(struct words *patterns)
-{
-	for (size_t i = 0; i < patterns->count; i++) {
-		enum key_id id = key_find(patterns->items[i]);
-		if (id != KEY_COUNT)
-			patterns->items[i] = keys[id].name;
-	}
 }
 
 static bool read_policies(const struct field *field, struct site *site)
@@ -227,7 +257,6 @@ static bool read_policies(const struct field *field, struct site *site)
 		if (!node_get(map, "allow_user_recipes"))
 			policy->forbid_user_recipes =
 				policy->allow_recipes.stated || policy->allow_set.stated;
-		respell_keys(&policy->allow_set.patterns);
 	}
 	return true;
 }

@@ -1,0 +1,289 @@
+#include "job_submit/fields.h"
+
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
+
+/* Slurm's values, the same in every release, so that one build serves them all. */
+#define SLURM_UNSET 4294967294.0
+#define SLURM_UNSET_SHORT 65534
+#define SLURM_NOT_SHARED 0
+#define SLURM_THREAD_SPEC 0x8000
+#define SLURM_TAKES_JOBS 1
+
+#define MOST_ALTERNATES 16
+
+static const char *pop_text(const struct call *call)
+{
+	const char *text = lua_type(call->lua, -1) == LUA_TSTRING
+				   ? arena_strdup(call->arena, lua_tostring(call->lua, -1))
+				   : NULL;
+
+	lua_pop(call->lua, 1);
+	return text;
+}
+
+const char *fields_text(const struct call *call, int table, const char *name)
+{
+	lua_getfield(call->lua, table, name);
+	return pop_text(call);
+}
+
+/* Slurm takes an empty name to mean the default. */
+static const char *name_in(const struct call *call, int table, const char *field)
+{
+	const char *name = fields_text(call, table, field);
+
+	return name && *name ? name : NULL;
+}
+
+static double raw_number(const struct call *call, int table, const char *name)
+{
+	lua_getfield(call->lua, table, name);
+	double number = lua_isnumber(call->lua, -1) ? lua_tonumber(call->lua, -1) : -1;
+	lua_pop(call->lua, 1);
+	return number;
+}
+
+long fields_number(const struct call *call, int table, const char *name)
+{
+	double number = raw_number(call, table, name);
+
+	return number >= 0 && number < SLURM_UNSET ? (long)number : -1;
+}
+
+static long count_in(const struct call *call, int table, const char *name)
+{
+	return number_min(number_max(fields_number(call, table, name), 0), LIMIT_GPUS);
+}
+
+static long short_count_in(const struct call *call, int table, const char *name)
+{
+	long count = count_in(call, table, name);
+
+	return count < SLURM_UNSET_SHORT ? count : 0;
+}
+
+/* Pushes table[name], and is true if that is a table. */
+static bool push_table(const struct call *call, int table, const char *name)
+{
+	lua_getfield(call->lua, table, name);
+	return lua_istable(call->lua, -1);
+}
+
+/* The last, as in the job's environment. The list is numbered from 0. */
+static const char *plan_in(const struct call *call, int table)
+{
+	long count = count_in(call, table, "spank_job_env_size");
+	const char *plan = NULL;
+
+	if (!count)
+		return NULL;
+	for (bool listed = push_table(call, table, "spank_job_env"); listed && !plan && count--;) {
+		lua_rawgeti(call->lua, -1, (int)count);
+		const char *variable = pop_text(call);
+		plan = variable ? text_after(variable, FROZEN_NAME "=") : NULL;
+	}
+	lua_pop(call->lua, 1);
+	return plan;
+}
+
+/* What a request and a job's record both have. */
+static struct demand shared_demand(const struct call *call, int table)
+{
+	return (struct demand){
+		.min_nodes = count_in(call, table, "min_nodes"),
+		.max_nodes = count_in(call, table, "max_nodes"),
+		.features = fields_text(call, table, "features"),
+		.cpus = count_in(call, table, "min_cpus"),
+		.cpus_per_node = short_count_in(call, table, "pn_min_cpus"),
+		.segment = short_count_in(call, table, "segment_size"),
+		.resources = { [GPUS_PER_JOB] = fields_text(call, table, "tres_per_job"),
+			       [GPUS_PER_NODE] = fields_text(call, table, "tres_per_node"),
+			       [GPUS_PER_SOCKET] = fields_text(call, table, "tres_per_socket"),
+			       [GPUS_PER_TASK] = fields_text(call, table, "tres_per_task") },
+	};
+}
+
+static bool is_spread(const struct call *call)
+{
+	double flags = raw_number(call, call->request, "bitflags");
+
+	lua_getglobal(call->lua, "slurm");
+	long spread = fields_number(call, -1, "SPREAD_JOB");
+	lua_pop(call->lua, 1);
+	return flags > 0 && flags < 0x1p63 && ((long)flags & spread);
+}
+
+static struct demand requested_demand(const struct call *call)
+{
+	int table = call->request;
+	struct demand demand = shared_demand(call, table);
+	long special_cores = short_count_in(call, table, "core_spec");
+
+	demand.node_list = fields_text(call, table, "req_nodes");
+	demand.contiguous = short_count_in(call, table, "contiguous");
+	demand.spread = is_spread(call);
+	demand.cpus_per_task = short_count_in(call, table, "cpus_per_task");
+	demand.tasks = count_in(call, table, "num_tasks");
+	demand.tasks_per_node = short_count_in(call, table, "ntasks_per_node");
+	demand.tasks_per_gpu = short_count_in(call, table, "ntasks_per_tres");
+	demand.sockets_per_node = short_count_in(call, table, "sockets_per_node");
+	demand.exclusive = fields_number(call, table, "shared") == SLURM_NOT_SHARED ||
+			   (special_cores && !(special_cores & SLURM_THREAD_SPEC));
+	return demand;
+}
+
+static const char *default_partition(const struct call *call)
+{
+	lua_State *lua = call->lua;
+
+	for (lua_pushnil(lua); lua_next(lua, call->partitions); lua_pop(lua, 1)) {
+		if (fields_number(call, -1, "flag_default") == 1) {
+			lua_pop(lua, 1);
+			return pop_text(call);
+		}
+	}
+	return NULL;
+}
+
+static const char *reserved_partition(const struct call *call, const char *reservation)
+{
+	int top = lua_gettop(call->lua);
+	const char *partition = NULL;
+
+	lua_getglobal(call->lua, "slurm");
+	if (push_table(call, -1, "reservations") && push_table(call, -1, reservation))
+		partition = name_in(call, -1, "partition");
+	lua_settop(call->lua, top);
+	return partition;
+}
+
+/* A partition that takes no jobs hands them to its alternate. */
+static struct placement placement_in(const struct call *call, const char *name)
+{
+	struct placement placement = { .partition = name };
+	int top = lua_gettop(call->lua);
+
+	for (int i = 0; name && i < MOST_ALTERNATES && push_table(call, call->partitions, name);
+	     i++) {
+		placement.exclusive = fields_number(call, -1, "max_share") == 0;
+		placement.min_nodes = count_in(call, -1, "min_nodes");
+		name = count_in(call, -1, "state_up") & SLURM_TAKES_JOBS
+			       ? NULL
+			       : name_in(call, -1, "alternate");
+		placement.partition = name ? name : placement.partition;
+		lua_settop(call->lua, top);
+	}
+	lua_settop(call->lua, top);
+	return placement;
+}
+
+static struct seat seat_in(const struct call *call, const char *partitions)
+{
+	struct words names = words_split(call->arena, partitions, ",");
+	const char *reservation = names.count ? NULL : name_in(call, call->request, "reservation");
+	const char *reserved = reservation ? reserved_partition(call, reservation) : NULL;
+
+	words_sort_unique(&names);
+	if (!names.count)
+		words_add(call->arena, &names, reserved ? reserved : default_partition(call));
+	struct seat seat = { .placements = arena_alloc(call->arena, names.count,
+						       sizeof(*seat.placements)),
+			     .count = names.count };
+	for (size_t i = 0; i < names.count; i++)
+		seat.placements[i] = placement_in(call, names.items[i]);
+	return seat;
+}
+
+struct submission fields_submission(const struct call *call)
+{
+	return (struct submission){
+		.demand = requested_demand(call),
+		.seat = seat_in(call, fields_text(call, call->request, "partition")),
+		.plan = plan_in(call, call->request),
+		.heterogeneous = fields_number(call, call->request, "het_job_offset") >= 0,
+	};
+}
+
+static bool is_changed(const struct call *call, const char *field)
+{
+	const char *value = fields_text(call, call->request, field);
+
+	return value && !text_equal(value, fields_text(call, call->record, field));
+}
+
+struct update fields_update(const struct call *call)
+{
+	struct update update = {
+		.job = { .demand = shared_demand(call, call->record),
+			 .seat = seat_in(call, fields_text(call, call->record, "partition")),
+			 .plan = plan_in(call, call->record),
+			 .heterogeneous = fields_number(call, call->record, "het_job_id") > 0 },
+		.comment = fields_text(call, call->record, "admin_comment"),
+		.change = requested_demand(call),
+		.moves = is_changed(call, "partition") || is_changed(call, "account") ||
+			 is_changed(call, "qos"),
+	};
+	double most_nodes = raw_number(call, call->request, "max_nodes");
+
+	/* Either of these lifts the job's limit. */
+	if (most_nodes == 0 || most_nodes > SLURM_UNSET)
+		update.change.max_nodes = LIMIT_GPUS;
+	update.new_seat = is_changed(call, "partition")
+				  ? seat_in(call, fields_text(call, call->request, "partition"))
+				  : update.job.seat;
+	return update;
+}
+
+static void put_text(const struct call *call, const char *field, const char *text)
+{
+	lua_pushstring(call->lua, text ? text : "");
+	lua_setfield(call->lua, call->request, field);
+}
+
+/* Slurm answers for the request's own account and partition, so it is lent the real ones. */
+static const char *default_qos(const struct call *call, const struct seat *seat)
+{
+	const char *account = fields_text(call, call->request, "account");
+	const char *partition = fields_text(call, call->request, "partition");
+	/* An empty name means "back to the default", and could not be put back. */
+	bool lend = (!account || *account) && (!partition || *partition);
+
+	if (lend) {
+		put_text(call, "account", seat->identity.account);
+		put_text(call, "partition", seat->placements[0].partition);
+	}
+	const char *qos = name_in(call, call->request, "default_qos");
+	struct words allowed = words_split(
+		call->arena, qos ? NULL : fields_text(call, call->request, "assoc_qos"), ",");
+	if (lend) {
+		put_text(call, "account", account);
+		put_text(call, "partition", partition);
+	}
+	if (qos)
+		return qos;
+	return allowed.count == 1 ? allowed.items[0] : "normal";
+}
+
+/* As the request says, else as the job has it. NULL for the default. */
+static const char *chosen(const struct call *call, const char *field)
+{
+	bool kept = call->record && !fields_text(call, call->request, field);
+
+	return name_in(call, kept ? call->record : call->request, field);
+}
+
+void fields_identify(const struct call *call, struct seat *seat)
+{
+	struct identity *identity = &seat->identity;
+
+	identity->user =
+		fields_text(call, call->record ? call->record : call->request, "user_name");
+	identity->account = chosen(call, "account");
+	if (!identity->account)
+		identity->account = name_in(call, call->request, "default_account");
+	identity->qos = chosen(call, "qos");
+	if (!words_split(call->arena, identity->qos, ",").count)
+		identity->qos = default_qos(call, seat);
+}
