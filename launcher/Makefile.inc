@@ -11,6 +11,7 @@ smoe_SOURCES = \
 	launcher/commands/args.c \
 	launcher/commands/bind.c \
 	launcher/commands/check.c \
+	launcher/commands/doctor.c \
 	launcher/commands/env.c \
 	launcher/commands/exec.c \
 	launcher/commands/fit.c \
@@ -22,6 +23,19 @@ smoe_SOURCES = \
 	launcher/commands/submit.c \
 	launcher/complete.c \
 	launcher/complete.h \
+	launcher/doctor/binary.c \
+	launcher/doctor/binary.h \
+	launcher/doctor/capture.c \
+	launcher/doctor/capture.h \
+	launcher/doctor/cluster.c \
+	launcher/doctor/cluster.h \
+	launcher/doctor/controller.c \
+	launcher/doctor/exam.c \
+	launcher/doctor/exam.h \
+	launcher/doctor/hardware.c \
+	launcher/doctor/plugstack.c \
+	launcher/doctor/site.c \
+	launcher/doctor/suggest.c \
 	launcher/job.c \
 	launcher/job.h \
 	launcher/json.c \
