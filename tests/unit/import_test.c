@@ -243,6 +243,8 @@ TEST(names_the_line_and_the_cause_of_what_it_cannot_read)
 		{ ARGS TP "{a: 1}\n",
 		  "t.yaml:2: --tensor-model-parallel-size: expected one value" },
 		{ ARGS "  --tensor-model-paralel-size: 2\n", "write --tensor-model-parallel-size" },
+		{ ARGS TP "1\n  --tensor-model-parallel-siZe: 2\n",
+		  "t.yaml:3: --tensor-model-parallel-siZe" },
 		{ ARGS "  tensor-model-parallel-size: 2\n", "a flag starts with --" },
 		{ ARGS "  --sequence-parallel: false\n",
 		  "t.yaml:2: --sequence-parallel: Megatron-LM's runner" },

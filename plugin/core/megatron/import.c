@@ -61,22 +61,33 @@ static void explain_unreadable(const struct importer *importer, enum key_id id)
 	}
 }
 
-/* Other people's flags pass unread, so a misspelt size would otherwise be 1 in silence. */
 static void explain_absent(const struct importer *importer, enum key_id id)
 {
 	static const char from_checkpoint[] = "--use-mp-args-from-checkpoint-args";
-	const struct flags *flags = &importer->imported->flags;
 
-	if ((id == KEY_TP || id == KEY_PP) && flags_given(flags, from_checkpoint))
+	if ((id == KEY_TP || id == KEY_PP) &&
+	    flags_given(&importer->imported->flags, from_checkpoint))
 		object(importer, id, from_checkpoint,
 		       text_format(importer->arena, "only the checkpoint knows %s; add it",
 				   keys[id].megatron));
-	for (size_t i = 0; keys[id].megatron && i < flags->given.count; i++)
-		if (words_distance(flags->given.items[i].name, keys[id].megatron) <= MOST_SLIPS)
-			object(importer, id, flags->given.items[i].name,
-			       text_format(importer->arena,
-					   "Megatron-LM has no such flag; write %s",
-					   keys[id].megatron));
+}
+
+/* Other people's flags pass unread, so a misspelt size would otherwise be lost in silence. */
+static void look_for_slips(const struct importer *importer, enum key_id id)
+{
+	const struct flags *flags = &importer->imported->flags;
+	const char *right = keys[id].megatron;
+
+	for (size_t i = 0; right && i < flags->given.count; i++) {
+		const char *written = flags->given.items[i].name;
+
+		if (text_equal(written, right) || words_distance(written, right) > MOST_SLIPS)
+			continue;
+		object(importer, id, written,
+		       text_format(importer->arena, "Megatron-LM has no such flag; write %s",
+				   right));
+		recipe_put(importer->arena, flags->recipe, id, (struct value){ 0 });
+	}
 }
 
 static long stated_count(const struct importer *importer, const char *flag, const char *nemo_key,
@@ -125,8 +136,10 @@ struct imported import_flags(struct arena *arena, const struct words *words,
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		if (flags->unreadable[id])
 			explain_unreadable(&importer, id);
-		else if (!flags->stated_by[id] && keys[id].section == SECTION_PARALLEL)
+		else if (!flags->stated_by[id])
 			explain_absent(&importer, id);
+		if (keys[id].section == SECTION_PARALLEL)
+			look_for_slips(&importer, id);
 	}
 	read_size(&importer);
 	if (flags_given(flags, "--use-torch-fsdp2"))
