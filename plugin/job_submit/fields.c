@@ -1,5 +1,8 @@
 #include "job_submit/fields.h"
 
+#include <pwd.h>
+#include <string.h>
+
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
@@ -12,6 +15,8 @@
 #define SLURM_TAKES_JOBS 1
 
 #define MOST_ALTERNATES 16
+#define MOST_UNKNOWN_NAMES 64
+#define PASSWD_BYTES 65536
 
 static const char *pop_text(const struct call *call)
 {
@@ -179,13 +184,27 @@ static struct placement placement_in(const struct call *call, const char *name)
 	return placement;
 }
 
+/* Slurm has not yet limited the list's length, nor refused the names that it does not know. */
+static struct words partitions_in(const struct call *call, const char *list)
+{
+	struct words given = words_split(call->arena, list, ",");
+	struct words names = { 0 };
+
+	words_sort_unique(&given);
+	for (size_t i = 0; i < given.count; i++) {
+		if (push_table(call, call->partitions, given.items[i]) || i < MOST_UNKNOWN_NAMES)
+			words_add(call->arena, &names, given.items[i]);
+		lua_pop(call->lua, 1);
+	}
+	return names;
+}
+
 static struct seat seat_in(const struct call *call, const char *partitions)
 {
-	struct words names = words_split(call->arena, partitions, ",");
+	struct words names = partitions_in(call, partitions);
 	const char *reservation = names.count ? NULL : name_in(call, call->request, "reservation");
 	const char *reserved = reservation ? reserved_partition(call, reservation) : NULL;
 
-	words_sort_unique(&names);
 	if (!names.count)
 		words_add(call->arena, &names, reserved ? reserved : default_partition(call));
 	struct seat seat = { .placements = arena_alloc(call->arena, names.count,
@@ -243,27 +262,31 @@ static void put_text(const struct call *call, const char *field, const char *tex
 }
 
 /* Slurm answers for the request's own account and partition, so it is lent the real ones. */
-static const char *default_qos(const struct call *call, const struct seat *seat)
+static const char *default_levels(const struct call *call, const struct seat *seat)
 {
 	const char *account = fields_text(call, call->request, "account");
 	const char *partition = fields_text(call, call->request, "partition");
-	/* An empty name means "back to the default", and could not be put back. */
-	bool lend = (!account || *account) && (!partition || *partition);
+	struct words levels = { 0 };
 
-	if (lend) {
-		put_text(call, "account", seat->identity.account);
-		put_text(call, "partition", seat->placements[0].partition);
+	put_text(call, "account", seat->identity.account);
+	for (size_t i = 0; i < seat->count; i++) {
+		put_text(call, "partition", seat->placements[i].partition);
+		const char *qos = name_in(call, call->request, "default_qos");
+		const char *allowed = qos ? NULL : name_in(call, call->request, "assoc_qos");
+
+		if (!qos)
+			qos = allowed && !strchr(allowed, ',') ? allowed : "normal";
+		if (!words_contain(&levels, qos))
+			words_add(call->arena, &levels, qos);
 	}
-	const char *qos = name_in(call, call->request, "default_qos");
-	struct words allowed = words_split(
-		call->arena, qos ? NULL : fields_text(call, call->request, "assoc_qos"), ",");
-	if (lend) {
-		put_text(call, "account", account);
-		put_text(call, "partition", partition);
-	}
-	if (qos)
-		return qos;
-	return allowed.count == 1 ? allowed.items[0] : "normal";
+	put_text(call, "account", account);
+	put_text(call, "partition", partition);
+	return words_join(call->arena, &levels, ",");
+}
+
+static bool is_empty(const struct call *call, const char *field)
+{
+	return text_equal(fields_text(call, call->request, field), "");
 }
 
 /* As the request says, else as the job has it. NULL for the default. */
@@ -274,16 +297,37 @@ static const char *chosen(const struct call *call, const char *field)
 	return name_in(call, kept ? call->record : call->request, field);
 }
 
+/* A queued job's record has no user name on 22.05, and an update may name any user. */
+static const char *owner_name(const struct call *call, bool request_is_owners)
+{
+	struct passwd entry;
+	struct passwd *found = NULL;
+
+	if (request_is_owners)
+		return fields_text(call, call->request, "user_name");
+	getpwuid_r((uid_t)fields_number(call, call->record, "user_id"), &entry,
+		   arena_alloc(call->arena, PASSWD_BYTES, 1), PASSWD_BYTES, &found);
+	return found ? found->pw_name : NULL;
+}
+
 void fields_identify(const struct call *call, struct seat *seat)
 {
 	struct identity *identity = &seat->identity;
+	bool owners = !call->record || fields_number(call, call->record, "user_id") ==
+					       fields_number(call, call->request, "user_id");
 
-	identity->user =
-		fields_text(call, call->record ? call->record : call->request, "user_name");
+	identity->user = owner_name(call, owners);
 	identity->account = chosen(call, "account");
-	if (!identity->account)
+	if (!identity->account) {
 		identity->account = name_in(call, call->request, "default_account");
+		seat->unsure = !owners && is_empty(call, "account");
+	}
 	identity->qos = chosen(call, "qos");
-	if (!words_split(call->arena, identity->qos, ",").count)
-		identity->qos = default_qos(call, seat);
+	size_t levels = words_split(call->arena, identity->qos, ",").count;
+	if (levels && levels <= MOST_UNKNOWN_NAMES)
+		return;
+	/* An empty name, once lent over, could not be put back. */
+	bool askable = !levels && !is_empty(call, "account") && !is_empty(call, "partition");
+	identity->qos = askable ? default_levels(call, seat) : "normal";
+	seat->unsure |= !askable || (!owners && is_empty(call, "qos"));
 }

@@ -68,8 +68,8 @@ static void refresh(lua_State *lua, struct gate *gate)
 				shelf->fault.message));
 	} else if (news == SHELF_LOADED && shelf->site->path) {
 		say(lua, "log_info",
-		    text_format(&gate->scratch, "read %s: mode %s, %zu policies", shelf->site->path,
-				shelf->site->warn_only ? "warn" : "enforce",
+		    text_format(&gate->scratch, "read %s: mode %s, policies: %zu",
+				shelf->site->path, shelf->site->warn_only ? "warn" : "enforce",
 				shelf->site->policy_count));
 	}
 }

@@ -111,6 +111,30 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 	done
 }
 
+@test "Slurm never hands out more GPUs than the controller counted" {
+	local granted=0
+	for request in '-n4 --gres=gpu:1' '-n4 --gres=gpu:1 --spread-job' '-n4 --exclusive -m cyclic' \
+		'-n4 --ntasks-per-node=2 --gres=gpu:1 --spread-job' '-n4 --ntasks-per-node=4 --exclusive -m cyclic' \
+		'-n4 --ntasks-per-node=4 --overcommit --gres=gpu:1' '-n4 --ntasks-per-node=4 --gpus-per-task=2 --exclusive' \
+		'-n4 --ntasks-per-node=4 --cpus-per-task=72 --exclusive' '-n4 --ntasks-per-node=4 --mem-per-cpu=600 --exclusive' \
+		'-n1 --gpus=12 --exclusive' '--gpus=5 --exclusive' '--gpus=4 --gpus-per-node=1' '-n4 --ntasks-per-gpu=1 --gres=gpu:1' \
+		'-n8 --ntasks-per-gpu=1 --gpus=2' '-N2 --ntasks-per-gpu=2' '-N1 -w n[1-4] --gres=gpu:2' '-w n1,n4 --contiguous --exclusive' \
+		'-N1 -n4 -m arbitrary -w n1,n2,n3,n4 --gres=gpu:2' '-N1-4 --gpus-per-task=1 -n4' '-N2 --gpus-per-task=2' \
+		'-n4 --gpus-per-socket=1 --sockets-per-node=1' '-N2 --gpus=2 --gpus-per-socket=1 --sockets-per-node=2' \
+		'-N2 --exclusive=user --gres=gpu:1' '-N2 --mem=0 --gres=gpu:1' '-N1 --cpus-per-gpu=1 --gres=gpu:1 -n4'; do
+		read -ra options <<<"$request"
+		# What Slurm itself refuses differs by release.
+		job=$(without_smoe salloc --no-shell --immediate=5 -p free "${options[@]}" 2>&1 |
+			grep -oP 'Granted job allocation \K\d+') || continue
+		counted=$(grep -oP 'smoe: admitted .* gpus=\K\d+' "$LOG" | tail -n 1)
+		given=$(scontrol -d show job "$job" | grep -oP 'JOB_GRES=\S*:\K\d+')
+		scancel "$job"
+		((given <= counted)) || fail "$request: counted $counted, given $given"
+		granted=$((granted + 1))
+	done
+	((granted >= 15))
+}
+
 @test "a request whose GPUs nothing bounds is asked for --nodes" {
 	refused policy-unbounded --ntasks=1000 --exclusive
 	contains "$output" "add --nodes=N"
@@ -226,7 +250,9 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 @test "policy goes by user, account and QOS, and an omitted QOS is the default one" {
 	write_site "policies: [{name: me, when: {user: [$(as_user id -un)], account: [lab]}, max_gpus: 2}]"
 	refused policy-max-gpus --account=Lab --gres=gpu:4
-	hold --account=other --gres=gpu:4
+	job=$(hold --account=other --nodes=1 --gres=gpu:4)
+	update_refused policy-max-gpus "$job" Account=lab
+	update_refused policy-max-gpus "$job" Account=lab UserID=daemon
 	write_site 'policies: [{name: others, when: {user: [somebody-else]}, max_gpus: 2}, {name: usual, when: {qos: [normal]}, max_gpus: 3}]'
 	refused policy-max-gpus --gres=gpu:4
 	hold --gres=gpu:3

@@ -42,8 +42,9 @@ TEST(applies_only_where_every_condition_holds)
 	assert_string_equal(objections(policy, match), "policy-max-gpus");
 	for (size_t i = 0; i < COUNT_OF(others); i++)
 		assert_string_equal(objections(policy, others[i]), "");
-	others[0].anywhere = others[3].anywhere = true;
+	others[0].any_partition = others[2].any_account = others[3].any_account = true;
 	assert_string_equal(objections(policy, others[0]), "policy-max-gpus");
+	assert_string_equal(objections(policy, others[2]), "policy-max-gpus");
 	assert_string_equal(objections(policy, others[3]), "");
 }
 

@@ -162,8 +162,8 @@ static long most_gpus(struct arena *arena, const struct site *site, struct deman
 	demand.exclusive |= placement->exclusive;
 	demand.earlier_nodes = number_max(demand.earlier_nodes, placement->min_nodes);
 	return demand_most_gpus(arena, &demand,
-				applicant->anywhere ? largest_node(site)
-						    : node_gpus(partition, applicant->recipe));
+				applicant->any_partition ? largest_node(site)
+							 : node_gpus(partition, applicant->recipe));
 }
 
 void admission_judge_policy(const struct site *site, const struct submission *job,
@@ -176,6 +176,7 @@ void admission_judge_policy(const struct site *site, const struct submission *jo
 	words_sort_unique(&levels);
 	applicant.recipe = decision->frozen ? decision->frozen->recipe : NULL;
 	applicant.identity = job->seat.identity;
+	applicant.any_account |= job->seat.unsure;
 	for (size_t i = 0; i < job->seat.count; i++) {
 		long gpus =
 			most_gpus(arena, site, job->demand, &job->seat.placements[i], &applicant);

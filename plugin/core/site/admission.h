@@ -21,6 +21,7 @@ struct seat {
 	struct placement *placements;
 	size_t count;
 	struct identity identity; /* defaults filled in; the QOS may be a comma-separated list */
+	bool unsure;		  /* Slurm would not say which account or QOS it is going to use */
 };
 
 struct submission {

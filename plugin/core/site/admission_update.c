@@ -132,7 +132,9 @@ static void judge_unseen(const struct site *site, struct submission job, long no
 	trial.findings = findings_for(decision->findings.arena, NULL);
 	job.demand = (struct demand){ .max_nodes = nodes, .exclusive = true };
 	admission_judge_policy(site, &job,
-			       (struct applicant){ .how_to_bound = BOUND_FIRST, .anywhere = true },
+			       (struct applicant){ .how_to_bound = BOUND_FIRST,
+						   .any_partition = true,
+						   .any_account = true },
 			       &trial);
 	/* Whatever else another place would object to can wait until the job moves there. */
 	const struct finding *finding = findings_get(&trial.findings, "policy-unbounded");

@@ -56,13 +56,15 @@ static const char *allowed(const struct hearing *hearing, const struct globs *gl
 
 bool policy_matches(const struct policy *policy, const struct applicant *applicant)
 {
-	if (applicant->gpus < policy->when.min_gpus ||
-	    !allows(&policy->when.user, applicant->identity.user))
-		return false;
-	return applicant->anywhere ||
-	       (allows(&policy->when.partition, applicant->partition) &&
-		allows_any_case(&policy->when.account, applicant->identity.account) &&
-		allows_any_case(&policy->when.qos, applicant->identity.qos));
+	const struct identity *identity = &applicant->identity;
+
+	return applicant->gpus >= policy->when.min_gpus &&
+	       allows(&policy->when.user, identity->user) &&
+	       (applicant->any_partition ||
+		allows(&policy->when.partition, applicant->partition)) &&
+	       (applicant->any_account ||
+		(allows_any_case(&policy->when.account, identity->account) &&
+		 allows_any_case(&policy->when.qos, identity->qos)));
 }
 
 static void judge_origin(const struct hearing *hearing, const struct recipe *recipe)

@@ -23,7 +23,8 @@ struct applicant {
 	long gpus; /* the most that the job could get, or GPUS_UNBOUNDED */
 	/* Set where `gpus` is high only because the request leaves it open: how to close it. */
 	const char *how_to_bound;
-	bool anywhere; /* as if it could move to any partition, account and QOS */
+	bool any_partition; /* these two make a policy match whatever it asks there */
+	bool any_account;   /* and any QOS */
 };
 
 /* Adds what each matching policy objects to: errors, or warnings under `mode: warn`. */
