@@ -37,9 +37,9 @@ struct racks racks_locate(struct arena *arena, const struct words *nodes,
 
 		hosts_expand(&scratch, domains->items[rack], &members, &error);
 		for (size_t i = 0; i < members.count; i++) {
+			struct named_node wanted = { members.items[i], 0 };
 			const struct named_node *node =
-				bsearch(&(struct named_node){ members.items[i], 0 }, sorted,
-					nodes->count, sizeof(*sorted), by_name);
+				bsearch(&wanted, sorted, nodes->count, sizeof(*sorted), by_name);
 			if (node && racks.of_node[node->index] == RACK_UNKNOWN)
 				racks.of_node[node->index] = (long)rack;
 		}
