@@ -56,7 +56,7 @@ print_row() {
 }
 
 # time_pair ROUND CLUSTER COMMAND PEER-CLUSTER PEER-COMMAND: runs each once, taking turns to go
-# first, and records the milliseconds. Both must exit with EXPECTED_STATUS, by default 0.
+# first, and records the milliseconds. Each exit status must match EXPECTED_STATUS, by default 0.
 time_pair() {
 	local ours=(--prepare "ln -sfn $WORK/$2 $WORK/current" --command-name ours "$3")
 	local peer=(--prepare "ln -sfn $WORK/$4 $WORK/current" --command-name peer "$5")
@@ -65,7 +65,7 @@ time_pair() {
 	quietly hyperfine --shell=none --runs 1 --ignore-failure --style none \
 		--export-json "$WORK/pair.json" "${sides[@]}"
 	while read -r side status milliseconds; do
-		[[ $status == "${EXPECTED_STATUS:-0}" ]] ||
+		[[ $status =~ ^${EXPECTED_STATUS:-0}$ ]] ||
 			die "exit status $status from: $([[ $side == ours ]] && echo "$3" || echo "$5")"
 		echo "$milliseconds" >>"$WORK/$side.samples"
 	done < <(jq -r '.results[] | "\(.command) \(.exit_codes[0]) \(.times[0] * 1000)"' "$WORK/pair.json")
