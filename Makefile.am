@@ -28,7 +28,8 @@ module_LTLIBRARIES =
 plugin_LTLIBRARIES =
 noinst_LTLIBRARIES =
 CLEANFILES =
-EXTRA_DIST = README.md
+EXTRA_DIST = .clang-format .clang-tidy .ci/run demo
+dist_doc_DATA = README.md
 
 include plugin/core/Makefile.inc
 include plugin/topology/Makefile.inc
@@ -36,6 +37,7 @@ include plugin/spank/Makefile.inc
 include plugin/job_submit/Makefile.inc
 include launcher/Makefile.inc
 include etc/Makefile.inc
+include etc/packaging/Makefile.inc
 include docs/Makefile.inc
 include tests/Makefile.inc
 include tests/fuzz/Makefile.inc
@@ -44,5 +46,8 @@ include tests/fuzz/Makefile.inc
 install-data-hook:
 	rm -f "$(DESTDIR)$(moduledir)"/*.la "$(DESTDIR)$(plugindir)/spank_smoe.la"
 
+# A folder of ours that still holds something holds a site's file, and stays.
 uninstall-hook:
 	rm -f "$(DESTDIR)$(moduledir)"/*.so "$(DESTDIR)$(plugindir)/spank_smoe.so"
+	find "$(DESTDIR)$(moduledir)" "$(DESTDIR)$(pkgdatadir)" "$(DESTDIR)$(docdir)" \
+		-type d -empty -delete 2>/dev/null || true

@@ -92,6 +92,7 @@ AS_IF([test "$with_lua" != no], [
 		SMOE_MISSING([the headers of Lua $version; or give --with-lua=VERSION or --without-lua],
 			[liblua$version-dev], [lua-devel])])])
 AC_SUBST([LUA_CFLAGS])
+AC_SUBST([LUA_VERSION], [$with_lua])
 AM_CONDITIONAL([WITH_LUA], [test "$with_lua" != no])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])],

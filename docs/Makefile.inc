@@ -5,6 +5,11 @@ man1_MANS = $(filter %.1,$(MAN_PAGES))
 man5_MANS = $(filter %.5,$(MAN_PAGES))
 man8_MANS = $(filter %.8,$(MAN_PAGES))
 
+# Under docs/, so that the README's links lead to them.
+manualdir = $(docdir)/docs
+MANUAL = $(addprefix docs/,$(notdir $(wildcard $(srcdir)/docs/*.md)))
+manual_DATA = $(MANUAL)
+
 EXTRA_DIST += docs $(MAN_PAGES)
 MAINTAINERCLEANFILES = $(MAN_PAGES)
 

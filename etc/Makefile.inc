@@ -7,7 +7,9 @@ install-data-local:
 	done
 
 uninstall-local:
-	rm -rf "$(DESTDIR)$(pkgdatadir)/recipes" "$(DESTDIR)$(pkgdatadir)/models"
+	for file in $(srcdir)/etc/recipes/*.yaml $(srcdir)/etc/models/*.yaml; do \
+		rm -f "$(DESTDIR)$(pkgdatadir)/$${file#$(srcdir)/etc/}" || exit; \
+	done
 
 # Examples only: installing never creates or changes the site's own files.
 exampledir = $(pkgdatadir)/examples

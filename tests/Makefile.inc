@@ -1,4 +1,5 @@
-EXTRA_DIST += tests/run tests/lint tests/cluster tests/lib tests/fixtures tests/launcher tests/slurm
+EXTRA_DIST += tests/run tests/lint tests/bench tests/cluster tests/lib tests/fixtures
+EXTRA_DIST += tests/launcher tests/slurm tests/packaging
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/unit/libsupport.la

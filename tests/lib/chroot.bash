@@ -45,8 +45,8 @@ make_chroot() (
 
 # in_chroot [--throw-away] SUITE COMMAND...
 # Runs a command in /src, which is this checkout, with a clean environment and an empty /tmp. No
-# mount or process outlives it. With --throw-away no change to the system does either, and the
-# checkout is read-only.
+# mount or process outlives it. With --throw-away no change to the system does either, the checkout
+# is read-only, and /.throw-away exists.
 in_chroot() {
 	local throw_away=no
 	[[ $1 != --throw-away ]] || { throw_away=yes && shift; }
@@ -66,6 +66,7 @@ enter_root() {
 		mkdir -m 755 "$1"/mnt/{upper,work,root}
 		root=$1/mnt/root
 		mount -t overlay -o "lowerdir=$1,upperdir=$1/mnt/upper,workdir=$1/mnt/work" overlay "$root"
+		touch "$root/.throw-away"
 	else
 		# Slurm and unshare expect / to be a mount point.
 		mount --bind "$root" "$root"

@@ -14,6 +14,8 @@ BUILD_NEEDS=(
 )
 # shellcheck disable=SC2034 # for the scripts that source this file
 TEST_NEEDS=(lib:cmocka=libcmocka-dev cmd:bats=bats cmd:jq=jq cmd:pgrep=procps)
+# shellcheck disable=SC2034 # likewise
+PACKAGE_NEEDS=(cmd:dpkg-buildpackage=dpkg-dev cmd:dh=debhelper)
 
 is_present() {
 	case $1 in
