@@ -272,10 +272,10 @@ static const char *default_levels(const struct call *call, const struct seat *se
 	for (size_t i = 0; i < seat->count; i++) {
 		put_text(call, "partition", seat->placements[i].partition);
 		const char *qos = name_in(call, call->request, "default_qos");
-		const char *allowed = qos ? NULL : name_in(call, call->request, "assoc_qos");
 
+		/* Never read assoc_qos: without an association, that crashes slurmctld 24.11. */
 		if (!qos)
-			qos = allowed && !strchr(allowed, ',') ? allowed : "normal";
+			qos = "normal";
 		if (!words_contain(&levels, qos))
 			words_add(call->arena, &levels, qos);
 	}
