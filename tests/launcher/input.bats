@@ -190,7 +190,7 @@ repeat() {
 	rejects_text "env: {$(repeat 1025 'A&: 1,')}" "over the limit of 1024 keys"
 	rejects_text "env: {$(repeat 513 'A&: 1,')}" "A513: over the limit of 512 variables"
 	rejects_text "env: {A: $(repeat 8193 a)}" "over the limit of 8192 bytes"
-	rejects_text "notes: [$(repeat 1025 '\&a& x,')]" "over the limit of 1024 anchors"
+	rejects_text "notes: [$(repeat 257 '\&a& x,')]" "over the limit of 256 anchors"
 	rejects_text "$(repeat 50000 '%TAG !a&! b\\n')---\ntp: 2" "over the limit of 64 %TAG"
 }
 
@@ -226,6 +226,13 @@ repeat() {
 	rejects --set 'moe_layer_freq=([1]*9999)*9999' -- "at most 16384 layers"
 	run -1 smoe check --set 'layout=E(t*99999999999999999999)*9999L'
 	contains "$output" "expands past the limit of 65536 symbols"
+}
+
+@test "hundreds of overrides that each expand to the limit take little memory" {
+	local set
+	set=$(repeat 225 'layout=(t*9)*7000,moe_layer_freq=[1]*16384,')$(repeat 60 model=dsv3,)
+	run -1 bash -c 'ulimit -v 65536 && exec smoe check --set "$1"' - "$set"
+	contains "$output" "the layout places 63000 layers" "moe_layer_freq lists 16384 layers"
 }
 
 @test "the largest sizes give a verdict in valid JSON" {

@@ -230,6 +230,17 @@ TEST(offers_nothing_for_a_job_that_passes_a_wrong_shape_or_a_locked_variable)
 	assert_string_equal(fixes_of(&locked), "");
 }
 
+TEST(does_not_offer_to_slip_under_a_policy_that_forbids_the_recipe)
+{
+	struct job job = job_of(recipe_with(ULTRA, ""), 252);
+
+	job.site =
+		site_from("policies: [{name: p, when: {min_gpus: 200}, allow_recipes: [dsv3*]}]");
+	assert_string_equal(fixes_of(&job), "");
+	job.site = site_from("policies: [{name: p, max_gpus: 200}]");
+	assert_string_equal(fixes_of(&job), "128");
+}
+
 TEST(every_balanced_split_passes_and_places_each_layer_once)
 {
 	for (long layers = 1; layers <= 40; layers++) {
@@ -273,4 +284,5 @@ TEST_MAIN(CASE(megatrons_refusals_get_fixes_that_pass_and_change_nothing_needles
 	  CASE(mends_the_layout_the_segment_and_the_environment_at_once),
 	  CASE(follows_a_recipe_onto_another_gpus_nodes),
 	  CASE(offers_nothing_for_a_job_that_passes_a_wrong_shape_or_a_locked_variable),
+	  CASE(does_not_offer_to_slip_under_a_policy_that_forbids_the_recipe),
 	  CASE(every_balanced_split_passes_and_places_each_layer_once))

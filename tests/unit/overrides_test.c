@@ -63,6 +63,7 @@ TEST(a_models_name_replaces_the_files_shape_but_not_other_overrides)
 	assert_int_equal(recipe_number(recipe, KEY_EXPERTS), 128);
 	assert_int_equal(recipe_number(recipe, KEY_LAYERS), 4);
 	assert_int_equal(recipe_number(recipe, KEY_TP), 4);
+	assert_null(recipe_with(NULL, "hybrid_pattern=none,model=nemotron3-nano")->hybrid);
 }
 
 TEST(moe_layer_freq_is_worked_out_as_python_would)

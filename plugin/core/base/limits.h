@@ -9,7 +9,7 @@ _Static_assert(sizeof(long) >= 8, "smoe needs a 64-bit machine");
 #define LIMIT_YAML_DEPTH 32
 #define LIMIT_YAML_NODES 100000	    /* with every alias expanded, over all the files of a recipe */
 #define LIMIT_YAML_BYTES (4L << 20) /* of text, counted likewise */
-#define LIMIT_YAML_ANCHORS 1024
+#define LIMIT_YAML_ANCHORS 256
 #define LIMIT_YAML_KEYS 1024 /* in one map */
 #define LIMIT_YAML_DIRECTIVES 64
 #define LIMIT_RECIPE_FILES 64

@@ -330,14 +330,14 @@ static struct fixes choose(struct search *search)
 	return fixes;
 }
 
-/* A rule that no knob reaches is about the model, which a fix leaves alone. */
+/* An error with no knob and no cure is about the model, the hardware or the site's policy. */
 static bool is_hopeless(const struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++) {
-		const struct rule *rule = rule_find(findings->items[i].rule);
+		const struct finding *finding = &findings->items[i];
+		const struct rule *rule = rule_find(finding->rule);
 
-		if (findings->items[i].severity == SEVERITY_ERROR && rule && rule->broken &&
-		    !rule->knobs && !rule->cure)
+		if (finding->severity == SEVERITY_ERROR && !finding->cure && !(rule && rule->knobs))
 			return true;
 	}
 	return false;

@@ -30,8 +30,7 @@ static const char *leading_key(struct arena *arena, const char *text)
 	return arena_strndup(arena, start, (size_t)(end - start));
 }
 
-/* Inside a variable's value "a=1,b=2" is ordinary text, unless b is a key or a slip away from one.
- */
+/* In a variable's value "a=1,b=2" is plain text, unless b is a key or a slip away from one. */
 static bool looks_like_key(const char *word)
 {
 	if (variable_name(word) || key_find(word) != KEY_COUNT)
@@ -86,18 +85,42 @@ static bool unknown_key(struct arena *arena, const char *key, struct error *erro
 	return error_set(error, "unknown key%s", *hint ? hint : "; smoe-recipe(5) lists the keys");
 }
 
+/* A few bytes can expand to a large layout, so expand_values() does that for the last one only. */
+static bool assign_text(struct arena *arena, struct recipe *recipe, enum key_id id,
+			const char *text, struct error *error)
+{
+	struct value value;
+
+	if (!value_parse(arena, id, text, &value, error))
+		return false;
+	value.origin = ORIGIN;
+	recipe->values[id] = value;
+	return true;
+}
+
+static void expand_values(struct arena *arena, struct recipe *recipe)
+{
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (text_equal(recipe->values[id].origin, ORIGIN))
+			recipe_put(arena, recipe, id, recipe->values[id]);
+}
+
 /* As in a file, keys of the model amend its shape whether they stand before or after its name. */
 static bool replace_model(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
 			  const char *name, struct error *error)
 {
+	bool amended[KEY_COUNT] = { [KEY_MODEL] = true };
+
 	if (!recipe_use_model(arena, catalog, recipe, name, ORIGIN, error))
 		return false;
-	for (size_t i = 0; i < recipe->overrides.count; i++) {
+	for (size_t i = recipe->overrides.count; i-- > 0;) {
 		const char *pair = recipe->overrides.items[i];
 		enum key_id id = key_find(override_key(arena, pair));
 
-		if (id != KEY_COUNT && id != KEY_MODEL && keys[id].section == SECTION_MODEL &&
-		    !recipe_assign(arena, recipe, id, strchr(pair, '=') + 1, ORIGIN, error))
+		if (id == KEY_COUNT || keys[id].section != SECTION_MODEL || amended[id])
+			continue;
+		amended[id] = true;
+		if (!assign_text(arena, recipe, id, strchr(pair, '=') + 1, error))
 			return false;
 	}
 	return true;
@@ -119,8 +142,21 @@ static const char *apply_pair(struct arena *arena, const struct catalog *catalog
 	}
 	bool ok = id == KEY_COUNT   ? unknown_key(arena, key, error)
 		  : id == KEY_MODEL ? replace_model(arena, catalog, recipe, value, error)
-				    : recipe_assign(arena, recipe, id, value, ORIGIN, error);
+				    : assign_text(arena, recipe, id, value, error);
 	return ok ? text_format(arena, "%s=%s", keys[id].name, recipe->values[id].text) : NULL;
+}
+
+static bool apply_and_record(struct arena *arena, const struct catalog *catalog,
+			     struct recipe *recipe, const char *typed, struct error *error)
+{
+	const char *key = override_key(arena, typed);
+	const char *value = typed + strlen(key);
+	const char *pair = apply_pair(arena, catalog, recipe, key, value + (*value == '='), error);
+
+	if (!pair)
+		return error_set(error, "%s: %s", text_excerpt(arena, key), error->message);
+	words_add(arena, &recipe->overrides, pair);
+	return true;
 }
 
 static void yield_newly_fatal(struct arena *arena, struct recipe *recipe,
@@ -153,20 +189,13 @@ bool overrides_apply(struct arena *arena, const struct catalog *catalog, struct 
 		words_remove(&fatal_before, recipe->yielded.items[i].name);
 	recipe->yielded = (struct variables){ 0 };
 
-	for (size_t i = 0; i < pairs->count; i++) {
-		const char *key = override_key(arena, pairs->items[i]);
-		const char *value = pairs->items[i] + strlen(key);
-		const char *pair =
-			apply_pair(arena, catalog, recipe, key, value + (*value == '='), error);
-
-		if (!pair)
-			return error_set(error, "%s: %s", text_excerpt(arena, key), error->message);
-		words_add(arena, &recipe->overrides, pair);
-	}
-	/* A configuration's variables are what its own runner will set, whatever we could derive. */
-	if (!recipe->from_flags)
+	bool ok = true;
+	for (size_t i = 0; ok && i < pairs->count; i++)
+		ok = apply_and_record(arena, catalog, recipe, pairs->items[i], error);
+	expand_values(arena, recipe);
+	if (ok)
 		yield_newly_fatal(arena, recipe, &fatal_before);
-	return true;
+	return ok;
 }
 
 bool overrides_apply_texts(struct arena *arena, const struct catalog *catalog,

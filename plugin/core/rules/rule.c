@@ -11,12 +11,18 @@ const char *const severity_names[SEVERITY_COUNT] = { "error", "warning", "note" 
 		.name = (rule), .severity = SEVERITY_##level \
 	}
 
+/* An error that goes away at some other size, so that fixes are worth searching for. */
+#define RESIZABLE(rule) \
+	{ \
+		.name = (rule), .severity = SEVERITY_ERROR, .knobs = KNOB_GPUS \
+	}
+
 static const struct rule raised_rules[] = {
 	/* plan/request.c and plan/verdict.c */
 	RAISED("gpu-type", ERROR),
 	RAISED("gpus-per-node", ERROR),
-	RAISED("gpus-whole-nodes", ERROR),
-	RAISED("tasks-per-node", ERROR),
+	RESIZABLE("gpus-whole-nodes"),
+	RESIZABLE("tasks-per-node"),
 	RAISED("partition-no-gpus", ERROR),
 	RAISED("spare-nodes", ERROR),
 	RAISED("size-unknown", ERROR),
@@ -26,8 +32,8 @@ static const struct rule raised_rules[] = {
 	RAISED("gpu-count", WARNING),
 	RAISED("gpus-per-task", WARNING),
 	/* plan/segment.c and step/racks.c */
-	RAISED("segment-splits-group", ERROR),
-	RAISED("segment-node-count", ERROR),
+	RESIZABLE("segment-splits-group"),
+	RESIZABLE("segment-node-count"),
 	RAISED("segment-exceeds-rack", WARNING),
 	RAISED("segment-unfilled", WARNING),
 	RAISED("segment-unsupported", WARNING),
@@ -58,7 +64,7 @@ static const struct rule raised_rules[] = {
 	RAISED("policy-user-recipe", ERROR),
 	RAISED("policy-set", ERROR),
 	RAISED("policy-skip", ERROR),
-	RAISED("policy-max-gpus", ERROR),
+	RESIZABLE("policy-max-gpus"),
 	RAISED("policy-unbounded", ERROR),
 	RAISED("policy-deterministic", ERROR),
 	RAISED("policy-forced-routing", ERROR),
