@@ -15,6 +15,7 @@ check_PROGRAMS += tests/unit/env_test
 check_PROGRAMS += tests/unit/field_test
 check_PROGRAMS += tests/unit/fixes_test
 check_PROGRAMS += tests/unit/frozen_test
+check_PROGRAMS += tests/unit/manual_test
 check_PROGRAMS += tests/unit/memory_test
 check_PROGRAMS += tests/unit/oracle_test
 check_PROGRAMS += tests/unit/fit_test

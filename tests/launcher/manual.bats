@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# The examples in docs/rules.md and docs/recipes.md, run as written.
+
+load ../lib/common
+
+RULES=$SMOE_SOURCE/docs/rules.md
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# block FILE LANGUAGE: the fenced blocks in that language.
+block() {
+	awk -v fence="\`\`\`$2" '/^```/ { inside = $0 == fence; next } inside' "$1"
+}
+
+# Each rule as "RULE LEVEL EXAMPLE CURE", with tabs between; CURE only if it starts as code.
+rule_rows() {
+	# shellcheck disable=SC2016 # Markdown's backquotes
+	sed -nE 's/^\| `([a-z0-9-]+)` \| ([a-z]+) \| .* \| `([^`]+)`[^|]* \| (`([^`]+)`)?.* \|$/\1\t\2\t\3\t\5/p' "$RULES" |
+		sed 's/\\|/|/g'
+}
+
+# check_example TEXT: a leading NAME=VALUE is for the shell, and the rest for smoe check.
+check_example() {
+	local variable=
+	[[ ! $1 =~ ^[A-Z0-9_]+=[^\ ]* ]] || variable=${BASH_REMATCH[0]}
+	eval "$variable smoe check ${1#"$variable"}" 2>&1 || true
+}
+
+@test "each rule's example draws it at its level, and its cure passes without it" {
+	local rule level example cure said shown=0
+	block "$RULES" yaml >site.yaml
+	echo 'extends: nemotron3-ultra-256' >mine.yaml
+	echo 'MODEL_ARGS: {--use-checkpoint-args: true}' >resume.yaml
+	equal "$(rule_rows | wc -l)" "$(grep -c '^| `' "$RULES")"
+	while IFS=$'\t' read -r rule level example cure; do
+		[[ $example != sbatch* && $example != srun* ]] || continue
+		said=$(check_example "$example")
+		grep -q "^$level: .*\[$rule\]$" <<<"$said" || fail "no $level $rule from: $example" "$said"
+		shown=$((shown + 1))
+		[[ $cure ]] || continue
+		said=$(check_example "$example $cure")
+		contains "$said" ": ok"
+		lacks "$said" "[$rule]"
+	done < <(rule_rows)
+	((shown > 100))
+}
+
+@test "the refusal at the top of the page is real" {
+	block "$RULES" console >shown
+	run -1 eval "$(sed -n 's/^\$ //p' shown)"
+	contains "$output" "$(tail -n +2 shown)"
+}
+
+@test "the manual's recipe passes, and is the man page's" {
+	block "$SMOE_SOURCE/docs/recipes.md" yaml >half.yaml
+	run -0 smoe check half.yaml --json
+	equal "$(json '[.plan.nodes, .plan.ep, .env.NCCL_DEBUG, .env.NCCL_NVLS_ENABLE]')" '[32,32,"WARN",null]'
+	contains "$(cat "$SMOE_SOURCE/docs/man/smoe-recipe.5.scd")" "$(sed 's/ *#.*//' half.yaml)"
+}
