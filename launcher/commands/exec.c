@@ -20,7 +20,6 @@ struct origin {
 	bool forked;	 /* by torchrun, which has set the rank variables */
 	bool slurm_task; /* by srun */
 	struct task task;
-	struct step_size size;
 	long local_ranks;
 };
 
@@ -29,73 +28,62 @@ static long variable(const char *name, long fallback)
 	return number_or(getenv(name), 0, LIMIT_TOKENS, fallback);
 }
 
-/* Slurm's own count comes first where it has one, since the step may use part of each node. */
-static long gpus_per_node(const struct frozen *frozen, const struct job *job, long tasks_per_node)
+/* The GPU options of this step, as Slurm hands them to its tasks. */
+static struct request own_request(struct arena *arena, const struct job *job)
 {
-	long per_task = 0;
-	long per_node = 0;
-	const char *type = NULL;
-	struct arena scratch = { 0 };
+	struct request own = { .gpus_per_node = job->request.gpus_per_node };
 
-	request_read_gpus(&scratch, getenv("SLURM_GPUS_PER_TASK"), true, &per_task, &type);
-	request_read_gpus(&scratch, getenv("SLURM_GPUS_PER_NODE"), true, &per_node, &type);
-	arena_release(&scratch);
-	long candidates[] = { job->request.gpus_per_node,
-			      per_task * tasks_per_node,
-			      per_node,
-			      frozen->gpus_per_node,
-			      variable("SLURM_GPUS_ON_NODE", 0),
-			      recipe_number(frozen->recipe, KEY_GPUS_PER_NODE),
-			      tasks_per_node };
-	for (size_t i = 0; i < COUNT_OF(candidates); i++)
-		if (candidates[i] > 0 && candidates[i] <= LIMIT_GPUS_PER_NODE)
-			return candidates[i];
-	return 0;
+	if (own.gpus_per_node)
+		return own;
+	request_read_gpus(arena, getenv("SLURM_GPUS_PER_TASK"), true, &own.gpus_per_task,
+			  &own.gpu_type);
+	request_read_gpus(arena, getenv("SLURM_GPUS_PER_NODE"), true, &own.gpus_per_node,
+			  &own.gpu_type);
+	return own;
 }
 
-static struct origin forked_origin(const struct ledger *ledger, const struct frozen *frozen,
-				   const struct job *job)
+static struct origin forked_origin(const struct ledger *ledger, struct step *step)
 {
-	struct origin origin = { .forked = true };
 	long world = number_or(ledger_user_value(ledger, "WORLD_SIZE"), 1, LIMIT_GPUS, 0);
+	long local_ranks = number_or(getenv("LOCAL_WORLD_SIZE"), 1, LIMIT_GPUS_PER_NODE,
+				     step->size.gpus_per_node);
 
-	origin.local_ranks = number_or(getenv("LOCAL_WORLD_SIZE"), 1, LIMIT_GPUS_PER_NODE, 0);
-	if (!origin.local_ranks)
-		origin.local_ranks = gpus_per_node(frozen, job, 0);
-	origin.task = (struct task){ .kind = STEP_RANKS,
-				     .rank = variable("RANK", variable("LOCAL_RANK", 0)),
-				     .local_rank = variable("LOCAL_RANK", 0) };
-	origin.size =
-		(struct step_size){ .nodes = origin.local_ranks ? world / origin.local_ranks : 0,
-				    .tasks = world,
-				    .gpus_per_node = origin.local_ranks };
-	return origin;
+	step->size = (struct step_size){ .nodes = local_ranks ? world / local_ranks : 0,
+					 .tasks = world,
+					 .gpus_per_node = local_ranks };
+	return (struct origin){ .forked = true,
+				.local_ranks = local_ranks,
+				.task = { .kind = STEP_RANKS,
+					  .rank = variable("RANK", variable("LOCAL_RANK", 0)),
+					  .local_rank = variable("LOCAL_RANK", 0) } };
 }
 
-static struct origin find_origin(const struct ledger *ledger, const struct frozen *frozen,
-				 const struct job *job)
+/* Also gives the step its size. */
+static struct origin find_origin(const struct ledger *ledger, const struct request *own,
+				 struct step *step)
 {
 	const char *spread = getenv("SLURM_STEP_TASKS_PER_NODE");
-	struct origin origin = { .slurm_task = getenv("SLURM_STEP_NUM_TASKS") != NULL };
+	struct step_size *size = &step->size;
 
-	origin.size.nodes = variable("SLURM_STEP_NUM_NODES", 0);
-	origin.size.tasks = variable("SLURM_STEP_NUM_TASKS", 0);
-	origin.size.uneven = spread && strchr(spread, ',');
+	*size = (struct step_size){ .nodes = variable("SLURM_STEP_NUM_NODES", 0),
+				    .tasks = variable("SLURM_STEP_NUM_TASKS", 0),
+				    .uneven = spread && strchr(spread, ',') };
+	size->gpus_per_node = step_gpus_per_node(step, own, step->environment);
 	/* Among several tasks on a node, a LOCAL_RANK is only left over from the user's shell. */
 	if (ledger_user_value(ledger, "LOCAL_RANK") &&
-	    (origin.size.tasks <= origin.size.nodes || getenv("TORCHELASTIC_RUN_ID")))
-		return forked_origin(ledger, frozen, job);
-	origin.local_ranks = origin.size.tasks / number_max(origin.size.nodes, 1);
-	origin.size.gpus_per_node = gpus_per_node(frozen, job, origin.local_ranks);
-	origin.task = (struct task){ .kind = step_classify(origin.size),
-				     .rank = variable("SLURM_PROCID", 0),
-				     .ranks = origin.size.tasks,
-				     .local_rank = variable("SLURM_LOCALID", 0),
-				     .nodes = origin.size.nodes,
-				     .node_list = getenv("SLURM_STEP_NODELIST"),
-				     .job_id = (unsigned long)variable("SLURM_JOB_ID", 0),
-				     .step_id = (unsigned long)variable("SLURM_STEP_ID", 0) };
-	return origin;
+	    (size->tasks <= size->nodes || getenv("TORCHELASTIC_RUN_ID")))
+		return forked_origin(ledger, step);
+	return (struct origin){ .slurm_task = size->tasks > 0,
+				.local_ranks = size->tasks / number_max(size->nodes, 1),
+				.task = { .kind = step_classify(*size),
+					  .rank = variable("SLURM_PROCID", 0),
+					  .ranks = size->tasks,
+					  .local_rank = variable("SLURM_LOCALID", 0),
+					  .nodes = size->nodes,
+					  .node_list = getenv("SLURM_STEP_NODELIST"),
+					  .job_id = (unsigned long)variable("SLURM_JOB_ID", 0),
+					  .step_id =
+						  (unsigned long)variable("SLURM_STEP_ID", 0) } };
 }
 
 static bool load(struct cli *cli, struct job *job, struct frozen *frozen, struct error *error)
@@ -222,14 +210,15 @@ static int run(struct cli *cli)
 	if (!load(cli, &job, &frozen, &error))
 		return cli_fail(&error);
 	struct ledger ledger = ledger_read(arena, job.environment);
-	struct origin origin = find_origin(&ledger, &frozen, &job);
+	struct request own = own_request(arena, &job);
 	struct step step = { .frozen = &frozen,
 			     .site = job.site,
 			     .partition = job.partitions ? job.partitions
 							 : getenv("SLURM_JOB_PARTITION"),
 			     .environment = job.environment,
-			     .size = origin.size,
+
 			     .invocation = command_inspect(arena, &cli->words) };
+	struct origin origin = find_origin(&ledger, &own, &step);
 	struct step_verdict verdict = step_judge(arena, &step);
 	if (!origin.forked)
 		check_racks(arena, &step, &origin, &verdict);

@@ -104,30 +104,6 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 	}
 }
 
-/* The step's own GPU options, else what the job has on each node. */
-static long gpus_per_node(const struct request *request, struct step_size size,
-			  const struct partition *partition)
-{
-	long candidates[] = {
-		divides(size.nodes, size.tasks) ? request->gpus_per_task * size.tasks / size.nodes
-						: 0,
-		divides(size.nodes, request->gpus) && !allocates &&
-				request->gpus != from_environment("SLURM_GPUS")
-			? request->gpus / size.nodes
-			: 0,
-		request->gpus_per_node,
-		frozen.gpus_per_node,
-		from_environment("SLURM_GPUS_ON_NODE"),
-		partition->gpus_per_node,
-		recipe_number(frozen.recipe, KEY_GPUS_PER_NODE),
-	};
-
-	for (size_t i = 0; i < COUNT_OF(candidates); i++)
-		if (candidates[i] > 0 && candidates[i] <= LIMIT_GPUS_PER_NODE)
-			return candidates[i];
-	return 0;
-}
-
 static struct step describe_step(spank_t spank, struct plugin *plugin,
 				 const struct request *request)
 {
@@ -154,8 +130,7 @@ static struct step describe_step(spank_t spank, struct plugin *plugin,
 					.tasks = tasks,
 					.uneven = components > 1 ||
 						  (per_node && strchr(per_node, ',')) };
-	step.size.gpus_per_node =
-		gpus_per_node(request, step.size, site_partition(site, step.partition));
+	step.size.gpus_per_node = step_gpus_per_node(&step, request, (const char *const *)environ);
 	return step;
 }
 
@@ -258,20 +233,14 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 	if (!frozen.recipe)
 		return;
 	struct request request = geometry_read(arena);
+	/* An inherited --gpus is the whole job's total, and says nothing of this step. */
+	if (allocates || request.gpus == from_environment("SLURM_GPUS"))
+		request.gpus = 0;
 	struct step step = describe_step(spank, plugin, &request);
 	struct step_verdict verdict = step_judge(arena, &step);
-	if (allocates && !findings_refuse(&verdict.findings)) {
-		/* The variables were judged a moment ago, at submit. */
-		struct findings all = verdict.findings;
-
-		verdict.findings = findings_for(arena, frozen.recipe);
-		for (size_t i = 0; i < all.count; i++)
-			if (!text_after(all.items[i].rule, "env-"))
-				findings_take(
-					&verdict.findings,
-					&(struct findings){ .items = &all.items[i], .count = 1 },
-					SEVERITY_NOTE);
-	}
+	/* A first srun had its variables judged a moment ago, at submit. */
+	if (allocates)
+		findings_drop(&verdict.findings, "env-");
 	if (step.own_options)
 		hold_to_policy(arena, &step, &verdict.findings);
 	if (!allocates && verdict.kind == STEP_RANKS)

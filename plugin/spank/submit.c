@@ -81,18 +81,11 @@ static const char *as_options(struct arena *arena, const struct variables *optio
 static void fill_segment(struct variables *missing, struct verdict *verdict)
 {
 	const struct variable *segment = variables_find(missing, "segment");
-	struct findings kept = findings_for(verdict->findings.arena, NULL);
 
 	if (!segment || internals_set("segment", segment->value))
 		return;
 	variables_remove(missing, "segment");
-	for (size_t i = 0; i < verdict->findings.count; i++)
-		if (!text_equal(verdict->findings.items[i].rule, "segment-choice"))
-			findings_take(&kept,
-				      &(struct findings){ .items = &verdict->findings.items[i],
-							  .count = 1 },
-				      SEVERITY_NOTE);
-	verdict->findings = kept;
+	findings_drop(&verdict->findings, "segment-choice");
 	if (segment_unit(&verdict->plan) > 1)
 		findings_add(
 			&verdict->findings, "segment-unsupported",

@@ -140,6 +140,11 @@ in_job() {
 	equal "$(xargs <out)" "2 1 3 8"
 }
 
+@test "a step may ask for its GPUs in its own way" {
+	in_job 'srun --gres=gpu:4 ./probe' 'PROBE_NAME=half srun --ntasks-per-node=2 --gpus-per-node=2 --moe-set=ep=4 ./probe'
+	equal "$(saw seen.7 WORLD_SIZE) $(saw half.3 WORLD_SIZE) $(saw half.3 SMOE_DP)" "8 4 4"
+}
+
 @test "one task per node gets NODE_RANK and the master, and is left unbound" {
 	script '#SBATCH --ntasks-per-node=1' 'ln -s probe torchrun' 'srun ./torchrun --nproc-per-node=4 pretrain_gpt.py'
 	run_job "$SMALL" job.sh

@@ -61,6 +61,16 @@ void findings_take(struct findings *findings, const struct findings *from, enum 
 	}
 }
 
+void findings_drop(struct findings *findings, const char *prefix)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (!text_after(findings->items[i].rule, prefix))
+			findings->items[kept++] = findings->items[i];
+	findings->count = kept;
+}
+
 void findings_soften(struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++)

@@ -34,6 +34,9 @@ struct finding *findings_add_rule(struct findings *findings, const struct rule *
 /* Copies those of `from` that are at least as grave as `least`, and not there yet. */
 void findings_take(struct findings *findings, const struct findings *from, enum severity least);
 
+/* Removes the findings whose rule starts so. */
+void findings_drop(struct findings *findings, const char *prefix);
+
 /* Turns every error into a warning. */
 void findings_soften(struct findings *findings);
 

@@ -15,6 +15,28 @@ enum step_kind step_classify(struct step_size size)
 	return size.tasks == size.nodes ? STEP_LAUNCHER : STEP_HELPER;
 }
 
+long step_gpus_per_node(const struct step *step, const struct request *own,
+			const char *const *environment)
+{
+	struct step_size size = step->size;
+	const long candidates[] = {
+		divides(size.nodes, size.tasks) ? own->gpus_per_task * (size.tasks / size.nodes)
+						: 0,
+		divides(size.nodes, own->gpus) ? own->gpus / size.nodes : 0,
+		own->gpus_per_node,
+		step->frozen->gpus_per_node,
+		number_or(environ_get(environment, "SLURM_GPUS_ON_NODE"), 1, LIMIT_GPUS_PER_NODE,
+			  0),
+		site_partition(step->site, step->partition)->gpus_per_node,
+		recipe_number(step->frozen->recipe, KEY_GPUS_PER_NODE),
+	};
+
+	for (size_t i = 0; i < COUNT_OF(candidates); i++)
+		if (candidates[i] > 0 && candidates[i] <= LIMIT_GPUS_PER_NODE)
+			return candidates[i];
+	return 0;
+}
+
 struct plan step_plan(const struct step *step)
 {
 	const struct recipe *recipe = step->frozen->recipe;
@@ -31,10 +53,8 @@ struct plan step_plan(const struct step *step)
 	if (nodes == step->frozen->nodes && holds_spares)
 		nodes -= recipe_number(recipe, KEY_SPARE_NODES);
 	long gpus = kind == STEP_HELPER ? step->size.tasks : nodes * per_node;
-	struct plan plan =
-		plan_resolve(recipe, gpu_of_type(site_partition(step->site, step->partition)->gpu),
-			     gpus > 0 && gpus <= LIMIT_GPUS ? gpus : 0, per_node);
-	return plan;
+	return plan_resolve(recipe, gpu_of_type(site_partition(step->site, step->partition)->gpu),
+			    gpus > 0 && gpus <= LIMIT_GPUS ? gpus : 0, per_node);
 }
 
 /* A helper's faults are its own business; a step that may be training is held to the plan. */

@@ -35,6 +35,13 @@ struct step {
 	bool own_options; /* its recipe or overrides have not been checked at submit */
 };
 
+/*
+ * By the step's own GPU options, else as the job was submitted, else as Slurm's variables in
+ * `environment`, the site or the recipe have it. 0 if none of them says.
+ */
+long step_gpus_per_node(const struct step *step, const struct request *own,
+			const char *const *environment);
+
 /* The plan at the step's own size. */
 struct plan step_plan(const struct step *step);
 
