@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Job scripts as people write them: the kinds of step, the user's variables, nested jobs.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../lib/ranks
 

@@ -54,8 +54,9 @@ TEST(reads_inside_shell_strings)
 {
 	assert_string_equal(found(BASH("cd /x && python a.py \\\n " TP " '2' 2>&1 | tee log")),
 			    "command-differs/");
-	assert_string_equal(found(ARGV("numactl", "/bin/sh", "-ec", "bash -c \"x " TP " 2\"")),
-			    "command-differs/");
+	assert_string_equal(
+		found(ARGV("numactl", "/bin/sh", "-ec", "bash -c \"x --seq-length 2048\"")),
+		"command-differs/");
 	assert_string_equal(found(ARGV("bash", "-c", "exec \"$@\"", "-", "x", TP, "2")),
 			    "command-differs/");
 	assert_string_equal(found(BASH("x " TP " 4 # " TP " 3")), "/");

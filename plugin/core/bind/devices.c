@@ -52,7 +52,7 @@ static long find_gpu(const struct machine *machine, const struct numbers *number
 {
 	long index = number_or(word, 0, (long)numbered->count - 1, -1);
 
-	if (index >= 0)
+	if (index >= 0 && numbered->items)
 		return numbered->items[index];
 	for (size_t i = 0; text_after(word, "GPU-") && i < machine->gpu_count; i++)
 		if (machine->gpus[i].uuid &&

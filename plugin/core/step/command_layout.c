@@ -34,13 +34,11 @@ static bool states(const struct recipe *recipe, enum key_id id)
 static const char *effective(struct arena *arena, const struct plan *plan, enum key_id id)
 {
 	const struct layout *layout = plan->recipe->layout;
-	long number = id == KEY_TP    ? plan->tp
-		      : id == KEY_PP  ? plan->pp
-		      : id == KEY_CP  ? plan->cp
-		      : id == KEY_EP  ? plan->ep
-		      : id == KEY_ETP ? plan->etp
-		      : id == KEY_VPP ? plan->vpp
-				      : plan_number(plan, id);
+	const long derived[KEY_COUNT] = {
+		[KEY_TP] = plan->tp, [KEY_PP] = plan->pp, [KEY_VPP] = plan->vpp,
+		[KEY_CP] = plan->cp, [KEY_EP] = plan->ep, [KEY_ETP] = plan->etp
+	};
+	long number = derived[id] ? derived[id] : plan_number(plan, id);
 
 	if (plan->recipe->values[id].state == VALUE_UNSPECIFIED)
 		return NULL;
