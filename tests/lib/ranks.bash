@@ -13,11 +13,15 @@ use_topology() {
 	export PLUGIN_ARGUMENTS=topology=$CLUSTER/topology.xml
 }
 
-setup() {
+enter_probed_directory() {
 	enter_test_directory
 	: >"$SITE"
 	install -m 755 "$SMOE_SOURCE/tests/lib/probe" probe
 	ln -s probe pretrain_gpt.py
+}
+
+setup() {
+	enter_probed_directory
 }
 
 # script LINE...: writes job.sh.

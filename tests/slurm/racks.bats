@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# 72 nodes in four racks of 18. Slurm's blocks are n[1-18] and so on; a site file can say otherwise.
+# 72 nodes in four racks of 18, which only the site file knows of.
 # shellcheck disable=SC2016,SC2154
 
 load ../lib/ranks
@@ -8,14 +8,7 @@ load ../lib/ranks
 export WIDE=--moe-recipe=qwen3-235b-gb200-128
 
 setup_file() {
-	local blocks=()
-	mkdir -p "$CLUSTER"
-	if [[ $(slurmd -V) != *' 22.'* ]]; then
-		printf '%s\n' 'BlockName=a Nodes=n[1-18]' 'BlockName=b Nodes=n[19-36]' \
-			'BlockName=c Nodes=n[37-54]' 'BlockName=d Nodes=n[55-72]' BlockSizes=18 >"$CLUSTER/topology.conf"
-		blocks=(--conf TopologyPlugin=topology/block)
-	fi
-	start_cluster --nodes 72 "${blocks[@]}"
+	start_cluster --nodes 72
 }
 
 in_order() {
@@ -35,30 +28,6 @@ interleaved() {
 # eight NODES [SBATCH-ARGUMENT...]: a job with one expert group on these eight nodes.
 eight() {
 	run_job "$WIDE" --moe-set=pp=1,gbs=32 --moe-skip=memory-floor -w "$@" job.sh
-}
-
-@test "the filled segment keeps Ultra's groups in their racks" {
-	needs_slurm 24.05
-	script 'srun --ntasks-per-node=1 ./pretrain_gpt.py'
-	run_job "$ULTRA" job.sh
-	contains "$(cat submit)" "--segment=16" "the smallest safe one, 4"
-	lacks "$(cat err)" group-spans-domains
-	equal "$(cat seen.* | grep ^SLURM_TOPOLOGY_ADDR= | cut -d. -f1 | sort | uniq -c | awk '{ print $1 }' | xargs)" "16 16 16 16"
-	equal "$(grep -c '^smoe: racks: .* | .* | .* | ' err)" 1
-}
-
-@test "EP 32 on 72 nodes gets a segment of 8, not the largest divisor" {
-	needs_slurm 24.05
-	run as_user sbatch --test-only "$WIDE" --moe-set=pp=1,gbs=1152 --moe-skip=memory-floor -N 72 --wrap true
-	contains "$output" "--segment=8"
-}
-
-@test "a user's segment that cuts a group is refused, naming those that work" {
-	needs_slurm 24.05
-	run -1 as_user sbatch "$ULTRA" --segment=2 --wrap true
-	contains "$output" "[segment-splits-group]" "4, 8 or 16" "try --segment=16"
-	held "$ULTRA" --segment=4
-	lacks "$(cat submit)" "--segment"
 }
 
 @test "a Slurm without segments says that the step may be refused" {
@@ -81,13 +50,6 @@ eight() {
 	eight 'n[19-26]'
 	lacks "$(cat err)" group-spans-domains
 	[[ -e seen.31 ]]
-}
-
-@test "Slurm's blocks stand in where the site names no domains" {
-	needs_slurm 24.05
-	script 'srun --ntasks-per-node=1 ./pretrain_gpt.py'
-	eight 'n[15-22]'
-	contains "$(grep error err)" "ranks 0-31 on n[15-18] | n[19-22]"
 }
 
 @test "with another dispatcher, or a smaller HybridEP domain, a split group is a warning" {
