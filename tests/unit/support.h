@@ -44,6 +44,13 @@ struct verdict verdict_of(const struct job *job);
 /* The rules of that severity among the findings, comma-separated. */
 const char *rules_found(const struct findings *findings, enum severity severity);
 
+/* cmocka 2 deprecates the one name, and cmocka 1 lacks the other. */
+#ifdef assert_int_in_range
+#undef assert_in_range
+#define assert_in_range(value, least, most) \
+	assert_int_in_range((intmax_t)(value), (intmax_t)(least), (intmax_t)(most))
+#endif
+
 #define assert_contains(text, part) \
 	do { \
 		if (!strstr((text), (part))) \
