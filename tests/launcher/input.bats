@@ -231,6 +231,7 @@ repeat() {
 @test "hundreds of overrides that each expand to the limit take little memory" {
 	local set
 	set=$(repeat 225 'layout=(t*9)*7000,moe_layer_freq=[1]*16384,')$(repeat 60 model=dsv3,)
+	# shellcheck disable=SC2016 # for the inner shell
 	run -1 bash -c 'ulimit -v 65536 && exec smoe check --set "$1"' - "$set"
 	contains "$output" "the layout places 63000 layers" "moe_layer_freq lists 16384 layers"
 }
