@@ -193,7 +193,9 @@ bool overrides_apply(struct arena *arena, const struct catalog *catalog, struct 
 	for (size_t i = 0; ok && i < pairs->count; i++)
 		ok = apply_and_record(arena, catalog, recipe, pairs->items[i], error);
 	expand_values(arena, recipe);
-	if (ok)
+	/* A configuration's variables are what its own runner will set, whatever we could derive.
+	 */
+	if (ok && !recipe->from_flags)
 		yield_newly_fatal(arena, recipe, &fatal_before);
 	return ok;
 }
