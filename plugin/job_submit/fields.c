@@ -11,7 +11,6 @@
 #define SLURM_UNSET 4294967294.0
 #define SLURM_UNSET_SHORT 65534
 #define SLURM_NOT_SHARED 0
-#define SLURM_THREAD_SPEC 0x8000
 #define SLURM_TAKES_JOBS 1
 
 #define MOST_ALTERNATES 16
@@ -124,7 +123,6 @@ static struct demand requested_demand(const struct call *call)
 {
 	int table = call->request;
 	struct demand demand = shared_demand(call, table);
-	long special_cores = short_count_in(call, table, "core_spec");
 
 	demand.node_list = fields_text(call, table, "req_nodes");
 	demand.contiguous = short_count_in(call, table, "contiguous");
@@ -135,7 +133,7 @@ static struct demand requested_demand(const struct call *call)
 	demand.tasks_per_gpu = short_count_in(call, table, "ntasks_per_tres");
 	demand.sockets_per_node = short_count_in(call, table, "sockets_per_node");
 	demand.exclusive = fields_number(call, table, "shared") == SLURM_NOT_SHARED ||
-			   (special_cores && !(special_cores & SLURM_THREAD_SPEC));
+			   short_count_in(call, table, "core_spec");
 	return demand;
 }
 
@@ -241,6 +239,8 @@ struct update fields_update(const struct call *call)
 			 .heterogeneous = fields_number(call, call->record, "het_job_id") > 0 },
 		.comment = fields_text(call, call->record, "admin_comment"),
 		.change = requested_demand(call),
+		/* 26.05 does and 24.11 does not; only the former has this field. */
+		.limit_follows_tasks = fields_number(call, call->request, "segment_size") >= 0,
 		.moves = is_changed(call, "partition") || is_changed(call, "account") ||
 			 is_changed(call, "qos"),
 	};

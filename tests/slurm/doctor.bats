@@ -5,7 +5,7 @@ load ../lib/controller
 
 setup_file() {
 	local blocks=()
-	if slurm_at_least 24.05; then
+	if [[ $(slurmd -V) != *' 22.'* ]]; then
 		mkdir -p "$CLUSTER"
 		printf '%s\n' 'BlockName=odd Nodes=n1,n3' 'BlockName=even Nodes=n2,n4' BlockSizes=2 >"$CLUSTER/interleaved"
 		printf '%s\n' 'BlockName=a Nodes=n[1-2]' 'BlockName=b Nodes=n[3-4]' BlockSizes=2 >"$CLUSTER/topology.conf"

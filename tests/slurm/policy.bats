@@ -156,8 +156,8 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 	refused policy-require-recipe --partition=free,batch "${EIGHT_GPUS[@]}"
 	refused policy-require-recipe --partition=closed "${EIGHT_GPUS[@]}"
 	write_site 'default_partition: batch' "${PRODUCTION/\[batch\]/[free]}"
-	scontrol create reservation=ours partition=free nodes=ALL starttime=now+1hour duration=1 \
-		users="$(as_user id -un)"
+	scontrol create reservation=ours partition=free 'nodes=n[1-4]' starttime=now+1hour duration=1 \
+		users="$(id -un)"
 	run ! hold --reservation=ours "${EIGHT_GPUS[@]}"
 	scontrol delete reservation=ours
 	contains "$output" "[policy-require-recipe]"
@@ -188,7 +188,11 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 			update_refused policy-unbounded "$job" "$change"
 		done
 	done
+	for request in --gres=gpu:4 --exclusive; do
+		update_refused policy-unbounded "$(hold --ntasks=1 "$request")" NumTasks=400
+	done
 	job=$(hold --nodes=1 --exclusive)
+	update "$job" NumTasks=4
 	update_refused policy-require-recipe "$job" NumNodes=2-2
 	equal "$(squeue -h -j "$job" -o %D)" 1
 }
@@ -215,7 +219,8 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 
 @test "updates cannot get there in steps, nor by failing halfway" {
 	job=$(hold --partition=free --ntasks=4 --gres=gpu:4)
-	update_refused policy-unbounded "$job" Partition=batch
+	run ! update "$job" Partition=batch
+	contains "$(grep 'smoe: refused' "$LOG" | tail -n 1)" "job=$job " gpus=16
 	job=$(hold --partition=free --gres=gpu:4)
 	update_refused policy-unbounded "$job" 'ReqNodeList=n[1-4]'
 	job=$(hold)

@@ -37,7 +37,8 @@ struct update {
 	const char *comment;   /* its AdminComment; may be NULL */
 	struct demand change;  /* only what the update states */
 	struct seat new_seat;
-	bool moves; /* to another partition, account or QOS */
+	bool limit_follows_tasks; /* this Slurm raises a node limit that it chose itself */
+	bool moves;		  /* to another partition, account or QOS */
 };
 
 struct decision {

@@ -69,12 +69,24 @@ static struct submission job_before(struct arena *arena, const struct update *up
 	return job;
 }
 
+/* Only a stamp tells a limit that the user gave from one that Slurm derived from the tasks. */
+static bool tasks_lift_limit(struct arena *arena, const struct update *update)
+{
+	struct stamp stamp = stamp_read(arena, update->comment);
+	long limit = update->job.demand.max_nodes;
+
+	return update->limit_follows_tasks && limit && update->change.tasks > limit &&
+	       (!stamp.found || stamp.most_nodes);
+}
+
 static struct submission job_after(struct arena *arena, const struct update *update)
 {
 	struct submission job = job_before(arena, update);
 
 	job.demand = with_new_gpus(with_new_counts(job.demand, &update->change), &update->change);
 	job.seat = update->new_seat;
+	if (tasks_lift_limit(arena, update))
+		job.demand.max_nodes = number_max(job.demand.max_nodes, update->change.tasks);
 	return job;
 }
 
@@ -143,13 +155,15 @@ static void judge_unseen(const struct site *site, struct submission job, long no
 			finding->severity;
 }
 
-static void judge_state(const struct site *site, const struct submission *job,
-			struct decision *decision)
+static void judge_state(const struct site *site, const struct update *update,
+			const struct submission *job, struct decision *decision)
 {
 	struct applicant applicant = { 0 };
 
 	if (job->heterogeneous)
 		applicant.how_to_bound = "submit the heterogeneous job again instead";
+	else if (tasks_lift_limit(decision->findings.arena, update))
+		applicant.how_to_bound = "submit the job again with --nodes and --ntasks instead";
 	else if (!job->demand.max_nodes)
 		applicant.how_to_bound = BOUND_FIRST;
 	admission_judge_policy(site, job, applicant, decision);
@@ -164,10 +178,11 @@ static void judge_halfway(const struct site *site, const struct update *update,
 
 	job.seat = update->new_seat;
 	if (update->moves && (changes_counts(change) || changes_gpus(change)))
-		judge_state(site, &job, &trial);
+		judge_state(site, update, &job, &trial);
 	job.demand = with_new_counts(job.demand, change);
+	job.demand.max_nodes = job_after(trial.findings.arena, update).demand.max_nodes;
 	if (changes_counts(change) && changes_gpus(change))
-		judge_state(site, &job, &trial);
+		judge_state(site, update, &job, &trial);
 	for (size_t i = 0; i < trial.findings.count; i++)
 		trial.findings.items[i].message =
 			text_format(trial.findings.arena,
@@ -187,7 +202,7 @@ struct decision admission_of_update(struct arena *arena, const struct site *site
 
 	if (decision.frozen)
 		admission_judge_layout(site, &after, &decision);
-	judge_state(site, &after, &decision);
+	judge_state(site, update, &after, &decision);
 	if (!decision.findings.count)
 		judge_halfway(site, update, before, &decision);
 	if (!decision.findings.count && unseen && admission_concerns(arena, &after))

@@ -44,7 +44,7 @@ const char *stamp_write(struct arena *arena, const struct frozen *frozen, struct
 	}
 	if (stamp.whole_nodes)
 		text_add(&text, ";" WHOLE_NODES);
-	if (stamp.most_nodes > 1)
+	if (stamp.most_nodes > (text.length ? 0 : 1))
 		text_add(&text, ";" MOST_NODES "%ld", stamp.most_nodes);
 	return text.length ? text_format(arena, MARK "%s", text.data + 1) : NULL;
 }
@@ -58,6 +58,7 @@ struct stamp stamp_read(struct arena *arena, const char *comment)
 	for (size_t i = 0; i < words.count; i++) {
 		struct words fields = words_split(arena, text_after(words.items[i], MARK), ";");
 
+		stamp.found |= fields.count > 0;
 		stamp.whole_nodes |= words_contain(&fields, WHOLE_NODES);
 		for (size_t j = 0; j < fields.count; j++)
 			stamp.most_nodes = number_max(

@@ -8,6 +8,7 @@
 #include "core/recipe/frozen.h"
 
 struct stamp {
+	bool found;	  /* set by stamp_read() */
 	bool whole_nodes; /* the job may have every GPU of its nodes */
 	long most_nodes;  /* for a job without a node limit of its own; else 0 */
 };
