@@ -153,34 +153,48 @@ static void put_none(struct writer *writer, enum key_id id)
 						 : "null");
 }
 
+static void put_layout(struct writer *writer, const struct layout *layout)
+{
+	const char *symbols = layout->problem ? "invalid" : layout->symbols;
+
+	put(writer, keys[KEY_LAYOUT].megatron, keys[KEY_LAYOUT].bridge,
+	    writer->bridge ? text_format(writer->arena, "\"%s\"", symbols) : symbols);
+}
+
+/* Megatron-LM refuses the flag beside another way of interleaving; Bridge wants it to agree. */
+static bool put_implied_vpp(struct writer *writer)
+{
+	const struct plan *plan = writer->plan;
+
+	if (!plan->recipe->layout && !plan_has(plan, KEY_LAYERS_PER_VIRTUAL_STAGE) &&
+	    plan_number(plan, KEY_VPP) != 1)
+		return false;
+	put(writer, NULL, keys[KEY_VPP].bridge,
+	    plan->vpp > 1 ? text_format(writer->arena, "%ld", plan->vpp) : "null");
+	return true;
+}
+
 /* The keys that the plan derives, whatever the recipe says. */
 static bool put_derived(struct writer *writer, enum key_id id)
 {
 	const struct plan *plan = writer->plan;
-	const struct layout *layout = plan->recipe->layout;
+	const long sizes[KEY_COUNT] = { [KEY_TP] = plan->tp,
+					[KEY_PP] = plan->pp,
+					[KEY_CP] = plan->cp,
+					[KEY_EP] = plan->ep,
+					[KEY_ETP] = plan->etp };
+	bool is_overlap = id == KEY_EP_OVERLAP || id == KEY_TP_OVERLAP || id == KEY_P2P_OVERLAP;
 
-	if (id == KEY_TP || id == KEY_PP || id == KEY_CP)
-		put_size(writer, id, id == KEY_TP ? plan->tp : id == KEY_PP ? plan->pp : plan->cp);
-	else if (id == KEY_EP || id == KEY_ETP)
-		put_size(writer, id, id == KEY_EP ? plan->ep : plan->etp);
+	if (sizes[id])
+		put_size(writer, id, sizes[id]);
 	else if (id == KEY_SP)
 		put_switch(writer, keys[id].megatron, keys[id].bridge, plan->sp);
-	else if (id == KEY_LAYOUT && layout)
-		put(writer, keys[id].megatron, keys[id].bridge,
-		    layout->problem  ? "invalid"
-		    : writer->bridge ? text_format(writer->arena, "\"%s\"", layout->symbols)
-				     : layout->symbols);
-	else if (id == KEY_VPP && plan_number(plan, id) == 1 && !layout)
-		put(writer, NULL, keys[id].bridge, "null");
-	else if (id == KEY_VPP && (layout || plan_has(plan, KEY_LAYERS_PER_VIRTUAL_STAGE)))
-		/* Megatron-LM refuses the flag beside these; Bridge wants it to agree. */
-		put(writer, NULL, keys[id].bridge,
-		    plan->vpp > 1 ? text_format(writer->arena, "%ld", plan->vpp) : "null");
-	else if ((id == KEY_EP_OVERLAP || id == KEY_TP_OVERLAP || id == KEY_P2P_OVERLAP) &&
-		 (plan_on(plan, id) || recipe_off(plan->recipe, id)))
+	else if (id == KEY_LAYOUT && plan->recipe->layout)
+		put_layout(writer, plan->recipe->layout);
+	else if (is_overlap && (plan_on(plan, id) || recipe_off(plan->recipe, id)))
 		put_overlap(writer, id);
 	else
-		return false;
+		return id == KEY_VPP && put_implied_vpp(writer);
 	return true;
 }
 
