@@ -8,7 +8,11 @@ export SMALL=qwen3-30b-gb200-8-bf16
 export DOMAIN=NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN
 
 setup_file() {
-	start_cluster --nodes 3
+	umask 022
+	mkdir -p "$CLUSTER"
+	printf 'smoe = { site = "%s" }\ndofile("%s")\n' "$SITE" \
+		"$SMOE_PREFIX/share/smoe/job_submit.lua" >"$CLUSTER/script"
+	start_cluster --nodes 3 --job-submit-lua "$CLUSTER/script"
 }
 
 # both_ways FUNCTION: every program reads plugstack.conf anew, so the cluster can stay up.
@@ -172,4 +176,19 @@ refusal_shows() {
 
 @test "sbatch's own refusal is shown, with status 1" {
 	both_ways refusal_shows
+}
+
+policy_needs_the_plugin() {
+	echo 'policies: [{name: strict, require_recipe: yes}]' >"$SITE"
+	run as_user smoe submit "$SMALL" --hold -- true
+	if [[ $WAY == plugin ]]; then
+		contains "$output" "Submitted batch job"
+	else
+		equal "$status" 1
+		contains "$output" "[policy-require-recipe]"
+	fi
+}
+
+@test "only the plugin satisfies require_recipe at the controller" {
+	both_ways policy_needs_the_plugin
 }
