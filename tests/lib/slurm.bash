@@ -80,7 +80,7 @@ needs_root() {
 # slurm_at_least 24.05
 slurm_at_least() {
 	local version
-	version=$(sbatch --version)
+	version=$(slurmd -V) # unlike sbatch, it needs no configuration to say
 	printf '%s\n' "$1" "${version##* }" | sort -VC
 }
 
