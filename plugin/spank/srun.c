@@ -13,7 +13,10 @@
 #include "spank/internals.h"
 #include "spank/landing.h"
 
+#define GPUS_VARIABLE "SLURM_GPUS_PER_NODE"
+
 static const char *enclosing_plan;
+static const char *withheld_gpus;
 static int components;
 
 /* Set by srun_post_opt() if this step has a plan. */
@@ -24,6 +27,22 @@ static bool allocates;
 static long from_environment(const char *name)
 {
 	return number_or(getenv(name), 1, LIMIT_TOKENS, 0);
+}
+
+/* What we filled in for the job must not change what the script's own srun options mean. */
+static void withhold_filled_options(struct arena *arena, const struct frozen *job)
+{
+	/* An inherited task count would beat the step's --ntasks-per-node. */
+	if (job->filled_tasks && job->filled_tasks == from_environment("SLURM_NTASKS") &&
+	    getenv("SLURM_NTASKS_PER_NODE")) {
+		unsetenv("SLURM_NTASKS");
+		unsetenv("SLURM_NPROCS");
+	}
+	/* Beside this, 26.05 refuses a step's --gres. A step has the job's GPUs without it. */
+	if (job->gpus_per_node && job->gpus_per_node == from_environment(GPUS_VARIABLE)) {
+		withheld_gpus = text_format(arena, "%ld", job->gpus_per_node);
+		unsetenv(GPUS_VARIABLE);
+	}
 }
 
 void srun_init(struct plugin *plugin)
@@ -37,13 +56,8 @@ void srun_init(struct plugin *plugin)
 		return;
 	enclosing_plan = arena_strdup(&plugin->arena, plan);
 	options_forget_inherited();
-	/* A task count that the user never gave must not beat the step's own --ntasks-per-node. */
-	if (frozen_read(&plugin->arena, plan, &enclosing, &error) && enclosing.filled_tasks &&
-	    enclosing.filled_tasks == from_environment("SLURM_NTASKS") &&
-	    getenv("SLURM_NTASKS_PER_NODE")) {
-		unsetenv("SLURM_NTASKS");
-		unsetenv("SLURM_NPROCS");
-	}
+	if (frozen_read(&plugin->arena, plan, &enclosing, &error))
+		withhold_filled_options(&plugin->arena, &enclosing);
 }
 
 static void turn_off(spank_t spank, struct arena *arena)
@@ -74,6 +88,8 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 	const struct choices *choices = &plugin->choices;
 
 	components++;
+	if (withheld_gpus && !geometry_names_gpus(arena))
+		setenv(GPUS_VARIABLE, withheld_gpus, 0);
 	if (text_equal(choices->recipe, "none")) {
 		turn_off(spank, arena);
 		return;

@@ -141,8 +141,10 @@ in_job() {
 }
 
 @test "a step may ask for its GPUs in its own way" {
-	in_job 'srun --gres=gpu:4 ./probe' 'PROBE_NAME=half srun --ntasks-per-node=2 --gpus-per-node=2 --moe-set=ep=4 ./probe'
+	in_job 'srun --gres=gpu:4 ./probe' 'PROBE_NAME=half srun --ntasks-per-node=2 --gpus-per-node=2 --moe-set=ep=4 ./probe' \
+		'PROBE_NAME=bare srun ./probe'
 	equal "$(saw seen.7 WORLD_SIZE) $(saw half.3 WORLD_SIZE) $(saw half.3 SMOE_DP)" "8 4 4"
+	equal "$(saw bare.7 SLURM_GPUS_PER_NODE) $(saw bare.7 CUDA_VISIBLE_DEVICES)" "4 0,1,2,3"
 }
 
 @test "one task per node gets NODE_RANK and the master, and is left unbound" {
