@@ -67,7 +67,7 @@ static struct origin find_origin(const struct ledger *ledger, const struct reque
 
 	*size = (struct step_size){ .nodes = variable("SLURM_STEP_NUM_NODES", 0),
 				    .tasks = variable("SLURM_STEP_NUM_TASKS", 0),
-				    .uneven = spread && strchr(spread, ',') };
+				    .irregular = spread && strchr(spread, ',') };
 	size->gpus_per_node = step_gpus_per_node(step, own, step->environment);
 	/* Among several tasks on a node, a LOCAL_RANK is only left over from the user's shell. */
 	if (ledger_user_value(ledger, "LOCAL_RANK") &&
@@ -131,19 +131,28 @@ static void check_racks(struct arena *arena, const struct step *step, const stru
 	step_judge_racks(step, &racks, node_of_task, verdict);
 }
 
+/* task/affinity reports its own default as mask_cpu, so a user's masks cannot be told from that. */
+static bool srun_was_told_how_to_bind(void)
+{
+	const char *type = getenv("SLURM_CPU_BIND_TYPE");
+
+	return type && *type && !text_after(type, "mask_cpu");
+}
+
 static const char *bind(const struct cli *cli, enum bind_mode mode, const struct origin *origin)
 {
 	const char *users = getenv("SMOE_USER_BOUND");
 	const char *xml = cli_value(cli, "topology");
-	struct bind_request request = { .mode = mode,
-					.cpus = !comma_list_has(users, "cpus"),
-					.memory = !comma_list_has(users, "memory") &&
-						  !getenv("SLURM_MEM_BIND_TYPE"),
-					.slurm_task = origin->slurm_task,
-					.rank = origin->task.rank,
-					.local_rank = origin->task.local_rank,
-					.local_ranks = origin->local_ranks,
-					.environment = (const char *const *)environ };
+	struct bind_request request = {
+		.mode = mode,
+		.cpus = !comma_list_has(users, "cpus") && !srun_was_told_how_to_bind(),
+		.memory = !comma_list_has(users, "memory") && !getenv("SLURM_MEM_BIND_TYPE"),
+		.slurm_task = origin->slurm_task,
+		.rank = origin->task.rank,
+		.local_rank = origin->task.local_rank,
+		.local_ranks = origin->local_ranks,
+		.environment = (const char *const *)environ
+	};
 	struct findings findings = findings_for(cli->arena, NULL);
 	struct binder binder = binder_open(cli->arena, cli->install.module_dir,
 					   xml ? xml : getenv(TOPOLOGY_VARIABLE));

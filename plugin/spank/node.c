@@ -163,25 +163,26 @@ static struct task describe_task(spank_t spank)
 	return task;
 }
 
-/* A step of ranks or launchers has its own size; anything else describes the whole job. */
+static struct plan plan_at(struct step step, long nodes, long gpus_per_node)
+{
+	step.size = (struct step_size){ nodes, nodes * gpus_per_node, gpus_per_node, false };
+	return step_plan(&step);
+}
+
+/* At the step's own size if its ranks fill the layout, else at the whole job's. */
 static struct plan plan_for(const struct frozen *frozen, const struct task *task,
 			    const char *partition)
 {
-	const char *gpus = node.orders ? strstr(node.orders, "gpus=") : NULL;
+	const char *stated = node.orders ? strstr(node.orders, "gpus=") : NULL;
+	long gpus = number_or(stated ? text_after(stated, "gpus=") : kept("SLURM_GPUS_ON_NODE"), 1,
+			      LIMIT_GPUS_PER_NODE, 0);
 	struct step step = { .frozen = frozen, .site = &node.site, .partition = partition };
+	struct plan own = plan_at(step, task->nodes, gpus);
 
-	step.size.gpus_per_node =
-		number_or(gpus ? strchr(gpus, '=') + 1 : kept("SLURM_GPUS_ON_NODE"), 1,
-			  LIMIT_GPUS_PER_NODE, 0);
-	step.size.nodes = task->nodes;
-	if (task->kind == STEP_HELPER) {
-		step.size.nodes =
-			number_or(kept("SLURM_JOB_NUM_NODES"), 1, LIMIT_GPUS, frozen->nodes);
-		if (frozen->gpus_per_node)
-			step.size.gpus_per_node = frozen->gpus_per_node;
-	}
-	step.size.tasks = step.size.nodes * step.size.gpus_per_node;
-	return step_plan(&step);
+	if (task->kind != STEP_HELPER && own.dp && own.edp)
+		return own;
+	return plan_at(step, number_or(kept("SLURM_JOB_NUM_NODES"), 1, LIMIT_GPUS, frozen->nodes),
+		       frozen->gpus_per_node ? frozen->gpus_per_node : gpus);
 }
 
 static void print_record(struct arena *arena, const struct frozen *frozen, const struct plan *plan,

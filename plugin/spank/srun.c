@@ -142,10 +142,10 @@ static struct step describe_step(spank_t spank, struct plugin *plugin,
 	for (int i = 0; i < argc && argv[i]; i++)
 		words_add(arena, &command, argv[i]);
 	step.invocation = command_inspect(arena, &command);
-	step.size = (struct step_size){ .nodes = nodes,
-					.tasks = tasks,
-					.uneven = components > 1 ||
-						  (per_node && strchr(per_node, ',')) };
+	step.size = (struct step_size){ .nodes = nodes, .tasks = tasks };
+	/* salloc's shell may be a step of one task, and is no launcher. */
+	step.size.irregular = components > 1 || (per_node && strchr(per_node, ',')) ||
+			      internals_get(arena, "interactive");
 	step.size.gpus_per_node = step_gpus_per_node(&step, request, (const char *const *)environ);
 	return step;
 }

@@ -121,7 +121,7 @@ misplaced() {
 	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
 	cd "$BATS_TEST_TMPDIR"
 	SMOE_TOPOLOGY=$TOPOLOGIES/two-cpu-crossed.xml CUDA_VISIBLE_DEVICES=1,0 \
-		"$SMOE_SOURCE/tests/lib/torchrun" --nproc-per-node=2 smoe exec qwen3-30b-gb200-8-bf16 --set ep=2 -- "$SMOE_SOURCE/tests/lib/probe"
+		"$SMOE_SOURCE/tests/lib/torchrun" --nproc-per-node 2 --no-python smoe exec qwen3-30b-gb200-8-bf16 --set ep=2 -- "$SMOE_SOURCE/tests/lib/probe"
 	equal "$(grep -hE '^(cpus|SMOE_CPUS|RANK|NUM_OF_HYBRID.*)=' seen.0 | sort | xargs)" \
 		"$(printf '%s\n' cpus=0 SMOE_CPUS=0 RANK=0 NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN=2 | sort | xargs)"
 	grep -qx cpus=1 seen.1

@@ -82,7 +82,7 @@ cpus() {
 @test "smoe exec binds the ranks that a per-node launcher forks" {
 	install -m 755 "$SMOE_SOURCE/tests/lib/torchrun" torchrun
 	SUBMIT=(--ntasks-per-node=1)
-	step ./torchrun --nproc-per-node=2 smoe exec -- ./probe
+	step ./torchrun --nproc-per-node 2 --no-python smoe exec -- ./probe
 	equal "$(cpus) $(saw seen.1 SMOE_CPUS) $(saw seen.1 policy)" "1 0 0 bind:0"
 	equal "$(saw seen.1 RANK) $(saw seen.1 LOCAL_RANK) $(saw seen.1 MASTER_ADDR) $(saw seen.1 SMOE_DP)" "1 1 n1 2"
 	lacks "$output" env-differs

@@ -167,6 +167,7 @@ in_job() {
 	in_job 'srun -N 1 ./pretrain_gpt.py || echo refused' 'PROBE_NAME=other srun -N 1 ./probe'
 	contains "$(cat err)" "4 ranks, not a multiple of EP 8 [world-expert-grid]"
 	equal "$(cat out) $(saw other.3 WORLD_SIZE)" "refused 4"
+	equal "$(saw other.3 SMOE_DP)" 8
 	[[ ! -e seen.0 ]]
 }
 

@@ -43,6 +43,37 @@ refused() {
 	equal "$output" ""
 }
 
+# example FILE LANGUAGE NUMBER: that fenced block of a page.
+example() {
+	awk -v fence="\`\`\`$2" -v wanted="$3" '/^```/ { inside = $0 == fence && ++seen == wanted; next } inside' "$SMOE_SOURCE/$1"
+}
+
+@test "the README's session is real, with ... for what it leaves out" {
+	script true
+	shown=$(example README.md console 1)
+	said=$(sed -n 's/^\$ //p' <<<"$shown" | while read -r line; do
+		echo "\$ $line"
+		eval "as_user $line" 2>&1 || true
+	done)
+	pattern=${shown//[/\\[}
+	# shellcheck disable=SC2053 # a pattern
+	[[ $said == ${pattern//.../*} ]] || fail "$said"
+}
+
+@test "the user's guide's job scripts run as written" {
+	ln -s probe python
+	install -m 755 "$SMOE_SOURCE/tests/lib/torchrun" torchrun
+	example docs/users.md sh 2 >job.sh
+	PATH=$PWD:$PATH run_job "$ULTRA" job.sh
+	equal "$(saw seen.255 RANK)" 255
+	rm seen.*
+	example docs/users.md sh 3 >job.sh
+	PATH=$PWD:$PATH run_job job.sh
+	lacks "$(cat submit err)" error torchrun-per-gpu command-differs
+	equal "$(saw seen.255 RANK) $(saw seen.255 SMOE_DP)" "255 16"
+	equal "$(saw seen.255 SMOE_CPUS)" "$(saw seen.255 cpus)"
+}
+
 @test "63 nodes are refused with the arithmetic and counts that work" {
 	refused "$ULTRA" -N 63
 	contains "$stderr" "63 nodes x 4 GPUs = 252 ranks" "TP 4 x PP 4 = 16 [world-dense-grid]" \

@@ -109,7 +109,7 @@ struct arguments {
 	const struct recipe *recipe;
 	long world, tp, pp, cp, ep, etp, vpp, layers, extra, heads, groups, experts, seq, mbs, gbs;
 	long ends[2]; /* layers on the first and last rank; -1 if unset */
-	bool uneven;
+	bool irregular;
 };
 
 static long stated_or(const struct recipe *recipe, enum key_id id, long fallback)
@@ -141,7 +141,7 @@ static struct arguments arguments_of(const struct recipe *recipe, long world)
 	args.etp = stated_or(recipe, KEY_ETP, args.tp);
 	args.groups = stated_or(recipe, KEY_QUERY_GROUPS, args.heads);
 	args.gbs = stated_or(recipe, KEY_GBS, args.mbs * (world / (args.tp * args.cp * args.pp)));
-	args.uneven = args.ends[0] >= 0 || args.ends[1] >= 0;
+	args.irregular = args.ends[0] >= 0 || args.ends[1] >= 0;
 	if (recipe->layout)
 		args.vpp = number_max(recipe->layout->stages / args.pp, 1);
 	return args;

@@ -8,7 +8,7 @@ const char *const step_kind_names[STEP_KIND_COUNT] = { "helper", "launcher", "ra
 
 enum step_kind step_classify(struct step_size size)
 {
-	if (size.uneven || !size.nodes)
+	if (size.irregular || !size.nodes)
 		return STEP_HELPER;
 	if (size.tasks == size.nodes * size.gpus_per_node)
 		return STEP_RANKS;

@@ -20,7 +20,7 @@ struct step_size {
 	long nodes;
 	long tasks;
 	long gpus_per_node; /* 0 if unknown */
-	bool uneven;	    /* the nodes do not all run as many tasks */
+	bool irregular;	    /* its tasks are unevenly spread, heterogeneous, or a shell */
 };
 
 enum step_kind step_classify(struct step_size size);
