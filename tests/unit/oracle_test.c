@@ -141,7 +141,7 @@ static struct arguments arguments_of(const struct recipe *recipe, long world)
 	args.etp = stated_or(recipe, KEY_ETP, args.tp);
 	args.groups = stated_or(recipe, KEY_QUERY_GROUPS, args.heads);
 	args.gbs = stated_or(recipe, KEY_GBS, args.mbs * (world / (args.tp * args.cp * args.pp)));
-	args.irregular = args.ends[0] >= 0 || args.ends[1] >= 0;
+	args.uneven = args.ends[0] >= 0 || args.ends[1] >= 0;
 	if (recipe->layout)
 		args.vpp = number_max(recipe->layout->stages / args.pp, 1);
 	return args;
