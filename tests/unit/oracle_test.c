@@ -109,7 +109,7 @@ struct arguments {
 	const struct recipe *recipe;
 	long world, tp, pp, cp, ep, etp, vpp, layers, extra, heads, groups, experts, seq, mbs, gbs;
 	long ends[2]; /* layers on the first and last rank; -1 if unset */
-	bool irregular;
+	bool uneven;
 };
 
 static long stated_or(const struct recipe *recipe, enum key_id id, long fallback)
