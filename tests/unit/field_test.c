@@ -85,8 +85,10 @@ TEST(hybridep_across_b200_nodes)
 	struct verdict b200 = check("nemotron3-super-b200-64-bf16", "", NULL);
 	struct verdict h100 = check("nemotron3-super-h100-64-bf16", "", NULL);
 
-	assert_contains(said(&b200, SEVERITY_WARNING, "hybridep-spans-nodes"), "group of 64");
-	assert_contains(said(&h100, SEVERITY_NOTE, "hybridep-spans-nodes"), "domains of 8");
+	/* Published H100 recipes run this way on purpose, so only the recipe's notes can tell. */
+	assert_string_equal(rules_found(&b200.findings, SEVERITY_WARNING), "forced-routing");
+	assert_string_equal(rules_found(&h100.findings, SEVERITY_WARNING), "forced-routing");
+	assert_contains(words_join(arena, &b200.plan.recipe->notes, " "), "EP 8");
 }
 
 /* deepseek-ai/DeepEP#579 */

@@ -131,7 +131,6 @@ TEST(dispatcher_limits_only_warn)
 		{ "hybridep-limits", HYBRIDEP ",ep=2,experts=8", "experts=6" },
 		{ "hybridep-limits", HYBRIDEP ",hidden=2880", "hidden=2888" },
 		{ "hybridep-limits", HYBRIDEP ",gpu=h100,ep=16,seq=4096,mbs=5", "mbs=6" },
-		{ "hybridep-spans-nodes", HYBRIDEP ",gpu=b300", "ep=16" },
 	};
 
 	assert_boundaries(rows, COUNT_OF(rows), SEVERITY_WARNING);

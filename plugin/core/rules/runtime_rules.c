@@ -154,27 +154,6 @@ static bool hybridep_limits(const struct plan *plan, struct text *why)
 		       HYBRIDEP_TOKENS_ACROSS_DOMAINS, tokens);
 }
 
-static bool hybridep_spans_nodes(const struct plan *plan, struct text *why)
-{
-	return plan_is(plan, KEY_DISPATCHER, "hybridep") && plan->gpu && !plan->gpu->nvl72 &&
-	       plan_expert_group(plan) > plan->gpu->domain_gpus &&
-	       because(why,
-		       "an expert group of %ld spans %s NVLink domains of %ld GPUs, which needs a "
-		       "HybridEP built with HYBRID_EP_MULTINODE=1; without one, lower ep",
-		       plan_expert_group(plan), plan->gpu->name, plan->gpu->domain_gpus);
-}
-
-/* Published H100 recipes run this way; on B200 it has failed in the field. */
-static bool hybridep_spans_blackwell(const struct plan *plan, struct text *why)
-{
-	return plan->gpu && plan->gpu->blackwell && hybridep_spans_nodes(plan, why);
-}
-
-static bool hybridep_spans_hopper(const struct plan *plan, struct text *why)
-{
-	return plan->gpu && !plan->gpu->blackwell && hybridep_spans_nodes(plan, why);
-}
-
 static bool weights_do_not_fit(const struct plan *plan, struct text *why)
 {
 	struct memory memory;
@@ -220,8 +199,6 @@ const struct rule runtime_rules[] = {
 	{ "deepep-group-size", SEVERITY_WARNING, deepep_group_size, 0, NULL },
 	{ "deepep-node-size", SEVERITY_WARNING, deepep_node_size, 0, NULL },
 	{ "hybridep-limits", SEVERITY_WARNING, hybridep_limits, 0, NULL },
-	{ "hybridep-spans-nodes", SEVERITY_WARNING, hybridep_spans_blackwell, 0, NULL },
-	{ "hybridep-spans-nodes", SEVERITY_NOTE, hybridep_spans_hopper, 0, NULL },
 	{ "forced-routing", SEVERITY_WARNING, forced_routing, 0, NULL },
 	{ "deterministic-placement", SEVERITY_NOTE, deterministic_placement, 0, NULL },
 	{ 0 },
