@@ -178,15 +178,19 @@ static int run(struct cli *cli)
 		return cli_misuse(cli, "give the command to run after --");
 	if (!job_load(cli, &job, &error) || !read_request(cli, &job, &error))
 		return cli_fail(&error);
-	if (!report_gate(cli->arena, &job, &verdict))
-		return EXIT_REFUSED;
-	if (!verdict.size.nodes)
-		return cli_misuse(cli, "give the size with --gpus or --nodes, and --gpus-per-node");
 
 	struct sbatch sbatch = sbatch_ask(cli->arena);
 	/* The plugin reads recipes, but not Megatron-LM's test configurations. */
 	bool plugin = sbatch_has(&sbatch, "moe-recipe") && !cli_value(cli, "no-plugin") &&
 		      !job.recipe->from_flags;
+	/* The plugin gives the same warnings, so they are left to it. */
+	bool passes_quietly =
+		plugin && !cli_value(cli, "dry-run") && verdict_reach(cli->arena, &job, &verdict);
+	if (!passes_quietly && !report_gate(cli->arena, &job, &verdict))
+		return EXIT_REFUSED;
+	if (!verdict.size.nodes)
+		return cli_misuse(cli, "give the size with --gpus or --nodes, and --gpus-per-node");
+
 	submission.has_segments = !sbatch.lacks_segments;
 	if (!options_are_known(cli, &sbatch, &error) || !read_command(cli, &submission, &error))
 		return cli_misuse(cli, "%s", error.message);
