@@ -89,9 +89,12 @@ resident_kib() {
 	equal "$(grep -c 'cannot be checked' "$LOG")" 0
 	run -0 without_smoe srun --nodes=4 true
 	[[ -n ${SMOE_VALGRIND-} ]] || return 0
-	stop_controller
+	# Another script makes Slurm close the old Lua state, and with it all that the module holds.
+	use_script 'function slurm_job_submit() return 0 end' 'function slurm_job_modify() return 0 end'
+	hold
+	restart_controller
 	contains "$(cat valgrind.*)" "HEAP SUMMARY"
 	# Any block or error with a frame of ours, whether lost or still reachable.
-	equal "$(grep -hE 'arena_|controller\.so|\((module|fields|admission[a-z_]*|shelf)\.c:' valgrind.* | sort -u)" ""
-	restart_controller
+	ours=$(grep -hE 'arena_|controller\.so|\((module|fields|admission[a-z_]*|shelf)\.c:' valgrind.* | sort -u)
+	equal "$ours" ""
 }
