@@ -28,6 +28,15 @@ libcore_la_SOURCES = \
 	plugin/core/bind/machine.h \
 	plugin/core/bind/placement.c \
 	plugin/core/bind/placement.h \
+	plugin/core/controller/admission.c \
+	plugin/core/controller/admission.h \
+	plugin/core/controller/admission_update.c \
+	plugin/core/controller/demand.c \
+	plugin/core/controller/demand.h \
+	plugin/core/controller/shelf.c \
+	plugin/core/controller/shelf.h \
+	plugin/core/controller/stamp.c \
+	plugin/core/controller/stamp.h \
 	plugin/core/env/allocator.c \
 	plugin/core/env/allocator.h \
 	plugin/core/env/derive.c \
@@ -107,19 +116,10 @@ libcore_la_SOURCES = \
 	plugin/core/rules/rule.c \
 	plugin/core/rules/rule.h \
 	plugin/core/rules/runtime_rules.c \
-	plugin/core/site/admission.c \
-	plugin/core/site/admission.h \
-	plugin/core/site/admission_update.c \
-	plugin/core/site/demand.c \
-	plugin/core/site/demand.h \
 	plugin/core/site/policy.c \
 	plugin/core/site/policy.h \
-	plugin/core/site/shelf.c \
-	plugin/core/site/shelf.h \
 	plugin/core/site/site.c \
 	plugin/core/site/site.h \
-	plugin/core/site/stamp.c \
-	plugin/core/site/stamp.h \
 	plugin/core/step/command.c \
 	plugin/core/step/command.h \
 	plugin/core/step/command_layout.c \

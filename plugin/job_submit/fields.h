@@ -4,7 +4,7 @@
 
 #include <lua.h>
 
-#include "core/site/admission.h"
+#include "core/controller/admission.h"
 
 /* One call from Slurm. The numbers are places on Lua's stack. Any read may raise a Lua error. */
 struct call {

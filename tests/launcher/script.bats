@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The script that smoe submit writes. tests/slurm/launch.bats runs it.
+# The script that smoe submit writes. tests/slurm/submit.bats runs it.
 # shellcheck disable=SC2016,SC2154
 
 load ../lib/common

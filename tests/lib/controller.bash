@@ -16,7 +16,7 @@ start_controller() {
 	printf 'smoe = { site = "%s" }\ndofile("%s")\n' "$SITE" "$SCRIPT" >"$CLUSTER/script"
 	start_cluster --job-submit-lua "$CLUSTER/script" --conf 'PartitionName=free Nodes=ALL' "$@"
 	cc -shared -fPIC -I"$(dirname "$(realpath "$(command -v sbatch)")")/../include" \
-		-o "$CLUSTER/carrier.so" "$SMOE_SOURCE/tests/slurm/carrier.c"
+		-o "$CLUSTER/carrier.so" "$SMOE_SOURCE/tests/slurm/plugins/carrier.c"
 	echo "required $CLUSTER/carrier.so" >"$CLUSTER/own-plugins"
 	sed "s|^PlugStackConfig=.*|PlugStackConfig=$CLUSTER/own-plugins|" "$SLURM_CONF" >"$CLUSTER/own.conf"
 }

@@ -1,233 +1,195 @@
 #!/usr/bin/env bats
-# The main job on 64 nodes: what sbatch fills in and refuses, and what 256 ranks get.
-# shellcheck disable=SC2016,SC2154
+# smoe submit on real Slurm: each test runs with the plugin loaded, then without it.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../lib/ranks
 
+export SMALL=qwen3-30b-gb200-8-bf16
+export DOMAIN=NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN
+
 setup_file() {
-	use_topology gb200.xml
-	start_cluster --nodes 64
+	umask 022
+	mkdir -p "$CLUSTER"
+	printf 'smoe = { site = "%s" }\ndofile("%s")\n' "$SITE" \
+		"$SMOE_PREFIX/share/smoe/job_submit.lua" >"$CLUSTER/script"
+	start_cluster --nodes 3 --job-submit-lua "$CLUSTER/script"
 }
 
-refused() {
-	run -1 --separate-stderr as_user sbatch "$@" --wrap true
-	equal "$output" ""
-	queue_is_empty
-}
-
-@test "one option runs 256 tuned ranks on 64 nodes for an unprivileged user" {
-	script 'srun ./probe'
-	run_job "$ULTRA" job.sh
-	equal "$(grep -c 'filled in' submit)" 1
-	contains "$(cat submit)" "--nodes=64 --ntasks=256 --ntasks-per-node=4 --gpus-per-node=4 --exclusive --mem=0"
-	equal "$(job_field "$JOB" JobState)" COMPLETED
-	equal "$(find . -name 'seen.*' | wc -l)" 256
-	for variable in CUDA_DEVICE_MAX_CONNECTIONS=32 NCCL_GRAPH_REGISTER=0 NCCL_NVLS_ENABLE=0 \
-		PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True TORCH_NCCL_HIGH_PRIORITY=1 \
-		TORCH_NCCL_AVOID_RECORD_STREAMS=1 NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN=16 \
-		NUM_OF_TOKENS_PER_CHUNK_COMBINE_API=128 NVLINK_DOMAIN_SIZE=72 USE_MNNVL=1 \
-		NVTE_FWD_LAYERNORM_SM_MARGIN=20 NVTE_BWD_LAYERNORM_SM_MARGIN=20 NVTE_CPU_OFFLOAD_V1=1 \
-		NVTE_CUTEDSL_FUSED_GROUPED_MLP=1 WORLD_SIZE=256 MASTER_ADDR=n1 \
-		"MASTER_PORT=$(saw seen.0 MASTER_PORT)" SMOE_RECIPE=nemotron3-ultra-256 SMOE_TP=4 \
-		SMOE_PP=4 SMOE_CP=1 SMOE_EP=16 SMOE_ETP=1 SMOE_DP=16 CUDA_VISIBLE_DEVICES=0,1,2,3; do
-		equal "$variable $(grep -lxF "$variable" seen.* | wc -l)" "$variable 256"
-	done
-	run awk -F= 'FNR == 1 { rank = substr(FILENAME, 6) } { seen[rank, $1] = $2 }
-		END {
-			for (r = 0; r < 256; r++)
-				if (seen[r, "RANK"] != r || seen[r, "LOCAL_RANK"] != r % 4 ||
-				    seen[r, "SLURMD_NODENAME"] != "n" (int(r / 4) + 1) ||
-				    seen[r, "SMOE_CPUS"] != seen[r, "cpus"] || seen[r, "policy"] !~ /^bind:/)
-					print "wrong rank " r
-		}' seen.*
-	equal "$output" ""
-}
-
-# example FILE LANGUAGE NUMBER: that fenced block of a page.
-example() {
-	awk -v fence="\`\`\`$2" -v wanted="$3" '/^```/ { inside = $0 == fence && ++seen == wanted; next } inside' "$SMOE_SOURCE/$1"
-}
-
-@test "the README's session is real, with ... for what it leaves out" {
-	script true
-	shown=$(example README.md console 1)
-	said=$(sed -n 's/^\$ //p' <<<"$shown" | while read -r line; do
-		echo "\$ $line"
-		eval "as_user $line" 2>&1 || true
-	done)
-	pattern=${shown//[/\\[}
-	# shellcheck disable=SC2053 # a pattern
-	[[ $said == ${pattern//.../*} ]] || fail "$said"
-}
-
-@test "the user's guide's job scripts run as written" {
-	ln -s probe python
-	install -m 755 "$SMOE_SOURCE/tests/lib/torchrun" torchrun
-	example docs/users.md sh 2 >job.sh
-	PATH=$PWD:$PATH run_job "$ULTRA" job.sh
-	equal "$(saw seen.255 RANK)" 255
-	rm seen.*
-	example docs/users.md sh 3 >job.sh
-	PATH=$PWD:$PATH run_job job.sh
-	lacks "$(cat submit err)" error torchrun-per-gpu command-differs
-	equal "$(saw seen.255 RANK) $(saw seen.255 SMOE_DP)" "255 16"
-	equal "$(saw seen.255 SMOE_CPUS)" "$(saw seen.255 cpus)"
-}
-
-@test "63 nodes are refused with the arithmetic and counts that work" {
-	refused "$ULTRA" -N 63
-	contains "$stderr" "63 nodes x 4 GPUs = 252 ranks" "TP 4 x PP 4 = 16 [world-dense-grid]" \
-		"try --nodes=64 or --nodes=32"
-}
-
-@test "the size is checked however it is asked for" {
-	for request in "-n 252" "--gpus=252" "-G gb200:252" "-N 63 --gres=gpu:4" "-N 63 --exclusive" \
-		"-N 63 --gpus-per-node=gb200:4" "-n 252 --gpus-per-task=1" "-N 42 --gres=gpu:gb200:3" \
-		"-n 63 --ntasks-per-node=1" "-w n[1-63]" "-N 63 --ntasks-per-node=1 --gpus-per-task=4"; do
-		read -ra options <<<"$request"
-		refused "$ULTRA" "${options[@]}"
-		contains "$request: $stderr" "[world-dense-grid]"
-	done
-	SBATCH_GPUS=252 refused "$ULTRA"
-	contains "$stderr" "[world-dense-grid]"
-	SBATCH_GPUS_PER_NODE=3 refused "$ULTRA" -N 10
-	contains "$stderr" "10 nodes x 3 GPUs"
-}
-
-@test "only what is unset is filled" {
-	for request in "-N 32" "-n 128" "--gpus=128" "-N 32 --gres=gpu:gb200:4" "-n 128 --gpus-per-task=1" \
-		"-w n[1-32]" "-N 32 --ntasks-per-node=4"; do
-		read -ra options <<<"$request"
-		held "$ULTRA" "${options[@]}"
-		equal "$request: $(shape "$JOB")" "$request: 32 128"
-		contains "$(cat submit)" "[gpu-count]"
-		[[ $request != *gpu* ]] || lacks "$(grep 'filled in' submit)" "--gpus-per-node"
-	done
-	held "$ULTRA" --mem=500 --ntasks-per-node=1 --cpus-per-task=8
-	equal "$(shape "$JOB") $(job_field "$JOB" MinMemoryNode) $(job_field "$JOB" CPUs/Task)" "64 64 500M 8"
-}
-
-@test "part of a node is not made exclusive" {
-	echo 'hardware: {gpu: gb200, gpus: 2}' >two.yaml
-	held --moe-recipe=two.yaml
-	contains "$(cat submit)" "--nodes=1 --ntasks=2 --ntasks-per-node=2 --gpus-per-node=2"
-	lacks "$(cat submit)" --exclusive --mem
-}
-
-@test "every fix can be pasted onto the command" {
-	for request in "-N 63" "-n 252" "--gpus=gb200:252" "--moe-set=pp=8" "--moe-set=ep=48" "-N 48"; do
-		read -ra options <<<"$request"
-		refused "$ULTRA" "${options[@]}"
-		fixes=${stderr##*smoe: try }
-		while read -r fix; do
-			# This cluster is too small for some of them, which is for Slurm to say.
-			run eval "as_user sbatch --test-only $ULTRA $request $fix --wrap true"
-			contains "$output" "filled in"
-		done <<<"${fixes// or /$'\n'}"
+# both_ways FUNCTION: every program reads plugstack.conf anew, so the cluster can stay up.
+both_ways() {
+	for WAY in plugin exec; do
+		echo "through $WAY"
+		setup
+		mkdir bin
+		if [[ $WAY == plugin ]]; then cat "$CLUSTER/plugins"; fi >"$CLUSTER/plugstack.conf"
+		PATH=$PWD/bin:$PATH "$1"
+		leave_cluster_idle
 	done
 }
 
-@test "a node range is refused, naming the counts in it that work" {
-	refused "$ULTRA" -N 20-64
-	contains "$stderr" "[node-range]" "32 or 64"
+# hand_in ARGUMENT...: sets JOB, and checks that the expected way was taken.
+hand_in() {
+	as_user smoe submit --json -o out -e err "$@" >answer 2>said || fail "$(cat said)" || return
+	JOB=$(jq .job_id answer)
+	equal "$(jq -r 'if .plugin then "plugin" else "exec" end' answer)" "$WAY"
 }
 
-@test "the wrong GPU, task count, recipe or option is refused" {
-	refused "$ULTRA" --gpus-per-node=h100:4
-	contains "$stderr" "tuned for gb200" "[gpu-type]"
-	refused "$ULTRA" --ntasks-per-node=2
-	contains "$stderr" "[tasks-per-node]" "--ntasks-per-node=4"
-	refused --moe-recipe=nemotron-ultra-256
-	contains "$stderr" "did you mean nemotron3-ultra-256?"
-	refused --moe-set=tp=2
-	contains "$stderr" "add --moe-recipe"
-	refused "$ULTRA" --moe-set=epp=2
-	contains "$stderr" "did you mean ep?"
-	refused "$ULTRA" --moe-bind=socket
-	refused "$ULTRA" --moe-skip=world-dense-grd
-	refused --moe-recipe=inherit
-	printf 'parallel:\n  tp: 4x\n' >bad.yaml
-	refused --moe-recipe=bad.yaml
-	contains "$stderr" "bad.yaml:2: tp:"
+finish() {
+	await 180 has_left_queue "$JOB"
+	[[ $(job_field "$JOB" JobState) == COMPLETED ]] || fail "$(cat err)"
 }
 
-@test "a heterogeneous job is refused whichever part names the recipe" {
-	script true
-	run -1 as_user sbatch "$ULTRA" -N 32 : -N 1 job.sh
-	contains "$output" "[heterogeneous-job]"
-	run -1 as_user sbatch -N 1 : "$ULTRA" -N 32 job.sh
-	contains "$output" "[heterogeneous-job]"
-	queue_is_empty
+launch() {
+	hand_in "$@"
+	finish
 }
 
-@test "a skipped rule becomes a warning" {
-	held "$ULTRA" -N 48 --moe-skip=gbs-divisible
-	contains "$(cat submit)" "warning" "(skipped) [gbs-divisible]"
+# Starts the ranks as torchrun does, which needs PyTorch and so is not here.
+stand_in_for_torchrun() {
+	cat >bin/torchrun <<-'END'
+		#!/bin/bash
+		while [[ $1 != --no-python ]]; do
+			name=${1%%=*} && declare "${name//-/_}=${1#*=}" && shift
+		done
+		for ((i = 0; i < __nproc_per_node; i++)); do
+			rank=$((__node_rank * __nproc_per_node + i))
+			RANK=$rank LOCAL_RANK=$i WORLD_SIZE=$((__nnodes * __nproc_per_node)) \
+				LOCAL_WORLD_SIZE=$__nproc_per_node TORCHELASTIC_RUN_ID=none \
+				MEETING=$__master_addr:$__master_port "${@:2}" || exit
+		done
+	END
+	chmod 755 bin/torchrun
 }
 
-@test "the option works as a directive and in a script on standard input" {
-	script "#SBATCH $ULTRA" '#SBATCH --moe-set=ep=8' '#SBATCH -N 32' true
-	JOB=$(as_user sbatch --parsable -H job.sh)
-	equal "$(shape "$JOB")" "32 128"
-	JOB=$(as_user sbatch --parsable -H -N 16 < <(cat job.sh))
-	equal "$(shape "$JOB")" "16 64"
+# Takes the options of pyxis off srun's line, and runs the tasks on the host.
+stand_in_for_pyxis() {
+	cat >bin/srun <<-END
+		#!/bin/bash
+		for word; do [[ \$word == --container-* ]] || words+=("\$word"); done
+		exec $(command -v srun) "\${words[@]}"
+	END
+	chmod 755 bin/srun
 }
 
-@test "salloc and srun fill and refuse as sbatch does" {
-	run -1 as_user salloc "$ULTRA" -N 63 true
-	contains "$output" "[world-dense-grid]"
-	run -1 as_user srun "$ULTRA" -N 63 true
-	contains "$output" "[world-dense-grid]"
-	queue_is_empty
-	run -0 as_user salloc --moe-recipe=qwen3-30b-gb200-8-bf16 sh -c 'echo "shell $SMOE_EP $USE_MNNVL"; srun ./probe'
-	contains "$output" "shell 8 1" "[forced-routing]"
-	equal "$(saw seen.7 RANK) $(saw seen.7 WORLD_SIZE) $(saw seen.7 USE_MNNVL)" "7 8 1"
-	rm seen.*
-	run -0 as_user srun --moe-recipe=qwen3-30b-gb200-8-bf16 ./probe
-	equal "$(saw seen.7 RANK) $(saw seen.7 WORLD_SIZE) $(saw seen.7 USE_MNNVL)" "7 8 1"
+ranks_get_the_plan() {
+	SBATCH_GPUS_PER_NODE=1 launch "$SMALL" --set ep=4 -t 7 -J 'my job' -- ./probe
+	contains "$(cat said)" "ignoring SBATCH_GPUS_PER_NODE=1"
+	equal "$(grep -c forced-routing said)" 1
+	equal "$(shape "$JOB") $(job_field "$JOB" TimeLimit)" "2 8 00:07:00"
+	for rank in 0 7; do
+		env=$(for name in RANK WORLD_SIZE LOCAL_RANK "$DOMAIN" SMOE_EP; do saw "seen.$rank" "$name"; done)
+		equal "${env//$'\n'/ }" "$rank 8 $((rank % 4)) 4 4"
+	done
+	equal "$(saw seen.7 MASTER_ADDR)" "$(saw seen.0 SLURMD_NODENAME)"
+	equal "$(saw seen.7 SMOE_CPUS)" "$(saw seen.7 cpus)"
 }
 
-@test "the site says how GPUs are asked for, and whether nodes are whole" {
-	echo 'partitions: {default: {gpu_request: gres, whole_nodes: no}}' >"$SITE"
-	held "$ULTRA"
-	contains "$(cat submit)" "--gres=gpu:4"
-	lacks "$(cat submit)" --exclusive --mem
-	echo 'partitions: {batch: {gpu_request: none}}' >"$SITE"
-	held "$ULTRA" -p batch
-	lacks "$(cat submit)" --gres --gpus
-	contains "$(cat submit)" --exclusive
+@test "every rank gets its variables, and sbatch the user's options" {
+	both_ways ranks_get_the_plan
 }
 
-@test "a user's fatal variable is refused at submit, unless it is not exported" {
-	NCCL_ALGO=Tree refused "$ULTRA" --moe-deterministic
-	contains "$stderr" "NCCL_ALGO=Tree" "[env-determinism]" "--moe-set=env.NCCL_ALGO=Ring"
-	refused "$ULTRA" --moe-deterministic --export=ALL,NCCL_ALGO=Tree
-	NCCL_ALGO=Tree held "$ULTRA" --moe-deterministic --export=NIL
+arguments_arrive() {
+	local odd=('two words' "it's" '"q"' '$(touch gone)' '`touch gone`' $'a\n#SBATCH -N1\r\nb' '' '*'
+		'back\slash' "\\" $'\xff\x01' 'é' '~' '!!' -- --nodes=9 '%j' '#')
+	local one=(--gpus 1 --set "model=none,ep=1")
+	stand_in_for_torchrun
+	launch "$SMALL" "${one[@]}" -- bash -c 'printf "%s\0" "$@" >plain' - "${odd[@]}"
+	printf '%s\0' "${odd[@]}" | cmp - plain
+	launch "$SMALL" "${one[@]}" --torchrun -- bash -c 'printf "%s\0" "$@" >colon' - : "${odd[@]}"
+	printf '%s\0' : "${odd[@]}" | cmp - colon
+	[[ ! -e gone ]]
 }
 
-@test "a job without the option sees no difference, even with a broken site file" {
-	echo 'locked_env: [' >"$SITE"
-	script 'srun ./probe'
-	run_job -N 1 -n 2 job.sh
-	equal "$(cat submit err)" ""
-	equal "$(shape "$JOB") $(saw seen.1 policy)" "1 2 default"
-	run -1 grep -E '^(SMOE_(RECIPE|LEDGER)|SLURM_[^=]*(SMOE|smoe)|NCCL_|RANK=)' seen.1
-	refused "$ULTRA"
-	contains "$stderr" "$SITE:"
+@test "any argument arrives byte for byte" {
+	both_ways arguments_arrive
 }
 
-@test "a site file that others could replace is refused" {
-	chmod 666 "$SITE"
-	run -1 as_user sbatch "$ULTRA" --wrap true
-	chmod 644 "$SITE"
-	contains "$output" "writable by group or others"
+values_arrive() {
+	local quoted=$'a "b" \'c\' #d \\ \\" $(e) hetjob' broken=$'a\n#SBATCH --nodes=3'
+	as_user smoe submit "$SMALL" --dry-run --comment "$quoted" --set "env.ODD=$quoted" -- \
+		sh -c 'printf %s "$ODD" >odd.$RANK' >job.sh
+	run_job job.sh
+	equal "$(cat odd.5)" "$quoted"
+	contains "$(scontrol show job "$JOB")" "Comment=$quoted"
+	launch "$SMALL" --comment "$broken" --set "env.ODD=$broken" -- sh -c 'printf %s "$ODD" >odd.$RANK'
+	equal "$(cat odd.5) $(shape "$JOB")" "$broken 2 8"
 }
 
-@test "the plugin exports only what Slurm looks for, and links no hwloc" {
-	run -0 env LC_ALL=C nm -D --defined-only --format=just-symbols "$PLUGIN"
-	equal "${lines[*]}" "plugin_name plugin_type plugin_version slurm_spank_exit slurm_spank_init slurm_spank_init_post_opt slurm_spank_local_user_init slurm_spank_task_init slurm_spank_user_init spank_plugin_version"
-	run -0 nm -D --defined-only --format=just-symbols "$SMOE_PREFIX/lib/smoe/topology.so"
-	equal "$output" smoe_topology
-	run -0 readelf -d "$PLUGIN" "$SMOE_PREFIX/bin/smoe"
-	lacks "$output" libhwloc libslurm
+@test "a kept script runs as it is, and values stay text in it" {
+	both_ways values_arrive
+}
+
+plan_is_frozen() {
+	printf 'extends: %s\nenv: {MARK: before}\n' "$SMALL" >'my recipe.yaml'
+	hand_in 'my recipe.yaml' --hold --args megatron -- sh -c 'echo "$MARK $*" >said.$RANK' -
+	echo 'not: [a recipe' >'my recipe.yaml'
+	scontrol release "$JOB"
+	finish
+	equal "$(cat said.7)" "before $(smoe args "$SMALL" 2>/dev/null)"
+}
+
+@test "editing the recipe changes nothing for a queued job" {
+	both_ways plan_is_frozen
+}
+
+torchrun_runs_once_a_node() {
+	stand_in_for_torchrun
+	launch "$SMALL" --torchrun -- sh -c 'env >rank.$RANK'
+	equal "$(shape "$JOB") $(echo rank.*)" "2 2 $(echo rank.{0..7})"
+	equal "$(saw rank.6 LOCAL_RANK) $(saw rank.6 "$DOMAIN") $(saw rank.6 SMOE_DP)" "2 8 8"
+	equal "$(saw rank.6 MEETING)" "$(saw rank.0 SLURMD_NODENAME):$(saw rank.0 MASTER_PORT)"
+}
+
+@test "--torchrun starts one launcher on each node" {
+	both_ways torchrun_runs_once_a_node
+}
+
+containers_get_variables() {
+	stand_in_for_pyxis
+	stand_in_for_torchrun
+	for launcher in "" --torchrun; do
+		rm -f rank.*
+		launch "$SMALL" --container-image image.sqsh $launcher -- sh -c 'env >rank.$RANK'
+		lacks "$(jq -r .script answer)" "smoe exec"
+		equal "$(saw rank.6 LOCAL_RANK) $(saw rank.6 WORLD_SIZE) $(saw rank.6 "$DOMAIN")" "2 8 8"
+		equal "$(saw rank.6 MASTER_ADDR):$(saw rank.6 MASTER_PORT)" \
+			"$(saw rank.0 SLURMD_NODENAME):$(saw rank.0 MASTER_PORT | grep -x '[0-9]*')"
+	done
+}
+
+@test "a container gets the variables with no smoe inside it" {
+	both_ways containers_get_variables
+}
+
+spares_stay_idle() {
+	launch "$SMALL" --set spare_nodes=1 --export=NIL -- /bin/sh -c 'echo $WORLD_SIZE >rank.$RANK'
+	equal "$(job_field "$JOB" NumNodes) $(echo rank.*) $(cat rank.7)" "3 $(echo rank.{0..7}) 8"
+}
+
+@test "spare nodes are allocated but run no rank, even with nothing exported" {
+	both_ways spares_stay_idle
+}
+
+refusal_shows() {
+	run -1 smoe submit "$SMALL" -p nowhere -- true
+	contains "$output" "sbatch: error:" nowhere
+}
+
+@test "sbatch's own refusal is shown, with status 1" {
+	both_ways refusal_shows
+}
+
+policy_needs_the_plugin() {
+	echo 'policies: [{name: strict, require_recipe: yes}]' >"$SITE"
+	run as_user smoe submit "$SMALL" --hold -- true
+	if [[ $WAY == plugin ]]; then
+		contains "$output" "Submitted batch job"
+	else
+		equal "$status" 1
+		contains "$output" "[policy-require-recipe]"
+	fi
+}
+
+@test "only the plugin satisfies require_recipe at the controller" {
+	both_ways policy_needs_the_plugin
 }

@@ -1,5 +1,5 @@
-#include "core/site/demand.h"
-#include "core/site/stamp.h"
+#include "core/controller/demand.h"
+#include "core/controller/stamp.h"
 #include "tests/unit/support.h"
 
 #define ULTRA "nemotron3-ultra-256"

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/site/shelf.h"
+#include "core/controller/shelf.h"
 #include "tests/unit/support.h"
 
 static char directory[] = "/tmp/smoe-shelf.XXXXXX";

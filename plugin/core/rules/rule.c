@@ -68,7 +68,7 @@ static const struct rule raised_rules[] = {
 	RAISED("policy-unbounded", ERROR),
 	RAISED("policy-deterministic", ERROR),
 	RAISED("policy-forced-routing", ERROR),
-	/* site/admission.c */
+	/* controller/admission.c */
 	RAISED("policy-plan", ERROR),
 	RAISED("plan-damaged", ERROR),
 	{ 0 },

@@ -3,9 +3,9 @@
 #define SMOE_ADMISSION_H
 
 #include "core/recipe/frozen.h"
-#include "core/site/demand.h"
+#include "core/controller/demand.h"
 #include "core/site/policy.h"
-#include "core/site/shelf.h"
+#include "core/controller/shelf.h"
 
 /* Where the site file does not say: the most that common servers hold. */
 #define ASSUMED_NODE_GPUS 8

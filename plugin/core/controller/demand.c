@@ -1,4 +1,4 @@
-#include "core/site/demand.h"
+#include "core/controller/demand.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
-#include "core/site/admission.h"
+#include "core/controller/admission.h"
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
 #include "core/plan/verdict.h"
 #include "core/recipe/overrides.h"
-#include "core/site/stamp.h"
+#include "core/controller/stamp.h"
 
 bool admission_concerns(struct arena *arena, const struct submission *job)
 {

@@ -1,4 +1,4 @@
-#include "core/site/stamp.h"
+#include "core/controller/stamp.h"
 
 #include "core/base/limits.h"
 #include "core/base/number.h"

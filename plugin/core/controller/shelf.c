@@ -1,4 +1,4 @@
-#include "core/site/shelf.h"
+#include "core/controller/shelf.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -7,8 +7,8 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
-#include "core/site/admission.h"
-#include "core/site/stamp.h"
+#include "core/controller/admission.h"
+#include "core/controller/stamp.h"
 
 #define BOUND_FIRST "first set NumNodes=N-N, in an update of its own"
 
