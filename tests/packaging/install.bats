@@ -187,7 +187,7 @@ left_only_the_site_file() {
 	contains "$output" --without-slurm
 	"$RELEASE/configure" --without-slurm
 	make deb
-	equal "$(echo ./*.deb | wc -w)" 1
+	lacks "$(echo ./*.deb)" slurm
 	apt_get install ./smoe_*.deb
 	as_user smoe check nemotron3-ultra-256
 }
