@@ -19,6 +19,21 @@ AC_DEFUN([SMOE_MISSING], [missing="$missing
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [SMOE_MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config])])
 PKG_CHECK_MODULES([YAML], [yaml-0.1], [], [SMOE_MISSING([libyaml], [libyaml-dev], [libyaml-devel])])
+
+dnl Loading a shared libyaml is half of what the plugin costs a job that does not use it.
+AC_ARG_ENABLE([static-yaml],
+	[AS_HELP_STRING([--disable-static-yaml], [link the plugin to the shared libyaml in any case])])
+AC_MSG_CHECKING([whether libyaml can be linked into the plugin])
+saved_flags="$CFLAGS" saved_libs="$LIBS"
+CFLAGS="$CFLAGS $YAML_CFLAGS -shared -fPIC" LIBS="-Wl,-z,text -Wl,-l:libyaml.a $LIBS"
+PLUGIN_YAML_LIBS=$YAML_LIBS static_yaml=no
+AS_IF([test "$enable_static_yaml" != no],
+	[AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <yaml.h>]], [[return yaml_parser_parse(0, 0);]])],
+		[PLUGIN_YAML_LIBS=-Wl,-l:libyaml.a static_yaml=yes])])
+CFLAGS="$saved_flags" LIBS="$saved_libs"
+AC_MSG_RESULT([$static_yaml])
+AC_SUBST([PLUGIN_YAML_LIBS])
+
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
 	[SMOE_MISSING([hwloc 2], [libhwloc-dev], [hwloc-devel])])
 PKG_CHECK_MODULES([JSON], [json-c], [], [SMOE_MISSING([json-c], [libjson-c-dev], [json-c-devel])])

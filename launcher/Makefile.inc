@@ -2,7 +2,7 @@ bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = launcher/completions/smoe
 
 bin_PROGRAMS += smoe
-smoe_LDADD = libbinder.la libcore.la $(JSON_LIBS)
+smoe_LDADD = libbinder.la libcore.la $(YAML_LIBS) $(JSON_LIBS)
 smoe_SOURCES = \
 	launcher/cli.c \
 	launcher/cli.h \

@@ -8,7 +8,7 @@ tests_unit_libsupport_la_SOURCES += tests/unit/megatron_support.c tests/unit/meg
 tests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 
 # Each unit test is one file, built with these.
-LDADD = tests/unit/libsupport.la libcore.la $(CMOCKA_LIBS)
+LDADD = tests/unit/libsupport.la libcore.la $(YAML_LIBS) $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/unit/catalog_test
 check_PROGRAMS += tests/unit/env_test

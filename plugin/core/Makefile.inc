@@ -1,5 +1,4 @@
 noinst_LTLIBRARIES += libcore.la
-libcore_la_LIBADD = $(YAML_LIBS)
 libcore_la_SOURCES = \
 	plugin/core/base/arena.c \
 	plugin/core/base/arena.h \

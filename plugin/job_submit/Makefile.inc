@@ -8,7 +8,7 @@ controller_la_SOURCES = \
 	plugin/job_submit/fields.h \
 	plugin/job_submit/module.c
 controller_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA_CFLAGS)
-controller_la_LIBADD = libcore.la
+controller_la_LIBADD = libcore.la $(YAML_LIBS)
 controller_la_LDFLAGS = $(MODULE_LINK) -Wl,--version-script=$(srcdir)/plugin/job_submit/module.map
 EXTRA_controller_la_DEPENDENCIES = plugin/job_submit/module.map
 

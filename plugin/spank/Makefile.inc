@@ -13,7 +13,9 @@ SPANK_FILES = \
 	plugin/spank/plugin.h \
 	plugin/spank/srun.c \
 	plugin/spank/submit.c
-SPANK_LINK = $(MODULE_LINK) -Wl,--gc-sections -Wl,--version-script=$(srcdir)/plugin/spank/spank.map
+# Every sbatch on the site loads this, so it is mapped in as few pieces as can be.
+SPANK_LINK = $(MODULE_LINK) $(PLUGIN_YAML_LIBS) -Wl,-z,noseparate-code -Wl,--gc-sections \
+	-Wl,--version-script=$(srcdir)/plugin/spank/spank.map
 
 if WITH_SLURM
 noinst_LTLIBRARIES += libspank.la

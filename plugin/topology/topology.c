@@ -13,6 +13,7 @@
 #define NVIDIA 0x10de
 #define CLASS_VGA 0x0300
 #define CLASS_3D 0x0302
+#define PCI_DEVICES "/sys/bus/pci/devices"
 #define LARGEST_XML (64L << 20)
 
 static struct idset to_idset(hwloc_const_bitmap_t bitmap)
@@ -36,14 +37,22 @@ static hwloc_bitmap_t to_bitmap(const struct idset *set)
 	return bitmap;
 }
 
-/* A file under /proc or /sys, beneath hwloc's own alternative root if there is one. */
-static const char *read_system_file(struct arena *arena, const char *path)
+/* A path under /proc or /sys, beneath hwloc's own alternative root if there is one. */
+static const char *system_path(struct arena *arena, const char *path)
 {
 	const char *root = getenv("HWLOC_FSROOT");
-	struct error error;
 
-	return file_read(arena, text_format(arena, "%s%s", root ? root : "", path), NULL, NULL,
-			 &error);
+	return text_format(arena, "%s%s", root ? root : "", path);
+}
+
+static const char *read_system_file(struct arena *arena, const char *directory, const char *name)
+{
+	struct error error;
+	const char *text =
+		file_read(arena, text_format(arena, "%s/%s", system_path(arena, directory), name),
+			  NULL, NULL, &error);
+
+	return text ? text_trim(arena, text) : NULL;
 }
 
 static void read_cpus(struct arena *arena, hwloc_topology_t topology, struct machine *machine)
@@ -92,11 +101,11 @@ static void read_memory(struct arena *arena, hwloc_topology_t topology, bool nat
 			struct machine *machine)
 {
 	const char *listed =
-		native ? read_system_file(arena, "/sys/devices/system/node/has_cpu") : NULL;
+		native ? read_system_file(arena, "/sys/devices/system/node", "has_cpu") : NULL;
 	struct error error;
 
 	/* The kernel's own list settles it where there is one. */
-	if (listed && idset_parse(text_trim(arena, listed), &machine->memory_nodes, &error))
+	if (listed && idset_parse(listed, &machine->memory_nodes, &error))
 		return;
 	machine->memory_nodes = (struct idset){ 0 };
 	for (hwloc_obj_t node = NULL;
@@ -115,52 +124,89 @@ static const char *driver_field(struct arena *arena, const char *information, co
 	return text_trim(arena, arena_strndup(arena, line, strcspn(line, "\n")));
 }
 
-static struct machine_gpu read_gpu(struct arena *arena, hwloc_topology_t topology,
-				   hwloc_obj_t device, const struct machine *machine)
+/* NVSwitches share the vendor, and a BMC's display shares the class. */
+static bool is_gpu(unsigned long vendor, unsigned long class)
 {
-	const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
-	hwloc_const_cpuset_t local = hwloc_get_non_io_ancestor_obj(topology, device)->cpuset;
-	struct machine_gpu gpu = {
-		.address = text_format(arena, "%04x:%02x:%02x.%x", pci->domain, pci->bus, pci->dev,
-				       pci->func),
-		.cpus = to_idset(local),
-		.located =
-			idset_count(&machine->memory_nodes) == 1 ||
-			!hwloc_bitmap_isequal(local, hwloc_topology_get_topology_cpuset(topology)),
-	};
-	const char *information = read_system_file(
-		arena, text_format(arena, "/proc/driver/nvidia/gpus/%s/information", gpu.address));
-
-	gpu.minor = number_or(driver_field(arena, information, "Device Minor:"), 0, IDSET_SIZE, -1);
-	gpu.uuid = driver_field(arena, information, "GPU UUID:");
-	return gpu;
+	return vendor == NVIDIA && (class == CLASS_3D || class == CLASS_VGA);
 }
 
-/* A domain may have more than four digits. */
+static void add_gpu(struct arena *arena, struct machine *machine, const char *address,
+		    const struct idset *local)
+{
+	const char *information = read_system_file(
+		arena, text_format(arena, "/proc/driver/nvidia/gpus/%s", address), "information");
+	bool everywhere = true;
+
+	for (size_t i = 0; i < machine->cpu_count; i++)
+		everywhere &= idset_has(local, machine->cpus[i].id);
+	machine->gpus =
+		arena_grow(arena, machine->gpus, machine->gpu_count, sizeof(*machine->gpus));
+	machine->gpus[machine->gpu_count++] = (struct machine_gpu){
+		.address = address,
+		.cpus = *local,
+		.located = !everywhere || idset_count(&machine->memory_nodes) == 1,
+		.minor = number_or(driver_field(arena, information, "Device Minor:"), 0, IDSET_SIZE,
+				   -1),
+		.uuid = driver_field(arena, information, "GPU UUID:"),
+	};
+}
+
+static void read_described_gpus(struct arena *arena, hwloc_topology_t topology,
+				struct machine *machine)
+{
+	for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));) {
+		const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
+
+		if (!is_gpu(pci->vendor_id, pci->class_id))
+			continue;
+		struct idset local =
+			to_idset(hwloc_get_non_io_ancestor_obj(topology, device)->cpuset);
+		add_gpu(arena, machine,
+			text_format(arena, "%04x:%02x:%02x.%x", pci->domain, pci->bus, pci->dev,
+				    pci->func),
+			&local);
+	}
+}
+
+static unsigned long read_hexadecimal(struct arena *arena, const char *directory, const char *name)
+{
+	const char *text = read_system_file(arena, directory, name);
+
+	return text ? strtoul(text, NULL, 16) : 0;
+}
+
+/*
+ * hwloc takes a device's locality from these same files, but also reads every device's
+ * configuration space, which costs more than all the rest of a step's start.
+ */
+static void read_present_gpus(struct arena *arena, hwloc_topology_t topology,
+			      struct machine *machine)
+{
+	struct words addresses = directory_names(arena, system_path(arena, PCI_DEVICES));
+
+	for (size_t i = 0; i < addresses.count; i++) {
+		const char *device = text_format(arena, PCI_DEVICES "/%s", addresses.items[i]);
+		unsigned long vendor = read_hexadecimal(arena, device, "vendor");
+		struct idset local;
+		struct error error;
+
+		if (vendor != NVIDIA ||
+		    !is_gpu(vendor, read_hexadecimal(arena, device, "class") >> 8))
+			continue;
+		const char *listed = read_system_file(arena, device, "local_cpulist");
+		if (!listed || !idset_parse(listed, &local, &error))
+			local = to_idset(hwloc_topology_get_topology_cpuset(topology));
+		add_gpu(arena, machine, addresses.items[i], &local);
+	}
+}
+
+/* PCI order, which hwloc's tree order is not. A domain may have more than four digits. */
 static int by_address(const void *left, const void *right)
 {
 	const char *a = ((const struct machine_gpu *)left)->address;
 	const char *b = ((const struct machine_gpu *)right)->address;
 
 	return strlen(a) == strlen(b) ? strcmp(a, b) : (int)strlen(a) - (int)strlen(b);
-}
-
-static void read_gpus(struct arena *arena, hwloc_topology_t topology, struct machine *machine)
-{
-	for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));) {
-		const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
-
-		/* NVSwitches share the vendor, and a BMC's display shares the class. */
-		if (pci->vendor_id != NVIDIA ||
-		    (pci->class_id != CLASS_3D && pci->class_id != CLASS_VGA))
-			continue;
-		machine->gpus = arena_grow(arena, machine->gpus, machine->gpu_count,
-					   sizeof(*machine->gpus));
-		machine->gpus[machine->gpu_count++] = read_gpu(arena, topology, device, machine);
-	}
-	/* hwloc lists devices in tree order. */
-	if (machine->gpu_count)
-		qsort(machine->gpus, machine->gpu_count, sizeof(*machine->gpus), by_address);
 }
 
 static bool use_xml(hwloc_topology_t topology, const char *xml, struct error *error)
@@ -189,9 +235,10 @@ static bool discover(hwloc_topology_t topology, const char *xml, struct error *e
 	else
 		error_format(error, "hwloc cannot read this machine's topology");
 	hwloc_topology_set_flags(topology, flags);
-	hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE,
-				       HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
-	if (!xml) {
+	if (xml) {
+		hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE,
+					       HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+	} else {
 		hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
 #if HWLOC_API_VERSION >= 0x00020100
 		/* It visits every CPU in turn, to learn nothing that placement needs. */
@@ -207,6 +254,8 @@ static hwloc_topology_t load(struct arena *arena, const char *xml, struct machin
 {
 	hwloc_topology_t topology = NULL;
 
+	if (!xml)
+		xml = getenv("HWLOC_XMLFILE");
 	/* Inside slurmstepd these calls go to the hwloc that Slurm was built with. */
 	if (hwloc_get_api_version() >> 16 != HWLOC_API_VERSION >> 16 ||
 	    hwloc_topology_init(&topology) != 0) {
@@ -220,8 +269,13 @@ static hwloc_topology_t load(struct arena *arena, const char *xml, struct machin
 	}
 	*machine = (struct machine){ 0 };
 	read_cpus(arena, topology, machine);
-	read_memory(arena, topology, !xml && !getenv("HWLOC_XMLFILE"), machine);
-	read_gpus(arena, topology, machine);
+	read_memory(arena, topology, !xml, machine);
+	if (xml)
+		read_described_gpus(arena, topology, machine);
+	else
+		read_present_gpus(arena, topology, machine);
+	if (machine->gpu_count)
+		qsort(machine->gpus, machine->gpu_count, sizeof(*machine->gpus), by_address);
 	return topology;
 }
 

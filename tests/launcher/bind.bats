@@ -105,6 +105,41 @@ misplaced() {
 	equal "$(cpus)" "72-107 36-71"
 }
 
+# put FILE TEXT: in the imitation of /sys.
+put() {
+	mkdir -p "$(dirname "$BATS_TEST_TMPDIR/sys/$1")"
+	echo "$2" >"$BATS_TEST_TMPDIR/sys/$1"
+}
+
+@test "without a file, CPUs, memory and GPUs come from the kernel" {
+	put devices/system/cpu/online 0-7
+	put devices/system/node/online 0-2
+	put devices/system/node/has_cpu 0-1
+	masks=(0f f0 00)
+	for node in 0 1 2; do
+		put "devices/system/node/node$node/cpumap" "${masks[node]}"
+	done
+	for cpu in {0..7}; do
+		put "devices/system/cpu/cpu$cpu/topology/core_id" $((cpu / 2))
+		put "devices/system/cpu/cpu$cpu/topology/thread_siblings" "$(printf %02x $((3 << cpu / 2 * 2)))"
+		put "devices/system/cpu/cpu$cpu/topology/core_siblings" "${masks[cpu / 4]}"
+	done
+	while read -r address vendor class local; do
+		put "bus/pci/devices/$address/vendor" "$vendor"
+		put "bus/pci/devices/$address/class" "$class"
+		put "bus/pci/devices/$address/local_cpulist" "$local"
+	done <<-END
+		0000:c3:00.0 0x10de 0x030200 0-3
+		0000:1b:00.0 0x10de 0x030200 4-7
+		0000:05:00.0 0x10de 0x068000 0-3
+		0000:03:00.0 0x1a03 0x030000 0-3
+		0008:01:00.0 0x10de 0x030000 0-3
+	END
+	HWLOC_FSROOT=$BATS_TEST_TMPDIR run -0 smoe bind --json
+	equal "$(json '.ranks | map(.gpu + " " + .cpus + " " + .mems) | join("; ")')" \
+		"0000:1b:00.0 4-7 0-1; 0000:c3:00.0 0-1 0-1; 0008:01:00.0 2-3 0-1"
+}
+
 @test "bad input is named, and hangs nothing" {
 	mkfifo "$BATS_TEST_TMPDIR/pipe"
 	for file in "$BATS_TEST_TMPDIR/pipe" "$BATS_TEST_TMPDIR" /dev/zero missing.xml "$BATS_TEST_FILENAME"; do

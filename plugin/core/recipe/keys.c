@@ -32,7 +32,9 @@ const char *const section_names[SECTION_COUNT] = { "model", "hardware", "paralle
 
 static int folded(char character)
 {
-	return character == '-' ? '_' : tolower((unsigned char)character);
+	if (character >= 'A' && character <= 'Z')
+		return character - 'A' + 'a';
+	return character == '-' ? '_' : character;
 }
 
 static bool same_word(const char *a, const char *b)
@@ -44,9 +46,10 @@ static bool same_word(const char *a, const char *b)
 
 enum key_id key_find(const char *name)
 {
+	int first = folded(*name);
 	enum key_id id = 0;
 
-	while (id < KEY_COUNT && !same_word(keys[id].name, name))
+	while (id < KEY_COUNT && (keys[id].name[0] != first || !same_word(keys[id].name, name)))
 		id++;
 	return id;
 }

@@ -1,8 +1,7 @@
 #include "core/recipe/recipe_file.h"
 
-#include <limits.h>
-#include <stdlib.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
@@ -17,7 +16,7 @@ struct reading {
 	struct bulk *bulk; /* of all the files so far */
 	int depth;
 	const char *path;
-	const char *identity; /* the path with links resolved */
+	const char *identity; /* the same for every path to one file */
 	size_t place;	      /* the first catalogue directory that its names may come from */
 	const struct node *seen[KEY_COUNT];
 };
@@ -26,9 +25,12 @@ static bool read_root(struct reading *reading, const struct node *root);
 
 static const char *identity_of(struct arena *arena, const char *path)
 {
-	char resolved[PATH_MAX];
+	struct stat status;
 
-	return realpath(path, resolved) ? arena_strdup(arena, resolved) : path;
+	if (stat(path, &status) != 0)
+		return path;
+	return text_format(arena, "%lu:%lu", (unsigned long)status.st_dev,
+			   (unsigned long)status.st_ino);
 }
 
 static bool is_being_read(const struct reading *reading, const char *path)
