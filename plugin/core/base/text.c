@@ -171,11 +171,17 @@ const char *text_encode(struct arena *arena, const char *string)
 {
 	struct text text = { .arena = arena };
 
-	for (const char *at = string; *at; at++) {
-		if (strchr(ALPHANUMERIC "_-+=.:/@", *at))
-			text_append(&text, at, 1);
-		else
-			text_add(&text, "%%%02X", (unsigned char)*at);
+	for (const char *at = string; *at;) {
+		size_t plain = 0;
+
+		while (at[plain] && strchr(ALPHANUMERIC "_-+=.:/@", at[plain]))
+			plain++;
+		if (at == string && !at[plain])
+			return string;
+		text_append(&text, at, plain);
+		at += plain;
+		if (*at)
+			text_add(&text, "%%%02X", (unsigned char)*at++);
 	}
 	return text_string(&text);
 }

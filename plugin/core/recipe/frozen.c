@@ -31,8 +31,11 @@ static const char *digest_of(struct arena *arena, const char *text, size_t lengt
 
 static void write_field(struct text *text, const char *prefix, const char *name, const char *value)
 {
-	text_add(text, "%s%s%s%s;", prefix, name, value ? "=" : "",
-		 value ? text_encode(text->arena, value) : "");
+	const char *parts[] = { prefix, name, value ? "=" : "",
+				value ? text_encode(text->arena, value) : "", ";" };
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		text_append(text, parts[i], strlen(parts[i]));
 }
 
 static void write_variables(struct text *text, const char *prefix, const struct variables *list)
