@@ -156,10 +156,15 @@ struct frozen client_plan(struct plugin *plugin, const struct site *site, const 
 	const struct choices *choices = &plugin->choices;
 	struct catalog catalog = site_catalog(site, plugin_install(plugin).data_dir, NULL);
 	struct frozen frozen = starting_plan(arena, choices->recipe, &catalog, enclosing);
+	size_t inherited = frozen.recipe->overrides.count;
 	struct error error;
 
 	if (!overrides_apply_texts(arena, &catalog, frozen.recipe, &choices->sets, &error))
 		client_refuse("--moe-set: %s", error.message);
+	for (size_t i = inherited; i < frozen.recipe->overrides.count; i++)
+		if (comma_list_has("gpus,gpus_per_node,spare_nodes",
+				   override_key(arena, frozen.recipe->overrides.items[i])))
+			frozen.nodes = frozen.gpus_per_node = 0;
 	if (!overrides_skip(arena, frozen.recipe, words_join(arena, &choices->skips, ","), &error))
 		client_refuse("--moe-skip: %s", error.message);
 	if (choices->bind && !bind_mode_parse(choices->bind, &frozen.bind, &error))

@@ -4,6 +4,8 @@
 #include <slurm/slurm.h>
 #include <string.h>
 
+#include "core/base/file.h"
+
 /* A test builds the plugin with a name that no Slurm has. */
 #ifndef OPTION_TABLE_SYMBOL
 #define OPTION_TABLE_SYMBOL "opt"
@@ -53,6 +55,18 @@ const char *internals_get(struct arena *arena, const char *name)
 bool internals_set(const char *name, const char *value)
 {
 	return internals_have_options() && slurm.set(slurm.table, name, value, false) == 0;
+}
+
+bool internals_may_have_blocks(struct arena *arena)
+{
+	const slurm_conf_t *configuration = dlsym(RTLD_DEFAULT, "slurm_conf");
+
+	/* From 25.05, topology.yaml replaces the setting. Without a local file we cannot look. */
+	if (!configuration || !configuration->slurm_conf ||
+	    strcmp(path_base(configuration->slurm_conf), "slurm.conf") != 0 ||
+	    file_exists(path_beside(arena, configuration->slurm_conf, "topology.yaml")))
+		return true;
+	return configuration->topology_plugin && strstr(configuration->topology_plugin, "block");
 }
 
 uid_t internals_slurm_user(void)

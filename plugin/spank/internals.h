@@ -21,6 +21,9 @@ const char *internals_get(struct arena *arena, const char *name);
 /* False if this Slurm has no such option, or refuses the value. */
 bool internals_set(const char *name, const char *value);
 
+/* False if Slurm's configuration has no block topology, without which it ignores a segment. */
+bool internals_may_have_blocks(struct arena *arena);
+
 /* SlurmUser's id; root's if it cannot be found. */
 uid_t internals_slurm_user(void);
 

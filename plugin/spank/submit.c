@@ -81,17 +81,23 @@ static const char *as_options(struct arena *arena, const struct variables *optio
 static void fill_segment(struct variables *missing, struct verdict *verdict)
 {
 	const struct variable *segment = variables_find(missing, "segment");
+	const char *lack = "block topology, and ignores --segment";
 
-	if (!segment || internals_set("segment", segment->value))
+	if (!segment)
 		return;
-	variables_remove(missing, "segment");
+	if (!internals_set("segment", segment->value)) {
+		variables_remove(missing, "segment");
+		lack = "--segment";
+	} else if (internals_may_have_blocks(verdict->findings.arena)) {
+		return;
+	}
 	findings_drop(&verdict->findings, "segment-choice");
 	if (segment_unit(&verdict->plan) > 1)
 		findings_add(
 			&verdict->findings, "segment-unsupported",
-			"this Slurm has no --segment, so nothing holds each group of %ld nodes in "
-			"one rack, and the step may be refused; --nodelist can choose the nodes",
-			segment_unit(&verdict->plan));
+			"this Slurm has no %s, so nothing holds each group of %ld nodes in one "
+			"rack, and the step may be refused; --nodelist can choose the nodes",
+			lack, segment_unit(&verdict->plan));
 }
 
 static void fill(struct arena *arena, const struct variables *missing, const struct size *size)
@@ -135,9 +141,10 @@ struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct sit
 	struct verdict verdict;
 
 	/* A successor is as large as the job that it inherits from, unless it says otherwise. */
-	if (!asked.nodes && !asked.tasks && !asked.gpus && !asked.listed_nodes && frozen->nodes &&
-	    !plugin->choices.sets.count)
+	if (!asked.nodes && !asked.tasks && !asked.gpus && !asked.listed_nodes)
 		job.request.nodes = frozen->nodes;
+	if (!geometry_names_gpus(arena))
+		job.request.gpus_per_node = frozen->gpus_per_node;
 	bool ok = verdict_reach(arena, &job, &verdict);
 	*frozen = (struct frozen){ .recipe = frozen->recipe, .bind = frozen->bind };
 	if (!internals_have_options()) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The examples in docs/rules.md and docs/recipes.md, run as written.
+# The manual's examples that need no Slurm, run as written.
 
 load ../lib/common
 
@@ -7,11 +7,6 @@ RULES=$SMOE_SOURCE/docs/rules.md
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-}
-
-# block FILE LANGUAGE: the fenced blocks in that language.
-block() {
-	awk -v fence="\`\`\`$2" '/^```/ { inside = $0 == fence; next } inside' "$1"
 }
 
 # Each rule as "RULE LEVEL EXAMPLE CURE", with tabs between; CURE only if it starts as code.
@@ -30,7 +25,7 @@ check_example() {
 
 @test "each rule's example draws it at its level, and its cure passes without it" {
 	local rule level example cure said shown=0
-	block "$RULES" yaml >site.yaml
+	example docs/rules.md yaml 1 >site.yaml
 	echo 'extends: nemotron3-ultra-256' >mine.yaml
 	echo 'MODEL_ARGS: {--use-checkpoint-args: true}' >resume.yaml
 	equal "$(rule_rows | wc -l)" "$(grep -c '^| `' "$RULES")"
@@ -47,14 +42,15 @@ check_example() {
 	((shown > 100))
 }
 
-@test "the refusal at the top of the page is real" {
-	block "$RULES" console >shown
+@test "the manual's commands print what it shows" {
+	example docs/rules.md console 1 >shown
 	run -1 eval "$(sed -n 's/^\$ //p' shown)"
 	contains "$output" "$(tail -n +2 shown)"
+	prints_as_shown docs/launcher.md 2
 }
 
 @test "the manual's recipe passes, and is the man page's" {
-	block "$SMOE_SOURCE/docs/recipes.md" yaml >half.yaml
+	example docs/recipes.md yaml 1 >half.yaml
 	run -0 smoe check half.yaml --json
 	equal "$(json '[.plan.nodes, .plan.ep, .env.NCCL_DEBUG, .env.NCCL_NVLS_ENABLE]')" '[32,32,"WARN",null]'
 	contains "$(cat "$SMOE_SOURCE/docs/man/smoe-recipe.5.scd")" "$(sed 's/ *#.*//' half.yaml)"

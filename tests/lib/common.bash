@@ -45,3 +45,23 @@ lacks() {
 json() {
 	jq -rc "$1" <<<"$output"
 }
+
+# example PAGE LANGUAGE NUMBER: that fenced block of a page in the source tree.
+example() {
+	awk -v fence="\`\`\`$2" -v wanted="$3" \
+		'/^```/ { inside = $0 == fence && ++seen == wanted; next } inside' "$SMOE_SOURCE/$1"
+}
+
+# prints_as_shown PAGE NUMBER [RUNNER]: runs a console block, in which ... stands for any text.
+prints_as_shown() {
+	local shown said line pattern
+	shown=$(example "$1" console "$2")
+	said=$(sed -n 's/^\$ //p' <<<"$shown" | while read -r line; do
+		echo "\$ $line"
+		eval "${3-} $line" 2>&1 </dev/null || true
+	done)
+	pattern=${shown//\\/\\\\}
+	pattern=${pattern//[/\\[}
+	# shellcheck disable=SC2053 # a pattern
+	[[ $shown && $said == ${pattern//.../*} ]] || fail "$1 shows: $shown" "but it prints: $said"
+}

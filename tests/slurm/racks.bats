@@ -30,13 +30,11 @@ eight() {
 	run_job "$WIDE" --moe-set=pp=1,gbs=32 --moe-skip=memory-floor -w "$@" job.sh
 }
 
-@test "a Slurm without segments says that the step may be refused" {
-	if slurm_at_least 24.05; then
-		skip "this Slurm has segments"
-	fi
+@test "a Slurm without segments or blocks says that the step may be refused" {
 	held "$ULTRA"
 	contains "$(cat submit)" "may be refused" "[segment-unsupported]"
-	lacks "$(cat submit)" "--segment=" segment-choice
+	lacks "$(cat submit)" segment-choice
+	slurm_at_least 24.05 || lacks "$(cat submit)" "--segment="
 }
 
 @test "a HybridEP group over two racks is refused, naming ranks and nodes" {

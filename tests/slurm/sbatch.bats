@@ -43,21 +43,9 @@ refused() {
 	equal "$output" ""
 }
 
-# example FILE LANGUAGE NUMBER: that fenced block of a page.
-example() {
-	awk -v fence="\`\`\`$2" -v wanted="$3" '/^```/ { inside = $0 == fence && ++seen == wanted; next } inside' "$SMOE_SOURCE/$1"
-}
-
-@test "the README's session is real, with ... for what it leaves out" {
+@test "the README's commands print what it shows" {
 	script true
-	shown=$(example README.md console 1)
-	said=$(sed -n 's/^\$ //p' <<<"$shown" | while read -r line; do
-		echo "\$ $line"
-		eval "as_user $line" 2>&1 || true
-	done)
-	pattern=${shown//[/\\[}
-	# shellcheck disable=SC2053 # a pattern
-	[[ $said == ${pattern//.../*} ]] || fail "$said"
+	prints_as_shown README.md 1 as_user
 }
 
 @test "the user's guide's job scripts run as written" {

@@ -27,7 +27,7 @@ teardown() {
 	script 'srun --ntasks-per-node=1 ./pretrain_gpt.py'
 	run_job "$ULTRA" job.sh
 	contains "$(cat submit)" "--segment=16" "the smallest safe one, 4"
-	lacks "$(cat err)" group-spans-domains
+	lacks "$(cat submit err)" group-spans-domains segment-unsupported
 	equal "$(cat seen.* | grep ^SLURM_TOPOLOGY_ADDR= | cut -d. -f1 | sort | uniq -c | awk '{ print $1 }' | xargs)" "16 16 16 16"
 	equal "$(grep -c '^smoe: racks: .* | .* | .* | ' err)" 1
 }
@@ -49,4 +49,8 @@ teardown() {
 	run_job "$WIDE" --moe-set=pp=1,gbs=96 --moe-skip=memory-floor -w 'n[1-24]' job.sh
 	contains "$(grep error err)" "1 of 3 HybridEP groups" "ranks 64-95 on n[17-18] | n[19-24]"
 	[[ ! -e seen.0 ]]
+}
+
+@test "smoe submit writes the script that the manual shows" {
+	prints_as_shown docs/launcher.md 1
 }

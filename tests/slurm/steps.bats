@@ -191,7 +191,7 @@ in_job() {
 
 @test "a nested sbatch inherits nothing, unless told to" {
 	script 'sbatch -o /dev/null --wrap "PROBE_NAME=plain ./probe" 2>warned' \
-		'sbatch -o /dev/null --moe-recipe=inherit --wrap "PROBE_NAME=heir srun ./probe" 2>quiet' \
+		'sbatch -o /dev/null --moe-recipe=inherit --moe-set=mbs=1 --wrap "PROBE_NAME=heir srun ./probe" 2>quiet' \
 		"sbatch -o /dev/null $SMALL --wrap 'PROBE_NAME=fresh srun ./probe' 2>>quiet"
 	run_job "$SMALL" --moe-set=ep=4 -N 3 --moe-skip=gbs-divisible job.sh
 	await 120 queue_is_empty
