@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The main job on 64 nodes: what sbatch fills in and refuses, and what 256 ranks get.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../lib/ranks
 
