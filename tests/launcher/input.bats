@@ -28,6 +28,12 @@ same_as_clean() {
 	equal "$(smoe check saved/r.yaml --json 2>&1)" "$(smoe check r.yaml --json)"
 }
 
+# within MIB COMMAND...: under a cap on memory, except for ASan, which reserves terabytes.
+within() (
+	[[ ${SMOE_SANITIZED-} ]] || ulimit -v $(($1 * 1024))
+	exec "${@:2}"
+)
+
 # rejects ARGUMENT... -- PART...: exits 2 under a 256 MiB cap, saying each part and nothing on
 # standard output. The timeout only keeps a hang from stopping the suite.
 rejects() {
@@ -36,7 +42,7 @@ rejects() {
 		arguments+=("$1")
 		shift
 	done
-	run -2 --separate-stderr bash -c 'ulimit -v 262144 && exec timeout 60 smoe check "$@"' - "${arguments[@]}"
+	run -2 --separate-stderr within 256 timeout 60 smoe check "${arguments[@]}"
 	equal "$output" ""
 	# shellcheck disable=SC2154 # bats sets it
 	contains "$stderr" "${@:2}"
@@ -231,8 +237,7 @@ repeat() {
 @test "hundreds of overrides that each expand to the limit take little memory" {
 	local set
 	set=$(repeat 225 'layout=(t*9)*7000,moe_layer_freq=[1]*16384,')$(repeat 60 model=dsv3,)
-	# shellcheck disable=SC2016 # for the inner shell
-	run -1 bash -c 'ulimit -v 65536 && exec smoe check --set "$1"' - "$set"
+	run -1 within 64 smoe check --set "$set"
 	contains "$output" "the layout places 63000 layers" "moe_layer_freq lists 16384 layers"
 }
 
