@@ -98,7 +98,6 @@ TEST(refuses_what_megatron_refuses_beyond_the_tables)
 		{ "graph-scopes", "cuda_graph=local,cuda_graph_scopes=attn",
 		  "cuda_graph=full_iteration" },
 		{ "deterministic-options", "cross_entropy_fusion=yes", "deterministic=yes" },
-		{ "deterministic-options", "tp=2,sp=yes,tp_overlap=yes", "deterministic=yes" },
 	};
 
 	assert_boundaries(rows, COUNT_OF(rows), SEVERITY_ERROR);
@@ -120,9 +119,10 @@ TEST(refuses_what_megatron_would_quietly_build_wrong)
 
 #define HYBRIDEP "dispatcher=hybridep,gpu=gb200,ep=8"
 
-TEST(dispatcher_limits_only_warn)
+TEST(what_is_not_certain_to_fail_only_warns)
 {
 	static const struct boundary rows[] = {
+		{ "deterministic-tp-overlap", "tp=2,sp=yes,tp_overlap=yes", "deterministic=yes" },
 		{ "deepep-group-size", "dispatcher=deepep,ep=8,etp=2", "ep=6" },
 		{ "deepep-node-size", "dispatcher=deepep,ep=16,gpu=b200", "gpu=gb200" },
 		{ "deepep-node-size", "dispatcher=deepep,ep=16,gpu=h100", "gpus_per_node=4" },
@@ -178,7 +178,8 @@ TEST(a_skip_lowers_an_error_to_a_warning_but_not_a_policy)
 }
 
 TEST_MAIN(CASE(refuses_what_megatron_refuses_beyond_the_tables),
-	  CASE(refuses_what_megatron_would_quietly_build_wrong), CASE(dispatcher_limits_only_warn),
+	  CASE(refuses_what_megatron_would_quietly_build_wrong),
+	  CASE(what_is_not_certain_to_fail_only_warns),
 	  CASE(skips_a_rule_whose_inputs_are_not_stated),
 	  CASE(reports_every_broken_rule_but_none_that_only_follows_from_another),
 	  CASE(a_bad_mtp_part_does_not_hide_the_main_patterns_faults),

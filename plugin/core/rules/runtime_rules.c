@@ -59,11 +59,16 @@ static bool graph_scopes(const struct plan *plan, struct text *why)
 
 static bool deterministic_options(const struct plan *plan, struct text *why)
 {
-	enum key_id culprit =
-		plan_on(plan, KEY_TP_OVERLAP) ? KEY_TP_OVERLAP : KEY_CROSS_ENTROPY_FUSION;
+	return plan_on(plan, KEY_DETERMINISTIC) && plan_on(plan, KEY_CROSS_ENTROPY_FUSION) &&
+	       because(why, "deterministic mode cannot go with cross_entropy_fusion");
+}
 
-	return plan_on(plan, KEY_DETERMINISTIC) && plan_on(plan, culprit) &&
-	       because(why, "deterministic mode cannot go with %s", keys[culprit].name);
+/* Only a warning, since the trainers differ. */
+static bool deterministic_tp_overlap(const struct plan *plan, struct text *why)
+{
+	return plan_on(plan, KEY_DETERMINISTIC) && plan_on(plan, KEY_TP_OVERLAP) &&
+	       because(why, "in deterministic mode Megatron-LM 0.20 refuses tp_overlap, and "
+			    "Megatron-Bridge turns it off; set tp_overlap=no");
 }
 
 static bool deterministic_placement(const struct plan *plan, struct text *why)
@@ -190,7 +195,8 @@ const struct rule runtime_rules[] = {
 	{ "tp-overlap-needs-sp", SEVERITY_ERROR, tp_overlap_needs_sp, 0, "tp_overlap=no" },
 	{ "graph-scopes", SEVERITY_ERROR, graph_scopes, 0, "cuda_graph_scopes=none" },
 	{ "deterministic-options", SEVERITY_ERROR, deterministic_options, 0,
-	  "tp_overlap=no,cross_entropy_fusion=no" },
+	  "cross_entropy_fusion=no" },
+	{ "deterministic-tp-overlap", SEVERITY_WARNING, deterministic_tp_overlap, 0, NULL },
 	{ "deepep-needs-ranks", SEVERITY_ERROR, deepep_needs_ranks, KNOB_EP,
 	  "dispatcher=alltoall" },
 	{ "memory-floor", SEVERITY_ERROR, weights_do_not_fit,
