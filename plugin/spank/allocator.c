@@ -84,9 +84,7 @@ void allocator_post_opt(spank_t spank, struct plugin *plugin)
 		return;
 	if (!options_given(choices)) {
 		if (enclosing_plan && components == 1)
-			client_say(arena, SEVERITY_WARNING,
-				   "the new job gets neither this job's recipe nor its variables; "
-				   "--moe-recipe=inherit passes them on [nested-job]");
+			client_warn_of_nested_job(arena);
 		return;
 	}
 	if (components > 1)

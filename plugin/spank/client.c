@@ -47,6 +47,13 @@ void client_report(const struct findings *findings)
 					   finding_line(findings->arena, &findings->items[i]));
 }
 
+void client_warn_of_nested_job(struct arena *arena)
+{
+	client_say(arena, SEVERITY_WARNING,
+		   "the new job gets neither this job's recipe nor its variables; "
+		   "--moe-recipe=inherit passes them on [nested-job]");
+}
+
 void client_change_environment(const struct variables *changes)
 {
 	for (size_t i = 0; i < changes->count; i++) {

@@ -12,6 +12,7 @@ _Noreturn void client_refuse(const char *format, ...) PRINTF_LIKE(1, 2);
 /* On standard error, which leaves standard output to Slurm. --quiet silences notes. */
 void client_say(struct arena *arena, enum severity severity, const char *message);
 void client_report(const struct findings *findings);
+void client_warn_of_nested_job(struct arena *arena);
 
 /* Sets or, for a NULL value, unsets each in this process. */
 void client_change_environment(const struct variables *changes);

@@ -102,9 +102,7 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 	if (components > 1)
 		return;
 	if (allocates && !choices->recipe && enclosing_plan) {
-		client_say(arena, SEVERITY_WARNING,
-			   "the new job gets neither this job's recipe nor its variables; "
-			   "--moe-recipe=inherit passes them on [nested-job]");
+		client_warn_of_nested_job(arena);
 		turn_off(spank, arena);
 		unsetenv(STEP_VARIABLE);
 		return;

@@ -37,6 +37,18 @@ static inline bool divides(long divisor, long number)
 	return divisor != 0 && number % divisor == 0;
 }
 
+/* 0, for unknown, unless the division is exact. */
+static inline long exact_quotient(long number, long divisor)
+{
+	return divides(divisor, number) ? number / divisor : 0;
+}
+
+/* The first that is known. */
+static inline long first_of(long a, long b)
+{
+	return a ? a : b;
+}
+
 struct numbers {
 	long *items;
 	size_t count;

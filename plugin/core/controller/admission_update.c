@@ -12,18 +12,13 @@
 
 #define BOUND_FIRST "first set NumNodes=N-N, in an update of its own"
 
-static long stated_or(long stated, long old)
-{
-	return stated ? stated : old;
-}
-
 static struct demand with_new_counts(struct demand demand, const struct demand *change)
 {
-	demand.min_nodes = stated_or(change->min_nodes, demand.min_nodes);
-	demand.max_nodes = stated_or(change->max_nodes, demand.max_nodes);
-	demand.cpus = stated_or(change->cpus, demand.cpus);
-	demand.cpus_per_node = stated_or(change->cpus_per_node, demand.cpus_per_node);
-	demand.segment = stated_or(change->segment, demand.segment);
+	demand.min_nodes = first_of(change->min_nodes, demand.min_nodes);
+	demand.max_nodes = first_of(change->max_nodes, demand.max_nodes);
+	demand.cpus = first_of(change->cpus, demand.cpus);
+	demand.cpus_per_node = first_of(change->cpus_per_node, demand.cpus_per_node);
+	demand.segment = first_of(change->segment, demand.segment);
 	demand.tasks = change->tasks;
 	demand.tasks_per_node = change->tasks_per_node;
 	demand.node_list = change->node_list;

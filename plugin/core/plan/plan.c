@@ -10,24 +10,21 @@ static long size_or(const struct recipe *recipe, enum key_id id, long fallback)
 	return recipe_number(recipe, id) ? recipe_number(recipe, id) : fallback;
 }
 
-static long quotient(long number, long divisor)
-{
-	return divides(divisor, number) ? number / divisor : 0;
-}
-
 static long virtual_stages(const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;
 	long chunk = recipe_number(recipe, KEY_LAYERS_PER_VIRTUAL_STAGE);
 
 	if (recipe->hybrid)
-		return recipe->hybrid->segments > 1 ? quotient(recipe->hybrid->segments, plan->pp)
-						    : 1;
+		return recipe->hybrid->segments > 1
+			       ? exact_quotient(recipe->hybrid->segments, plan->pp)
+			       : 1;
 	if (recipe->layout)
-		return quotient(recipe->layout->stages, plan->pp);
+		return exact_quotient(recipe->layout->stages, plan->pp);
 	if (chunk && !recipe_has(recipe, KEY_VPP))
-		return plan->layers ? quotient(plan->layers + plan->split_extra, plan->pp * chunk)
-				    : 0;
+		return plan->layers
+			       ? exact_quotient(plan->layers + plan->split_extra, plan->pp * chunk)
+			       : 0;
 	return size_or(recipe, KEY_VPP, 1);
 }
 
@@ -58,13 +55,13 @@ struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, lon
 	plan.expert_grid = size_or(recipe, KEY_EXPERT_WEIGHT_SHARDS, plan.etp) * plan.ep * plan.pp;
 	/* Extra weight shards still see different data, so the batch is divided among them too. */
 	if (divides(plan.dense_grid, gpus))
-		plan.dp = quotient(gpus, plan.tp * plan.cp * plan.pp);
+		plan.dp = exact_quotient(gpus, plan.tp * plan.cp * plan.pp);
 	if (divides(plan.expert_grid, gpus))
-		plan.edp = quotient(gpus, plan.etp * plan.ep * plan.pp);
+		plan.edp = exact_quotient(gpus, plan.etp * plan.ep * plan.pp);
 	long per_step = recipe_number(recipe, KEY_MBS) * plan.dp;
 	/* Given only a micro-batch, Megatron runs one per step. */
 	bool open = recipe->values[KEY_GBS].state == VALUE_UNSPECIFIED;
-	plan.microbatches = quotient(size_or(recipe, KEY_GBS, open ? 0 : per_step), per_step);
+	plan.microbatches = exact_quotient(size_or(recipe, KEY_GBS, open ? 0 : per_step), per_step);
 	return plan;
 }
 

@@ -62,19 +62,9 @@ static const struct gpu *known_gpu(const struct request *request, const struct r
 	return gpu ? gpu : request_gpu(request, partition);
 }
 
-static long first_of(long a, long b)
-{
-	return a ? a : b;
-}
-
 static long rounded_up(long number, long divisor)
 {
 	return divisor ? (number + divisor - 1) / divisor : 0;
-}
-
-static long exact_quotient(long number, long divisor)
-{
-	return divides(divisor, number) ? number / divisor : 0;
 }
 
 /* The GPUs in the whole allocation, if the request says so without counting nodes. */
