@@ -17,7 +17,9 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/plugin \
 BASE_CFLAGS = -std=c11 -fvisibility=hidden
 AM_CFLAGS = $(BASE_CFLAGS) $(WERROR) -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wundef -Wvla
-MODULE_LINK = -module -avoid-version -shared
+# Each module keeps only the functions of the engine that it can call.
+AM_CFLAGS += -ffunction-sections -fdata-sections
+MODULE_LINK = -module -avoid-version -shared -Wl,--gc-sections
 FILL_PATHS = sed -e 's|@''pkgdatadir@|$(pkgdatadir)|g' -e 's|@''moduledir@|$(moduledir)|g' \
 	-e 's|@''plugindir@|$(plugindir)|g' -e 's|@''sysconfdir@|$(sysconfdir)|g'
 
@@ -30,9 +32,16 @@ noinst_LTLIBRARIES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy .ci/run demo
 dist_doc_DATA = README.md
+INSTALL_MORE =
+UNINSTALL_MORE =
+
+install-data-local: $(INSTALL_MORE)
+uninstall-local: $(UNINSTALL_MORE)
 
 include plugin/core/Makefile.inc
 include plugin/topology/Makefile.inc
+include plugin/task/Makefile.inc
+include plugin/query/Makefile.inc
 include plugin/spank/Makefile.inc
 include plugin/job_submit/Makefile.inc
 include launcher/Makefile.inc

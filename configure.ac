@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([smoe], [0.1.0])
-AC_CONFIG_SRCDIR([plugin/core/plan/verdict.c])
+AC_CONFIG_SRCDIR([plugin/core/job/verdict.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
 AM_INIT_AUTOMAKE([1.13 foreign subdir-objects tar-ustar -Wall -Wno-portability])
@@ -20,19 +20,20 @@ PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [SMOE_MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config])])
 PKG_CHECK_MODULES([YAML], [yaml-0.1], [], [SMOE_MISSING([libyaml], [libyaml-dev], [libyaml-devel])])
 
-dnl Loading a shared libyaml is half of what the plugin costs a job that does not use it.
+dnl libyaml is always the shared one, so that its security updates reach Slurm's daemons. Build
+dnl scripts may still ask for that by name.
 AC_ARG_ENABLE([static-yaml],
-	[AS_HELP_STRING([--disable-static-yaml], [link the plugin to the shared libyaml in any case])])
-AC_MSG_CHECKING([whether libyaml can be linked into the plugin])
-saved_flags="$CFLAGS" saved_libs="$LIBS"
-CFLAGS="$CFLAGS $YAML_CFLAGS -shared -fPIC" LIBS="-Wl,-z,text -Wl,-l:libyaml.a $LIBS"
-PLUGIN_YAML_LIBS=$YAML_LIBS static_yaml=no
-AS_IF([test "$enable_static_yaml" != no],
-	[AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <yaml.h>]], [[return yaml_parser_parse(0, 0);]])],
-		[PLUGIN_YAML_LIBS=-Wl,-l:libyaml.a static_yaml=yes])])
-CFLAGS="$saved_flags" LIBS="$saved_libs"
-AC_MSG_RESULT([$static_yaml])
-AC_SUBST([PLUGIN_YAML_LIBS])
+	[AS_HELP_STRING([--disable-static-yaml], [has no effect: libyaml is always linked dynamically])],
+	[AS_IF([test "$enableval" != no], [AC_MSG_WARN([libyaml is always linked dynamically])])])
+
+dnl smoe-rank runs inside any container image only if it needs none of the image's libraries.
+AC_MSG_CHECKING([whether programs can be linked statically])
+saved_flags="$LDFLAGS" LDFLAGS="$LDFLAGS -static"
+AC_LINK_IFELSE([AC_LANG_PROGRAM()], [STATIC_LINK=-all-static; AC_MSG_RESULT([yes])], [
+	AC_MSG_RESULT([no])
+	AC_MSG_WARN([smoe-rank will need the C library of the image that it runs in (Enterprise Linux: glibc-static)])])
+LDFLAGS="$saved_flags"
+AC_SUBST([STATIC_LINK])
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
 	[SMOE_MISSING([hwloc 2], [libhwloc-dev], [hwloc-devel])])

@@ -10,10 +10,19 @@ manualdir = $(docdir)/docs
 MANUAL = $(addprefix docs/,$(notdir $(wildcard $(srcdir)/docs/*.md)))
 manual_DATA = $(MANUAL)
 
-EXTRA_DIST += docs $(MAN_PAGES)
+EXTRA_DIST += $(MANUAL) $(MAN_PAGES) $(MAN_PAGES:%=%.scd) docs/ultra-ranks.svg docs/refresh
 MAINTAINERCLEANFILES = $(MAN_PAGES)
 
 all-local: $(MAN_PAGES)
 
 $(MAN_PAGES): %: %.scd
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SCDOC) <$< >$@.new && mv $@.new $@ || { rm -f $@.new; false; }
+
+# The reference tables are committed, so only `make manual` and the tests build their generator.
+EXTRA_PROGRAMS = docs/tables
+docs_tables_LDADD = libcore.la $(YAML_LIBS)
+CLEANFILES += docs/tables$(EXEEXT)
+
+.PHONY: manual
+manual: docs/tables$(EXEEXT) smoe$(EXEEXT)
+	$(srcdir)/docs/refresh .

@@ -1,12 +1,13 @@
 EXTRA_DIST += etc/recipes etc/models
 
-install-data-local:
+.PHONY: install-catalog uninstall-catalog
+install-catalog:
 	for kind in recipes models; do \
 		$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/$$kind" && \
 		$(INSTALL_DATA) $(srcdir)/etc/$$kind/*.yaml "$(DESTDIR)$(pkgdatadir)/$$kind" || exit; \
 	done
 
-uninstall-local:
+uninstall-catalog:
 	for file in $(srcdir)/etc/recipes/*.yaml $(srcdir)/etc/models/*.yaml; do \
 		rm -f "$(DESTDIR)$(pkgdatadir)/$${file#$(srcdir)/etc/}" || exit; \
 	done
@@ -16,8 +17,8 @@ exampledir = $(pkgdatadir)/examples
 dist_example_DATA = etc/site.example.yaml
 EXTRA_DIST += etc/plugstack.example.conf.in
 
-install-data-local: install-plugstack-example
-uninstall-local: uninstall-plugstack-example
+INSTALL_MORE += install-catalog install-plugstack-example
+UNINSTALL_MORE += uninstall-catalog uninstall-plugstack-example
 
 .PHONY: install-plugstack-example uninstall-plugstack-example
 install-plugstack-example:

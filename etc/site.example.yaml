@@ -18,6 +18,7 @@ partitions:
     gpus_per_node: 4
     gpu_request: gpus-per-node
     whole_nodes: yes
+    mem: 0                      # all of it; give a size under MaxMemPerNode
     segment: largest
     max_segment: 16
     nvlink_domains: ["n[1-18]", "n[19-36]"]
@@ -27,6 +28,8 @@ policies:
     when:
       partition: [batch]
       min_gpus: 16
+    unless:                     # any one of these exempts a job
+      - reservation: [benchmark]
     require_recipe: yes
     allow_recipes: ["nemotron3-*"]
     allow_user_recipes: no

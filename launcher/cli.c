@@ -90,20 +90,10 @@ static int unknown_option(const struct cli *cli, const struct cli_option *option
 			  words_suggest(cli->arena, &names, name));
 }
 
-static int code_of(const struct cli_option *options, size_t index)
+void cli_give(struct cli *cli, const char *name, const char *value)
 {
-	return options[index].letter ? options[index].letter : FIRST_LONG_CODE + (int)index;
-}
-
-static void note_given(struct cli *cli, const struct cli_option *options, int code)
-{
-	size_t index = 0;
-
-	while (code_of(options, index) != code)
-		index++;
 	cli->given = arena_grow(cli->arena, cli->given, cli->given_count, sizeof(*cli->given));
-	cli->given[cli->given_count++] =
-		(struct cli_given){ &options[index], optarg ? optarg : "" };
+	cli->given[cli->given_count++] = (struct cli_given){ name, value ? value : "" };
 }
 
 static int parse(struct cli *cli, int argc, char **argv)
@@ -118,8 +108,10 @@ static int parse(struct cli *cli, int argc, char **argv)
 	/* Operands come back in place, so that whatever is left over followed a --. */
 	text_add(&letters, "-:");
 	for (size_t i = 0; i < count; i++) {
-		table[i] = (struct option){ options[i].name, options[i].argument != NULL, NULL,
-					    code_of(options, i) };
+		int code = options[i].letter ? options[i].letter : FIRST_LONG_CODE + (int)i;
+
+		table[i] =
+			(struct option){ options[i].name, options[i].argument != NULL, NULL, code };
 		if (options[i].letter)
 			text_add(&letters, "%c%s", options[i].letter,
 				 options[i].argument ? ":" : "");
@@ -132,8 +124,9 @@ static int parse(struct cli *cli, int argc, char **argv)
 			return cli_misuse(cli, "%s needs a value", argv[at]);
 		if (code == 1)
 			words_add(cli->arena, &cli->operands, optarg);
-		else
-			note_given(cli, options, code);
+		for (size_t i = 0; i < count; i++)
+			if (table[i].val == code)
+				cli_give(cli, options[i].name, optarg);
 	}
 	while (optind < argc)
 		words_add(cli->arena, cli->command->takes_words ? &cli->words : &cli->operands,
@@ -141,40 +134,25 @@ static int parse(struct cli *cli, int argc, char **argv)
 	return EXIT_FINE;
 }
 
-static int sift_and_parse(struct cli *cli, int argc, char **argv)
-{
-	struct words arguments = { 0 };
-	struct error error;
-
-	for (int i = 1; i < argc; i++)
-		words_add(cli->arena, &arguments, argv[i]);
-	if (!cli->command->sift(cli, &arguments, &error))
-		return cli_misuse(cli, "%s", error.message);
-	char **left = arena_alloc(cli->arena, arguments.count + 2, sizeof(*left));
-	left[0] = argv[0];
-	for (size_t i = 0; i < arguments.count; i++)
-		left[i + 1] = arena_strdup(cli->arena, arguments.items[i]);
-	return parse(cli, (int)arguments.count + 1, left);
-}
-
 int cli_run(struct arena *arena, const struct command *command, int argc, char **argv)
 {
 	struct cli cli = { .arena = arena,
 			   .command = command,
 			   .install = install_locate(arena, INSTALL_LAUNCHER) };
-	int code = command->sift ? sift_and_parse(&cli, argc, argv) : parse(&cli, argc, argv);
+	struct error error;
 
-	if (code != EXIT_FINE)
-		return code;
+	if (command->parse && !command->parse(&cli, argv + 1, &error))
+		return cli_misuse(&cli, "%s", error.message);
+	if (!command->parse && parse(&cli, argc, argv) != EXIT_FINE)
+		return EXIT_USAGE;
 	if (cli_value(&cli, "help")) {
 		print_help(arena, command);
 		return EXIT_FINE;
 	}
-	if (cli.operands.count < command->least_operands)
+	if (cli.operands.count < command->min_operands)
 		return cli_misuse(&cli, "an argument is missing");
-	if (cli.operands.count > command->most_operands)
-		return cli_misuse(&cli, "unexpected argument '%s'",
-				  text_excerpt(arena, cli.operands.items[command->most_operands]));
+	if (cli.operands.count > command->max_operands)
+		return cli_unexpected(&cli, command->max_operands);
 	return command->run(&cli);
 }
 
@@ -183,7 +161,7 @@ struct words cli_values(const struct cli *cli, const char *name)
 	struct words values = { 0 };
 
 	for (size_t i = 0; i < cli->given_count; i++)
-		if (text_equal(cli->given[i].option->name, name))
+		if (text_equal(cli->given[i].name, name))
 			words_add(cli->arena, &values, cli->given[i].value);
 	return values;
 }
@@ -195,12 +173,12 @@ const char *cli_value(const struct cli *cli, const char *name)
 	return values.count ? values.items[values.count - 1] : NULL;
 }
 
-bool cli_number(const struct cli *cli, const char *name, long most, long *number,
+bool cli_number(const struct cli *cli, const char *name, long max, long *number,
 		struct error *error)
 {
 	const char *text = cli_value(cli, name);
 
-	return !text || number_parse(text, 1, most, number, error) ||
+	return !text || number_parse(text, 1, max, number, error) ||
 	       error_set(error, "--%s: %s", name, error->message);
 }
 
@@ -222,4 +200,10 @@ int cli_misuse(const struct cli *cli, const char *format, ...)
 		text_printable(cli->arena, text_string(&text)), cli->command->name,
 		cli->command->usage);
 	return EXIT_USAGE;
+}
+
+int cli_unexpected(const struct cli *cli, size_t operand)
+{
+	return cli_misuse(cli, "unexpected argument '%s'",
+			  text_excerpt(cli->arena, cli->operands.items[operand]));
 }

@@ -36,14 +36,15 @@ struct command {
 	const char *examples; /* whole lines */
 	unsigned groups;
 	const struct cli_option *options; /* ends with a row without a name; may be NULL */
-	size_t least_operands;
-	size_t most_operands;
+	size_t min_operands;
+	size_t max_operands;
 	bool takes_words; /* anything may follow -- */
-	/* If set, moves another program's options from the arguments to cli->foreign. */
-	bool (*sift)(struct cli *cli, struct words *arguments, struct error *error);
+	/* If set, reads the arguments in place of getopt, and may leave some in cli->foreign. */
+	bool (*parse)(struct cli *cli, char **arguments, struct error *error);
 	int (*run)(struct cli *cli);
 };
 
+/* An option that is meant for another program. */
 struct cli_foreign {
 	const char *name;   /* the long one, in full */
 	const char *value;  /* NULL without one */
@@ -51,7 +52,7 @@ struct cli_foreign {
 };
 
 struct cli_given {
-	const struct cli_option *option;
+	const char *name;
 	const char *value; /* "" for a switch */
 };
 
@@ -73,16 +74,20 @@ const struct cli_option *cli_options(struct arena *arena, const struct command *
 /* Parses the arguments after the command's name and runs it. Returns the exit code. */
 int cli_run(struct arena *arena, const struct command *command, int argc, char **argv);
 
+/* Records one of the command's own options. `value` is NULL for a switch. */
+void cli_give(struct cli *cli, const char *name, const char *value);
+
 /* The last value of an option, or NULL if it was not given. */
 const char *cli_value(const struct cli *cli, const char *name);
 struct words cli_values(const struct cli *cli, const char *name);
 
 /* Leaves `number` alone if the option was not given. */
-bool cli_number(const struct cli *cli, const char *name, long most, long *number,
+bool cli_number(const struct cli *cli, const char *name, long max, long *number,
 		struct error *error);
 
 /* Each prints one message on standard error and returns EXIT_USAGE. */
 int cli_fail(const struct error *error);
+int cli_unexpected(const struct cli *cli, size_t operand);
 int cli_misuse(const struct cli *cli, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -1,3 +1,4 @@
+/* The entry point of each subcommand in commands.def. */
 #ifndef SMOE_COMMANDS_H
 #define SMOE_COMMANDS_H
 

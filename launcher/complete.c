@@ -36,13 +36,12 @@ static void offer_list(struct completion *completion, const char *list)
 	completion->candidates = words_split(completion->arena, list, ",");
 }
 
+/* NULL if the site file is broken. */
 static const struct site *site_of(struct completion *completion)
 {
-	static const struct site no_site;
 	struct error error;
-	const struct site *site = job_site(&completion->cli, &error);
 
-	return site ? site : &no_site;
+	return job_site(&completion->cli, &error);
 }
 
 static void offer_names(struct completion *completion, enum catalog_kind kind)
@@ -85,7 +84,7 @@ static void offer_partitions(struct completion *completion)
 {
 	const struct site *site = site_of(completion);
 
-	for (size_t i = 0; i < site->partition_count; i++)
+	for (size_t i = 0; site && i < site->partition_count; i++)
 		if (!text_equal(site->partitions[i].name, "default"))
 			words_add(completion->arena, &completion->candidates,
 				  site->partitions[i].name);

@@ -2,14 +2,24 @@
 #ifndef SMOE_LAUNCHER_JOB_H
 #define SMOE_LAUNCHER_JOB_H
 
-#include "core/megatron/config.h"
-#include "core/plan/verdict.h"
+#include "launcher/import/brought.h"
+#include "core/job/verdict.h"
+#include "core/step/site_source.h"
 #include "launcher/cli.h"
 
-/* Names the site file for commands that run inside a job; --site beats it. */
-#define SITE_VARIABLE "SMOE_SITE"
+/* For the help of each command whose recipe is optional. */
+#define JOB_WITHOUT_RECIPE \
+	"Inside a job, RECIPE defaults to the job's plan, at the job's size; give none to start " \
+	"from nothing.\n"
 
-/* --site, else $SMOE_SITE, else the installation's site file if there is one. */
+/*
+ * --site, else $SMOE_SITE, else the installation's site file if there is one. If either of the last
+ * two cannot be used, work that is `under_way` goes on with a warning in `findings`.
+ */
+bool job_site_source(const struct cli *cli, bool under_way, struct site_source *source,
+		     struct findings *findings, struct error *error);
+
+/* The same, where anything inside a job with a plan is under way. Prints the warning. */
 const struct site *job_site(const struct cli *cli, struct error *error);
 
 struct catalog job_catalog(const struct cli *cli, const struct site *site);
@@ -22,14 +32,25 @@ bool job_from_recipe(const struct cli *cli, const struct site *site, struct reci
 bool job_from_imported(const struct cli *cli, const struct site *site,
 		       const struct imported *imported, struct job *job, struct error *error);
 
-/* The same for the first run of a Megatron-LM test configuration. */
-bool job_from_config(const struct cli *cli, const struct site *site, const struct source *source,
-		     struct job *job, struct error *error);
+/* The same for a file that is not a recipe. Says what a model's file has that was left out. */
+bool job_from_brought(const struct cli *cli, const struct site *site, const struct brought *brought,
+		      struct job *job, struct error *error);
+
+/* Whether job_load() takes the plan of the job that this process runs in. */
+bool job_is_enclosing(const struct cli *cli);
+
+/* Whether it has any recipe to load: that plan, or one that the first operand names. */
+bool job_has_recipe(const struct cli *cli);
 
 /*
- * All of the above for the recipe or configuration that the first operand names, or for an empty
- * recipe without it.
+ * All of the above for the recipe or configuration that the first operand names. Without one it is
+ * the enclosing job, at its size and on its partition. Outside a job, or for the operand `none`,
+ * the recipe is empty.
  */
 bool job_load(const struct cli *cli, struct job *job, struct error *error);
+
+/* The same for a named recipe, with a site that has been read already. */
+bool job_load_on(const struct cli *cli, const struct site *site, struct job *job,
+		 struct error *error);
 
 #endif

@@ -16,9 +16,11 @@ json_object *json_known(long number)
 	return number ? json_object_new_int64(number) : NULL;
 }
 
-void json_put(json_object *object, const char *key, json_object *value)
+json_object *json_add(json_object *object, const struct json_member *members)
 {
-	json_object_object_add(object, key, value);
+	for (; members->key; members++)
+		json_object_object_add(object, members->key, members->value);
+	return object;
 }
 
 json_object *json_words(const struct words *words)
@@ -44,40 +46,29 @@ json_object *json_value(const struct recipe *recipe, enum key_id id)
 json_object *json_plan(const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;
-	const struct {
-		const char *name;
-		long number;
-	} derived[] = {
-		{ "gpus", plan->gpus },
-		{ "gpus_per_node", plan->gpus_per_node },
-		{ "nodes", plan->nodes },
-		{ "segment", plan->segment },
-		{ "layers", plan->layers },
-		{ "tp", plan->tp },
-		{ "pp", plan->pp },
-		{ "vpp", plan->vpp },
-		{ "cp", plan->cp },
-		{ "ep", plan->ep },
-		{ "etp", plan->etp },
-		{ "dp", plan->dp },
-		{ "edp", plan->edp },
-		{ "microbatches", plan->microbatches },
-		{ "stages", recipe->layout ? recipe->layout->stages : plan->pp * plan->vpp },
-	};
-	json_object *object = json_object_new_object();
+	long stages = recipe->pp_layout ? recipe->pp_layout->stages : plan->pp * plan->vpp;
+	bool vpp_unknown = recipe->values[KEY_VPP].state == VALUE_UNSPECIFIED && plan->vpp == 1;
+	json_object *object = JSON_OBJECT({ "recipe", json_text(recipe->name) });
 
-	json_put(object, "recipe", json_text(recipe->name));
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (recipe->values[id].state != VALUE_UNSET)
-			json_put(object, keys[id].name, json_value(recipe, id));
-	for (size_t i = 0; i < COUNT_OF(derived); i++)
-		json_put(object, derived[i].name, json_known(derived[i].number));
-	if (recipe->values[KEY_VPP].state == VALUE_UNSPECIFIED && plan->vpp == 1)
-		json_put(object, "vpp", json_value(recipe, KEY_VPP));
-	json_put(object, "gpu", json_text(plan->gpu ? plan->gpu->name : NULL));
-	json_put(object, "sp", json_object_new_boolean(plan->sp));
-	json_put(object, "mtp_layers", json_object_new_int64(plan->mtp_layers));
-	return object;
+			JSON_ADD(object, { keys[id].name, json_value(recipe, id) });
+	/* The plan's values replace the recipe's under the same keys. */
+	return JSON_ADD(
+		object, { "gpus", json_known(plan->gpus) },
+		{ "gpus_per_node", json_known(plan->gpus_per_node) },
+		{ "nodes", json_known(plan->nodes) }, { "segment", json_known(plan->segment) },
+		{ "layers", json_known(plan->layers) }, { "tp", json_known(plan->tp) },
+		{ "pp", json_known(plan->pp) },
+		{ "vpp", vpp_unknown ? json_value(recipe, KEY_VPP) : json_known(plan->vpp) },
+		{ "cp", json_known(plan->cp) }, { "ep", json_known(plan->ep) },
+		{ "etp", json_known(plan->etp) }, { "dp", json_known(plan->dp) },
+		{ "edp", json_known(plan->edp) },
+		{ "microbatches", json_known(plan->microbatches) },
+		{ "stages", json_known(stages) },
+		{ "gpu", json_text(plan->gpu ? plan->gpu->name : NULL) },
+		{ "sp", json_object_new_boolean(plan->sp) },
+		{ "mtp_layers", json_object_new_int64(plan->mtp_layers) });
 }
 
 json_object *json_findings(const struct findings *findings)
@@ -85,13 +76,13 @@ json_object *json_findings(const struct findings *findings)
 	json_object *list = json_object_new_array();
 
 	for (size_t i = 0; i < findings->count; i++) {
-		json_object *object = json_object_new_object();
+		const struct finding *finding = &findings->items[i];
 
-		json_put(object, "rule", json_text(findings->items[i].rule));
-		json_put(object, "severity",
-			 json_text(severity_names[findings->items[i].severity]));
-		json_put(object, "message", json_text(findings->items[i].message));
-		json_object_array_add(list, object);
+		json_object_array_add(
+			list,
+			JSON_OBJECT({ "rule", json_text(finding->rule) },
+				    { "severity", json_text(severity_names[finding->severity]) },
+				    { "message", json_text(finding->message) }));
 	}
 	return list;
 }
@@ -102,7 +93,7 @@ json_object *json_env(const struct env *env)
 
 	for (size_t i = 0; i < env->count; i++)
 		if (env->items[i].value)
-			json_put(object, env->items[i].name, json_text(env->items[i].value));
+			JSON_ADD(object, { env->items[i].name, json_text(env->items[i].value) });
 	return object;
 }
 

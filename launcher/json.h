@@ -4,7 +4,7 @@
 
 #include <json-c/json.h>
 
-#include "core/plan/fixes.h"
+#include "core/job/fixes.h"
 
 /* null for NULL. Valid whatever bytes the text holds. */
 json_object *json_text(const char *text);
@@ -18,8 +18,15 @@ json_object *json_plan(const struct plan *plan);
 json_object *json_findings(const struct findings *findings);
 json_object *json_env(const struct env *env);
 
-/* Takes ownership of `value`. */
-void json_put(json_object *object, const char *key, json_object *value);
+struct json_member {
+	const char *key;
+	json_object *value;
+};
+
+/* Both take members as { "key", value }, own the values from then on, and return the object. */
+#define JSON_OBJECT(...) JSON_ADD(json_object_new_object(), __VA_ARGS__)
+#define JSON_ADD(object, ...) json_add(object, (const struct json_member[]){ __VA_ARGS__, { 0 } })
+json_object *json_add(json_object *object, const struct json_member *members);
 
 /* Prints to standard output, and frees. */
 void json_print(json_object *root);

@@ -1,10 +1,13 @@
+/* The smoe command: finds the subcommand in commands.def, and runs it. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/job/rehearsal_protocol.h"
 #include "launcher/commands.h"
 #include "launcher/complete.h"
+#include "launcher/rehearse/serve.h"
 
 static const struct command *const commands[] = {
 #define COMMAND(name) &name##_command,
@@ -44,6 +47,10 @@ static int dispatch(struct arena *arena, int argc, char **argv)
 	}
 	if (text_equal(argv[1], COMPLETE_WORD)) {
 		complete_print(arena, commands, COUNT_OF(commands), argv + 2);
+		return EXIT_FINE;
+	}
+	if (text_equal(argv[1], REHEARSE_WORD)) {
+		rehearsal_serve(arena);
 		return EXIT_FINE;
 	}
 	bool help = comma_list_has("--help,-h,help", argv[1]);

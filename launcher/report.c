@@ -1,5 +1,8 @@
 #include "launcher/report.h"
 
+#include "core/flags/release.h"
+#include "core/recipe/overrides.h"
+#include "core/trainer/flags.h"
 #include "launcher/terminal.h"
 
 static const char *prefix_for(FILE *out)
@@ -7,17 +10,22 @@ static const char *prefix_for(FILE *out)
 	return out == stderr ? "smoe: " : "";
 }
 
-void report_findings(const struct findings *findings, enum severity least, FILE *out)
+void report_line(struct arena *arena, enum severity severity, const char *line, FILE *out)
 {
 	static const char *const styles[SEVERITY_COUNT] = { STYLE_RED, STYLE_YELLOW, STYLE_CYAN };
 
-	for (enum severity severity = 0; severity <= least && severity < SEVERITY_COUNT; severity++)
+	fprintf(out, "%s%s: %s\n", prefix_for(out),
+		terminal_styled(arena, out, styles[severity], severity_names[severity]), line);
+}
+
+void report_findings(const struct findings *findings, enum severity min, FILE *out)
+{
+	for (enum severity severity = 0; severity <= min && severity < SEVERITY_COUNT; severity++)
 		for (size_t i = 0; i < findings->count; i++)
 			if (findings->items[i].severity == severity)
-				fprintf(out, "%s%s: %s\n", prefix_for(out),
-					terminal_styled(findings->arena, out, styles[severity],
-							severity_names[severity]),
-					finding_line(findings->arena, &findings->items[i]));
+				report_line(findings->arena, severity,
+					    finding_line(findings->arena, &findings->items[i]),
+					    out);
 }
 
 void report_fixes(struct arena *arena, const struct job *job, const struct verdict *verdict,
@@ -59,25 +67,69 @@ const char *report_size(struct arena *arena, const struct plan *plan)
 	return text_string(&text);
 }
 
-const char *report_throughput(struct arena *arena, const struct plan *plan)
+/* rank_variables changes nothing about how the job trains, and the release is judged by itself. */
+static bool is_retuned(struct arena *arena, const struct recipe *recipe)
+{
+	for (size_t i = 0; i < recipe->overrides.count; i++) {
+		enum key_id id = key_find(override_key(arena, recipe->overrides.items[i]));
+
+		if (id != KEY_RANK_VARIABLES && id != KEY_MEGATRON)
+			return true;
+	}
+	return false;
+}
+
+static const char *all_flags(struct arena *arena, const struct plan *plan)
+{
+	struct words flags = flags_write_model(arena, plan);
+
+	words_add_all(arena, &flags, flags_write_megatron(arena, plan));
+	return words_join(arena, &flags, " ");
+}
+
+/* A figure is for the release that its recipe's file states, or else for the newest. */
+static bool is_respelled(struct arena *arena, const struct plan *plan)
+{
+	struct plan newest = *plan;
+
+	if (!plan->release ||
+	    (plan_has(plan, KEY_MEGATRON) && !overrides_include(plan->recipe, KEY_MEGATRON)))
+		return false;
+	newest.release = NEWEST_RELEASE;
+	return !text_equal(all_flags(arena, plan), all_flags(arena, &newest));
+}
+
+const char *report_published(struct arena *arena, const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;
+	long per_node = plan_number(plan, KEY_GPUS_PER_NODE);
 
-	if (!recipe->published_tflops || recipe->overrides.count ||
-	    plan->gpus != plan_number(plan, KEY_GPUS))
+	if (!recipe->published_tflops || is_retuned(arena, recipe) ||
+	    plan->gpus != plan_number(plan, KEY_GPUS) ||
+	    (per_node && plan->gpus_per_node != per_node) || is_respelled(arena, plan))
 		return NULL;
-	return text_format(arena, "%s model TFLOP/s per GPU%s: a planning figure, not a promise",
-			   recipe->published_tflops,
-			   plan_is(plan, KEY_ROUTING, "forced-balance") ? " with forced routing"
-									: "");
+	return recipe->published_tflops;
+}
+
+const char *report_throughput(struct arena *arena, const struct plan *plan)
+{
+	const char *figure = report_published(arena, plan);
+
+	if (!figure)
+		return NULL;
+	return text_format(
+		arena, "%s model TFLOP/s per GPU%s: a planning figure, not a promise", figure,
+		plan_is(plan, KEY_ROUTING, "forced-balance") ? " with forced routing" : "");
 }
 
 bool report_gate(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
 	bool ok = verdict_reach(arena, job, verdict);
-	struct fixes fixes = fixes_find(arena, job, verdict);
+	struct fixes fixes = advice_give(arena, job, verdict);
 
-	report_findings(&verdict->findings, SEVERITY_WARNING, stderr);
-	report_fixes(arena, job, verdict, &fixes, stderr);
+	report_findings(&verdict->findings, job->running && ok ? SEVERITY_ERROR : SEVERITY_WARNING,
+			stderr);
+	if (!job->running || !ok)
+		report_fixes(arena, job, verdict, &fixes, stderr);
 	return ok;
 }

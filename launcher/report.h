@@ -4,10 +4,13 @@
 
 #include <stdio.h>
 
-#include "core/plan/fixes.h"
+#include "core/job/advice.h"
 
-/* Gravest first. On standard error each line starts with "smoe: ". */
-void report_findings(const struct findings *findings, enum severity least, FILE *out);
+/* One printable line after its severity. On standard error it starts with "smoe: ". */
+void report_line(struct arena *arena, enum severity severity, const char *line, FILE *out);
+
+/* Gravest first. */
+void report_findings(const struct findings *findings, enum severity min, FILE *out);
 
 /* As options to add to the same command. */
 void report_fixes(struct arena *arena, const struct job *job, const struct verdict *verdict,
@@ -16,7 +19,10 @@ void report_fixes(struct arena *arena, const struct job *job, const struct verdi
 /* "256 gb200 GPUs on 64 nodes of 4, segment 16". */
 const char *report_size(struct arena *arena, const struct plan *plan);
 
-/* The published throughput with its caveat, or NULL if it is not for this very plan. */
+/* The published TFLOP/s per GPU, or NULL if the figure is not for this very plan. */
+const char *report_published(struct arena *arena, const struct plan *plan);
+
+/* The same with its unit and its caveat. */
 const char *report_throughput(struct arena *arena, const struct plan *plan);
 
 /*

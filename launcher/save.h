@@ -8,7 +8,10 @@
 bool save_new(struct arena *arena, const char *path, const char *bytes, size_t length,
 	      struct error *error);
 
-/* Keeps the file's mode, and writes through a symbolic link. */
+/*
+ * Creates or replaces the file, keeping its mode and following symbolic links. What cannot be
+ * replaced is written in place: a device, a pipe, or a file in a directory that is not writable.
+ */
 bool save_over(struct arena *arena, const char *path, const char *bytes, size_t length,
 	       struct error *error);
 

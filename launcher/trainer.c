@@ -1,7 +1,7 @@
 #include "launcher/trainer.h"
 
 #include "core/base/text.h"
-#include "core/step/flags.h"
+#include "core/trainer/flags.h"
 
 static const struct trainer trainers[] = {
 	{ "megatron", flags_write_megatron },

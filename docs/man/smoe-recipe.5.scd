@@ -11,6 +11,8 @@ A recipe is a YAML or JSON file. *smoe*(1) and the *--moe-recipe* option of
 _recipe_dirs_ of *smoe-site*(5), then among the shipped recipes. A path has a
 slash, or ends in .yaml or .yml.
 
+This recipe starts from a shipped one and moves it to half as many GPUs:
+
 ```
 format: 1
 extends: nemotron3-ultra-256
@@ -28,20 +30,22 @@ top level has these:
 	1.
 
 *extends*
-	A recipe to start from: a name, or a path relative to this file. Keys and
-	variables merge one by one.
+	A recipe to start from: a name, or a path relative to this file. Each key
+	and variable that you state replaces that recipe's; the others are
+	inherited.
 
 *model*
-	A shape's name, which replaces the whole shape, or a map that amends it.
+	The name of a shape, which replaces the whole inherited one, or a map of
+	keys that change it.
 
 *hardware*, *parallel*, *batch*, *runtime*
 	Maps of the keys below.
 
 *env*
-	Variables, as verbatim text; null drops one. State only what differs from
-	the derived values, which *smoe env* prints. RANK, WORLD_SIZE, LOCAL_RANK,
-	NODE_RANK, CUDA_VISIBLE_DEVICES and names that start with SLURM\_ or SMOE\_
-	are refused.
+	Variables, taken exactly as written; null drops one. State only what differs
+	from the derived values, which *smoe env* prints. RANK, WORLD_SIZE,
+	LOCAL_RANK, NODE_RANK, CUDA_VISIBLE_DEVICES and names that start with
+	SLURM\_ or SMOE\_ are refused.
 
 *description*, *notes*, *sources*, *published_tflops*
 	Text that is only shown.
@@ -59,16 +63,19 @@ is [a, b] or "a,b". Any key also takes *none*, which turns it off, and
 starts a new pair only before _KEY_=. env._NAME_=_VALUE_ sets a variable, and
 env._NAME_= drops one.
 
-From weakest to strongest, a variable comes from the derived values, the
-recipe, the site's _env_, the user's shell, an override, and the site's
-_locked_env_.
+A variable takes its value from the last of these that sets it: the derived
+values, the recipe, the site's _env_, the user's shell, an override, and the
+site's _locked_env_.
 
 # KEYS
+
+; generated: recipe-keys
 
 ## model
 
 *model*: text
-	a shape by name; replaces every key of this section
+	a shape by name, or the path of a model file; replaces every key of this
+	section
 
 *layers*: number
 	decoder layers
@@ -169,6 +176,10 @@ _locked_env_.
 *mamba_state_dim*: number
 	size of one Mamba state
 
+*model_args*: text
+	the rest of the architecture, as Megatron-LM flags; in a model file,
+	write args
+
 *total_params*: text
 	published parameter count, only shown
 
@@ -177,8 +188,11 @@ _locked_env_.
 
 ## hardware
 
-*gpu*: h100, b200, b300, gb200 or gb300
+*gpu*: a100, h100, h200, gh200, b200, b300, gb200 or gb300
 	the GPU that the recipe is tuned for
+
+*gpu_memory*: number
+	GiB on one GPU, if not the usual size
 
 *gpus*: number
 	ranks in the layout, one per GPU
@@ -300,8 +314,8 @@ _locked_env_.
 *offload*: list
 	modules whose activations go to host memory
 
-*cross_entropy_fusion*: switch
-	use the fused cross-entropy loss
+*cross_entropy_fusion*: switch or auto
+	use the fused cross-entropy loss; auto is on unless deterministic
 
 *nccl_ub*: switch
 	register NCCL user buffers
@@ -312,9 +326,23 @@ _locked_env_.
 *deterministic*: switch
 	make runs repeat bit for bit
 
+*frozen_weights*: switch
+	only an adapter trains, as with LoRA, so the weights have no gradients
+
+*rank_variables*: switch
+	set RANK, MASTER_ADDR and the like; on unless no
+
+*megatron*: 0.16, 0.17, 0.18, 0.19 or 0.20
+	the release of Megatron-LM to judge by and write flags for
+
+*args*: text
+	more Megatron-LM flags, as they are; these add to those of the recipe
+
+; end of generated text
+
 # SEE ALSO
 
 *smoe*(1), *smoe-site*(5), *spank_smoe*(8)
 
 In the manual, recipes.md has the derived variables, the memory floor and the
-limits, and rules.md has every rule.
+limits. rules.md has every rule, and glossary.md spells out TP, PP and the rest.

@@ -11,116 +11,12 @@ _plugstack.conf_ and *site* in _job_submit.lua_. It is YAML or JSON. The file
 and all its keys are optional. An edit counts from the next job.
 
 Keys and switches take any letter case. A switch is yes or no, true or false, on
-or off, 1 or 0. An unknown key is an error.
+or off, 1 or 0. _Patterns_ are a list of shell-style patterns. An unknown key is
+an error.
 
-The plugin and the controller refuse a file that anyone but root or Slurm's user
-could replace: through the file, a directory above it, or a link on the way.
-Sticky directories are fine. The same holds for *recipe_dirs*.
-
-# KEYS
-
-*format*
-	1.
-
-*mode*
-	*enforce* (the default), or *warn*: refuse nothing for policy's sake, and
-	tell the user and the controller's log what would be refused.
-
-*recipe_dirs*
-	Directories of recipes, searched in order before the built-in catalogue.
-	Model shapes go in their _models_ subdirectory. A relative path starts at
-	the site file.
-
-*env*
-	Variables for every task of a recipe job. They beat the recipe's, and yield
-	to the user's shell and *--moe-set*. Names and values are verbatim; *null*
-	drops a variable.
-
-*locked_env*
-	The same, but these beat the user's too. A job's own code can still change
-	them.
-
-*default_partition*
-	The partition that clients assume without *--partition*. The controller
-	uses Slurm's own default.
-
-*partitions*
-	A map from partition names to the keys below. The entry *default* serves
-	each partition that is not listed; a listed one takes nothing from it.
-
-*policies*
-	A list of policies. Every one that matches a job applies.
-
-# PARTITIONS
-
-*gpu*
-	The GPU's name, such as gb200 or h100. A recipe for another is refused.
-
-*gpus_per_node*
-	GPUs in one node, or 0 for none. Policy counts an exclusive node as this
-	many; without it, as the GPU's usual node, or else 8.
-
-*gpu_request*
-	The option that smoe fills in: *gpus-per-node* (the default), *gres*, or
-	*none* where whole nodes come with their GPUs.
-
-*whole_nodes*
-	With *no*, smoe fills in neither *--exclusive* nor *--mem=0*.
-
-*segment*
-	Which safe *--segment* to fill in: *largest* (the default), *smallest*,
-	which starts soonest, or *none*.
-
-*max_segment*
-	The largest segment to choose, unless one expert group needs more. The
-	default is 16.
-
-*nvlink_domains*
-	One Slurm node list for each NVLink domain. Quote each inside brackets.
-
-*env*, *locked_env*
-	As above, on top of the site's.
-
-# POLICIES
-
-An absent key restricts nothing, and an empty list allows nothing. Lists hold
-shell-style patterns. Policy applies to jobs that have a recipe or could get a
-GPU. The controller never refuses root's.
-
-*name*
-	Shown in refusals and in the log.
-
-*when*
-	Conditions, all of which must hold: the lists *partition*, *user*,
-	*account* and *qos* (the last two in any letter case), and *min_gpus*. A job
-	counts as the most GPUs that it could get, and must pass on each partition
-	that it names.
-
-*require_recipe*
-	With *yes*, refuse a job without *--moe-recipe*.
-
-*allow_recipes*
-	The site and built-in recipes that may be used.
-
-*allow_user_recipes*
-	Whether users may give a file of their own. The default is *no* beside
-	*allow_recipes* or *allow_set*, and otherwise *yes*.
-
-*allow_set*
-	The keys that *--moe-set* may change; a variable is *env.*_NAME_.
-	*deterministic=yes* and *routing=natural* are always allowed.
-
-*allow_skip*
-	The rules that *--moe-skip* may name. Policy itself cannot be skipped.
-
-*max_gpus*
-	The most GPUs for one job.
-
-*require_deterministic*
-	With *yes*, a recipe must be deterministic.
-
-*allow_forced_routing*
-	With *no*, refuse a recipe with forced-balance routing.
+The plugin and the controller refuse the file if anyone but root or Slurm's user
+could replace it: by writing to it, to a directory above it, or to a link on the
+way. Sticky directories are fine. The same holds for *recipe_dirs*.
 
 # EXAMPLE
 
@@ -146,6 +42,183 @@ policies:
 *smoe doctor --suggest* prints a first file for the running cluster, *smoe
 doctor --site* _FILE_ checks one, and *smoe check* _RECIPE_ *--site* _FILE_
 *--user* _NAME_ tries its policy.
+
+# KEYS
+
+; generated: site-keys site
+
+*format*: 1
+	The version of the format.
+
+*mode*: enforce or warn
+	*enforce* is the default. With *warn*, policy refuses nothing: the user
+	and the controller's log are told what it would refuse.
+
+*recipe_dirs*: list
+	Directories of recipes, searched in order before the built-in ones.
+	Model shapes go in their *models* subdirectory. A relative path starts
+	at the site file.
+
+*env*: map
+	Variables for every task of a recipe job. They replace the recipe's
+	values, but not the user's shell or *--moe-set*. Names and values are
+	taken as written, and *null* drops a variable.
+
+*locked_env*: map
+	Like *env*, but these replace the user's values too. A job's own code
+	can still change them.
+
+*rehearse*: switch
+	With *no*, *sbatch* rehearses no job script unless the user gives
+	*--moe-rehearse=yes*. The default is *yes*.
+
+*default_partition*: text
+	The partition that clients assume without *--partition*. The controller
+	uses Slurm's own default.
+
+*partitions*: map
+	Each partition's settings, under its name. The entry *default* serves
+	every partition that is not listed. A listed one inherits nothing from
+	it.
+
+*policies*: list
+	The policies. Every one that matches a job applies.
+
+; end of generated text
+
+# PARTITIONS
+
+; generated: site-keys partition
+
+*gpu*: text
+	The GPU's name, such as gb200 or h100. A recipe for another GPU is
+	refused.
+
+*gpus_per_node*: number
+	The GPUs in one node, or 0 for none. Policy counts an exclusive node as
+	this many GPUs. Without the key it takes the usual node size for the
+	GPU, or else 8.
+
+*gpu_request*: gpus-per-node, gres or none
+	The option with which smoe asks for GPUs. The default is
+	*gpus-per-node*. Use *none* where whole nodes come with their GPUs.
+
+*whole_nodes*: switch
+	With *no*, smoe fills in neither *--exclusive* nor *--mem*.
+
+*mem*: size or none
+	The *--mem* to fill in on whole nodes, such as 900G. The default is 0,
+	which means all of it. Set it where MaxMemPerNode or MaxMemPerCPU allows
+	a job less, or such jobs never start.
+
+*segment*: largest, smallest or none
+	Which of the safe *--segment* sizes to fill in. The default is
+	*largest*; *smallest* starts soonest.
+
+*max_segment*: number
+	The largest segment to choose, unless one expert group needs more. The
+	default is 16.
+
+*nvlink_domains*: list
+	One Slurm node list for each NVLink domain. Inside a bracketed YAML
+	list, quote each one.
+
+*megatron*: 0.16, 0.17, 0.18, 0.19 or 0.20
+	The release of Megatron-LM that jobs here run, to judge by and to write
+	flags for. A recipe's own *megatron* wins.
+
+*env*: map
+	Like the top-level *env*, and applied after it.
+
+*locked_env*: map
+	Like the top-level *locked_env*, and applied after it.
+
+*node_types*: map
+	For a partition of unlike nodes: each kind of node, under its GPU's
+	name, or under any other name if it has no GPUs. List them all.
+
+; end of generated text
+
+## Keys of a node type
+
+; generated: site-keys node_type
+
+; end of generated text
+
+# POLICIES
+
+Policy applies to jobs that have a recipe or could get a GPU, and the controller
+never refuses root's. A key that is left out restricts nothing, while an empty
+list allows nothing. A job counts as the most GPUs that it could get.
+
+; generated: site-keys policy
+
+*name*: text
+	Shown in refusals and in the log.
+
+*when*: map
+	The conditions under which the policy applies. All of them must hold.
+
+*unless*: map or list
+	Conditions that exempt a job from this policy. All of them must hold.
+	For several separate exemptions, write a list of such maps.
+
+*require_recipe*: switch
+	With *yes*, a job without *--moe-recipe* is refused.
+
+*allow_recipes*: patterns
+	The site and built-in recipes that may be used.
+
+*allow_user_recipes*: switch
+	Whether users may give a file of their own. The default is *no* if the
+	policy has *allow_recipes* or *allow_set*, and otherwise *yes*.
+
+*allow_set*: patterns
+	The keys that *--moe-set* may change. Write a variable as *env.NAME*.
+	*deterministic=yes*, *routing=natural* and *rank_variables* are always
+	allowed.
+
+*allow_skip*: patterns
+	The rules that *--moe-skip* may name. Policy itself cannot be skipped.
+
+*max_gpus*: number
+	The most GPUs for one job.
+
+*require_deterministic*: switch
+	With *yes*, a recipe must be deterministic.
+
+*allow_forced_routing*: switch
+	With *no*, a recipe with forced-balance routing is refused.
+
+; end of generated text
+
+## Conditions under when and unless
+
+; generated: site-keys conditions
+
+*partition*: patterns
+	The job's partition. A job that names several must pass on each of them.
+
+*account*: patterns
+	The job's account, in any letter case.
+
+*qos*: patterns
+	The job's QOS, in any letter case.
+
+*user*: patterns
+	The user's name.
+
+*group*: patterns
+	Any Unix group that the user belongs to, on the machine that checks.
+
+*reservation*: patterns
+	The reservation that the job names. A job that names several must pass
+	in each of them.
+
+*min_gpus*: number
+	The job could get at least this many GPUs. Only under *when*.
+
+; end of generated text
 
 # SEE ALSO
 

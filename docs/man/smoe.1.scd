@@ -12,207 +12,368 @@ smoe - check, tune and launch mixture-of-experts training jobs on Slurm
 
 # DESCRIPTION
 
-*smoe* works on recipes, each a model, a parallel layout, a batch and the
-environment that suits them (see *smoe-recipe*(5)). It uses the same engine as
-the Slurm plugin, *spank_smoe*(8), so the two always agree. Only *submit* and
-*doctor* need Slurm.
+*smoe* works on recipes. A recipe states a model, a parallel layout, a batch and
+the environment that suits them (see *smoe-recipe*(5)). *smoe* checks it with
+the same rules as the Slurm plugin, *spank_smoe*(8). Only *submit*, *doctor* and
+*audit* need Slurm.
 
 A _RECIPE_ is a name from the site's directories or the built-in catalogue, or a
 path: anything with a slash, or ending in .yaml or .yml. Where it is optional,
 *--set* alone can describe a layout. Variables in the caller's environment count
-as the user's own values.
+as the user's own values. A command that takes a recipe also takes a Megatron-LM
+model_config.yaml.
+
+# EXAMPLES
+
+Find a recipe, move it to 128 GPUs, and submit it:
+
+```
+smoe list --model dsv3 --gpu gb200
+smoe fit dsv3-gb200-256 --gpus 128
+smoe submit dsv3-gb200-256 --gpus 128 --set ep=32,routing=natural \\
+    --time 4:00:00 --args megatron -- python pretrain_gpt.py ...
+```
 
 # COMMON OPTIONS
 
-Commands that take a recipe take all of these.
+A command takes all of these, unless its section says otherwise.
 
-*--set* _KEY_=_VALUE_[,...]
-	Override recipe keys. env._NAME_=_VALUE_ sets a variable and env._NAME_=
-	drops one. May be repeated.
+; generated: common-options
 
-*--skip* _RULE_[,...]
-	Turn these errors into warnings. Policy cannot be skipped.
+*--set* _KEY=VALUE,..._
+	override recipe keys or env.NAME; repeatable
+
+*--skip* _RULE,..._
+	turn these errors into warnings
 
 *--gpus* _N_
-	The ranks in the layout, instead of the recipe's.
+	ranks in the layout, instead of the recipe's
 
 *-N*, *--nodes* _N_
-	The nodes to allocate, spares included.
+	nodes to allocate, spares included
 
 *--gpus-per-node* _N_
-	The GPUs used on each node.
+	GPUs used on each node
 
 *-p*, *--partition* _P_
-	The partition whose settings and policy apply.
+	the partition, for the site's settings
 
 *--site* _FILE_
-	Use this site file (see *smoe-site*(5)).
+	use this site file
 
 *--json*
-	Print JSON. Every command but *exec* takes this.
+	print JSON
 
 *-h*, *--help*
-	Show the command's options and examples.
+	show this help
+
+; end of generated text
+
+In *--set*, env._NAME_=_VALUE_ sets a variable and env._NAME_= drops one.
+*--skip* cannot skip the site's policy. *smoe-site*(5) describes the site file.
 
 # COMMANDS
 
-## smoe list
+; generated: command list
 
-Lists the recipes. A throughput is a published planning figure, not a promise.
+## smoe list [OPTIONS]
+
+Lists the site's recipes and the built-in ones.
 
 *--model* _NAME_
-	Only this model, family or glob.
+	only this model, family or glob
 
 *--gpu* _NAME_
-	Only recipes for this GPU.
+	only recipes for this GPU
 
-## smoe show RECIPE
+Of the common options it takes only *--site*, *--json*, *--help*.
+
+; end of generated text
+
+A throughput in the list is a published figure for planning, not a promise.
+
+; generated: command show
+
+## smoe show [RECIPE] [OPTIONS]
 
 Shows every key and variable beside the file and line that set it, then the
-recipe's caveats and sources.
+recipe's caveats and sources. It names the Megatron-Bridge recipe that
+$SMOE_BRIDGE_ARGS goes with. Inside a job, RECIPE defaults to the job's plan, at
+the job's size; give none to start from nothing.
 
-## smoe check [RECIPE]
+; end of generated text
 
-Checks the job against Megatron's rules, the environment and the site's policy.
-A refusal comes with fixes that pass. _RECIPE_ may also be a Megatron-LM
-model_config.yaml.
+; generated: command check
 
-*--user* _NAME_, *-A*, *--account* _NAME_, *-q*, *--qos* _NAME_
-	Try the policy as this user, with this account or with this QOS.
+## smoe check [RECIPE] [OPTIONS] [SCRIPT [ARGUMENT...] | -- COMMAND...]
 
-## smoe env [RECIPE]
+Checks a recipe, or the keys given with --set alone, against Megatron's rules,
+your environment and the site's policy. A refusal comes with fixes that pass. A
+job script is rehearsed in a sandbox, and each of its trainers is checked. Or
+give a trainer's command line, or bare Megatron-LM flags, after --. With a
+recipe, it also says how the two differ.
 
-Prints the tuned environment as shell exports.
+*--show-output*
+	show what a rehearsed script prints
 
-## smoe args [RECIPE]
+*--user* _NAME_
+	try the policy as this user
 
-Prints the layout, batch and runtime keys as the trainer's flags. The model's
-shape is not among them. Piped output is for an unquoted $(smoe args ...); on a
-terminal the words are quoted for pasting.
+*-A*, *--account* _NAME_
+	try the policy with this account
 
-*--for* *megatron*|*bridge*
-	Megatron-LM flags (the default) or Megatron-Bridge overrides.
+*-q*, *--qos* _NAME_
+	try the policy with this QOS
 
-## smoe fit RECIPE
+*--reservation* _NAME_
+	try the policy in this reservation
 
-Lists layouts for another GPU count or type, nearest to the recipe first. That
-order is no throughput prediction. The model and the global batch are kept, the
-memory floor fits the GPU, and TP and expert groups stay inside one NVLink
-domain if they can. Each layout passes when given back as *--gpus* and one more
-*--set*. If nothing fits, it names the nearest counts that do and exits with 1.
+; end of generated text
 
-*--gpu* _TYPE_
-	Move to h100, b200, b300, gb200 or gb300, with that GPU's node size. The
-	default is the partition's GPU, else the recipe's.
+; generated: command env
 
-*--limit* _N_
-	List up to _N_ layouts. The default is 10.
+## smoe env [RECIPE] [OPTIONS]
 
-## smoe ranks [RECIPE]
+Prints the tuned environment as shell exports, with the site's values and your
+own taken into account. Warnings go to standard error. Inside a job, RECIPE
+defaults to the job's plan, at the job's size; give none to start from nothing.
 
-Draws racks and nodes by pipeline stage and expert group, and marks the groups
-that leave an NVLink domain. Racks follow the segment. Without one, the picture
-shows one way in which groups could split.
+; end of generated text
 
-*--svg* _FILE_
-	Also write the picture as SVG. A lone dash prints only the SVG.
+; generated: command args
 
-*-w*, *--nodelist* _NODES_
-	The job's nodes in rank order. Racks then follow the partition's
-	nvlink_domains.
+## smoe args [RECIPE] [--model] [--for megatron|bridge] [OPTIONS]
 
-## smoe submit RECIPE [SBATCH-OPTIONS] -- COMMAND...
+Prints the layout, batch and runtime settings as Megatron-LM flags or as
+Megatron-Bridge overrides, and with --model the model's architecture. The
+tokenizer, the data and the schedule are yours to add. Use it as $(smoe args
+\...) without quotes; on a terminal the words are quoted for pasting instead.
 
-Checks the job, writes a script that runs _COMMAND_ once for each GPU, and gives
-it to *sbatch*(1). The script uses the plugin if sbatch has it, and *smoe exec*
-if not. Either way the plan is frozen at submission. A policy with
-require_recipe, and binding inside a container, need the plugin.
+*--for* _TRAINER_
+	megatron (the default) or bridge
 
-Other options go to sbatch as typed, except those that would change the
-geometry, such as --ntasks, --gpus-per-task or --distribution, which are
-refused. The options of pyxis go on the script's srun line.
+*--model*
+	print the model's architecture instead
 
-*--dry-run*
-	Print the script and submit nothing.
+; end of generated text
 
-*--args* *megatron*|*bridge*
-	Append the output of *smoe args* to _COMMAND_.
+; generated: command import
 
-*--torchrun*
-	Start torchrun once on each node, and let it start _COMMAND_ for each GPU.
-	A _COMMAND_ that is itself torchrun or ft_launcher runs as it is.
+## smoe import [OPTIONS] FILE | SCRIPT [ARGUMENT...] | -- FLAGS...
 
-*--container-image* _IMAGE_
-	Run in this image through pyxis, with smoe's variables in --container-env.
+Prints the recipe for a job script, a Hugging Face config.json,
+Megatron-Bridge's run_config.yaml, a Megatron-LM log or model_config.yaml, or
+the flags after --. Flags that no key stands for go to its args, and its notes
+say what was left out. A layout that Megatron would refuse is printed too, with
+exit status 1.
 
-*--bind* *cores*|*numa*|*none*
-	How to bind each rank. The default is *cores*.
+; end of generated text
 
-*--segment* _N_
-	The nodes to keep in one rack, instead of smoe's choice.
+; generated: command shrink
 
-*--no-plugin*
-	Use *smoe exec* even where the plugin is installed.
+## smoe shrink FILE --gpus N [OPTIONS] | DIR [--write] [OPTIONS]
 
-*-A*, *--account* _NAME_, *-q*, *--qos* _NAME_
-	As for sbatch, and for the site's policy.
+Prints a model_config.yaml as it is if it fits, and otherwise with PP, then EP,
+halved. TP, CP, the model and the global batch never change. For a Megatron-LM
+tree, lists the two-node GB200 tests that have no one-node variant yet.
 
-## smoe exec [RECIPE] -- COMMAND...
-
-Gives one process its environment, rank variables and binding, then becomes
-_COMMAND_. Use it under srun where the plugin is not installed, and under
-torchrun. Without _RECIPE_ it follows the job's frozen plan.
-
-*--bind* *cores*|*numa*|*none*
-	Bind so, instead of as the plan says.
-
-*--topology* _FILE_
-	Take this hwloc XML as the machine.
-
-## smoe bind
-
-Shows the CPUs and memory nodes that each rank of a node would get. It binds
-nothing.
-
-*--topology* _FILE_
-	Read this hwloc XML instead of the machine.
-
-*--mode* *cores*|*numa*|*none*
-	A disjoint share of each GPU's local cores (the default), all of them, or
-	no binding.
-
-*--cpus* _LIST_
-	The CPUs that the job may use, as in 0-35,72.
-
-*--visible* _LIST_
-	The job's GPUs. The default is CUDA_VISIBLE_DEVICES, else all.
-
-## smoe import FILE | -- FLAGS...
-
-Prints the recipe for a Megatron-LM model_config.yaml, or for a trainer's flags.
-A layout that Megatron would refuse is printed too, with status 1.
-
-## smoe shrink FILE --gpus N | DIR
-
-Prints a model_config.yaml for fewer GPUs: as it is if it fits, and otherwise
-with PP, then EP, halved. TP, CP, the model and the global batch never change.
-For a Megatron-LM tree, lists the two-node GB200 tests that have no one-node
-variant.
+*--gpus* _N_
+	the GPUs that one file must fit
 
 *--write*
-	Create the tree's missing variants, and list them for its CI.
+	create the tree's missing variants, and list them for CI
 
-*--scope* _SCOPE_[,...]
-	The tree's cases to take. The default is mr,mr-slim.
+*--scope* _SCOPE,..._
+	the tree's cases to take; default mr,mr-slim
 
-## smoe doctor
+*--skip* _RULE,..._
+	do not hold a configuration to these rules
 
-Looks for what breaks an installation or its site file, and gives each fault's
-cure. It sees only this machine's files, so run it on the controller, a login
-node and a compute node.
+Of the common options it takes only *--json*, *--help*.
+
+; end of generated text
+
+; generated: command fit
+
+## smoe fit [RECIPE | config.json] [--gpus N] [--gpu TYPE] [OPTIONS]
+
+Lists layouts whose peak memory fits, with recomputation where they need it. The
+model and the global batch are kept. Give a row back to any command as --gpus
+and --set. Without --gpus it names the fewest GPUs that hold the model, and if
+nothing fits, the nearest counts that do. Nearest to the recipe first, by how
+much TP, PP, EP, MBS, CP and ETP change. For a model that has no recipe:
+Cheapest first, by a cost that adds 15% for each doubling of TP, the pipeline's
+bubble, up to 20% for expert traffic between NVLink domains, and up to a third
+for recomputation. That order is no throughput prediction, and the peak is an
+estimate.
+
+*--gpu* _TYPE_
+	another GPU, such as h100 or gb300
+
+*--limit* _N_
+	list up to N layouts (10)
+
+; end of generated text
+
+Without *--gpu*, it takes the partition's GPU, or else the recipe's. Another GPU
+brings its own node size. If nothing fits, it exits with 1.
+
+; generated: command ranks
+
+## smoe ranks [RECIPE] [--svg FILE] [OPTIONS]
+
+Draws the job's racks and nodes by pipeline stage and expert group, and marks
+the groups that leave an NVLink domain. Racks follow the segment, or with
+\--nodelist the site's nvlink_domains. With neither, it shows how groups could
+split. Inside a job, RECIPE defaults to the job's plan, at the job's size; give
+none to start from nothing.
+
+*--svg* _FILE_
+	also write a picture; - for standard output
+
+*-w*, *--nodelist* _NODES_
+	the job's nodes, in rank order
+
+; end of generated text
+
+The SVG file is replaced whole or not at all.
+
+; generated: command bind
+
+## smoe bind [--topology FILE] [OPTIONS]
+
+Shows how a node's cores are shared out, one rank for each GPU. Binds nothing.
+
+*--topology* _FILE_
+	hwloc XML to read instead of this machine
+
+*--mode* _MODE_
+	cores (the default), numa or none
+
+*--cpus* _LIST_
+	the CPUs that the job may use, as in 0-35,72
+
+*--visible* _LIST_
+	the job's GPUs; default CUDA_VISIBLE_DEVICES, else all
+
+Of the common options it takes only *--json*, *--help*.
+
+; end of generated text
+
+With *cores*, each rank has its own share of the cores next to its GPU. With
+*numa* it has all of them, and with *none* it is not bound.
+
+; generated: command exec
+
+## smoe exec [RECIPE] [OPTIONS] -- COMMAND...
+
+Does for one process what the plugin does for a task, then becomes COMMAND. Use
+it under srun where the plugin is not installed, and under torchrun, whose ranks
+the plugin never sees. Without RECIPE it follows the job's frozen plan.
+
+*--bind* _MODE_
+	cores, numa or none, instead of the plan's
+
+*--topology* _FILE_
+	hwloc XML to take as this machine
+
+Of the common options it takes only *--set*, *--skip*, *--gpus*, *--nodes*,
+*--gpus-per-node*, *--partition*, *--site*, *--help*.
+
+; end of generated text
+
+; generated: command submit
+
+## smoe submit RECIPE [OPTIONS] [SBATCH-OPTIONS] -- COMMAND...
+
+Checks the job, writes a script that runs COMMAND once for each GPU, and gives
+it to sbatch. It uses the plugin if sbatch has it and *smoe exec* if not; either
+way the plan is frozen now. Other options go to sbatch as they are, except those
+that would change the geometry. Every --container-\* option goes to pyxis.
+
+*--dry-run*
+	print the script and submit nothing
+
+*--args* _TRAINER_
+	append the flags for megatron or bridge
+
+*--torchrun*
+	start torchrun once on each node
+
+*--container-image* _IMAGE_
+	run in this image, through pyxis
+
+*--bind* _MODE_
+	cores (the default), numa or none
+
+*--segment* _N_
+	nodes to keep in one rack
+
+*--no-plugin*
+	use smoe exec even if the plugin is there
+
+*-A*, *--account* _NAME_
+	the account
+
+*-q*, *--qos* _NAME_
+	the QOS
+
+*--reservation* _NAME_
+	the reservation
+
+; end of generated text
+
+Options such as --ntasks, --gpus-per-task and --distribution are refused, since
+they would change where the ranks run. The options that go to sbatch also become
+\#SBATCH lines, except those that only say how to submit, such as --hold, which a
+comment names. Write an option as --name=value if it comes before _RECIPE_, or
+if its value starts with a dash.
+
+With *--torchrun*, torchrun starts _COMMAND_ for each GPU. A _COMMAND_ that is
+itself torchrun or ft_launcher runs unchanged. With *--container-image*, smoe
+adds its variables to --container-env. *--account* and *--qos* count for the
+site's policy as well as for sbatch.
+
+A policy with require_recipe, and binding inside a container, need the plugin.
+
+; generated: command doctor
+
+## smoe doctor [OPTIONS]
+
+Looks for what breaks installations, and gives each fault's cure. It sees only
+this machine's files, so run it on the controller, a login node and a compute
+node.
 
 *--suggest*
-	Print a starting site file for the running cluster.
+	print a starting site file for the running cluster
+
+Of the common options it takes only *--site*, *--json*, *--help*.
+
+; end of generated text
+
+It asks the running controller whether it enforces the policy, with a job that
+is never queued (*sbatch --test-only*). That part works from any machine.
+
+; generated: command audit
+
+## smoe audit [OPTIONS]
+
+Replays the site file's policies over the queue and sacct, and counts what each
+would refuse, by user. It changes nothing, and the file's mode makes no
+difference.
+
+*-S*, *--starttime* _TIME_
+	how far back to go, as for sacct; by default now-7days
+
+Of the common options it takes only *--site*, *--json*, *--help*.
+
+; end of generated text
+
+A job that has started counts with the GPUs that it got, and any other with
+those that it asked for. An array or a heterogeneous job counts once. A job is
+*unsure* if its outcome depends on something that Slurm did not keep, and a note
+says what. Without slurmdbd only the queue is read. The exit status is 1 if any
+job would be refused or is unsure.
 
 # EXIT STATUS
 
@@ -226,19 +387,25 @@ node and a compute node.
 	Bad usage, or input that cannot be read.
 
 *exec* has the status of its command, or 126 or 127 if that cannot be run or
-found. *submit* with --wait has the job's.
+found. *submit* with --wait has the status of the job.
 
 # ENVIRONMENT
 
 *SMOE_SITE*
-	The site file, unless *--site* is given.
+	The site file, unless *--site* is given. It must exist. Inside a job with a
+	recipe, smoe goes on with the job's copy of the settings and a warning if
+	the file is invalid, or if smoe named it and it has gone.
 
 *SMOE_TOPOLOGY*
 	For *exec*, hwloc XML to take as this machine.
 
-*SBATCH_PARTITION*, *SBATCH_ACCOUNT*, *SBATCH_QOS*
-	Defaults for *submit*, as for sbatch. Variables that would change the
-	geometry, such as SBATCH_GPUS_PER_NODE, are ignored with a warning.
+*SBATCH_PARTITION*, *SBATCH_ACCOUNT*, *SBATCH_QOS*, *SBATCH_RESERVATION*
+	Defaults for *submit*, as for sbatch. Variables that would change the job's
+	size, such as SBATCH_GPUS_PER_NODE, are ignored with a warning.
+
+*SBATCH_MOE_SET*
+	For *submit*, a *--set* before those of the command line.
+	*SBATCH_MOE_RECIPE* yields to the recipe that is named.
 
 *NO_COLOR*
 	If not empty, no colour. There is colour only on a terminal.
@@ -254,17 +421,7 @@ _PREFIX_/share/smoe/recipes
 _PREFIX_/share/bash-completion/completions/smoe
 	Completion of commands, options, recipes, keys and rules.
 
-# EXAMPLES
-
-Find a recipe, move it to 128 GPUs, and submit it:
-
-```
-smoe list --model dsv3 --gpu gb200
-smoe fit dsv3-gb200-256 --gpus 128
-smoe submit dsv3-gb200-256 --gpus 128 --set ep=32,routing=natural \\
-    --time 4:00:00 --args megatron -- python pretrain_gpt.py ...
-```
-
 # SEE ALSO
 
-*smoe-recipe*(5), *smoe-site*(5), *spank_smoe*(8), *sbatch*(1), *srun*(1)
+*smoe-rank*(1), *smoe-recipe*(5), *smoe-site*(5), *spank_smoe*(8), *sbatch*(1),
+*srun*(1)

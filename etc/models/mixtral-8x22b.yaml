@@ -7,11 +7,17 @@ model:
   query_groups: 8
   ffn: 16384
   gated_mlp: yes
+  linear_bias: no
   experts: 8
   topk: 2
+  router_score: softmax
   moe_ffn: 16384
   vocab: 32000
   untied_embeddings: yes
+args: >-
+  --normalization RMSNorm --position-embedding-type rope --rotary-base 1000000
+  --attention-dropout 0.0 --hidden-dropout 0.0 --init-method-std 0.008
+  --moe-router-load-balancing-type aux_loss --moe-aux-loss-coeff 1e-2
 sources:
   - yanring/Megatron-MoE-ModelZoo@e865051:model_configs/benchmarking/Mixtral-8x22B.yaml
   - ai-dynamo/aiconfigurator@a6a03fe1b:src/aiconfigurator/model_configs/MOE_Mixtral8x22B_config.json

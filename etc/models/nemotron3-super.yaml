@@ -10,8 +10,10 @@ model:
   kv_channels: 128
   ffn: 2688
   gated_mlp: no
+  linear_bias: no
   experts: 512
   topk: 22
+  router_score: sigmoid
   moe_ffn: 2688
   moe_latent: 1024
   shared_expert_ffn: 5376
@@ -24,6 +26,12 @@ model:
   untied_embeddings: yes
   total_params: 120B
   active_params: 12B
+args: >-
+  --normalization RMSNorm --position-embedding-type none --squared-relu --attention-dropout 0.0
+  --hidden-dropout 0.0 --init-method-std 0.014 --moe-router-dtype fp32
+  --moe-router-enable-expert-bias --moe-router-topk-scaling-factor 5.0
+  --moe-router-load-balancing-type seq_aux_loss --moe-aux-loss-coeff 1e-4
+  --mtp-hybrid-override-pattern *E --mtp-use-repeated-layer --mtp-loss-scaling-factor 0.3
 sources:
   - NVIDIA/Megatron-LM@d98e8a64d:examples/post_training/modelopt/conf/nvidia/NVIDIA-Nemotron-3-Super-120B-A12B-BF16.sh
   - ai-dynamo/aiconfigurator@fd6fac7af:src/aiconfigurator/model_configs/nvidia--NVIDIA-Nemotron-3-Super-120B-NVFP4-FP8KV_config.json

@@ -10,8 +10,10 @@ model:
   kv_channels: 128
   ffn: 5120
   gated_mlp: no
+  linear_bias: no
   experts: 512
   topk: 22
+  router_score: sigmoid
   moe_ffn: 5120
   moe_latent: 2048
   shared_expert_ffn: 10240
@@ -24,6 +26,12 @@ model:
   untied_embeddings: yes
   total_params: 550B
   active_params: 55B
+args: >-
+  --normalization RMSNorm --position-embedding-type none --squared-relu --attention-dropout 0.0
+  --hidden-dropout 0.0 --init-method-std 0.0099 --moe-router-dtype fp32
+  --moe-router-enable-expert-bias --moe-router-topk-scaling-factor 5.0
+  --moe-router-load-balancing-type seq_aux_loss --moe-aux-loss-coeff 1e-4
+  --mtp-hybrid-override-pattern *E --mtp-use-repeated-layer --mtp-loss-scaling-factor 0.3
 sources:
   - NVIDIA/Megatron-LM@d98e8a64d:examples/post_training/modelopt/conf/nvidia/NVIDIA-Nemotron-3-Ultra-550B-A55B-BF16.sh
   - ai-dynamo/aiconfigurator@f6b277965:src/aiconfigurator/model_configs/nvidia--nemotron-ultra-rl-050826_config.json

@@ -8,5 +8,6 @@ runtime:
   precision: nvfp4
   cuda_graph: transformer_engine
   cuda_graph_scopes: "attn,moe_router,moe_preprocess"
+args: --fp4-param-gather --te-rng-tracker
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/deepseek/b300/deepseek_v3.py#deepseek_v3_pretrain_256gpu_b300_nvfp4_config

@@ -4,5 +4,8 @@ description: DeepSeek-V3 on 256 GB200, BF16, HybridEP, for benchmarks
 hardware: {gpu: gb200, gpus_per_node: 4}
 parallel: {pp: 4, ep: 64}
 runtime: {cuda_graph: transformer_engine, cuda_graph_scopes: "attn,moe_router,moe_preprocess"}
+args: --te-rng-tracker
+notes:
+  - Megatron-Bridge's recipe also overlaps the parameter gather with the optimizer step, which Megatron-LM allows only with --ckpt-format torch.
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/deepseek/gb200/deepseek_v3.py#deepseek_v3_pretrain_256gpu_gb200_bf16_config

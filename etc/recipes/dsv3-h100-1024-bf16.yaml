@@ -13,6 +13,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 16384, seq: 4096}
 runtime:
   precision: bf16
@@ -24,5 +25,16 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --use-precision-aware-optimizer --main-grads-dtype bf16 --main-params-dtype fp32
+  --exp-avg-dtype bf16 --exp-avg-sq-dtype bf16 --grad-reduce-in-bf16 --ddp-average-in-collective
+  --moe-grouped-gemm --moe-permute-fusion --moe-router-fusion --moe-hybridep-num-sms 32
+  --enable-experimental --manual-gc --manual-gc-interval 100 --cross-entropy-fusion-impl te
+env:
+  NVTE_ALLOW_NONDETERMINISTIC_ALGO: 0
+notes:
+  - Megatron-Bridge's recipe also overlaps the parameter gather with the optimizer step, which Megatron-LM allows only with --ckpt-format torch.
+  - Megatron-Bridge's recipe overlaps the parameter gather without the gradient reduction, which Megatron-LM refuses; this one overlaps neither.
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/deepseek/h100/deepseek_v3.py#deepseek_v3_pretrain_1024gpu_h100_bf16_config

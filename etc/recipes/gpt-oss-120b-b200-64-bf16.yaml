@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 4, gbs: 1280, seq: 4096}
 runtime:
   precision: bf16
@@ -25,6 +26,11 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --grad-reduce-in-bf16 --overlap-grad-reduce --overlap-param-gather --moe-grouped-gemm
+  --moe-permute-fusion --moe-router-fusion --manual-gc --manual-gc-interval 100
+  --cross-entropy-fusion-impl te
 env:
   NVTE_BWD_LAYERNORM_SM_MARGIN: 20
   NVTE_FWD_LAYERNORM_SM_MARGIN: 20

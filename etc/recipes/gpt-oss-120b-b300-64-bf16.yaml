@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 4, gbs: 1280, seq: 4096}
 runtime:
   precision: bf16
@@ -25,5 +26,10 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --grad-reduce-in-bf16 --overlap-grad-reduce --overlap-param-gather --moe-grouped-gemm
+  --moe-permute-fusion --moe-router-fusion --moe-hybridep-num-sms 32 --te-rng-tracker --manual-gc
+  --manual-gc-interval 100 --cross-entropy-fusion-impl te
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/gpt_oss/b300/gpt_oss.py#gpt_oss_120b_pretrain_64gpu_b300_bf16_config

@@ -4,7 +4,16 @@ description: GPT-OSS 120B on 64 GB200, MXFP8, HybridEP, for benchmarks
 hardware: {gpu: gb200, gpus_per_node: 4}
 parallel: {ep: 64}
 runtime: {ep_overlap: yes, cuda_graph: full_iteration, cuda_graph_scopes: none}
+args: >-
+  --moe-expert-rank-capacity-factor 1.5 --moe-paged-stash
+  --moe-paged-stash-buffer-size-factor-cuda 1.2 --delay-wgrad-compute
+  --high-priority-a2a-comm-stream --use-transformer-engine-op-fuser --moe-mlp-glu-interleave-size 32
+  --fp8-output-proj --moe-paged-stash-buffer-size-factor-cpu 1.0
+  --moe-pad-experts-for-cuda-graph-inference --moe-hybridep-num-sms-preprocessing 32
+  --cuda-graph-warmup-steps 2
 published_tflops: 934
+notes:
+  - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/gpt_oss/gb200/gpt_oss.py#gpt_oss_120b_pretrain_64gpu_gb200_fp8mx_config
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/performance-summary.md

@@ -13,6 +13,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 2048, seq: 4096}
 runtime:
   precision: bf16
@@ -24,5 +25,11 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --optimizer muon --grad-reduce-in-bf16 --overlap-grad-reduce --ddp-average-in-collective
+  --moe-grouped-gemm --moe-permute-fusion --moe-router-fusion --moe-hybridep-num-sms 32
+  --te-rng-tracker --muon-nesterov --enable-experimental --manual-gc --manual-gc-interval 100
+  --cross-entropy-fusion-impl te
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/kimi/gb200/kimi_k2.py#kimi_k2_pretrain_256gpu_gb200_bf16_config

@@ -13,6 +13,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 8192, seq: 4096}
 runtime:
   precision: bf16
@@ -24,6 +25,11 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --optimizer muon --grad-reduce-in-bf16 --overlap-grad-reduce --ddp-average-in-collective
+  --moe-grouped-gemm --moe-permute-fusion --moe-router-fusion --muon-nesterov --enable-experimental
+  --manual-gc --manual-gc-interval 100 --cross-entropy-fusion-impl te
 env:
   NVTE_BWD_LAYERNORM_SM_MARGIN: 20
   NVTE_FWD_LAYERNORM_SM_MARGIN: 20

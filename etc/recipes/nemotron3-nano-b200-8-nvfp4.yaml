@@ -2,5 +2,6 @@ format: 1
 extends: nemotron3-nano-b200-8-bf16
 description: Nemotron 3 Nano on 8 B200, NVFP4, HybridEP, for benchmarks
 runtime: {precision: nvfp4}
+args: --fp4-param-gather
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/b200/nemotronh.py#nemotron_3_nano_pretrain_8gpu_b200_nvfp4_config

@@ -4,5 +4,6 @@ description: Nemotron 3 Nano on 8 B300, NVFP4, HybridEP, for benchmarks
 hardware: {gpu: b300}
 batch: {mbs: 4}
 runtime: {precision: nvfp4}
+args: --fp4-param-gather
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/b300/nemotronh.py#nemotron_3_nano_pretrain_8gpu_b300_nvfp4_config

@@ -3,5 +3,6 @@ extends: nemotron3-nano-b200-8-bf16
 description: Nemotron 3 Nano on 8 GB200, NVFP4, HybridEP, for benchmarks
 hardware: {gpu: gb200, gpus_per_node: 4}
 runtime: {precision: nvfp4}
+args: --fp4-param-gather
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/gb200/nemotronh.py#nemotron_3_nano_pretrain_8gpu_gb200_nvfp4_config

@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 1024, seq: 8192}
 runtime:
   precision: bf16
@@ -25,5 +26,14 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --grad-reduce-in-bf16 --overlap-grad-reduce --overlap-param-gather --ddp-average-in-collective
+  --moe-grouped-gemm --moe-permute-fusion --use-fused-weighted-squared-relu
+  --attention-backend fused --moe-hybridep-num-sms 16 --te-rng-tracker --manual-gc
+  --manual-gc-interval 100 --cross-entropy-fusion-impl te
+env:
+  NVTE_NORM_BWD_USE_CUDNN: 1
+  NVTE_NORM_FWD_USE_CUDNN: 1
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/h100/nemotronh.py#nemotron_3_nano_pretrain_16gpu_h100_bf16_config

@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 512, seq: 8192}
 runtime:
   precision: bf16
@@ -25,6 +26,11 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --grad-reduce-in-bf16 --overlap-grad-reduce --overlap-param-gather --moe-grouped-gemm
+  --moe-permute-fusion --use-fused-weighted-squared-relu --attention-backend fused
+  --moe-hybridep-num-sms 32 --manual-gc --manual-gc-interval 100 --cross-entropy-fusion-impl te
 notes:
   - HybridEP across B200 nodes has failed with topology errors. Megatron-Bridge later moved this recipe to EP 8 with more recomputation.
 sources:

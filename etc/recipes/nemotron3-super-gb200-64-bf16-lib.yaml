@@ -6,5 +6,9 @@ runtime:
   precision: bf16
   cuda_graph_scopes: "attn,mamba,moe_router,moe_preprocess"
   routing: natural
+args: >-
+  none --grad-reduce-in-bf16 --overlap-grad-reduce --overlap-param-gather --moe-grouped-gemm
+  --moe-permute-fusion --use-fused-weighted-squared-relu --attention-backend fused
+  --moe-flex-dispatcher-num-sms 32 --cross-entropy-fusion-impl te
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/recipes/nemotronh/gb200/nemotron_3_super.py#nemotron_3_super_pretrain_64gpu_gb200_bf16_config

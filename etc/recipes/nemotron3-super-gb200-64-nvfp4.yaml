@@ -4,6 +4,8 @@ description: Nemotron 3 Super on 64 GB200, NVFP4, HybridEP, for benchmarks
 hardware: {gpu: gb200, gpus_per_node: 4}
 runtime: {cuda_graph_scopes: "attn,mamba,moe_router,moe_preprocess"}
 published_tflops: 610
+notes:
+  - Megatron-Bridge's recipe also sets the precision of some layers from its file te_quant.cfg; give Megatron-LM that file with --te-precision-config-file.
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/gb200/nemotronh.py#nemotron_3_super_pretrain_64gpu_gb200_nvfp4_config
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/performance-summary.md

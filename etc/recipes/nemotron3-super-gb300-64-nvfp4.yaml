@@ -5,6 +5,8 @@ hardware: {gpu: gb300, gpus_per_node: 4}
 parallel: {tp: 1}
 runtime: {cuda_graph_scopes: "attn,mamba,moe_router,moe_preprocess"}
 published_tflops: 864
+notes:
+  - Megatron-Bridge's recipe also sets the precision of some layers from its file te_quant.cfg; give Megatron-LM that file with --te-precision-config-file.
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/gb300/nemotronh.py#nemotron_3_super_pretrain_64gpu_gb300_nvfp4_config
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:docs/performance-summary.md

@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 1280, seq: 4096}
 runtime:
   precision: bf16
@@ -25,6 +26,14 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --use-precision-aware-optimizer --main-grads-dtype bf16 --main-params-dtype fp16
+  --exp-avg-dtype bf16 --exp-avg-sq-dtype bf16 --grad-reduce-in-bf16
+  --moe-expert-capacity-factor 1.1 --moe-pad-expert-input-to-capacity --moe-grouped-gemm
+  --moe-permute-fusion --use-fused-weighted-squared-relu --attention-backend fused
+  --moe-flex-dispatcher-num-sms 32 --manual-gc --manual-gc-interval 100
+  --cross-entropy-fusion-impl te
 env:
   NUM_OF_TOKENS_PER_CHUNK_COMBINE_API: 64
 sources:

@@ -2,6 +2,7 @@ format: 1
 extends: nemotron3-ultra-256
 description: Nemotron 3 Ultra on 256 GB200, BF16, HybridEP, deterministic, for training
 runtime: {deterministic: yes}
+args: --moe-router-fusion=
 notes:
   - Composed from the HybridEP recipe and the determinism variables; Megatron-Bridge's own deterministic recipe uses NCCL EP.
 sources:

@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 256, seq: 8192}
 runtime:
   precision: bf16
@@ -25,6 +26,15 @@ runtime:
   offload: fused_group_mlp
   routing: natural
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --min-offloaded-tensor-size 350000000 --use-precision-aware-optimizer
+  --cross-entropy-fusion-impl native --overlap-grad-reduce --overlap-param-gather
+  --ddp-num-buckets 48 --high-priority-stream-groups ep --moe-grouped-gemm --moe-permute-fusion
+  --moe-router-fusion --use-fused-weighted-squared-relu --use-transformer-engine-op-fuser
+  --fine-grained-offloading-max-inflight-offloads 1 --attention-backend fused
+  --moe-flex-dispatcher-num-sms 32 --moe-hybridep-pad-uneven-dispatch-inputs --manual-gc
+  --manual-gc-interval 100
 notes:
   - This is the HybridEP revision. Later Megatron-Bridge code selects NCCL EP; see nemotron3-ultra-gb200-256-bf16-ncclep.
 sources:

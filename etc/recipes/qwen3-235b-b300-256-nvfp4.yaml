@@ -5,5 +5,6 @@ hardware: {gpu: b300}
 parallel: {vpp: none}
 batch: {mbs: 2}
 runtime: {precision: nvfp4, dispatcher: hybridep}
+args: --fp4-param-gather --moe-hybridep-num-sms 32
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/b300/qwen3_moe.py#qwen3_235b_a22b_pretrain_256gpu_b300_nvfp4_config

@@ -7,5 +7,10 @@ runtime:
   ep_overlap: no
   cuda_graph: transformer_engine
   cuda_graph_scopes: "attn,moe_router,moe_preprocess"
+args: >-
+  none --grad-reduce-in-bf16 --fp4-param-gather --overlap-grad-reduce --overlap-param-gather
+  --ddp-average-in-collective --moe-grouped-gemm --moe-permute-fusion --moe-router-fusion
+  --moe-hybridep-num-sms 32 --te-rng-tracker --manual-gc --manual-gc-interval 100
+  --cross-entropy-fusion-impl te
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/gb200/qwen3_moe.py#qwen3_235b_a22b_pretrain_256gpu_gb200_nvfp4_config

@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: yes
   loss_in_split: yes
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 8192, seq: 4096}
 runtime:
   precision: bf16
@@ -25,6 +26,13 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --grad-reduce-in-bf16 --overlap-grad-reduce --overlap-param-gather --delay-wgrad-compute
+  --ddp-average-in-collective --moe-grouped-gemm --moe-permute-fusion --moe-router-fusion
+  --manual-gc --manual-gc-interval 100 --cross-entropy-fusion-impl te
+notes:
+  - Megatron-Bridge's recipe also overlaps the parameter gather with the optimizer step, which Megatron-LM allows only with --ckpt-format torch.
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/h100/qwen3_moe.py#qwen3_235b_a22b_pretrain_256gpu_h100_bf16_config
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:skills/nemo-mbridge-perf-moe-hardware-configs/card.yaml#qwen3_235b_h100_256_current_recipe_seed

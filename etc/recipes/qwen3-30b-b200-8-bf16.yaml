@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 4, gbs: 512, seq: 4096}
 runtime:
   precision: bf16
@@ -25,5 +26,10 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --grad-reduce-in-bf16 --overlap-grad-reduce --overlap-param-gather --ddp-average-in-collective
+  --moe-grouped-gemm --moe-permute-fusion --moe-router-fusion --moe-hybridep-num-sms 32
+  --te-rng-tracker --manual-gc --manual-gc-interval 100 --cross-entropy-fusion-impl te
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/b200/qwen3_moe.py#qwen3_30b_a3b_pretrain_8gpu_b200_bf16_config

@@ -3,5 +3,6 @@ extends: qwen3-30b-b300-8-bf16
 description: Qwen3 30B-A3B on 8 GB300, NVFP4, HybridEP, for benchmarks
 hardware: {gpu: gb300, gpus_per_node: 4}
 runtime: {precision: nvfp4}
+args: --fp4-param-gather
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/gb300/qwen3_moe.py#qwen3_30b_a3b_pretrain_8gpu_gb300_nvfp4_config

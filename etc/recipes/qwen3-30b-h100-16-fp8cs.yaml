@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 1024, seq: 4096}
 runtime:
   precision: fp8cs
@@ -25,6 +26,12 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --grad-reduce-in-bf16 --fp8-param-gather --overlap-grad-reduce --overlap-param-gather
+  --ddp-average-in-collective --moe-grouped-gemm --moe-permute-fusion --moe-router-fusion
+  --moe-hybridep-num-sms 32 --te-rng-tracker --manual-gc --manual-gc-interval 100
+  --cross-entropy-fusion-impl te
 env:
   NVTE_NORM_BWD_USE_CUDNN: 1
   NVTE_NORM_FWD_USE_CUDNN: 1

@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 1024, seq: 4096}
 runtime:
   precision: bf16
@@ -25,6 +26,13 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --use-precision-aware-optimizer --main-grads-dtype fp32 --main-params-dtype fp32
+  --exp-avg-dtype fp32 --exp-avg-sq-dtype fp32 --grad-reduce-in-bf16 --overlap-grad-reduce
+  --overlap-param-gather --ddp-average-in-collective --moe-grouped-gemm --moe-permute-fusion
+  --moe-router-fusion --moe-hybridep-num-sms 32 --moe-permute-fusion-into-hybridep --te-rng-tracker
+  --manual-gc --manual-gc-interval 100 --cross-entropy-fusion-impl te
 env:
   NUM_OF_TOKENS_PER_CHUNK_COMBINE_API: 64
   NVTE_BWD_LAYERNORM_SM_MARGIN: 10

@@ -14,6 +14,7 @@ parallel:
   embedding_in_split: no
   loss_in_split: no
   fsdp: no
+  distributed_optimizer: yes
 batch: {mbs: 1, gbs: 1024, seq: 4096}
 runtime:
   precision: bf16
@@ -25,6 +26,11 @@ runtime:
   offload: none
   routing: forced-balance
   deterministic: no
+  cross_entropy_fusion: auto
+args: >-
+  --grad-reduce-in-bf16 --overlap-grad-reduce --overlap-param-gather --ddp-average-in-collective
+  --moe-grouped-gemm --moe-permute-fusion --moe-router-fusion --manual-gc --manual-gc-interval 100
+  --cross-entropy-fusion-impl te
 env:
   CUDA_DEVICE_MAX_CONNECTIONS: 32
   NVTE_BWD_LAYERNORM_SM_MARGIN: 20

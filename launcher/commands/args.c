@@ -1,5 +1,11 @@
+/* smoe args: prints a recipe as a trainer's arguments. */
 #include <unistd.h>
 
+#include "core/recipe/recipe_args.h"
+#include "core/rules/rule.h"
+#include "core/trainer/bridge_args.h"
+#include "core/trainer/flags.h"
+#include "core/trainer/spelling.h"
 #include "launcher/commands.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
@@ -16,6 +22,42 @@ static void print_line(struct arena *arena, struct words flags)
 	puts(words_join(arena, &flags, " "));
 }
 
+static void warn_of_lost_flags(const struct cli *cli, const struct job *job,
+			       const struct plan *plan)
+{
+	struct arguments args = spelling_stored(cli->arena, plan, KEY_ARGS);
+
+	struct words lost = { 0 };
+
+	for (const struct argument *flag = args.items; flag && flag < args.items + args.count;
+	     flag++)
+		if (flag->spelling && !recipe_flag_is_builtin(job->recipe, flag->spelling) &&
+		    !bridge_args_override(cli->arena, flag))
+			words_add(cli->arena, &lost, text_printable(cli->arena, flag->spelling));
+	if (lost.count)
+		report_line(cli->arena, SEVERITY_WARNING,
+			    text_format(cli->arena,
+					"args: smoe has no Megatron-Bridge override for %s; add "
+					"your own, or change Bridge's recipe",
+					words_alternatives(cli->arena, &lost)),
+			    stderr);
+}
+
+/* What the printed flags lack. */
+static void tell_of_gaps(const struct cli *cli, const struct verdict *verdict)
+{
+	const struct words *notes = &verdict->plan.recipe->model_notes;
+	const struct findings *findings = &verdict->findings;
+
+	for (size_t i = 0; cli_value(cli, "model") && i < notes->count; i++)
+		report_line(cli->arena, SEVERITY_NOTE, text_printable(cli->arena, notes->items[i]),
+			    stderr);
+	for (size_t i = 0; !cli_value(cli, "model") && i < findings->count; i++)
+		if (finding_is(&findings->items[i], RULE_FLAGS_LEFT_OUT))
+			report_line(cli->arena, SEVERITY_NOTE,
+				    finding_line(cli->arena, &findings->items[i]), stderr);
+}
+
 static int run(struct cli *cli)
 {
 	const char *name = cli_value(cli, "for");
@@ -23,45 +65,55 @@ static int run(struct cli *cli)
 	struct verdict verdict;
 	struct job job;
 
-	if (!cli->operands.count && !cli_value(cli, "set"))
+	if (!job_has_recipe(cli) && !cli_value(cli, "set"))
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
 	const struct trainer *trainer = trainer_find(cli->arena, name ? name : "megatron", &error);
 	if (!trainer)
 		return cli_misuse(cli, "--for: %s", error.message);
+	if (cli_value(cli, "model") && trainer->flags != flags_write_megatron)
+		return cli_misuse(cli,
+				  "--model is for Megatron-LM; Megatron-Bridge takes the model "
+				  "from its own recipe");
 	if (!job_load(cli, &job, &error))
 		return cli_fail(&error);
+	job.other_trainer = trainer->flags != flags_write_megatron;
 	if (!report_gate(cli->arena, &job, &verdict))
 		return EXIT_REFUSED;
+	if (job.other_trainer)
+		warn_of_lost_flags(cli, &job, &verdict.plan);
+	else
+		tell_of_gaps(cli, &verdict);
 
-	struct words flags = trainer->flags(cli->arena, &verdict.plan);
-	if (cli_value(cli, "json")) {
-		json_object *root = json_object_new_object();
-
-		json_put(root, "for", json_text(trainer->name));
-		json_put(root, "args", json_words(&flags));
-		json_print(root);
-	} else {
+	struct words flags = cli_value(cli, "model") ? flags_write_model(cli->arena, &verdict.plan)
+						     : trainer->flags(cli->arena, &verdict.plan);
+	if (cli_value(cli, "json"))
+		json_print(JSON_OBJECT({ "for", json_text(trainer->name) },
+				       { "args", json_words(&flags) }));
+	else
 		print_line(cli->arena, flags);
-	}
 	return EXIT_FINE;
 }
 
 const struct command args_command = {
 	.name = "args",
 	.summary = "print the trainer's flags for a recipe",
-	.usage = "[RECIPE] [--for megatron|bridge] [OPTIONS]",
-	.about = "Prints the layout, batch and runtime keys as Megatron-LM flags or as\n"
-		 "Megatron-Bridge overrides. The model's shape, the data and the optimizer are\n"
-		 "yours to add. Use it as $(smoe args ...) without quotes; on a terminal the\n"
-		 "words are quoted for pasting instead.\n",
-	.examples = "  python pretrain_gpt.py $MODEL $(smoe args dsv3-gb200-256 --for megatron)\n"
+	.usage = "[RECIPE] [--model] [--for megatron|bridge] [OPTIONS]",
+	.about = "Prints the layout, batch and runtime settings as Megatron-LM flags or as\n"
+		 "Megatron-Bridge overrides, and with --model the model's architecture. The\n"
+		 "tokenizer, the data and the schedule are yours to add. Use it as\n"
+		 "$(smoe args ...) without quotes; on a terminal the words are quoted for\n"
+		 "pasting instead.\n",
+	.examples = "  python pretrain_gpt.py $(smoe args dsv3-gb200-256 --model) \\\n"
+		    "      $(smoe args dsv3-gb200-256) $DATA\n"
+		    "  smoe args dsv3-gb200-256 --set megatron=0.17\n"
 		    "  smoe args nemotron3-ultra-256 --set ep=32 --for bridge\n",
 	.groups = OPTIONS_JOB | OPTIONS_JSON,
 	.options =
 		(const struct cli_option[]){
 			{ "for", 0, "TRAINER", "megatron (the default) or bridge" },
+			{ "model", 0, NULL, "print the model's architecture instead" },
 			{ 0 },
 		},
-	.most_operands = 1,
+	.max_operands = 1,
 	.run = run,
 };

@@ -1,7 +1,8 @@
+/* smoe bind: shows the CPUs and memory that each rank of a node would get. */
 #include <stdlib.h>
 
 #include "core/base/limits.h"
-#include "core/bind/placement.h"
+#include "core/bind/cpu_share.h"
 #include "launcher/commands.h"
 #include "launcher/json.h"
 #include "launcher/report.h"
@@ -37,21 +38,16 @@ static const char *memory_of(const struct outcome *outcome)
 
 static void print_json(const struct outcome *outcome)
 {
-	json_object *root = json_object_new_object();
 	json_object *ranks = json_object_new_array();
 
-	for (size_t rank = 0; rank < outcome->gpus.count; rank++) {
-		json_object *object = json_object_new_object();
-
-		json_put(object, "local_rank", json_object_new_int64((int64_t)rank));
-		json_put(object, "gpu", json_text(gpu_of(outcome, rank)));
-		json_put(object, "cpus", json_text(cpus_of(outcome, rank)));
-		json_put(object, "mems", json_text(memory_of(outcome)));
-		json_object_array_add(ranks, object);
-	}
-	json_put(root, "ranks", ranks);
-	json_put(root, "findings", json_findings(&outcome->findings));
-	json_print(root);
+	for (size_t rank = 0; rank < outcome->gpus.count; rank++)
+		json_object_array_add(
+			ranks, JSON_OBJECT({ "local_rank", json_object_new_int64((int64_t)rank) },
+					   { "gpu", json_text(gpu_of(outcome, rank)) },
+					   { "cpus", json_text(cpus_of(outcome, rank)) },
+					   { "mems", json_text(memory_of(outcome)) }));
+	json_print(
+		JSON_OBJECT({ "ranks", ranks }, { "findings", json_findings(&outcome->findings) }));
 }
 
 static void print_text(struct arena *arena, const struct outcome *outcome)
@@ -91,8 +87,10 @@ static bool place(const struct cli *cli, struct outcome *outcome, struct error *
 	outcome->gpus = devices_choose(cli->arena, machine, &view).gpus;
 	if (mode == BIND_NONE)
 		return true;
-	outcome->shares =
-		placement_share(machine, &outcome->gpus, &allowed, mode, &outcome->findings);
+	struct cpu_shares shares =
+		cpu_share_out(cli->arena, machine, &outcome->gpus, &allowed, mode, false);
+	binder_report_shares(&shares, &outcome->findings);
+	outcome->shares = shares.of_rank;
 	return outcome->shares || error_set(error, "--cpus: this machine has only CPUs %s",
 					    idset_format(cli->arena, &machine->allowed));
 }
@@ -109,7 +107,7 @@ static int run(struct cli *cli)
 		return cli_fail(&error);
 	}
 	struct outcome outcome = { .machine = &binder.machine,
-				   .findings = findings_for(cli->arena, NULL) };
+				   .findings = { .arena = cli->arena } };
 	if (!place(cli, &outcome, &error))
 		return cli_fail(&error);
 	if (cli_value(cli, "json"))

@@ -1,94 +1,156 @@
-#include "core/plan/memory.h"
+/* smoe check: gives the verdict on a job without submitting it. */
+#include "core/command/command_rules.h"
+#include "core/memory/model.h"
+#include "core/recipe/frozen.h"
 #include "launcher/commands.h"
+#include "launcher/import/command.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
+#include "launcher/picture/memory.h"
 #include "launcher/report.h"
+#include "launcher/script_job.h"
 #include "launcher/terminal.h"
-
-static json_object *json_memory(const struct plan *plan)
-{
-	struct memory memory;
-
-	if (!memory_floor(plan, &memory))
-		return NULL;
-	json_object *object = json_object_new_object();
-	json_put(object, "pipeline_rank", json_object_new_int64(memory.stage));
-	json_put(object, "weight_bytes", json_object_new_int64((int64_t)memory.weights));
-	json_put(object, "gradient_bytes", json_object_new_int64((int64_t)memory.gradients));
-	json_put(object, "optimizer_bytes", json_object_new_int64((int64_t)memory.optimizer));
-	json_put(object, "floor_bytes", json_object_new_int64((int64_t)memory_total(&memory)));
-	json_put(object, "gpu_bytes", json_known(plan->gpu ? plan->gpu->memory_gib << 30 : 0));
-	return object;
-}
 
 static json_object *json_fixes(struct arena *arena, const struct fixes *fixes)
 {
 	json_object *list = json_object_new_array();
 
-	for (size_t i = 0; i < fixes->count; i++) {
-		json_object *object = json_object_new_object();
-
-		json_put(object, "gpus", json_known(fixes->items[i].gpus));
-		json_put(object, "set", json_text(words_join(arena, &fixes->items[i].pairs, ",")));
-		json_object_array_add(list, object);
-	}
+	for (size_t i = 0; i < fixes->count; i++)
+		json_object_array_add(
+			list,
+			JSON_OBJECT({ "gpus", json_known(fixes->items[i].gpus) },
+				    { "set",
+				      json_text(words_join(arena, &fixes->items[i].pairs, ",")) }));
 	return list;
 }
 
-static void print_json(struct arena *arena, const struct verdict *verdict,
-		       const struct fixes *fixes)
+static json_object *json_verdict(struct arena *arena, const struct verdict *verdict,
+				 const struct fixes *fixes)
 {
-	json_object *root = json_object_new_object();
-
-	json_put(root, "ok", json_object_new_boolean(!findings_refuse(&verdict->findings)));
-	json_put(root, "plan", json_plan(&verdict->plan));
-	json_put(root, "findings", json_findings(&verdict->findings));
-	json_put(root, "fixes", json_fixes(arena, fixes));
-	json_put(root, "env", json_env(&verdict->env));
-	json_put(root, "parameters", json_known((long)memory_parameters(&verdict->plan)));
-	json_put(root, "memory", json_memory(&verdict->plan));
-	json_print(root);
+	return JSON_OBJECT({ "ok", json_object_new_boolean(!findings_refuse(&verdict->findings)) },
+			   { "plan", json_plan(&verdict->plan) },
+			   { "findings", json_findings(&verdict->findings) },
+			   { "fixes", json_fixes(arena, fixes) },
+			   { "env", json_env(&verdict->env) },
+			   { "parameters", json_known((long)model_parameters(&verdict->plan)) },
+			   { "memory", memory_json(verdict) });
 }
 
-static void add_memory_rows(struct table *table, const struct plan *plan)
-{
-	struct arena *arena = table->arena;
-	struct memory memory;
-
-	if (!memory_floor(plan, &memory))
-		return;
-	const char *capacity =
-		plan->gpu ? text_format(arena, " of %ld", plan->gpu->memory_gib) : "";
-	table_row(table, "model", text_format(arena, "%.1fB parameters", memory.parameters / 1e9));
-	table_row(table, "memory",
-		  text_format(arena,
-			      "at least %.1f%s GiB: weights %.1f, gradients %.1f, optimizer %.1f",
-			      memory_total(&memory) / GIB, capacity, memory.weights / GIB,
-			      memory.gradients / GIB, memory.optimizer / GIB));
-	table_row(table, "",
-		  text_format(arena,
-			      "(a floor for pipeline rank %ld, without activations or buffers)",
-			      memory.stage));
-}
-
-static void print_text(struct arena *arena, const struct job *job, const struct verdict *verdict,
-		       const struct fixes *fixes)
+static void print_text(struct arena *arena, const char *title, const struct verdict *verdict)
 {
 	const struct plan *plan = &verdict->plan;
 	struct table table = { .arena = arena, .columns = 2, .indent = "  " };
 	bool refused = findings_refuse(&verdict->findings);
 
-	printf("%s: %s\n", text_printable(arena, recipe_label(job->recipe)),
+	printf("%s: %s\n", text_printable(arena, title),
 	       terminal_styled(arena, stdout, refused ? STYLE_RED : STYLE_GREEN,
 			       refused ? "refused" : "ok"));
 	table_row(&table, "size", report_size(arena, plan));
 	table_row(&table, "layout", plan_describe(arena, plan));
-	add_memory_rows(&table, plan);
+	memory_add_rows(&table, verdict);
 	if (report_throughput(arena, plan))
 		table_row(&table, "published", report_throughput(arena, plan));
 	table_print(&table, stdout);
+	memory_print_bars(arena, &verdict->peak, stdout);
 	report_findings(&verdict->findings, refused ? SEVERITY_WARNING : SEVERITY_NOTE, stdout);
-	report_fixes(arena, job, verdict, fixes, stdout);
+}
+
+/* The words that state the job's keys: those of its first trainer, with torchrun's options. */
+static const struct words *trainer_words(const struct cli *cli, const struct invocation *command)
+{
+	return command->start_count || command->run_count ? &command->trainer_words : &cli->words;
+}
+
+static bool load_command(const struct cli *cli, const struct invocation *command, struct job *job,
+			 struct error *error)
+{
+	const struct site *site = job_site(cli, error);
+	struct imported imported = import_flags(cli->arena, trainer_words(cli, command), NULL);
+	struct recipe *recipe = imported.flags.recipe;
+
+	if (!command_shows_trainer(command))
+		return error_set(
+			error, "the command after -- shows no trainer's flags; give the line that "
+			       "starts the trainer, or its flags alone");
+	if (!site || !job_from_recipe(cli, site, recipe, job, error))
+		return false;
+	command_stands_alone(cli->arena, command, &imported, job);
+	return true;
+}
+
+/* sbatch would find this out when it writes the plan into the job. */
+static void refuse_large_plan(struct arena *arena, const struct job *job, struct verdict *verdict)
+{
+	struct error error;
+
+	if (!job->command_alone && !frozen_fits(arena, job->recipe, verdict->size.nodes,
+						verdict->size.gpus_per_node, &error))
+		findings_add(&verdict->findings, RULE_SIZE_LIMIT, "%s", error.message);
+}
+
+static json_object *json_script(const struct cli *cli, const struct rehearsal *rehearsal)
+{
+	const struct outcome *outcome = &rehearsal->outcome;
+	json_object *steps = json_object_new_array();
+
+	for (size_t i = 0; i < outcome->start_count; i++) {
+		const struct start *start = &outcome->starts[i];
+
+		json_object_array_add(steps,
+				      JSON_OBJECT({ "line", json_text(start_value(&start->variables,
+										  CONTEXT_LINE)) },
+						  { "command", json_words(&start->words) },
+						  { "doubt", json_text(start->doubt) }));
+	}
+	return JSON_OBJECT(
+		{ "name", json_text(rehearsal->script.name) }, { "trainers", steps },
+		{ "has_plan", json_object_new_boolean(!rehearsal->why_no_plan) },
+		{ "output", json_text(cli_value(cli, "show-output") ? outcome->output : NULL) });
+}
+
+static void print_script(const struct cli *cli, const struct rehearsal *rehearsal,
+			 const struct verdict *verdict, const struct fixes *fixes)
+{
+	struct arena *arena = cli->arena;
+	struct words lines = words_split(
+		arena, cli_value(cli, "show-output") ? rehearsal->outcome.output : NULL, "\n");
+
+	for (size_t i = 0; i < lines.count; i++)
+		printf("> %s\n", text_printable(arena, lines.items[i]));
+	if (rehearsal->from_script && !rehearsal->lone && !findings_refuse(&verdict->findings)) {
+		printf("%s: not checked\n", text_printable(arena, rehearsal->script.name));
+		report_findings(&verdict->findings, SEVERITY_NOTE, stdout);
+		return;
+	}
+	print_text(arena, rehearsal->script.name, verdict);
+	for (size_t i = 0; i < rehearsal->fixes.count; i++)
+		printf("%s %s\n", i ? " or:" : "try:",
+		       text_printable(arena,
+				      script_fix_text(arena, rehearsal->lone,
+						      &rehearsal->fixes.items[i], "--nodes ")));
+	if (!rehearsal->fixes.count)
+		report_fixes(arena, &rehearsal->job, &rehearsal->verdict, fixes, stdout);
+}
+
+static int check_script(const struct cli *cli)
+{
+	struct rehearsal rehearsal;
+	struct error error;
+
+	if (!script_job_rehearse(cli, false, &rehearsal, &error))
+		return cli_fail(&error);
+	struct fixes fixes = rehearsal.fixes;
+	if (!findings_refuse(&rehearsal.findings) && !rehearsal.from_script)
+		fixes = advice_give(cli->arena, &rehearsal.job, &rehearsal.verdict);
+	struct verdict verdict = rehearsal.lone ? rehearsal.lone->verdict : rehearsal.verdict;
+	verdict.env = rehearsal.verdict.env;
+	verdict.findings = script_job_findings(&rehearsal);
+	if (cli_value(cli, "json"))
+		json_print(JSON_ADD(json_verdict(cli->arena, &verdict, &fixes),
+				    { "script", json_script(cli, &rehearsal) }));
+	else
+		print_script(cli, &rehearsal, &verdict, &fixes);
+	return findings_refuse(&verdict.findings) ? EXIT_REFUSED : EXIT_FINE;
 }
 
 static int run(struct cli *cli)
@@ -96,37 +158,58 @@ static int run(struct cli *cli)
 	struct error error;
 	struct verdict verdict;
 	struct job job;
+	struct invocation command = command_inspect(cli->arena, &cli->words);
+	bool alone = cli->words.count && !job_has_recipe(cli);
 
-	if (!cli->operands.count && !cli_value(cli, "set"))
+	if (script_job_is_named(cli))
+		return check_script(cli);
+	if (cli->operands.count > 1)
+		return cli_unexpected(cli, 1);
+	if (!job_has_recipe(cli) && !cli_value(cli, "set") && !cli->words.count)
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
-	if (!job_load(cli, &job, &error))
+	if (alone ? !load_command(cli, &command, &job, &error) : !job_load(cli, &job, &error))
 		return cli_fail(&error);
-	bool ok = verdict_reach(cli->arena, &job, &verdict);
-	struct fixes fixes = fixes_find(cli->arena, &job, &verdict);
-	if (cli_value(cli, "json"))
-		print_json(cli->arena, &verdict, &fixes);
-	else
-		print_text(cli->arena, &job, &verdict, &fixes);
-	return ok ? EXIT_FINE : EXIT_REFUSED;
+	if (cli->words.count)
+		job.command = &command;
+	job.shows_differences = true;
+	verdict_reach(cli->arena, &job, &verdict);
+	refuse_large_plan(cli->arena, &job, &verdict);
+	struct fixes fixes = advice_give(cli->arena, &job, &verdict);
+	if (cli_value(cli, "json")) {
+		json_print(json_verdict(cli->arena, &verdict, &fixes));
+	} else {
+		print_text(cli->arena, recipe_label(job.recipe), &verdict);
+		report_fixes(cli->arena, &job, &verdict, &fixes, stdout);
+	}
+	return findings_refuse(&verdict.findings) ? EXIT_REFUSED : EXIT_FINE;
 }
 
 const struct command check_command = {
 	.name = "check",
 	.summary = "say whether a layout can run, and how to fix it",
-	.usage = "[RECIPE] [OPTIONS]",
+	.usage = "[RECIPE] [OPTIONS] [SCRIPT [ARGUMENT...] | -- COMMAND...]",
 	.about = "Checks a recipe, or the keys given with --set alone, against Megatron's rules,\n"
-		 "your environment and the site's policy. A refusal comes with fixes that pass.\n",
-	.examples = "  smoe check nemotron3-ultra-256 --nodes 63\n"
-		    "  smoe check --set model=qwen3-30b,tp=2,sp=yes,ep=8 --gpus 16\n"
-		    "  smoe check dsv3-gb200-256 --site new-site.yaml --account research\n",
+		 "your environment and the site's policy. A refusal comes with fixes that pass.\n"
+		 "A job script is rehearsed in a sandbox, and each of its trainers is checked.\n"
+		 "Or give a trainer's command line, or bare Megatron-LM flags, after --. With a\n"
+		 "recipe, it also says how the two differ.\n",
+	.examples =
+		"  smoe check job.sh\n"
+		"  smoe check nemotron3-ultra-256 --nodes 63\n"
+		"  smoe check --set model=qwen3-30b,tp=2,sp=yes,ep=8 --gpus 16\n"
+		"  smoe check --gpus 8 --set megatron=0.18 -- python pretrain_gpt.py --bf16 ...\n"
+		"  smoe check dsv3-gb200-256 --site new-site.yaml --account research\n",
 	.groups = OPTIONS_JOB | OPTIONS_JSON,
 	.options =
 		(const struct cli_option[]){
+			{ "show-output", 0, NULL, "show what a rehearsed script prints" },
 			{ "user", 0, "NAME", "try the policy as this user" },
 			{ "account", 'A', "NAME", "try the policy with this account" },
 			{ "qos", 'q', "NAME", "try the policy with this QOS" },
+			{ "reservation", 0, "NAME", "try the policy in this reservation" },
 			{ 0 },
 		},
-	.most_operands = 1,
+	.max_operands = SIZE_MAX,
+	.takes_words = true,
 	.run = run,
 };

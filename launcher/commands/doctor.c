@@ -1,90 +1,86 @@
+/* `smoe doctor`: runs the checks in launcher/doctor/, and prints their results as text or JSON. */
+#include "core/base/text.h"
 #include "launcher/commands.h"
-#include "launcher/doctor/exam.h"
+#include "launcher/doctor/doctor.h"
 #include "launcher/json.h"
 #include "launcher/terminal.h"
 
-static void print_text(const struct findings *findings)
+static void print_text(const struct doctor *doctor)
 {
 	static const char *const labels[SEVERITY_COUNT] = { "error", "warning", "ok" };
 	static const char *const styles[SEVERITY_COUNT] = { STYLE_RED, STYLE_YELLOW, STYLE_GREEN };
 
-	for (size_t i = 0; i < findings->count; i++) {
-		const struct finding *finding = &findings->items[i];
+	for (size_t i = 0; i < doctor->result_count; i++) {
+		const struct doctor_result *result = &doctor->results[i];
 
-		printf("%s: %s\n",
-		       terminal_styled(findings->arena, stdout, styles[finding->severity],
-				       labels[finding->severity]),
-		       finding->cure ? finding_line(findings->arena, finding) : finding->message);
-		if (finding->cure)
-			printf("  cure: %s\n", finding->cure);
+		printf("%s: %s",
+		       terminal_styled(doctor->arena, stdout, styles[result->severity],
+				       labels[result->severity]),
+		       result->message);
+		if (result->cure)
+			printf(" [%s]\n  cure: %s", result->check, result->cure);
+		putchar('\n');
 	}
 }
 
-static void print_json(const struct findings *findings)
+static void print_json(const struct doctor *doctor)
 {
-	json_object *root = json_object_new_object();
 	json_object *faults = json_object_new_array();
 	json_object *passed = json_object_new_array();
 
-	for (size_t i = 0; i < findings->count; i++) {
-		const struct finding *finding = &findings->items[i];
-		json_object *object = json_object_new_object();
+	for (size_t i = 0; i < doctor->result_count; i++) {
+		const struct doctor_result *result = &doctor->results[i];
+		json_object *object = JSON_OBJECT({ "rule", json_text(result->check) },
+						  { "message", json_text(result->message) });
 
-		json_put(object, "rule", json_text(finding->rule));
-		json_put(object, "message", json_text(finding->message));
-		if (finding->cure) {
-			json_put(object, "severity", json_text(severity_names[finding->severity]));
-			json_put(object, "cure", json_text(finding->cure));
-		}
-		json_object_array_add(finding->cure ? faults : passed, object);
+		if (result->cure)
+			JSON_ADD(object,
+				 { "severity", json_text(severity_names[result->severity]) },
+				 { "cure", json_text(result->cure) });
+		json_object_array_add(result->cure ? faults : passed, object);
 	}
-	json_put(root, "ok", json_object_new_boolean(!findings_refuse(findings)));
-	json_put(root, "findings", faults);
-	json_put(root, "passed", passed);
-	json_print(root);
+	json_print(JSON_OBJECT({ "ok", json_object_new_boolean(!doctor->failed) },
+			       { "findings", faults }, { "passed", passed }));
 }
 
 static int suggest(const struct cli *cli, const struct cluster *cluster)
 {
-	const char *site = exam_suggest(cli->arena, cluster);
+	const char *site = doctor_suggest(cli->arena, cluster);
 
-	if (cli_value(cli, "json")) {
-		json_object *root = json_object_new_object();
-
-		json_put(root, "site", json_text(site));
-		json_print(root);
-	} else {
+	if (cli_value(cli, "json"))
+		json_print(JSON_OBJECT({ "site", json_text(site) }));
+	else
 		fputs(site, stdout);
-	}
 	return EXIT_FINE;
 }
 
 static int run(struct cli *cli)
 {
-	struct exam exam = { .arena = cli->arena,
-			     .install = cli->install,
-			     .findings = findings_for(cli->arena, NULL) };
+	struct doctor doctor = { .arena = cli->arena, .install = cli->install };
 	const char *named = cli_value(cli, "site");
 	struct error error;
-	bool running = cluster_survey(cli->arena, &exam.cluster, &error);
+	bool running = cluster_survey(cli->arena, &doctor.cluster, &error);
 
 	if (cli_value(cli, "suggest"))
-		return running ? suggest(cli, &exam.cluster) : cli_fail(&error);
+		return running ? suggest(cli, &doctor.cluster) : cli_fail(&error);
 	if (!running)
-		exam_find(&exam, "slurm", SEVERITY_ERROR,
-			  "run this where Slurm's commands work; if slurmctld is down, its log "
-			  "says why",
-			  "partitions and nodes are not checked: %s", error.message);
-	exam_plugstack(&exam);
-	exam.site_file = named ? named : exam.plugin_site;
-	exam_site(&exam, named != NULL);
-	exam_controller(&exam);
-	exam_hardware(&exam);
+		DOCTOR_ERROR(&doctor, CHECK_SLURM,
+			     "run this where Slurm's commands work; if slurmctld is down, its log "
+			     "says why",
+			     "partitions and nodes are not checked: %s", error.message);
+	doctor_plugstack(&doctor);
+	doctor.site_file = named ? named : doctor.plugin_site;
+	doctor_site(&doctor, named != NULL);
+	doctor_rehearsal(&doctor);
+	doctor_controller(&doctor);
+	doctor_accounts(&doctor);
+	doctor_policy_names(&doctor);
+	doctor_hardware(&doctor);
 	if (cli_value(cli, "json"))
-		print_json(&exam.findings);
+		print_json(&doctor);
 	else
-		print_text(&exam.findings);
-	return findings_refuse(&exam.findings) ? EXIT_REFUSED : EXIT_FINE;
+		print_text(&doctor);
+	return doctor.failed ? EXIT_REFUSED : EXIT_FINE;
 }
 
 const struct command doctor_command = {

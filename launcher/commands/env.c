@@ -1,3 +1,4 @@
+/* smoe env: prints the variables that a job's tasks would get. */
 #include <unistd.h>
 
 #include "launcher/commands.h"
@@ -44,10 +45,10 @@ const struct command env_command = {
 	.usage = "[RECIPE] [OPTIONS]",
 	.about = "Prints the tuned environment as shell exports, with the site's values and your "
 		 "own\n"
-		 "taken into account. Warnings go to standard error.\n",
+		 "taken into account. Warnings go to standard error.\n" JOB_WITHOUT_RECIPE,
 	.examples = "  smoe env nemotron3-ultra-256 --set ep=32\n"
 		    "  eval \"$(smoe env dsv3-gb200-256)\"\n",
 	.groups = OPTIONS_JOB | OPTIONS_JSON,
-	.most_operands = 1,
+	.max_operands = 1,
 	.run = run,
 };

@@ -1,18 +1,36 @@
-#include "core/plan/fit.h"
+/* smoe fit: lists the layouts that work for a model on some number of GPUs. */
+#include "launcher/fit/fit.h"
 
-#include "core/plan/memory.h"
 #include "launcher/commands.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
 #include "launcher/report.h"
 #include "launcher/terminal.h"
+#include "core/memory/floor.h"
+#include "core/memory/model.h"
+#include "launcher/fit/cost.h"
+#include "launcher/fit/setting.h"
+#include "launcher/picture/memory.h"
 
 #define USUAL_LIMIT 10
-#define LARGEST_LIMIT 1000
+#define MAX_LIMIT 1000
 
-#define ORDER \
-	"Nearest to the recipe first, by how much TP, PP, EP, MBS, CP and ETP change.\n" \
-	"That order is no throughput prediction, and the floor leaves out activations."
+#define NEAREST_IN_WORDS \
+	"Nearest to the recipe first, by how much TP, PP, EP, MBS, CP and ETP change."
+#define NO_PROMISE "That order is no throughput prediction, and the peak is an estimate."
+
+static const char *order_of(const struct fitting *fitting)
+{
+	return fitting->bare ? COST_IN_WORDS "\n" NO_PROMISE : NEAREST_IN_WORDS "\n" NO_PROMISE;
+}
+
+/* 0 if the shape says too little. */
+static double floor_bytes(const struct plan *plan)
+{
+	struct floor floor;
+
+	return floor_find(plan, FLOOR_OPTIMIZER, &floor) ? floor_total(&floor) : 0;
+}
 
 static json_object *json_fits(struct arena *arena, const struct fits *fits)
 {
@@ -20,27 +38,30 @@ static json_object *json_fits(struct arena *arena, const struct fits *fits)
 
 	for (size_t i = 0; i < fits->count; i++) {
 		const struct fit *fit = &fits->items[i];
-		json_object *object = json_object_new_object();
 
-		json_put(object, "gpus", json_known(fit->verdict.plan.gpus));
-		json_put(object, "set", json_text(words_join(arena, &fit->pairs, ",")));
-		json_put(object, "floor_bytes", json_known((long)fit->floor));
-		json_put(object, "spans_domains", json_object_new_boolean(fit->spans_domains));
-		json_put(object, "plan", json_plan(&fit->verdict.plan));
-		json_put(object, "findings", json_findings(&fit->verdict.findings));
-		json_object_array_add(list, object);
+		json_object_array_add(
+			list,
+			JSON_OBJECT(
+				{ "gpus", json_known(fit->verdict.plan.gpus) },
+				{ "set", json_text(words_join(arena, &fit->pairs, ",")) },
+				{ "floor_bytes",
+				  json_known((long)floor_bytes(&fit->verdict.plan)) },
+				{ "memory", memory_json(&fit->verdict) },
+				{ "cost",
+				  fit->cost > 0 ? json_object_new_double(fit->cost) : NULL },
+				{ "spans_domains", json_object_new_boolean(fit->spans_domains) },
+				{ "plan", json_plan(&fit->verdict.plan) },
+				{ "findings", json_findings(&fit->verdict.findings) }));
 	}
 	return list;
 }
 
 static void print_json(struct arena *arena, const struct fitting *fitting)
 {
-	json_object *root = json_object_new_object();
-
-	json_put(root, "layouts", json_fits(arena, &fitting->layouts));
-	json_put(root, "nearest", json_fits(arena, &fitting->other_counts));
-	json_put(root, "order", json_text(ORDER));
-	json_print(root);
+	json_print(JSON_OBJECT({ "layouts", json_fits(arena, &fitting->layouts) },
+			       { "nearest", json_fits(arena, &fitting->other_counts) },
+			       { "fewest_gpus", json_known(fitting->fewest_gpus) },
+			       { "order", json_text(order_of(fitting)) }));
 }
 
 static const char *cell(struct arena *arena, long number)
@@ -51,15 +72,18 @@ static const char *cell(struct arena *arena, long number)
 static void print_fits(struct arena *arena, const struct fits *fits)
 {
 	struct table table = {
-		.arena = arena, .columns = 11, .right_aligned = (1 << 10) - 1, .headed = true
+		.arena = arena, .columns = 12, .right_aligned = (1 << 10) - 1, .headed = true
 	};
 	bool any_spans = false;
 
-	table_row(&table, "GPUS", "TP", "PP", "VPP", "CP", "EP", "ETP", "DP", "MBS", "FLOOR GiB",
+	table_row(&table, "GPUS", "TP", "PP", "VPP", "CP", "EP", "ETP", "DP", "MBS",
+		  fits->items[0].verdict.peak.ranks ? "PEAK GiB" : "FLOOR GiB", "DISPATCHER",
 		  "--set");
 	for (size_t i = 0; i < fits->count; i++) {
 		const struct fit *fit = &fits->items[i];
 		const struct plan *plan = &fit->verdict.plan;
+		double bytes =
+			fit->verdict.peak.ranks ? fit->verdict.peak.total : floor_bytes(plan);
 
 		any_spans |= fit->spans_domains;
 		table_row(&table,
@@ -68,7 +92,8 @@ static void print_fits(struct arena *arena, const struct fits *fits)
 			  cell(arena, plan->vpp > 1 ? plan->vpp : 0), cell(arena, plan->cp),
 			  cell(arena, plan->ep), cell(arena, plan->etp), cell(arena, plan->dp),
 			  cell(arena, plan_number(plan, KEY_MBS)),
-			  fit->floor > 0 ? text_format(arena, "%.1f", fit->floor / GIB) : NULL,
+			  bytes > 0 ? text_format(arena, "%.1f", bytes / GIB) : NULL,
+			  recipe_text(plan->recipe, KEY_DISPATCHER),
 			  fit->pairs.count
 				  ? text_shell_word(arena, words_join(arena, &fit->pairs, ","))
 				  : "(as it is)");
@@ -91,22 +116,63 @@ static const char *changed(struct arena *arena, const struct recipe *before,
 				     recipe_text(after, id), was);
 }
 
-static void print_summary(struct arena *arena, const struct recipe *recipe, const struct plan *plan)
+static void add_recipe_rows(struct table *table, const struct recipe *recipe,
+			    const struct plan *plan)
 {
+	struct arena *arena = table->arena;
 	struct plan own = plan_resolve(recipe, NULL, recipe_number(recipe, KEY_GPUS),
 				       recipe_number(recipe, KEY_GPUS_PER_NODE));
+
+	table_row(table, "tuned for", report_size(arena, &own));
+	table_row(table, "", plan_describe(arena, &own));
+	if (report_throughput(arena, &own))
+		table_row(table, "", report_throughput(arena, &own));
+	table_row(table, "global batch", recipe_text(recipe, KEY_GBS));
+	table_row(table, "dispatcher", changed(arena, recipe, plan->recipe, KEY_DISPATCHER));
+	table_row(table, "precision", changed(arena, recipe, plan->recipe, KEY_PRECISION));
+}
+
+static void add_setting_row(struct table *table, const char *title, const struct recipe *recipe,
+			    const struct plan *plan, enum key_id id)
+{
+	const char *text = recipe_text(plan->recipe, id);
+
+	if (text)
+		table_row(table, title,
+			  recipe_has(recipe, id)
+				  ? text
+				  : text_format(table->arena,
+						"%s, assumed; --set %s= gives another", text,
+						keys[id].name));
+}
+
+static void print_summary(struct arena *arena, const struct recipe *recipe,
+			  const struct fitting *fitting)
+{
+	struct plan plan = fitting->bare && fitting->layouts.count
+				   ? fitting->layouts.items[0].verdict.plan
+				   : fitting->unchanged.plan;
 	struct table table = { .arena = arena, .columns = 2, .indent = "  " };
 
-	table_row(&table, "tuned for", report_size(arena, &own));
-	table_row(&table, "", plan_describe(arena, &own));
-	if (report_throughput(arena, &own))
-		table_row(&table, "", report_throughput(arena, &own));
-	table_row(&table, "global batch", recipe_text(recipe, KEY_GBS));
-	table_row(&table, "dispatcher", changed(arena, recipe, plan->recipe, KEY_DISPATCHER));
-	table_row(&table, "precision", changed(arena, recipe, plan->recipe, KEY_PRECISION));
-	if (plan->gpu)
-		table_row(&table, "GPU memory",
-			  text_format(arena, "%ld GiB", plan->gpu->memory_gib));
+	plan.segment = 0;
+	printf("%s on %s\n", text_printable(arena, recipe_label(recipe)),
+	       report_size(arena, &plan));
+	if (fitting->bare) {
+		if (model_parameters(&plan) > 0)
+			table_row(&table, "model",
+				  text_format(arena, "%.1fB parameters",
+					      model_parameters(&plan) / 1e9));
+		add_setting_row(&table, "global batch", recipe, &plan, KEY_GBS);
+		add_setting_row(&table, "sequence", recipe, &plan, KEY_SEQ);
+		add_setting_row(&table, "precision", recipe, &plan, KEY_PRECISION);
+	} else {
+		add_recipe_rows(&table, recipe, &plan);
+	}
+	if (plan_gpu_gib(&plan))
+		table_row(&table, "GPU memory", text_format(arena, "%ld GiB", plan_gpu_gib(&plan)));
+	if (fitting->fewest_gpus)
+		table_row(&table, "fewest GPUs",
+			  text_format(arena, "%ld hold the model", fitting->fewest_gpus));
 	table_print(&table, stdout);
 }
 
@@ -115,11 +181,12 @@ static void print_layouts(struct arena *arena, const struct recipe *recipe,
 {
 	const struct verdict *first = &fitting->layouts.items[0].verdict;
 	const struct plan *plan = &fitting->unchanged.plan;
-	struct findings caveats = findings_for(arena, NULL);
+	struct findings caveats = { .arena = arena };
 
 	print_fits(arena, &fitting->layouts);
-	puts(ORDER);
-	if (plan->gpu && recipe_has(recipe, KEY_MODEL) &&
+	puts(order_of(fitting));
+	if (plan->gpu && !plan->gpu->tuned_as && recipe_has(recipe, KEY_MODEL) &&
+	    !catalog_is_path(recipe_text(recipe, KEY_MODEL)) &&
 	    !recipe_is(recipe, KEY_GPU, plan->gpu->name))
 		printf("A recipe tuned for this GPU is a better start: smoe list --model %s --gpu "
 		       "%s\n",
@@ -129,10 +196,8 @@ static void print_layouts(struct arena *arena, const struct recipe *recipe,
 	for (size_t i = 0; i < first->findings.count; i++) {
 		const struct finding *finding = &first->findings.items[i];
 
-		if (finding->severity == SEVERITY_WARNING &&
-		    !text_equal(finding->rule, "gpu-count"))
-			findings_add(&caveats, finding->rule, "%s", finding->message)->severity =
-				SEVERITY_WARNING;
+		if (finding->severity == SEVERITY_WARNING && !finding_is(finding, RULE_GPU_COUNT))
+			findings_append(&caveats, *finding);
 	}
 	report_findings(&caveats, SEVERITY_WARNING, stdout);
 }
@@ -142,18 +207,19 @@ static void print_refusal(struct arena *arena, const struct fitting *fitting)
 	const struct findings *findings = &fitting->unchanged.findings;
 	const struct plan *plan = &fitting->unchanged.plan;
 
-	puts("\nNo layout fits with this model and global batch. As the recipe stands:");
+	printf("\nNo layout fits with this model and global batch. %s:\n",
+	       fitting->bare ? "With no size changed" : "As the recipe stands");
 	report_findings(findings, findings_refuse(findings) ? SEVERITY_ERROR : SEVERITY_WARNING,
 			stdout);
 	if (fitting->other_counts.count) {
 		puts("\nThe nearest counts that fit:");
 		print_fits(arena, &fitting->other_counts);
 	}
-	if (plan->gpus < fitting->least_gpus)
-		printf("Weights, gradients and FP32 Adam state fill at least %ld of these GPUs. "
-		       "With an\n"
-		       "offloaded or low-precision optimizer, add --skip memory-floor.\n",
-		       fitting->least_gpus);
+	if (plan->gpus < fitting->min_gpus)
+		printf("Weights, gradients and the optimizer's state fill at least %ld of these "
+		       "GPUs.\nIf your flags shrink or offload those, give them with --set "
+		       "args=.\n--skip memory-floor lifts the limit.\n",
+		       fitting->min_gpus);
 	else if (plan_has(plan, KEY_GBS))
 		puts("Another global batch (--set gbs=N) allows other counts.");
 }
@@ -168,21 +234,20 @@ static int run(struct cli *cli)
 
 	if (type && !value_parse(cli->arena, KEY_GPU, type, &gpu, &error))
 		return cli_misuse(cli, "--gpu: %s", error.message);
-	if (!cli_number(cli, "limit", LARGEST_LIMIT, &limit, &error) ||
-	    !job_load(cli, &job, &error))
+	if (!cli_number(cli, "limit", MAX_LIMIT, &limit, &error) || !job_load(cli, &job, &error))
 		return cli_fail(&error);
-	if (!job.request.world && !job.request.nodes && !recipe_has(job.recipe, KEY_GPUS))
-		return cli_misuse(cli, "give the size with --gpus or --nodes");
+	if (!job_has_recipe(cli) && !cli_value(cli, "set"))
+		return cli_misuse(cli, "name a recipe or a config.json, or a model with --set");
 
 	struct fitting fitting = fit_find(cli->arena, &job, gpu_find(gpu.text), (size_t)limit);
-	struct plan size = fitting.unchanged.plan;
-	size.segment = 0;
+	if (!fitting.unchanged.plan.gpus && !job.request.world && !job.request.nodes &&
+	    !plan_gpu_gib(&fitting.unchanged.plan))
+		return cli_misuse(cli,
+				  "give the size with --gpus or --nodes, or the GPU with --gpu");
 	if (cli_value(cli, "json")) {
 		print_json(cli->arena, &fitting);
 	} else {
-		printf("%s on %s\n", text_printable(cli->arena, recipe_label(job.recipe)),
-		       report_size(cli->arena, &size));
-		print_summary(cli->arena, job.recipe, &size);
+		print_summary(cli->arena, job.recipe, &fitting);
 		if (fitting.layouts.count)
 			print_layouts(cli->arena, job.recipe, &fitting);
 		else
@@ -193,22 +258,24 @@ static int run(struct cli *cli)
 
 const struct command fit_command = {
 	.name = "fit",
-	.summary = "list the layouts that run a recipe on other GPUs",
-	.usage = "RECIPE [--gpus N] [--gpu TYPE] [OPTIONS]",
-	.about = "Lists layouts for another GPU count or type. The model and the global batch are\n"
-		 "kept, the memory floor fits the GPU, and TP and expert groups stay inside one\n"
-		 "NVLink domain if they can. Give a row back to any command as --gpus and --set.\n"
-		 "If nothing fits, it names the nearest counts that do.\n\n" ORDER "\n",
+	.summary = "list the layouts that fit a model or a recipe on some GPUs",
+	.usage = "[RECIPE | config.json] [--gpus N] [--gpu TYPE] [OPTIONS]",
+	.about =
+		"Lists layouts whose peak memory fits, with recomputation where they need it. The\n"
+		"model and the global batch are kept. Give a row back to any command as --gpus\n"
+		"and --set. Without --gpus it names the fewest GPUs that hold the model, and if\n"
+		"nothing fits, the nearest counts that do.\n\n" NEAREST_IN_WORDS "\n"
+		"For a model that has no recipe:\n" COST_IN_WORDS "\n" NO_PROMISE "\n",
 	.examples = "  smoe fit nemotron3-ultra-256 --gpus 128\n"
-		    "  smoe fit dsv3-gb200-256 --gpu h100 --gpus 1024\n",
+		    "  smoe fit dsv3-gb200-256 --gpu h100 --gpus 1024\n"
+		    "  smoe fit --set model=qwen3-235b,gbs=2048 --gpu gb200 --gpus 128\n",
 	.groups = OPTIONS_JOB | OPTIONS_JSON,
 	.options =
 		(const struct cli_option[]){
-			{ "gpu", 0, "TYPE", "h100, b200, b300, gb200 or gb300" },
+			{ "gpu", 0, "TYPE", "another GPU, such as h100 or gb300" },
 			{ "limit", 0, "N", "list up to N layouts (10)" },
 			{ 0 },
 		},
-	.least_operands = 1,
-	.most_operands = 1,
+	.max_operands = 1,
 	.run = run,
 };

@@ -1,25 +1,47 @@
-#include "core/recipe/recipe_write.h"
+/* smoe import: writes a recipe from a trainer's own configuration. */
+#include <unistd.h>
+
 #include "launcher/commands.h"
+#include "launcher/import/recipe_write.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
+#include "launcher/rehearse/script_plan.h"
 #include "launcher/report.h"
+#include "launcher/script_job.h"
 
 static bool states_something(const struct flags *flags)
 {
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (flags->stated_by[id])
 			return true;
+	for (enum flag_id flag = 0; flag < FLAG_COUNT; flag++)
+		if (flags->arguments.last[flag])
+			return true;
 	return false;
+}
+
+static bool load_file(const struct cli *cli, const struct site *site, struct job *job,
+		      struct error *error)
+{
+	const char *path = cli->operands.items[0];
+	struct brought brought;
+
+	if (!brought_read(cli->arena, path, (const char *const *)environ, &brought, error))
+		return false;
+	if (brought.kind == BROUGHT_RECIPE)
+		return error_set(
+			error,
+			"%s is empty or a recipe already, and has no MODEL_ARGS; smoe imports a "
+			"config.json, a run_config.yaml, a log or a model_config.yaml",
+			path);
+	return job_from_brought(cli, site, &brought, job, error);
 }
 
 static bool load(const struct cli *cli, const struct site *site, struct job *job,
 		 struct error *error)
 {
-	struct source source;
-
 	if (cli->operands.count)
-		return source_read(cli->arena, cli->operands.items[0], &source, error) &&
-		       job_from_config(cli, site, &source, job, error);
+		return load_file(cli, site, job, error);
 	struct imported imported = import_flags(cli->arena, &cli->words, NULL);
 	if (!states_something(&imported.flags))
 		return error_set(error, "no word after -- is a flag that a recipe can hold; give "
@@ -27,12 +49,38 @@ static bool load(const struct cli *cli, const struct site *site, struct job *job
 	return job_from_imported(cli, site, &imported, job, error);
 }
 
-static void put_size(struct arena *arena, struct recipe *recipe, enum key_id id, long size)
+static bool load_script(const struct cli *cli, struct job *job, struct error *error)
 {
-	struct error out_of_range_is_a_finding;
+	struct rehearsal rehearsal;
 
-	recipe_assign(arena, recipe, id, text_format(arena, "%ld", size), NULL,
-		      &out_of_range_is_a_finding);
+	if (!script_job_rehearse(cli, true, &rehearsal, error))
+		return false;
+	const struct start *start = script_plan_start(cli->arena, &rehearsal.outcome);
+	if (!start) {
+		report_findings(&rehearsal.findings, SEVERITY_WARNING, stderr);
+		return error_set(error,
+				 "%s starts no trainer with flags that a recipe can hold; `smoe "
+				 "check --show-output` shows what it does",
+				 rehearsal.script.name);
+	}
+	struct imported imported = import_flags(cli->arena, &start->words, NULL);
+	struct recipe *recipe = imported.flags.recipe;
+	struct launch launch = launch_of(start, &rehearsal.verdict.size);
+
+	recipe->name = rehearsal.script.name;
+	recipe->env = script_plan_exports(&rehearsal);
+	recipe_put(cli->arena, recipe, KEY_GPU, rehearsal.job.recipe->values[KEY_GPU]);
+	recipe_put_number(cli->arena, recipe, KEY_GPUS_PER_NODE, launch.ranks_per_node);
+	recipe_put_number(cli->arena, recipe, KEY_GPUS,
+			  gpus_times(launch.nodes, launch.ranks_per_node));
+	if (start->doubt)
+		words_add(cli->arena, &recipe->notes,
+			  text_format(cli->arena, "The job's flags may differ, since %s.",
+				      start->doubt));
+	if (!job_from_imported(cli, rehearsal.job.site, &imported, job, error))
+		return false;
+	job->other_trainer = rehearsal.job.other_trainer;
+	return true;
 }
 
 static struct recipe *recipe_to_print(const struct cli *cli, const struct job *job,
@@ -41,9 +89,10 @@ static struct recipe *recipe_to_print(const struct cli *cli, const struct job *j
 	struct recipe *recipe = recipe_copy(cli->arena, job->recipe);
 
 	if (job->request.world || job->request.nodes)
-		put_size(cli->arena, recipe, KEY_GPUS, verdict->size.gpus);
+		recipe_put_number(cli->arena, recipe, KEY_GPUS, verdict->size.gpus);
 	if (job->request.gpus_per_node)
-		put_size(cli->arena, recipe, KEY_GPUS_PER_NODE, job->request.gpus_per_node);
+		recipe_put_number(cli->arena, recipe, KEY_GPUS_PER_NODE,
+				  job->request.gpus_per_node);
 	recipe->description = text_format(cli->arena, "Imported from %s",
 					  recipe->name ? recipe->name : "a command line");
 	return recipe;
@@ -51,13 +100,10 @@ static struct recipe *recipe_to_print(const struct cli *cli, const struct job *j
 
 static void print_json(const char *yaml, const struct verdict *verdict)
 {
-	json_object *root = json_object_new_object();
-
-	json_put(root, "ok", json_object_new_boolean(!findings_refuse(&verdict->findings)));
-	json_put(root, "recipe", json_text(yaml));
-	json_put(root, "plan", json_plan(&verdict->plan));
-	json_put(root, "findings", json_findings(&verdict->findings));
-	json_print(root);
+	json_print(
+		JSON_OBJECT({ "ok", json_object_new_boolean(!findings_refuse(&verdict->findings)) },
+			    { "recipe", json_text(yaml) }, { "plan", json_plan(&verdict->plan) },
+			    { "findings", json_findings(&verdict->findings) }));
 }
 
 static int run(struct cli *cli)
@@ -65,19 +111,20 @@ static int run(struct cli *cli)
 	struct error error;
 	struct verdict verdict;
 	struct job job;
+	bool is_script = script_job_is_named(cli);
 
-	if (!cli->operands.count == !cli->words.count)
-		return cli_misuse(cli, "give either a " CONFIG_FILE ", or flags after --");
+	if (!is_script && cli->operands.count > 1)
+		return cli_unexpected(cli, 1);
+	if (!is_script && !cli->operands.count == !cli->words.count)
+		return cli_misuse(cli, "give either a file, or flags after --");
 	const struct site *site = job_site(cli, &error);
 	if (!site)
 		return cli_fail(&error);
-	/* Writing a recipe starts no job, so neither policy nor the caller's shell has a say. */
-	struct site lenient = *site;
-	lenient.policy_count = 0;
-	if (!load(cli, &lenient, &job, &error))
+	if (is_script ? !load_script(cli, &job, &error) : !load(cli, site, &job, &error))
 		return cli_fail(&error);
+	/* Writing a recipe starts no job, so neither policy nor the caller's shell has a say. */
 	job.environment = NULL;
-	bool ok = verdict_reach(cli->arena, &job, &verdict);
+	bool ok = verdict_reach_only(cli->arena, &job, PHASE_LAYOUT | PHASE_ENV, &verdict);
 	const char *yaml = recipe_write(cli->arena, recipe_to_print(cli, &job, &verdict));
 	if (cli_value(cli, "json")) {
 		print_json(yaml, &verdict);
@@ -91,16 +138,19 @@ static int run(struct cli *cli)
 
 const struct command import_command = {
 	.name = "import",
-	.summary = "make a recipe from Megatron-LM's flags or test configuration",
-	.usage = "FILE [OPTIONS] | [OPTIONS] -- FLAGS...",
-	.about =
-		"Prints the recipe for a model_config.yaml, or for the flags after --. Flags that\n"
-		"no recipe key stands for, such as the learning rate, stay on your command line.\n"
-		"A layout that Megatron would refuse is printed too, with exit status 1.\n",
-	.examples = "  smoe import model_config.yaml --gpus 8 --set gpu=gb200 >mine.yaml\n"
+	.summary = "make a recipe from a script, a config.json, a log or flags",
+	.usage = "[OPTIONS] FILE | SCRIPT [ARGUMENT...] | -- FLAGS...",
+	.about = "Prints the recipe for a job script, a Hugging Face config.json,\n"
+		 "Megatron-Bridge's run_config.yaml, a Megatron-LM log or model_config.yaml, or\n"
+		 "the flags after --. Flags that no key stands for go to its args, and its notes\n"
+		 "say what was left out.\n"
+		 "A layout that Megatron would refuse is printed too, with exit status 1.\n",
+	.examples = "  smoe import job.sh >mine.yaml\n"
+		    "  smoe import config.json >mine.yaml\n"
+		    "  smoe import slurm-1234.out --set gpu=gb200 >mine.yaml\n"
 		    "  smoe import -- --num-layers 24 --pipeline-model-parallel-size 4\n",
 	.groups = OPTIONS_JOB | OPTIONS_JSON,
-	.most_operands = 1,
+	.max_operands = SIZE_MAX,
 	.takes_words = true,
 	.run = run,
 };

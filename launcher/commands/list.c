@@ -1,3 +1,4 @@
+/* smoe list: lists the recipes or the models. */
 #include <fnmatch.h>
 
 #include "core/recipe/recipe_file.h"
@@ -41,15 +42,13 @@ static bool filters_are_known(const struct cli *cli, const struct catalog *catal
 
 static json_object *json_recipe(const struct recipe *recipe)
 {
-	json_object *object = json_object_new_object();
+	json_object *object = JSON_OBJECT({ "name", json_text(recipe->name) },
+					  { "origin", json_text(origin_names[recipe->origin]) },
+					  { "description", json_text(recipe->description) });
 
-	json_put(object, "name", json_text(recipe->name));
-	json_put(object, "origin", json_text(origin_names[recipe->origin]));
-	json_put(object, "description", json_text(recipe->description));
 	for (size_t i = 0; i < COUNT_OF(shown); i++)
-		json_put(object, keys[shown[i]].name, json_value(recipe, shown[i]));
-	json_put(object, "published_tflops", json_text(recipe->published_tflops));
-	return object;
+		JSON_ADD(object, { keys[shown[i]].name, json_value(recipe, shown[i]) });
+	return JSON_ADD(object, { "published_tflops", json_text(recipe->published_tflops) });
 }
 
 static void add_row(struct table *table, const struct recipe *recipe)
@@ -81,9 +80,7 @@ static int run(struct cli *cli)
 	if (!filters_are_known(cli, &catalog, &error))
 		return cli_fail(&error);
 
-	json_object *root = json_object_new_object();
 	json_object *recipes = json_object_new_array();
-	json_put(root, "recipes", recipes);
 	table_row(&table, "RECIPE", "GPU", "GPUS", "PRECISION", "TP/PP/EP", "DISPATCHER", "ROUTING",
 		  "TFLOP/S");
 	for (size_t i = 0; i < names.count; i++) {
@@ -100,10 +97,10 @@ static int run(struct cli *cli)
 		arena_release(&scratch);
 	}
 	if (cli_value(cli, "json")) {
-		json_print(root);
+		json_print(JSON_OBJECT({ "recipes", recipes }));
 		return EXIT_FINE;
 	}
-	json_object_put(root);
+	json_object_put(recipes);
 	if (table.cells.count == table.columns) {
 		fputs("smoe: no recipe matches; `smoe fit` adapts one to another GPU\n", stderr);
 		return EXIT_FINE;

@@ -1,4 +1,5 @@
-#include <errno.h>
+/* smoe ranks: shows which ranks form each group, and where they run. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/hostlist.h"
@@ -7,75 +8,48 @@
 #include "launcher/json.h"
 #include "launcher/picture/picture.h"
 #include "launcher/report.h"
+#include "launcher/save.h"
 
-static json_object *json_index(bool known, long index)
+static json_object *json_rank(const struct job_map *map, long rank)
 {
-	return known ? json_object_new_int64(index) : NULL;
-}
+	struct coordinates at = ranks_locate(map->plan, rank);
+	bool on_nodes = map->plan->nodes > 0;
+	bool is_certain = map->domains != DOMAINS_UNKNOWN && map->domains != DOMAINS_EXAMPLE;
+	bool in_rack = is_certain && picture_has_racks(map);
+	bool split = is_certain && picture_is_split(map, (struct span){ rank, rank + 1 });
+	json_object *object = JSON_OBJECT(
+		{ "rank", json_object_new_int64(rank) },
+		{ "tp_rank", json_object_new_int64(at.tp) },
+		{ "cp_rank", json_object_new_int64(at.cp) },
+		{ "dp_rank", json_object_new_int64(at.dp) },
+		{ "pp_rank", json_object_new_int64(at.pp) },
+		{ "etp_rank", json_object_new_int64(at.etp) },
+		{ "ep_rank", json_object_new_int64(at.ep) },
+		{ "edp_rank", json_object_new_int64(at.edp) },
+		{ "expert_group", json_object_new_int64(rank / plan_expert_group(map->plan)) },
+		{ "node", on_nodes ? json_object_new_int64(rank / map->per_node) : NULL },
+		{ "local_rank", on_nodes ? json_object_new_int64(rank % map->per_node) : NULL },
+		{ "rack",
+		  in_rack ? json_object_new_int64(rank_map_rack(&map->ranks, rank)) : NULL });
 
-static json_object *json_rank(const struct placement *placement, long rank)
-{
-	struct coordinates at = ranks_locate(placement->plan, rank);
-	long group = plan_expert_group(placement->plan);
-	bool on_nodes = placement->plan->nodes > 0;
-	bool is_certain =
-		placement->domains != DOMAINS_UNKNOWN && placement->domains != DOMAINS_EXAMPLE;
-	const struct {
-		const char *name;
-		bool known;
-		long index;
-	} fields[] = {
-		{ "rank", true, rank },
-		{ "tp_rank", true, at.tp },
-		{ "cp_rank", true, at.cp },
-		{ "dp_rank", true, at.dp },
-		{ "pp_rank", true, at.pp },
-		{ "etp_rank", true, at.etp },
-		{ "ep_rank", true, at.ep },
-		{ "edp_rank", true, at.edp },
-		{ "expert_group", true, rank / group },
-		{ "node", on_nodes, rank / placement->per_node },
-		{ "local_rank", on_nodes, rank % placement->per_node },
-		{ "rack", is_certain && picture_has_racks(placement),
-		  placement_domain(placement, rank) },
-	};
-	json_object *object = json_object_new_object();
-
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		json_put(object, fields[i].name, json_index(fields[i].known, fields[i].index));
-	if (placement->hosts.count)
-		json_put(object, "host",
-			 json_text(placement->hosts.items[rank / placement->per_node]));
-	json_put(object, "split",
-		 is_certain ? json_object_new_boolean(
-				      picture_is_split(placement, (struct span){ rank, rank + 1 }))
-			    : NULL);
-	return object;
+	if (map->hosts.count)
+		JSON_ADD(object, { "host", json_text(map->hosts.items[rank / map->per_node]) });
+	return JSON_ADD(object, { "split", is_certain ? json_object_new_boolean(split) : NULL });
 }
 
 /* A rank at a time, so that a large job needs no more memory than a small one. */
-static void print_json(const struct placement *placement)
+static void print_json(const struct job_map *map)
 {
-	long gpus = placement->plan->gpus;
+	long gpus = map->plan->gpus;
 
 	puts("{\"ranks\": [");
 	for (long rank = 0; rank < gpus && !ferror(stdout); rank++) {
-		json_object *object = json_rank(placement, rank);
+		json_object *object = json_rank(map, rank);
 
 		printf("  %s%s\n", json_object_to_json_string(object), rank + 1 < gpus ? "," : "");
 		json_object_put(object);
 	}
 	puts("]}");
-}
-
-static bool write_file(const char *path, const char *text, struct error *error)
-{
-	FILE *file = fopen(path, "we");
-	bool ok = file && fputs(text, file) != EOF;
-
-	if (file && fclose(file) != 0)
-		ok = false;
-	return ok || error_set(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 static bool read_hosts(const struct cli *cli, struct job *job, struct words *hosts,
@@ -90,16 +64,30 @@ static bool read_hosts(const struct cli *cli, struct job *job, struct words *hos
 	return true;
 }
 
+/* A picture without names is still of use, so nodes that do not suit the plan are left out. */
+static void place_on_own_nodes(struct arena *arena, const struct verdict *verdict,
+			       struct job_map *map)
+{
+	const char *list = getenv("SLURM_JOB_NODELIST");
+	struct words hosts = { 0 };
+	struct job_map placed;
+	struct error error;
+
+	if (list && hosts_expand(arena, list, &hosts, &error) &&
+	    job_map_make(arena, &verdict->plan, verdict->partition, &hosts, &placed, &error))
+		*map = placed;
+}
+
 static int run(struct cli *cli)
 {
 	const char *svg = cli_value(cli, "svg");
-	struct placement placement;
+	struct job_map map;
 	struct words hosts = { 0 };
 	struct verdict verdict;
 	struct error error;
 	struct job job;
 
-	if (!cli->operands.count && !cli_value(cli, "set") && !cli_value(cli, "gpus"))
+	if (!job_has_recipe(cli) && !cli_value(cli, "set") && !cli_value(cli, "gpus"))
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
 	if (!job_load(cli, &job, &error) || !read_hosts(cli, &job, &hosts, &error))
 		return cli_fail(&error);
@@ -110,19 +98,21 @@ static int run(struct cli *cli)
 		return cli_misuse(cli, "give the size with --gpus or --nodes");
 	if (!verdict.plan.dp || !verdict.plan.edp)
 		return EXIT_REFUSED;
-	if (!placement_make(cli->arena, &verdict.plan, verdict.partition, &hosts, &placement,
-			    &error)) {
+	if (!job_map_make(cli->arena, &verdict.plan, verdict.partition, &hosts, &map, &error)) {
 		error_format(&error, "--nodelist: %s", error.message);
 		return cli_fail(&error);
 	}
+	if (!hosts.count && job_is_enclosing(cli))
+		place_on_own_nodes(cli->arena, &verdict, &map);
+	const char *picture = svg ? picture_svg(cli->arena, &map) : "";
 	if (text_equal(svg, "-"))
-		fputs(picture_svg(cli->arena, &placement), stdout);
-	else if (svg && !write_file(svg, picture_svg(cli->arena, &placement), &error))
+		fputs(picture, stdout);
+	else if (svg && !save_over(cli->arena, svg, picture, strlen(picture), &error))
 		return cli_fail(&error);
 	else if (cli_value(cli, "json"))
-		print_json(&placement);
+		print_json(&map);
 	else
-		picture_print(cli->arena, &placement, stdout);
+		picture_print(cli->arena, &map, stdout);
 	return code;
 }
 
@@ -134,7 +124,8 @@ const struct command ranks_command = {
 		"Draws the job's racks and nodes by pipeline stage and expert group, and marks "
 		"the\n"
 		"groups that leave an NVLink domain. Racks follow the segment, or with --nodelist\n"
-		"the site's nvlink_domains. With neither, it shows how groups could split.\n",
+		"the site's nvlink_domains. With neither, it shows how groups could "
+		"split.\n" JOB_WITHOUT_RECIPE,
 	.examples = "  smoe ranks nemotron3-ultra-256 --svg ultra.svg\n"
 		    "  smoe ranks nemotron3-ultra-256 --set segment=none\n"
 		    "  smoe ranks dsv3-gb200-256 --nodelist \"$SLURM_JOB_NODELIST\"\n",
@@ -145,6 +136,6 @@ const struct command ranks_command = {
 			{ "nodelist", 'w', "NODES", "the job's nodes, in rank order" },
 			{ 0 },
 		},
-	.most_operands = 1,
+	.max_operands = 1,
 	.run = run,
 };

@@ -1,3 +1,4 @@
+/* smoe shrink: scales Megatron-LM's test configurations down to one node. */
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -5,31 +6,28 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/megatron/suite.h"
-#include "core/megatron/tree.h"
-#include "core/recipe/overrides.h"
+#include "launcher/shrink/suite.h"
+#include "launcher/shrink/tree.h"
 #include "launcher/commands.h"
 #include "launcher/json.h"
 #include "launcher/save.h"
 #include "launcher/terminal.h"
+#include "core/job/amend.h"
 
-static void put_shrunk(json_object *object, const struct shrunk *shrunk)
+static void json_add_shrunk(json_object *object, const struct shrunk *shrunk)
 {
 	json_object *list = json_object_new_array();
 
 	for (size_t i = 0; i < shrunk->changes.count; i++) {
 		const struct change *change = &shrunk->changes.items[i];
-		json_object *item = json_object_new_object();
 
-		json_put(item, "section", json_text(change->section));
-		json_put(item, "name", json_text(change->name));
-		json_put(item, "from", json_text(change->from));
-		json_put(item, "to", json_text(change->to));
-		json_object_array_add(list, item);
+		json_object_array_add(list, JSON_OBJECT({ "section", json_text(change->section) },
+							{ "name", json_text(change->name) },
+							{ "from", json_text(change->from) },
+							{ "to", json_text(change->to) }));
 	}
-	json_put(object, "outcome", json_text(shrink_outcome_names[shrunk->outcome]));
-	json_put(object, "reason", json_text(shrunk->reason));
-	json_put(object, "changes", list);
+	JSON_ADD(object, { "outcome", json_text(shrink_outcome_names[shrunk->outcome]) },
+		 { "reason", json_text(shrunk->reason) }, { "changes", list });
 }
 
 static const char *explanation(struct arena *arena, const struct shrunk *shrunk)
@@ -44,13 +42,12 @@ static void print_file_json(const struct shrunk *shrunk, long gpus)
 {
 	const struct source *source = &shrunk->config.source;
 	bool ok = shrunk->outcome != SHRINK_IMPOSSIBLE;
-	json_object *root = json_object_new_object();
+	const char *text = ok && source_is_utf8(source) ? source->bytes : NULL;
+	json_object *root =
+		JSON_OBJECT({ "ok", json_object_new_boolean(ok) }, { "gpus", json_known(gpus) });
 
-	json_put(root, "ok", json_object_new_boolean(ok));
-	json_put(root, "gpus", json_known(gpus));
-	put_shrunk(root, shrunk);
-	json_put(root, "config", json_text(ok && source_is_utf8(source) ? source->bytes : NULL));
-	json_print(root);
+	json_add_shrunk(root, shrunk);
+	json_print(JSON_ADD(root, { "config", json_text(text) }));
 }
 
 static int shrink_file(const struct cli *cli, const char *path, const struct shrink_target *target)
@@ -89,28 +86,24 @@ static int shrink_file(const struct cli *cli, const char *path, const struct shr
 
 static void print_tree_json(const struct tree *tree, bool written)
 {
-	json_object *root = json_object_new_object();
 	json_object *cases = json_object_new_array();
 	json_object *files = json_object_new_array();
 
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct tree_case *test = &tree->cases[i];
-		json_object *item = json_object_new_object();
+		json_object *item = JSON_OBJECT({ "model", json_text(test->model) },
+						{ "case", json_text(test->name) });
 
-		json_put(item, "model", json_text(test->model));
-		json_put(item, "case", json_text(test->name));
-		put_shrunk(item, &test->shrunk);
-		json_put(item, "exists", json_object_new_boolean(test->exists));
-		json_put(item, "slim", json_object_new_boolean(test->slim));
+		json_add_shrunk(item, &test->shrunk);
+		JSON_ADD(item, { "exists", json_object_new_boolean(test->exists) },
+			 { "slim", json_object_new_boolean(test->slim) });
 		json_object_array_add(cases, item);
 	}
 	for (size_t i = 0; i < tree->file_count; i++)
 		json_object_array_add(files, json_text(tree->files[i].path));
-	json_put(root, "cases", cases);
-	json_put(root, "covered", json_object_new_int64((int64_t)tree->covered));
-	json_put(root, "files", files);
-	json_put(root, "written", json_object_new_boolean(written));
-	json_print(root);
+	json_print(JSON_OBJECT(
+		{ "cases", cases }, { "covered", json_object_new_int64((int64_t)tree->covered) },
+		{ "files", files }, { "written", json_object_new_boolean(written) }));
 }
 
 static void print_case(struct arena *arena, const struct tree_case *test)
@@ -207,7 +200,7 @@ static int run(struct cli *cli)
 
 	if (!cli_number(cli, "gpus", LIMIT_GPUS, &target.gpus, &error))
 		return cli_fail(&error);
-	if (!overrides_skip(cli->arena, &skipping, words_join(cli->arena, &skips, ","), &error))
+	if (!amend_skips(cli->arena, &skipping, words_join(cli->arena, &skips, ","), &error))
 		return cli_misuse(cli, "--skip: %s", error.message);
 	target.skips = skipping.skips;
 	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
@@ -236,7 +229,7 @@ const struct command shrink_command = {
 			{ "skip", 0, "RULE,...", "do not hold a configuration to these rules" },
 			{ 0 },
 		},
-	.least_operands = 1,
-	.most_operands = 1,
+	.min_operands = 1,
+	.max_operands = 1,
 	.run = run,
 };

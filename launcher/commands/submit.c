@@ -1,10 +1,13 @@
+/* smoe submit: checks the job as sbatch will see it, writes its script and hands that to sbatch. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/hostlist.h"
 #include "core/base/limits.h"
 #include "core/base/number.h"
+#include "core/env/sbatch_variables.h"
 #include "launcher/commands.h"
+#include "launcher/import/command.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
 #include "launcher/report.h"
@@ -24,21 +27,29 @@ static const char *or_variable(const char *value, const char *name)
 static bool read_request(const struct cli *cli, struct job *job, struct error *error)
 {
 	const struct cli_foreign *listed = options_given(cli, "nodelist");
+	struct slurm_options options = options_for_sbatch(cli);
+	long count = 0;
 
 	job->partitions = or_variable(job->partitions, "SBATCH_PARTITION");
 	job->identity.account = or_variable(job->identity.account, "SBATCH_ACCOUNT");
 	job->identity.qos = or_variable(job->identity.qos, "SBATCH_QOS");
+	job->identity.reservation = or_variable(job->identity.reservation, "SBATCH_RESERVATION");
 	job->request.tasks_per_node = cli_value(cli, "torchrun") != NULL;
-	job->request.exclusive = options_given(cli, "exclusive") != NULL;
 	if (listed && strchr(listed->value, '/'))
 		return error_set(error, "--nodelist: give the names themselves, not a file");
-	if (listed && !hosts_count(listed->value, &job->request.listed_nodes, error))
+	if (listed && !hosts_count(listed->value, &count, error))
 		return error_set(error, "--nodelist: %s", error->message);
+	struct request others = slurm_options_request(&options);
+	job->request.exclusive = others.exclusive;
+	job->request.listed_nodes = others.listed_nodes;
+	job->request.constraint = others.constraint;
+	job->request.prefer = others.prefer;
+	job->request.other_cluster = others.other_cluster;
 	return cli_number(cli, "segment", LIMIT_SIZE, &job->request.segment, error);
 }
 
 /* sbatch lets these beat the script's own lines. */
-static void drop_size_variables(struct arena *arena, const struct partition *partition)
+static void drop_size_variables(struct arena *arena, const struct variables *resources)
 {
 	static const char *const names[] = {
 		"SBATCH_GPUS",		"SBATCH_GPUS_PER_NODE", "SBATCH_GPUS_PER_SOCKET",
@@ -50,28 +61,24 @@ static void drop_size_variables(struct arena *arena, const struct partition *par
 		const char *value = getenv(names[i]);
 
 		if (!value || (text_equal(names[i], "SBATCH_GRES") && !strcasestr(value, "gpu") &&
-			       partition->gpu_request != GPU_REQUEST_GRES))
+			       !variables_find(resources, "gres")))
 			continue;
 		fprintf(stderr, "smoe: warning: ignoring %s=%s, since the plan sets the geometry\n",
 			names[i], text_printable(arena, text_excerpt(arena, value)));
 		unsetenv(names[i]);
 	}
+	/* Ours includes the user's. */
+	if (variables_find(resources, "constraint"))
+		unsetenv("SBATCH_CONSTRAINT");
 }
 
-/* An option that neither we nor sbatch know, and that is close to one we do, is a slip. */
-static bool options_are_known(const struct cli *cli, const struct sbatch *sbatch,
-			      struct error *error)
+/* The recipe is named, and the overrides are among ours by now, so sbatch must see neither. */
+static void drop_recipe_variables(void)
 {
-	for (size_t i = 0; i < cli->foreign_count; i++) {
-		const char *name = cli->foreign[i].name;
-
-		if (*options_suggest(cli, name) && options_use(name) == USE_UNKNOWN &&
-		    !sbatch_has(sbatch, name))
-			return error_set(error, "unknown option '--%s'%s",
-					 text_excerpt(cli->arena, name),
-					 options_suggest(cli, name));
-	}
-	return true;
+	if (or_variable(NULL, SBATCH_SET_VARIABLE))
+		fputs("smoe: using " SBATCH_SET_VARIABLE " from the environment\n", stderr);
+	unsetenv(SBATCH_RECIPE_VARIABLE);
+	unsetenv(SBATCH_SET_VARIABLE);
 }
 
 static bool read_command(const struct cli *cli, struct submission *submission, struct error *error)
@@ -93,6 +100,35 @@ static bool read_command(const struct cli *cli, struct submission *submission, s
 	return true;
 }
 
+/* The command as each task will start it, with a variable in place of what --args appends. */
+static struct invocation inspect_command(const struct cli *cli)
+{
+	struct words command = { 0 };
+
+	if (cli_value(cli, "torchrun"))
+		words_add(cli->arena, &command, "torchrun");
+	words_add_all(cli->arena, &command, cli->words);
+	if (text_equal(cli_value(cli, "args"), "megatron"))
+		words_add(cli->arena, &command, "$SMOE_MEGATRON_ARGS");
+	if (text_equal(cli_value(cli, "args"), "bridge"))
+		words_add(cli->arena, &command, "$SMOE_BRIDGE_ARGS");
+	return command_inspect(cli->arena, &command);
+}
+
+/* The plugin sees the recipe but not the command, so it repeats only the recipe's warnings. */
+static void warn_of_command(struct arena *arena, struct job job, const struct verdict *verdict)
+{
+	struct verdict plain;
+
+	job.command = NULL;
+	verdict_reach(arena, &job, &plain);
+	size_t repeated = plain.findings.count;
+	findings_take(&plain.findings, &verdict->findings, SEVERITY_WARNING);
+	plain.findings.items += repeated;
+	plain.findings.count -= repeated;
+	report_findings(&plain.findings, SEVERITY_WARNING, stderr);
+}
+
 static bool freeze(struct submission *submission, struct error *error)
 {
 	struct arena *arena = submission->cli->arena;
@@ -105,22 +141,32 @@ static bool freeze(struct submission *submission, struct error *error)
 	return submission->frozen != NULL;
 }
 
+/* Returns the warnings that the plugin would give too, were it there. */
+static struct findings choose_resources(struct submission *submission)
+{
+	struct slurm_options options = options_for_sbatch(submission->cli);
+	struct verdict verdict = *submission->verdict;
+
+	verdict.findings = (struct findings){ .arena = options.arena };
+	submission->resources = slurm_options_missing(&options, &verdict);
+	if (!submission->has_segments && variables_find(&submission->resources, "segment")) {
+		variables_remove(&submission->resources, "segment");
+		slurm_options_lack_segments("--segment", &verdict);
+	}
+	return verdict.findings;
+}
+
 static void warn_of_gaps(const struct submission *submission, const struct sbatch *sbatch)
 {
-	const struct cli *cli = submission->cli;
-	struct findings findings = findings_for(cli->arena, NULL);
+	struct findings findings = { .arena = submission->cli->arena };
 	bool container = submission_has_container(submission);
-	long segment = submission->verdict->plan.segment;
 
-	if (segment > 1 && !submission->has_segments && submission->frozen)
+	if (submission->bind != BIND_NONE && !submission_can_bind(submission))
 		findings_add(
-			&findings, "segment-unsupported",
-			"this Slurm has no --segment (it came in 24.05), so groups may span racks");
-	if (container && submission->bind != BIND_NONE &&
-	    (submission->frozen || submission->torchrun))
-		findings_add(&findings, "binding",
-			     "ranks in a container are bound only by the plugin, and not under "
-			     "torchrun; --bind none accepts that");
+			&findings, RULE_BINDING,
+			"ranks in a container are bound only by the plugin, and under torchrun "
+			"only in a new container, where smoe-rank can be mounted; --bind none "
+			"accepts that");
 	report_findings(&findings, SEVERITY_WARNING, stderr);
 	if (container && sbatch->help && !sbatch_has(sbatch, "container-image"))
 		fputs("smoe: warning: sbatch has no --container-image; is pyxis installed?\n",
@@ -130,16 +176,14 @@ static void warn_of_gaps(const struct submission *submission, const struct sbatc
 static void print_json(const struct submission *submission, const struct words *options,
 		       const char *script, const char *answer)
 {
-	json_object *root = json_object_new_object();
 	const char *digits = answer ? strpbrk(answer, "0123456789") : NULL;
 
-	json_put(root, "job_id", json_known(digits ? number_scan(&digits, UINT32_MAX) : 0));
-	json_put(root, "plugin", json_object_new_boolean(!submission->frozen));
-	json_put(root, "sbatch_options", json_words(options));
-	json_put(root, "script", json_text(script));
-	json_put(root, "plan", json_plan(&submission->verdict->plan));
-	json_put(root, "findings", json_findings(&submission->verdict->findings));
-	json_print(root);
+	json_print(JSON_OBJECT(
+		{ "job_id", json_known(digits ? number_scan(&digits, UINT32_MAX) : 0) },
+		{ "plugin", json_object_new_boolean(!submission->frozen) },
+		{ "sbatch_options", json_words(options) }, { "script", json_text(script) },
+		{ "plan", json_plan(&submission->verdict->plan) },
+		{ "findings", json_findings(&submission->verdict->findings) }));
 }
 
 static int hand_over(const struct submission *submission)
@@ -151,10 +195,15 @@ static int hand_over(const struct submission *submission)
 	bool json = cli_value(cli, "json") != NULL;
 	struct error error;
 	int status = EXIT_FINE;
+	struct words options = words_copy(cli->arena, &directives.command_line);
 
+	/* Where the trainer's flags are in sight, a rehearsal would only repeat our verdict. */
+	if (command_shows_trainer(submission->job->command) &&
+	    !options_given(cli, "moe-rehearse") &&
+	    sbatch_has(sbatch_ask(cli->arena), "moe-rehearse"))
+		words_add(cli->arena, &options, "--moe-rehearse=no");
 	if (!cli_value(cli, "dry-run"))
-		status = sbatch_submit(cli->arena, &directives.command_line, script,
-				       json ? &answer : NULL, &error);
+		status = sbatch_submit(cli->arena, &options, script, json ? &answer : NULL, &error);
 	if (status < 0)
 		return cli_fail(&error);
 	if (json)
@@ -176,28 +225,37 @@ static int run(struct cli *cli)
 
 	if (!cli->words.count)
 		return cli_misuse(cli, "give the command to run after --");
+	drop_recipe_variables();
 	if (!job_load(cli, &job, &error) || !read_request(cli, &job, &error))
 		return cli_fail(&error);
 
-	struct sbatch sbatch = sbatch_ask(cli->arena);
+	struct invocation command = inspect_command(cli);
+	job.command = &command;
+
+	const struct sbatch *sbatch = sbatch_ask(cli->arena);
 	/* The plugin reads recipes, but not Megatron-LM's test configurations. */
-	bool plugin = sbatch_has(&sbatch, "moe-recipe") && !cli_value(cli, "no-plugin") &&
+	bool plugin = sbatch_has(sbatch, "moe-recipe") && !cli_value(cli, "no-plugin") &&
 		      !job.recipe->from_flags;
 	/* The plugin gives the same warnings, so they are left to it. */
 	bool passes_quietly =
 		plugin && !cli_value(cli, "dry-run") && verdict_reach(cli->arena, &job, &verdict);
 	if (!passes_quietly && !report_gate(cli->arena, &job, &verdict))
 		return EXIT_REFUSED;
+	if (passes_quietly)
+		warn_of_command(cli->arena, job, &verdict);
 	if (!verdict.size.nodes)
 		return cli_misuse(cli, "give the size with --gpus or --nodes, and --gpus-per-node");
 
-	submission.has_segments = !sbatch.lacks_segments;
-	if (!options_are_known(cli, &sbatch, &error) || !read_command(cli, &submission, &error))
+	submission.has_segments = !sbatch->lacks_segments;
+	if (!read_command(cli, &submission, &error))
 		return cli_misuse(cli, "%s", error.message);
 	if (!plugin && !freeze(&submission, &error))
 		return cli_fail(&error);
-	warn_of_gaps(&submission, &sbatch);
-	drop_size_variables(cli->arena, verdict.partition);
+	struct findings resources = choose_resources(&submission);
+	if (!passes_quietly)
+		report_findings(&resources, SEVERITY_WARNING, stderr);
+	warn_of_gaps(&submission, sbatch);
+	drop_size_variables(cli->arena, &submission.resources);
 	return hand_over(&submission);
 }
 
@@ -226,11 +284,12 @@ const struct command submit_command = {
 			{ "no-plugin", 0, NULL, "use smoe exec even if the plugin is there" },
 			{ "account", 'A', "NAME", "the account" },
 			{ "qos", 'q', "NAME", "the QOS" },
+			{ "reservation", 0, "NAME", "the reservation" },
 			{ 0 },
 		},
-	.least_operands = 1,
-	.most_operands = 1,
+	.min_operands = 1,
+	.max_operands = 1,
 	.takes_words = true,
-	.sift = options_sift,
+	.parse = options_parse,
 	.run = run,
 };

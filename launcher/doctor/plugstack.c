@@ -1,14 +1,15 @@
-/* The SPANK plugin: whether Slurm will load it, and in the right order. */
+/* Checks that plugstack.conf loads the SPANK plugin: the right build, arguments and order. */
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "core/base/text.h"
-#include "launcher/doctor/binary.h"
-#include "launcher/doctor/exam.h"
+#include "launcher/doctor/doctor.h"
+#include "launcher/submit/sbatch.h"
 
 #define PLUGIN_NAME "spank_smoe.so"
-#define MOST_INCLUDE_DEPTH 8
+#define MAX_INCLUDE_DEPTH 8
 
 struct listing {
 	const char *place;  /* FILE:LINE */
@@ -26,7 +27,7 @@ static void read_included(struct arena *arena, const char *pattern, int depth, s
 {
 	glob_t found = { 0 };
 
-	if (depth < MOST_INCLUDE_DEPTH && glob(pattern, 0, NULL, &found) == 0)
+	if (depth < MAX_INCLUDE_DEPTH && glob(pattern, 0, NULL, &found) == 0)
 		for (size_t i = 0; i < found.gl_pathc; i++)
 			read_stack(arena, found.gl_pathv[i], depth + 1, stack);
 	globfree(&found);
@@ -61,37 +62,59 @@ static bool is_plugin(const struct listing *listing, const char *part)
 	return strstr(path_base(listing->words.items[1]), part) != NULL;
 }
 
-static void check_build(struct exam *exam, const struct listing *ours)
+static void check_build(struct doctor *doctor, const struct listing *ours)
 {
 	const char *named = ours->words.items[1];
-	const char *path = cluster_find_plugin(&exam->cluster, named);
-	uint32_t version = path ? binary_constant(path, "plugin_version") : 0;
+	const char *path = cluster_find_plugin(&doctor->cluster, named);
+	const char *built =
+		path ? doctor_string_in(doctor->arena, path, "smoe: built for Slurm ") : NULL;
+	unsigned long version = built ? strtoul(built, NULL, 16) : 0; /* SLURM_VERSION_NUMBER */
 	const char *release =
-		text_format(exam->arena, "%u.%02u", version >> 16 & 0xff, version >> 8 & 0xff);
+		text_format(doctor->arena, "%lu.%02lu", version >> 16 & 0xff, version >> 8 & 0xff);
 
-	if (!version)
-		exam_find(exam, "plugin-file", SEVERITY_ERROR,
-			  text_format(exam->arena,
-				      "install smoe's plugin, and name %s/" PLUGIN_NAME " there",
-				      exam->install.plugin_dir),
-			  "%s names %s, which is %s", ours->place, named,
-			  path ? "not a Slurm plugin" : "missing");
-	else if (exam->cluster.release && !text_equal(release, exam->cluster.release))
-		exam_find(exam, "plugin-release", SEVERITY_ERROR,
-			  text_format(exam->arena,
-				      "rebuild smoe against the headers of Slurm %s, and install "
-				      "it on every machine",
-				      exam->cluster.release),
-			  "%s was built for Slurm %s, so Slurm %s will not load it", path, release,
-			  exam->cluster.release);
+	if (path && !built && doctor_string_in(doctor->arena, path, "slurm_spank_init"))
+		DOCTOR_WARN(
+			doctor, CHECK_PLUGIN_RELEASE, "install the plugin that came with this smoe",
+			"%s is from an older smoe, and does not say which Slurm it is built for",
+			path);
+	else if (!version)
+		DOCTOR_ERROR(doctor, CHECK_PLUGIN_FILE,
+			     text_format(doctor->arena,
+					 "install smoe's plugin, and name %s/" PLUGIN_NAME " there",
+					 doctor->install.plugin_dir),
+			     "%s names %s, which is %s", ours->place, named,
+			     path ? "not a Slurm plugin" : "missing");
+	else if (doctor->cluster.release && !text_equal(release, doctor->cluster.release))
+		DOCTOR_ERROR(
+			doctor, CHECK_PLUGIN_RELEASE,
+			text_format(doctor->arena,
+				    "rebuild smoe against the headers of Slurm %s, and install "
+				    "it on every machine",
+				    doctor->cluster.release),
+			"%s was built for Slurm %s, so Slurm %s will not load it", path, release,
+			doctor->cluster.release);
 	else
-		exam_find(exam, "plugin-release", SEVERITY_NOTE, NULL, "%s is built for Slurm %s",
-			  path, release);
+		DOCTOR_OK(doctor, CHECK_PLUGIN_RELEASE, "%s is built for Slurm %s", path, release);
 }
 
-static void check_arguments(struct exam *exam, const struct listing *ours)
+/* slurmstepd reads both as root, so the plugin takes neither from a place that others can write. */
+static void check_trusted(struct doctor *doctor, const char *path)
 {
-	const char *module = text_format(exam->arena, "%s/topology.so", exam->install.module_dir);
+	struct trust trust = cluster_trust(&doctor->cluster);
+	struct error error;
+
+	if (!file_is_trusted(path, &trust, &error))
+		DOCTOR_ERROR(doctor, CHECK_TOPOLOGY_UNSAFE,
+			     "let only root or Slurm's user own and write the file and each "
+			     "directory above it",
+			     "the plugin will not load %s, so ranks are not bound: %s", path,
+			     error.message);
+}
+
+static void check_arguments(struct doctor *doctor, const struct listing *ours)
+{
+	const char *module =
+		text_format(doctor->arena, "%s/topology.so", doctor->install.module_dir);
 
 	for (size_t i = 2; i < ours->words.count; i++) {
 		const char *argument = ours->words.items[i];
@@ -99,66 +122,97 @@ static void check_arguments(struct exam *exam, const struct listing *ours)
 		const char *topology = text_after(argument, "topology=");
 
 		if (site)
-			exam->plugin_site = site;
+			doctor->plugin_site = site;
 		if (!site && !topology)
-			exam_find(exam, "plugstack-argument", SEVERITY_ERROR,
-				  "use only site=FILE and topology=FILE",
-				  "%s has the unknown argument '%s'", ours->place, argument);
+			DOCTOR_ERROR(doctor, CHECK_PLUGSTACK_ARGUMENT,
+				     "use only site=FILE and topology=FILE",
+				     "%s has the unknown argument '%s'", ours->place, argument);
 		else if (!file_exists(site ? site : topology))
-			exam_find(exam, "plugstack-argument", SEVERITY_WARNING,
-				  "create the file, or correct the path",
-				  "%s has %s, but this machine has no such file", ours->place,
-				  argument);
+			DOCTOR_WARN(doctor, CHECK_PLUGSTACK_ARGUMENT,
+				    "create the file, or correct the path",
+				    "%s has %s, but this machine has no such file", ours->place,
+				    argument);
+		else if (topology)
+			check_trusted(doctor, topology);
 	}
 	if (!file_exists(module))
-		exam_find(exam, "topology-module", SEVERITY_WARNING,
-			  "install all of smoe on the compute nodes",
-			  "%s is missing; on a node without it, ranks are not bound", module);
+		DOCTOR_WARN(doctor, CHECK_TOPOLOGY_MODULE,
+			    "install all of smoe on the compute nodes",
+			    "%s is missing; on a node without it, ranks are not bound", module);
+	else
+		check_trusted(doctor, module);
 }
 
-static void check_order(struct exam *exam, const struct stack *stack, const struct listing *ours)
+static void check_order(struct doctor *doctor, const struct stack *stack,
+			const struct listing *ours)
 {
 	if (strcasecmp(ours->words.items[0], "optional") != 0)
-		exam_find(exam, "plugstack-optional", SEVERITY_WARNING,
-			  "write `optional`; smoe's refusals hold either way",
-			  "%s says %s, so a plugin left behind by a Slurm upgrade would stop every "
-			  "job",
-			  ours->place, ours->words.items[0]);
+		DOCTOR_WARN(
+			doctor, CHECK_PLUGSTACK_OPTIONAL,
+			"write `optional`; smoe's refusals hold either way",
+			"%s says %s, so a plugin left behind by a Slurm upgrade would stop every "
+			"job",
+			ours->place, ours->words.items[0]);
 	for (const struct listing *later = ours + 1; later < stack->items + stack->count; later++) {
 		if (is_plugin(later, "pyxis"))
-			exam_find(exam, "plugstack-order", SEVERITY_ERROR,
-				  "move smoe's line below pyxis's; included files load in the "
-				  "order of their names",
-				  "smoe (%s) comes before pyxis (%s), so a container's variables "
-				  "replace the recipe's",
-				  ours->place, later->place);
+			DOCTOR_ERROR(
+				doctor, CHECK_PLUGSTACK_ORDER,
+				"move smoe's line below pyxis's; included files load in the "
+				"order of their names",
+				"smoe (%s) comes before pyxis (%s), so a container's variables "
+				"replace the recipe's",
+				ours->place, later->place);
 		if (is_plugin(later, "spank_smoe"))
-			exam_find(exam, "plugstack-order", SEVERITY_ERROR, "keep only the last",
-				  "smoe is listed twice, at %s and %s", ours->place, later->place);
+			DOCTOR_ERROR(doctor, CHECK_PLUGSTACK_ORDER, "keep only the last",
+				     "smoe is listed twice, at %s and %s", ours->place,
+				     later->place);
 	}
 }
 
-void exam_plugstack(struct exam *exam)
+/* Without the file, only sbatch can tell whether the plugin loads. */
+static void check_fetched(struct doctor *doctor, const char *path)
 {
-	const char *named = cluster_setting(&exam->cluster, "PlugStackConfig");
+	if (sbatch_has(sbatch_ask(doctor->arena), "moe-recipe"))
+		DOCTOR_OK(doctor, CHECK_PLUGSTACK_LISTED,
+			  "sbatch loads smoe; its line in the controller's %s cannot be checked "
+			  "from here, so give any site= as --site",
+			  path);
+	else
+		DOCTOR_ERROR(doctor, CHECK_PLUGSTACK_LISTED,
+			     "install smoe's plugin on this machine, leave PlugStackConfig unset, "
+			     "and list the plugin in that file itself, since Slurm does not send "
+			     "the files that it includes",
+			     "sbatch does not load smoe from the controller's %s, so it has no "
+			     "--moe-recipe",
+			     path);
+}
+
+void doctor_plugstack(struct doctor *doctor)
+{
+	const char *named = cluster_setting(&doctor->cluster, "PlugStackConfig");
 	struct stack stack = { 0 };
 
-	exam->plugin_site = exam->install.site_file;
-	if (!exam->cluster.config_file)
+	doctor->plugin_site = doctor->install.site_file;
+	if (!doctor->cluster.config_file)
 		return;
-	const char *path = path_beside(exam->arena, exam->cluster.config_file,
+	const char *path = path_beside(doctor->arena, doctor->cluster.config_file,
 				       named ? named : "plugstack.conf");
-	read_stack(exam->arena, path, 0, &stack);
+	if (doctor->cluster.fetches_config && !file_exists(path)) {
+		doctor->plugin_site_is_guess = true;
+		check_fetched(doctor, path);
+		return;
+	}
+	read_stack(doctor->arena, path, 0, &stack);
 	for (size_t i = 0; i < stack.count; i++) {
 		if (is_plugin(&stack.items[i], "spank_smoe")) {
-			check_build(exam, &stack.items[i]);
-			check_order(exam, &stack, &stack.items[i]);
-			check_arguments(exam, &stack.items[i]);
+			check_build(doctor, &stack.items[i]);
+			check_order(doctor, &stack, &stack.items[i]);
+			check_arguments(doctor, &stack.items[i]);
 			return;
 		}
 	}
-	exam_find(exam, "plugstack-listed", SEVERITY_ERROR,
-		  text_format(exam->arena, "end it with the line: optional %s/" PLUGIN_NAME,
-			      exam->install.plugin_dir),
-		  "%s does not load smoe, so Slurm has no --moe-recipe", path);
+	DOCTOR_ERROR(doctor, CHECK_PLUGSTACK_LISTED,
+		     text_format(doctor->arena, "end it with the line: optional %s/" PLUGIN_NAME,
+				 doctor->install.plugin_dir),
+		     "%s does not load smoe, so Slurm has no --moe-recipe", path);
 }

@@ -1,121 +1,91 @@
-/* The site file and the site's recipes, read as the controller and the clients will read them. */
-#include <pwd.h>
-#include <string.h>
-
-#include "core/base/number.h"
+/* Checks the site file and the site's recipes, reading them as the controller and clients do. */
 #include "core/base/text.h"
-#include "core/plan/verdict.h"
+#include "core/job/verdict.h"
 #include "core/recipe/recipe_file.h"
-#include "launcher/doctor/exam.h"
+#include "launcher/doctor/doctor.h"
 
-/* scontrol says "slurm(64030)", and slurm.conf just the name. */
-static struct trust slurm_trust(const struct exam *exam)
+static bool check_recipe(struct doctor *doctor, const struct catalog *catalog, const char *name)
 {
-	const char *user = cluster_setting(&exam->cluster, "SlurmUser");
-	const char *digits = user ? strchr(user, '(') : NULL;
-
-	if (digits++)
-		return (struct trust){ (uid_t)number_scan(&digits, UINT32_MAX - 1) };
-	const struct passwd *entry = user ? getpwnam(user) : NULL;
-	return (struct trust){ entry ? entry->pw_uid : 0 };
-}
-
-static bool check_recipe(struct exam *exam, const struct catalog *catalog, const char *name)
-{
-	static const struct site bare;
 	struct error error;
 	struct verdict verdict;
-	const struct recipe *recipe = recipe_load(exam->arena, catalog, name, &error);
+	const struct recipe *recipe = recipe_load(doctor->arena, catalog, name, &error);
 
 	if (!recipe) {
-		exam_find(exam, "site-recipe", SEVERITY_ERROR, "mend or remove the file", "%s",
-			  error.message);
+		DOCTOR_ERROR(doctor, CHECK_SITE_RECIPE, "mend or remove the file", "%s",
+			     error.message);
 		return false;
 	}
-	if (verdict_reach(exam->arena, &(struct job){ .recipe = recipe, .site = &bare }, &verdict))
+	if (verdict_reach(doctor->arena, &(struct job){ .recipe = recipe }, &verdict))
 		return true;
-	const struct finding *first = verdict.findings.items;
-	while (first->severity != SEVERITY_ERROR)
-		first++;
-	exam_find(exam, "site-recipe", SEVERITY_ERROR,
-		  text_format(exam->arena, "`smoe check %s` offers fixes",
-			      text_shell_word(exam->arena, name)),
-		  "%s cannot run as it is written: %s", recipe->files.items[0],
-		  finding_line(exam->arena, first));
+	const struct finding *first = findings_first_error(&verdict.findings);
+	DOCTOR_ERROR(doctor, CHECK_SITE_RECIPE,
+		     text_format(doctor->arena, "`smoe check %s` offers fixes",
+				 text_shell_word(doctor->arena, name)),
+		     "%s cannot run as it is written: %s", recipe->files.items[0],
+		     finding_line(doctor->arena, first));
 	return false;
 }
 
-static void check_recipes(struct exam *exam, const struct trust *trust)
+static void check_recipes(struct doctor *doctor, const struct trust *trust)
 {
-	struct catalog catalog = site_catalog(&exam->site, exam->install.data_dir, trust);
-	struct words names = catalog_names(exam->arena, &catalog, CATALOG_RECIPES);
+	struct catalog catalog = site_catalog(&doctor->site, doctor->install.data_dir, trust);
+	struct words names = catalog_names(doctor->arena, &catalog, CATALOG_RECIPES);
 	size_t sound = 0;
 
 	for (size_t i = 0; i < catalog.site_dirs.count; i++)
 		if (!file_exists(catalog.site_dirs.items[i]))
-			exam_find(exam, "site-recipe", SEVERITY_WARNING,
-				  "create it on the controller and the login nodes, or take it out",
-				  "recipe_dirs names %s, which does not exist",
-				  catalog.site_dirs.items[i]);
+			DOCTOR_WARN(
+				doctor, CHECK_SITE_RECIPE,
+				"create it on the controller and the login nodes, or take it out",
+				"recipe_dirs names %s, which does not exist",
+				catalog.site_dirs.items[i]);
 	for (size_t i = 0; i < names.count; i++) {
 		size_t place = 0;
 
-		catalog_find(exam->arena, &catalog, CATALOG_RECIPES, names.items[i], &place);
+		catalog_find(doctor->arena, &catalog, CATALOG_RECIPES, names.items[i], &place);
 		if (place < catalog.site_dirs.count)
-			sound += check_recipe(exam, &catalog, names.items[i]);
+			sound += check_recipe(doctor, &catalog, names.items[i]);
 	}
 	if (sound)
-		exam_find(exam, "site-recipe", SEVERITY_NOTE, NULL,
-			  "site recipes that can run: %zu", sound);
-	for (size_t i = 0; i < exam->site.policy_count; i++) {
-		const struct policy *policy = &exam->site.policies[i];
-
-		for (size_t j = 0; j < policy->allow_recipes.patterns.count; j++) {
-			struct words pattern = { &policy->allow_recipes.patterns.items[j], 1 };
-
-			if (!exam_matches_any(&pattern, &names))
-				exam_find(exam, "policy-names", SEVERITY_WARNING,
-					  "`smoe list` shows the names",
-					  "policy '%s' allows '%s', which matches no recipe",
-					  policy->name, pattern.items[0]);
-		}
-	}
+		DOCTOR_OK(doctor, CHECK_SITE_RECIPE, "site recipes that can run: %zu", sound);
 }
 
-void exam_site(struct exam *exam, bool required)
+void doctor_site(struct doctor *doctor, bool required)
 {
-	struct trust trust = slurm_trust(exam);
+	struct trust trust = cluster_trust(&doctor->cluster);
 	struct error error;
 	struct site safe;
 
-	if (!required && !file_exists(exam->site_file)) {
-		exam_find(exam, "site-file", SEVERITY_NOTE, NULL,
+	if (!required && !file_exists(doctor->site_file)) {
+		DOCTOR_OK(doctor, CHECK_SITE_FILE,
 			  "there is no %s, and so no policy; `smoe doctor --suggest` prints one",
-			  exam->site_file);
+			  doctor->site_file);
 		return;
 	}
-	if (!site_load(exam->arena, exam->site_file, NULL, &exam->site, &error)) {
-		exam->site = (struct site){ 0 };
-		exam_find(exam, "site-file", SEVERITY_ERROR,
-			  "mend it; smoe-site(5) lists the keys. Until then clients refuse recipe "
-			  "jobs",
-			  "%s", error.message);
+	if (!site_load(doctor->arena, doctor->site_file, NULL, &doctor->site, &error)) {
+		doctor->site = (struct site){ 0 };
+		DOCTOR_ERROR(
+			doctor, CHECK_SITE_FILE,
+			"mend it; smoe-site(5) lists the keys. Until then clients refuse recipe "
+			"jobs",
+			"%s", error.message);
 		return;
 	}
-	bool is_safe = site_load(exam->arena, exam->site_file, &trust, &safe, &error);
+	bool is_safe = site_load(doctor->arena, doctor->site_file, &trust, &safe, &error);
 	if (is_safe)
-		exam_find(exam, "site-file", SEVERITY_NOTE, NULL,
-			  "%s is valid: mode %s, policies: %zu", exam->site_file,
-			  safe.warn_only ? "warn" : "enforce", safe.policy_count);
+		DOCTOR_OK(doctor, CHECK_SITE_FILE, "%s is valid: mode %s, policies: %zu",
+			  doctor->site_file, safe.warn_only ? "warn" : "enforce",
+			  safe.policy_count);
 	else
-		exam_find(exam, "site-unsafe", SEVERITY_ERROR,
-			  "let only root or Slurm's user own and write the file and each directory "
-			  "above it",
-			  "%s", error.message);
-	check_recipes(exam, is_safe ? &trust : NULL);
-	if (exam->site.policy_count && !file_is_trusted(exam->install.data_dir, &trust, &error))
-		exam_find(exam, "site-unsafe", SEVERITY_ERROR,
-			  "install smoe where only root can write; the controller will not read "
-			  "these recipes",
-			  "%s", error.message);
+		DOCTOR_ERROR(
+			doctor, CHECK_SITE_UNSAFE,
+			"let only root or Slurm's user own and write the file and each directory "
+			"above it",
+			"%s", error.message);
+	check_recipes(doctor, is_safe ? &trust : NULL);
+	if (doctor->site.policy_count && !file_is_trusted(doctor->install.data_dir, &trust, &error))
+		DOCTOR_ERROR(doctor, CHECK_SITE_UNSAFE,
+			     "install smoe where only root can write; the controller will not read "
+			     "these recipes",
+			     "%s", error.message);
 }

@@ -1,68 +1,66 @@
-/* A first site file, from what Slurm knows. */
+/* `smoe doctor --suggest`: a first site file, from what Slurm says about its partitions. */
 #include <string.h>
 
 #include "core/base/hostlist.h"
 #include "core/base/text.h"
-#include "launcher/doctor/exam.h"
+#include "launcher/doctor/doctor.h"
+#include "launcher/import/recipe_write.h"
 
-#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
-
-static const char *scalar(struct arena *arena, const char *word)
-{
-	struct text text = { .arena = arena };
-
-	if (!word[strspn(word, PLAIN)] && strcasecmp(word, "null") != 0)
-		return word;
-	text_add(&text, "'");
-	for (const char *at = text_printable(arena, word); *at; at++)
-		text_add(&text, *at == '\'' ? "%c'" : "%c", *at);
-	text_add(&text, "'");
-	return text.data;
-}
-
-static void add_domains(struct text *text, const struct cluster *cluster,
-			const struct cluster_partition *partition)
+static void add_domains(struct text *text, const struct cluster_partition *partition)
 {
 	const char *heading = "    nvlink_domains:\n";
 	struct error unreadable;
 
-	for (size_t i = 0; i < cluster->blocks.count; i++) {
+	for (size_t i = 0; i < partition->blocks.count; i++) {
 		struct words nodes = { 0 };
 		bool inside = false;
 
-		hosts_expand(text->arena, cluster->blocks.items[i], &nodes, &unreadable);
+		hosts_expand(text->arena, partition->blocks.items[i], &nodes, &unreadable);
 		for (size_t j = 0; !inside && j < nodes.count; j++)
-			inside = words_contain(&partition->nodes, nodes.items[j]);
+			inside = cluster_nodes_find(&partition->nodes, nodes.items[j]) != NULL;
 		if (inside) {
 			text_add(text, "%s      - %s\n", heading,
-				 scalar(text->arena, cluster->blocks.items[i]));
+				 recipe_write_scalar(text->arena, partition->blocks.items[i]));
 			heading = "";
 		}
 	}
 }
 
+static void add_gpus(struct text *text, const struct cluster_partition *partition)
+{
+	bool is_mixed = cluster_partition_is_mixed(partition);
+	const char *types = is_mixed ? doctor_suggest_types(text->arena, &partition->nodes) : NULL;
+
+	if (types) {
+		text_add(text, "%s", types);
+		return;
+	}
+	if (partition->gpu_names.count == 1)
+		text_add(text, "    gpu: %s\n",
+			 recipe_write_scalar(text->arena, partition->gpu_names.items[0]));
+	text_add(text, "    gpus_per_node: %ld\n", partition->max_gpus);
+	if (is_mixed)
+		text_add(text,
+			 "    # Its nodes differ, but no GRES type or feature tells them apart.\n");
+}
+
 static void add_partition(struct text *text, const struct cluster *cluster,
 			  const struct cluster_partition *partition)
 {
-	const struct gpu *gpu = gpu_of_type(partition->gpu_type);
-	const char *type = gpu ? gpu->name : partition->gpu_type;
-
-	text_add(text, "  %s:\n", scalar(text->arena, partition->name));
-	if (type)
-		text_add(text, "    gpu: %s\n", scalar(text->arena, type));
-	text_add(text, "    gpus_per_node: %ld\n", partition->most_gpus);
-	if (partition->fewest_gpus != partition->most_gpus)
-		text_add(text, "    # Some of its nodes have only %ld.\n", partition->fewest_gpus);
-	if (!partition->most_gpus)
+	text_add(text, "  %s:\n", recipe_write_scalar(text->arena, partition->name));
+	add_gpus(text, partition);
+	if (!partition->max_gpus)
 		return;
 	const char *selector = cluster_setting(cluster, "SelectType");
 	/* Only cons_tres knows --gpus-per-node. */
 	if (selector && !strstr(selector, "cons_tres"))
 		text_add(text, "    gpu_request: gres\n");
-	add_domains(text, cluster, partition);
+	if (partition->memory_limit && partition->memory_limit < partition->max_memory)
+		text_add(text, "    mem: %ldM\n", partition->memory_limit);
+	add_domains(text, partition);
 }
 
-const char *exam_suggest(struct arena *arena, const struct cluster *cluster)
+const char *doctor_suggest(struct arena *arena, const struct cluster *cluster)
 {
 	struct text text = { .arena = arena };
 
@@ -73,7 +71,7 @@ const char *exam_suggest(struct arena *arena, const struct cluster *cluster)
 	for (size_t i = 0; i < cluster->partition_count; i++)
 		if (cluster->partitions[i].is_default)
 			text_add(&text, "default_partition: %s\n",
-				 scalar(arena, cluster->partitions[i].name));
+				 recipe_write_scalar(arena, cluster->partitions[i].name));
 	text_add(&text, "partitions:\n");
 	for (size_t i = 0; i < cluster->partition_count; i++)
 		add_partition(&text, cluster, &cluster->partitions[i]);

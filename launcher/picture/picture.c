@@ -8,21 +8,20 @@
 
 #define NODES_IN_A_PLAIN_ROW 16
 
-bool picture_has_racks(const struct placement *placement)
+bool picture_has_racks(const struct job_map *map)
 {
-	return placement->domains != DOMAINS_UNKNOWN && placement->domains != DOMAINS_NODES;
+	return map->domains != DOMAINS_UNKNOWN && map->domains != DOMAINS_NODES;
 }
 
-struct span picture_row(const struct placement *placement, long first)
+struct span picture_row(const struct job_map *map, long first)
 {
-	bool racks = picture_has_racks(placement);
-	long most = (racks ? NVL72_NODES : NODES_IN_A_PLAIN_ROW) * placement->per_node;
+	bool racks = picture_has_racks(map);
+	long max = (racks ? NVL72_NODES : NODES_IN_A_PLAIN_ROW) * map->per_node;
 	struct span row = { first, first };
 
-	while (row.end < number_min(first + most, placement->plan->gpus) &&
-	       (!racks ||
-		placement_domain(placement, row.end) == placement_domain(placement, first)))
-		row.end += placement->per_node;
+	while (row.end < number_min(first + max, map->plan->gpus) &&
+	       (!racks || rank_map_rack(&map->ranks, row.end) == rank_map_rack(&map->ranks, first)))
+		row.end += map->per_node;
 	return row;
 }
 
@@ -32,51 +31,51 @@ const char *picture_range(struct arena *arena, long first, long last)
 			     : text_format(arena, "%ld-%ld", first, last);
 }
 
-const char *picture_nodes(struct arena *arena, const struct placement *placement, struct span span,
+const char *picture_nodes(struct arena *arena, const struct job_map *map, struct span span,
 			  size_t width)
 {
-	long first = span.first / placement->per_node;
-	long end = span.end / placement->per_node;
+	long first = span.first / map->per_node;
+	long end = span.end / map->per_node;
 
-	if (!placement->hosts.count)
+	if (!map->hosts.count)
 		return picture_range(arena, first, end - 1);
 	const char *names = hosts_compress(
-		arena, &(struct words){ placement->hosts.items + first, (size_t)(end - first) });
+		arena, &(struct words){ map->hosts.items + first, (size_t)(end - first) });
 	/* Names tend to differ at the end. */
 	return strlen(names) > width
 		       ? text_format(arena, "...%s", names + strlen(names) - width + 3)
 		       : names;
 }
 
-long picture_block(const struct placement *placement, long cell)
+long picture_block(const struct job_map *map, long cell)
 {
-	return number_lcm(plan_expert_group(placement->plan), cell);
+	return number_lcm(plan_expert_group(map->plan), cell);
 }
 
-bool picture_is_split(const struct placement *placement, struct span span)
+bool picture_is_split(const struct job_map *map, struct span span)
 {
-	const long sizes[] = { placement->plan->tp, plan_expert_group(placement->plan) };
+	const long sizes[] = { map->plan->tp, plan_expert_group(map->plan) };
 
 	for (size_t i = 0; i < COUNT_OF(sizes); i++)
 		for (long rank = span.first - span.first % sizes[i]; rank < span.end;
 		     rank += sizes[i])
-			if (placement_splits(placement, sizes[i], rank))
+			if (rank_map_splits(&map->ranks, sizes[i], rank))
 				return true;
 	return false;
 }
 
-static void note_splits(struct arena *arena, const struct placement *placement, const char *kind,
-			long size, struct words *notes)
+static void note_splits(struct arena *arena, const struct job_map *map, const char *kind, long size,
+			struct words *notes)
 {
-	long count = placement_split_count(placement, size);
+	long count = rank_map_split_count(&map->ranks, size);
 
 	if (count)
 		words_add(arena, notes,
 			  text_format(arena, "Split across NVLink domains: %ld of %ld %s groups.",
-				      count, placement->plan->gpus / size, kind));
+				      count, map->plan->gpus / size, kind));
 }
 
-struct words picture_notes(struct arena *arena, const struct placement *placement)
+struct words picture_notes(struct arena *arena, const struct job_map *map)
 {
 	static const char *const sources[] = {
 		[DOMAINS_UNKNOWN] =
@@ -88,13 +87,13 @@ struct words picture_notes(struct arena *arena, const struct placement *placemen
 		[DOMAINS_EXAMPLE] =
 			"No segment holds the racks: this is one way that Slurm could fill them.",
 	};
-	const struct plan *plan = placement->plan;
+	const struct plan *plan = map->plan;
 	struct words notes = { 0 };
 
-	words_add(arena, &notes, sources[placement->domains]);
-	note_splits(arena, placement, "expert", plan_expert_group(plan), &notes);
-	note_splits(arena, placement, "TP", plan->tp, &notes);
-	if (notes.count == 1 && placement->domains != DOMAINS_UNKNOWN)
+	words_add(arena, &notes, sources[map->domains]);
+	note_splits(arena, map, "expert", plan_expert_group(plan), &notes);
+	note_splits(arena, map, "TP", plan->tp, &notes);
+	if (notes.count == 1 && map->domains != DOMAINS_UNKNOWN)
 		words_add(arena, &notes, "Every TP and expert group is inside one NVLink domain.");
 	return notes;
 }

@@ -4,14 +4,14 @@
 #include "launcher/report.h"
 #include "launcher/terminal.h"
 
-#define MOST_ROWS 13
+#define MAX_ROWS 13
 #define LAST_ROWS 2
 #define NAMES_WIDTH 18
-#define MOST_CELLS 16 /* GPUs on a line */
+#define MAX_CELLS 16 /* GPUs on a line */
 
 struct screen {
 	struct arena *arena;
-	const struct placement *placement;
+	const struct job_map *map;
 	FILE *out;
 	long cell; /* ranks that one character stands for */
 	long block;
@@ -37,7 +37,7 @@ static char stage_symbol(struct screen *screen, long rank)
 {
 	static const char symbols[] = "0123456789abcdefghijklmnopqrstuvwxyz";
 	struct span stages =
-		stages_of(screen->placement->plan, (struct span){ rank, rank + screen->cell });
+		stages_of(screen->map->plan, (struct span){ rank, rank + screen->cell });
 
 	screen->mixed |= stages.end - stages.first > 1;
 	if (stages.end - stages.first > 1)
@@ -48,12 +48,12 @@ static char stage_symbol(struct screen *screen, long rank)
 static const char *draw(struct screen *screen, struct span row)
 {
 	static const char *const styles[] = { "36", "32", "33", "35", "34" };
-	const struct plan *plan = screen->placement->plan;
+	const struct plan *plan = screen->map->plan;
 	struct text text = { .arena = screen->arena };
 
 	for (long rank = row.first; rank < row.end; rank += screen->cell) {
 		long start = rank - rank % screen->block;
-		bool split = picture_is_split(screen->placement,
+		bool split = picture_is_split(screen->map,
 					      (struct span){ start, start + screen->block });
 		bool bracketed = split || screen->block > screen->cell;
 		bool ends = rank + screen->cell == start + screen->block;
@@ -73,15 +73,15 @@ static const char *draw(struct screen *screen, struct span row)
 
 static void add_row(struct screen *screen, struct span row)
 {
-	const struct placement *placement = screen->placement;
+	const struct job_map *map = screen->map;
 	struct arena *arena = screen->arena;
-	struct span stages = stages_of(placement->plan, row);
+	struct span stages = stages_of(map->plan, row);
 
 	table_row(&screen->table,
-		  picture_has_racks(placement)
-			  ? text_format(arena, "%ld", placement_domain(placement, row.first))
+		  picture_has_racks(map)
+			  ? text_format(arena, "%ld", rank_map_rack(&map->ranks, row.first))
 			  : NULL,
-		  placement->plan->nodes ? picture_nodes(arena, placement, row, NAMES_WIDTH) : NULL,
+		  map->plan->nodes ? picture_nodes(arena, map, row, NAMES_WIDTH) : NULL,
 		  picture_range(arena, row.first, row.end - 1),
 		  picture_range(arena, stages.first, stages.end - 1), "");
 	/* The last column needs no width, and its colours are ours, not a user's text. */
@@ -90,20 +90,20 @@ static void add_row(struct screen *screen, struct span row)
 
 static struct span row_at(const struct screen *screen, long first)
 {
-	return screen->cell < screen->placement->per_node
-		       ? (struct span){ first, first + screen->placement->per_node }
-		       : picture_row(screen->placement, first);
+	return screen->cell < screen->map->per_node
+		       ? (struct span){ first, first + screen->map->per_node }
+		       : picture_row(screen->map, first);
 }
 
 static void add_rows(struct screen *screen)
 {
-	long gpus = screen->placement->plan->gpus;
+	long gpus = screen->map->plan->gpus;
 	long count = 0;
 	long index = 0;
 
 	for (long rank = 0; rank < gpus; rank = row_at(screen, rank).end)
 		count++;
-	long hidden = count > MOST_ROWS ? count - MOST_ROWS + 1 : 0;
+	long hidden = count > MAX_ROWS ? count - MAX_ROWS + 1 : 0;
 	long first_hidden = count - LAST_ROWS - hidden;
 	for (long rank = 0; rank < gpus; rank = row_at(screen, rank).end, index++) {
 		if (index < first_hidden || index >= first_hidden + hidden)
@@ -117,7 +117,7 @@ static void add_rows(struct screen *screen)
 
 static void print_legend(const struct screen *screen)
 {
-	const struct plan *plan = screen->placement->plan;
+	const struct plan *plan = screen->map->plan;
 	long groups = screen->block / plan_expert_group(plan);
 
 	fprintf(screen->out, "Each character is a %s and shows its pipeline stage%s%s.\n",
@@ -131,18 +131,18 @@ static void print_legend(const struct screen *screen)
 		screen->split ? "; { } marks a split group" : "");
 }
 
-void picture_print(struct arena *arena, const struct placement *placement, FILE *out)
+void picture_print(struct arena *arena, const struct job_map *map, FILE *out)
 {
-	const struct plan *plan = placement->plan;
-	bool small = placement->nodes <= MOST_ROWS && placement->per_node <= MOST_CELLS;
+	const struct plan *plan = map->plan;
+	bool small = map->nodes <= MAX_ROWS && map->per_node <= MAX_CELLS;
 	struct screen screen = { .arena = arena,
-				 .placement = placement,
+				 .map = map,
 				 .out = out,
-				 .cell = small ? 1 : placement->per_node,
+				 .cell = small ? 1 : map->per_node,
 				 .table = { .arena = arena, .columns = 5, .headed = true } };
-	struct words notes = picture_notes(arena, placement);
+	struct words notes = picture_notes(arena, map);
 
-	screen.block = picture_block(placement, screen.cell);
+	screen.block = picture_block(map, screen.cell);
 	fprintf(out, "%s: %s\n%s\n\n", text_printable(arena, recipe_label(plan->recipe)),
 		report_size(arena, plan), plan_describe(arena, plan));
 	table_row(&screen.table, "RACK", "NODES", "RANKS", "STAGE", "EXPERT GROUPS");

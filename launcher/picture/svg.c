@@ -3,8 +3,8 @@
 #include "launcher/picture/picture.h"
 #include "launcher/report.h"
 
-#define MOST_ROWS 64
-#define MOST_LEGEND_STAGES 8
+#define MAX_ROWS 64
+#define MAX_LEGEND_STAGES 8
 #define NAMES_WIDTH 12
 
 /* In pixels. */
@@ -16,20 +16,20 @@
 #define RANK_PITCH 17
 #define BAR_HEIGHT 18
 #define LINE_HEIGHT 19
-#define LEAST_WIDTH 800
+#define MIN_WIDTH 800
 
 #define INK "#1f2933"
 #define FAINT_INK "#52606d"
 #define ALARM "#c81e1e"
 
 /* Light enough for dark text, and free of the red that marks a split. */
-static const char *const stage_colours[MOST_LEGEND_STAGES] = { "#a6cbee", "#a9dfb4", "#f8d887",
-							       "#cdb9ec", "#8fdcd8", "#d9c3a5",
-							       "#d5e58f", "#c3cad3" };
+static const char *const stage_colours[MAX_LEGEND_STAGES] = { "#a6cbee", "#a9dfb4", "#f8d887",
+							      "#cdb9ec", "#8fdcd8", "#d9c3a5",
+							      "#d5e58f", "#c3cad3" };
 
 struct drawing {
 	struct arena *arena;
-	const struct placement *placement;
+	const struct job_map *map;
 	struct text body;
 	long top; /* of what comes next */
 };
@@ -66,27 +66,25 @@ static void add_box(struct drawing *drawing, struct box box, const char *look)
 
 static const char *stage_look(struct arena *arena, long stage)
 {
-	return text_format(arena, "stage%ld", stage % MOST_LEGEND_STAGES);
+	return text_format(arena, "stage%ld", stage % MAX_LEGEND_STAGES);
 }
 
 static long node_left(const struct drawing *drawing, struct span row, long rank)
 {
-	return MARGIN + LABEL_WIDTH +
-	       (rank - row.first) / drawing->placement->per_node * NODE_PITCH;
+	return MARGIN + LABEL_WIDTH + (rank - row.first) / drawing->map->per_node * NODE_PITCH;
 }
 
 static void add_ranks(struct drawing *drawing, struct span row)
 {
-	const struct placement *placement = drawing->placement;
+	const struct job_map *map = drawing->map;
 
 	for (long rank = row.first; rank < row.end; rank++) {
 		struct box cell = { node_left(drawing, row, rank),
-				    drawing->top + PADDING +
-					    rank % placement->per_node * RANK_PITCH,
+				    drawing->top + PADDING + rank % map->per_node * RANK_PITCH,
 				    NODE_PITCH - NODE_GAP, RANK_PITCH - 1 };
 
 		add_box(drawing, cell,
-			stage_look(drawing->arena, ranks_locate(placement->plan, rank).pp));
+			stage_look(drawing->arena, ranks_locate(map->plan, rank).pp));
 		add_text(drawing, cell.x + cell.width / 2, cell.y + 12, "rank",
 			 text_format(drawing->arena, "%ld", rank));
 	}
@@ -104,14 +102,14 @@ static const char *group_label(struct arena *arena, const char *groups, long nod
 /* A bar under the nodes of each expert group, or of each few that share nodes. */
 static void add_groups(struct drawing *drawing, struct span row, long top)
 {
-	const struct placement *placement = drawing->placement;
-	long group = plan_expert_group(placement->plan);
-	long block = picture_block(placement, placement->per_node);
+	const struct job_map *map = drawing->map;
+	long group = plan_expert_group(map->plan);
+	long block = picture_block(map, map->per_node);
 
 	for (long start = row.first - row.first % block; start < row.end; start += block) {
-		bool split = picture_is_split(placement, (struct span){ start, start + block });
+		bool split = picture_is_split(map, (struct span){ start, start + block });
 		long first = number_max(start, row.first);
-		long nodes = (number_min(start + block, row.end) - first) / placement->per_node;
+		long nodes = (number_min(start + block, row.end) - first) / map->per_node;
 		struct box bar = { node_left(drawing, row, first), top,
 				   nodes * NODE_PITCH - NODE_GAP, BAR_HEIGHT };
 		const char *groups =
@@ -125,22 +123,22 @@ static void add_groups(struct drawing *drawing, struct span row, long top)
 
 static void add_row(struct drawing *drawing, struct span row, long width)
 {
-	const struct placement *placement = drawing->placement;
+	const struct job_map *map = drawing->map;
 	struct arena *arena = drawing->arena;
-	long bar_top = PADDING + placement->per_node * RANK_PITCH + 3;
+	long bar_top = PADDING + map->per_node * RANK_PITCH + 3;
 	long height = number_max(bar_top + BAR_HEIGHT, 3L * LINE_HEIGHT + PADDING) + PADDING;
 	long line = drawing->top + PADDING + 13;
 
 	add_box(drawing, (struct box){ MARGIN, drawing->top, width - 2L * MARGIN, height }, "rack");
-	if (picture_has_racks(placement)) {
+	if (picture_has_racks(map)) {
 		add_text(drawing, MARGIN + PADDING, line, "name",
-			 text_format(arena, "rack %ld", placement_domain(placement, row.first)));
+			 text_format(arena, "rack %ld", rank_map_rack(&map->ranks, row.first)));
 		line += LINE_HEIGHT;
 	}
-	if (placement->plan->nodes) {
+	if (map->plan->nodes) {
 		add_text(drawing, MARGIN + PADDING, line, "note", "nodes");
 		add_text(drawing, MARGIN + PADDING, line + LINE_HEIGHT - 3, "note",
-			 picture_nodes(arena, placement, row, NAMES_WIDTH));
+			 picture_nodes(arena, map, row, NAMES_WIDTH));
 	}
 	add_ranks(drawing, row);
 	add_groups(drawing, row, drawing->top + bar_top);
@@ -155,11 +153,11 @@ static void add_line(struct drawing *drawing, const char *look, const char *stri
 
 static void add_legend(struct drawing *drawing)
 {
-	long stages = drawing->placement->plan->pp;
+	long stages = drawing->map->plan->pp;
 	long left = MARGIN + LABEL_WIDTH;
 
 	add_text(drawing, MARGIN, drawing->top + 13, "note", "pipeline stage");
-	for (long stage = 0; stage < number_min(stages, MOST_LEGEND_STAGES); stage++) {
+	for (long stage = 0; stage < number_min(stages, MAX_LEGEND_STAGES); stage++) {
 		struct box swatch = { left, drawing->top, NODE_PITCH - NODE_GAP, BAR_HEIGHT };
 
 		add_box(drawing, swatch, stage_look(drawing->arena, stage));
@@ -168,23 +166,23 @@ static void add_legend(struct drawing *drawing)
 		left += NODE_PITCH;
 	}
 	add_text(drawing, left + PADDING, drawing->top + 13, "note",
-		 stages > MOST_LEGEND_STAGES
+		 stages > MAX_LEGEND_STAGES
 			 ? "and so on. A column is a node, a cell a rank."
 			 : "A column is a node, and a cell one GPU with its rank.");
 	drawing->top += BAR_HEIGHT + PADDING;
 }
 
-static long width_of(const struct placement *placement)
+static long width_of(const struct job_map *map)
 {
 	struct span row = { 0 };
 	long widest = 0;
 
-	for (int i = 0; i < MOST_ROWS && row.end < placement->plan->gpus; i++) {
-		row = picture_row(placement, row.end);
-		widest = number_max(widest, (row.end - row.first) / placement->per_node);
+	for (int i = 0; i < MAX_ROWS && row.end < map->plan->gpus; i++) {
+		row = picture_row(map, row.end);
+		widest = number_max(widest, (row.end - row.first) / map->per_node);
 	}
 	return number_max(2 * MARGIN + LABEL_WIDTH + widest * NODE_PITCH + PADDING - NODE_GAP,
-			  LEAST_WIDTH);
+			  MIN_WIDTH);
 }
 
 static const char *style_sheet(struct arena *arena)
@@ -200,27 +198,27 @@ static const char *style_sheet(struct arena *arena)
 			".rack { fill: #f5f7fa; stroke: #cbd2d9 }\n"
 			".whole { fill: " FAINT_INK " }\n"
 			".split { fill: " ALARM " }\n");
-	for (long stage = 0; stage < MOST_LEGEND_STAGES; stage++)
+	for (long stage = 0; stage < MAX_LEGEND_STAGES; stage++)
 		text_add(&text, ".%s { fill: %s }\n", stage_look(arena, stage),
 			 stage_colours[stage]);
 	return text_string(&text);
 }
 
-const char *picture_svg(struct arena *arena, const struct placement *placement)
+const char *picture_svg(struct arena *arena, const struct job_map *map)
 {
-	const struct plan *plan = placement->plan;
-	struct drawing drawing = { arena, placement, { .arena = arena }, MARGIN };
+	const struct plan *plan = map->plan;
+	struct drawing drawing = { arena, map, { .arena = arena }, MARGIN };
 	const char *title =
 		text_format(arena, "%s: %s", recipe_label(plan->recipe), report_size(arena, plan));
-	struct words notes = picture_notes(arena, placement);
-	long width = width_of(placement);
+	struct words notes = picture_notes(arena, map);
+	long width = width_of(map);
 	struct span row = { 0 };
 
 	add_line(&drawing, "title", title);
 	add_line(&drawing, "note", plan_describe(arena, plan));
 	drawing.top += PADDING;
-	for (int i = 0; i < MOST_ROWS && row.end < plan->gpus; i++) {
-		row = picture_row(placement, row.end);
+	for (int i = 0; i < MAX_ROWS && row.end < plan->gpus; i++) {
+		row = picture_row(map, row.end);
 		add_row(&drawing, row, width);
 	}
 	add_legend(&drawing);

@@ -1,4 +1,7 @@
-/* What sbatch is asked for. */
+/*
+ * What sbatch is asked for: the script's #SBATCH lines, and the options on sbatch's command line.
+ * An option that no line can hold goes on the command line alone.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,11 +48,6 @@ static void add_line(struct writer *writer, const char *name, const char *value)
 		  options_spelling(writer->arena, name, value));
 }
 
-static void add_number(struct writer *writer, const char *name, long number)
-{
-	add_line(writer, name, text_format(writer->arena, "%ld", number));
-}
-
 static void pass(struct writer *writer, const char *word, bool has_line)
 {
 	words_add(writer->arena, &writer->directives.command_line, word);
@@ -65,61 +63,26 @@ static void add_text(struct writer *writer, const char *name, const char *value)
 		pass(writer, options_spelling(writer->arena, name, value), false);
 }
 
-static bool is_asked(const struct writer *writer, const char *options, const char *variables)
-{
-	struct words names = words_split(writer->arena, variables, ",");
-
-	for (size_t i = 0; i < names.count; i++)
-		if (getenv(names.items[i]))
-			return true;
-	return options_given(writer->submission->cli, options) != NULL;
-}
-
-static bool asks_by_gres(const struct writer *writer)
-{
-	return writer->submission->verdict->partition->gpu_request == GPU_REQUEST_GRES;
-}
-
-static void add_gpus(struct writer *writer)
-{
-	const struct verdict *verdict = writer->submission->verdict;
-	const struct cli_foreign *others = options_given(writer->submission->cli, "gres");
-
-	if (verdict->partition->gpu_request == GPU_REQUEST_PER_NODE)
-		add_number(writer, "gpus-per-node", verdict->size.gpus_per_node);
-	if (asks_by_gres(writer))
-		add_text(writer, "gres",
-			 text_format(writer->arena, "gpu:%ld%s%s", verdict->size.gpus_per_node,
-				     others ? "," : "", others ? others->value : ""));
-}
-
 static void add_resources(struct writer *writer)
 {
-	const struct submission *submission = writer->submission;
-	const struct verdict *verdict = submission->verdict;
-	const struct size *size = &verdict->size;
-	bool whole_nodes = !verdict->partition->shared_nodes &&
-			   (size->gpus_per_node == size->node_gpus ||
-			    verdict->partition->gpu_request == GPU_REQUEST_NONE);
+	static const char *const in_order[] = { "nodes",	 "ntasks", "ntasks-per-node",
+						"gpus-per-node", "gres",   "segment",
+						"exclusive",	 "mem",	   "constraint",
+						"prefer" };
 
-	add_number(writer, "nodes", size->nodes);
-	add_number(writer, "ntasks", size->nodes * size->tasks_per_node);
-	add_number(writer, "ntasks-per-node", size->tasks_per_node);
-	add_gpus(writer);
-	if (verdict->plan.segment && submission->has_segments)
-		add_number(writer, "segment", verdict->plan.segment);
-	if (whole_nodes &&
-	    !is_asked(writer, "exclusive,oversubscribe", "SBATCH_EXCLUSIVE,SBATCH_OVERSUBSCRIBE"))
-		add_line(writer, "exclusive", NULL);
-	if (whole_nodes && !is_asked(writer, "mem,mem-per-cpu,mem-per-gpu",
-				     "SBATCH_MEM_PER_NODE,SBATCH_MEM_PER_CPU,SBATCH_MEM_PER_GPU"))
-		add_line(writer, "mem", "0");
+	for (size_t i = 0; i < COUNT_OF(in_order); i++) {
+		const struct variable *option =
+			variables_find(&writer->submission->resources, in_order[i]);
+
+		if (option)
+			add_text(writer, option->name, *option->value ? option->value : NULL);
+	}
 }
 
 /* These are on the command line as well, since sbatch lets the environment beat a #SBATCH line. */
 static void add_users_options(struct writer *writer)
 {
-	static const char *const understood[] = { "partition", "account", "qos" };
+	static const char *const understood[] = { "partition", "account", "qos", "reservation" };
 	const struct cli *cli = writer->submission->cli;
 
 	for (size_t i = 0; i < COUNT_OF(understood); i++) {
@@ -135,10 +98,15 @@ static void add_users_options(struct writer *writer)
 	for (size_t i = 0; i < cli->foreign_count; i++) {
 		const struct cli_foreign *option = &cli->foreign[i];
 		enum option_use use = options_use(option->name);
-		bool has_line = use == USE_JOB && fits_a_line(writer->arena, option->value);
+		/* A name is written unquoted, and may be any text that the user typed. */
+		bool has_line =
+			use == USE_JOB &&
+			text_equal(text_shell_word(writer->arena, option->name), option->name) &&
+			fits_a_line(writer->arena, option->value);
 
+		/* The user's --gres, --constraint or --prefer is part of ours. */
 		if (use == USE_CONTAINER ||
-		    (text_equal(option->name, "gres") && asks_by_gres(writer)))
+		    variables_find(&writer->submission->resources, option->name))
 			continue;
 		if (has_line)
 			add_line(writer, option->name, option->value);

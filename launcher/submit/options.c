@@ -1,54 +1,17 @@
 #include "launcher/submit/options.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/text.h"
-#include "core/plan/request.h"
+#include "core/env/sbatch_variables.h"
+#include "core/job/request.h"
+#include "launcher/submit/sbatch.h"
 
-/* sbatch's options from 22.05 to 26.05 and those of pyxis, as NAME or NAME/LETTER. */
-static const char with_value[] =
-	"acctg-freq array/a batch bb bbf begin/b chdir/D cluster cluster-constraint clusters/M "
-	"comment constraint/C container container-id container-type context core-spec/S "
-	"cores-per-socket cpu-freq cpus-per-gpu cpus-per-task/c deadline delay-boot dependency/d "
-	"distribution/m error/e exclude/x export export-file extra extra-node-info/B gid gpu-bind "
-	"gpu-freq gpus/G gpus-per-socket gpus-per-task gres gres-flags hint input/i job-name/J "
-	"kill-on-invalid-dep licenses/L mail-type mail-user mcs-label mem mem-bind mem-per-cpu "
-	"mem-per-gpu mem-update mincpus network nodefile/F nodelist/w ntasks/n ntasks-per-core "
-	"ntasks-per-gpu ntasks-per-node ntasks-per-socket ntasks-per-tres open-mode output/o power "
-	"prefer priority profile reservation resources signal sockets-per-node switches "
-	"tasks-per-node thread-spec threads-per-core time/t time-min tmp tres-bind tres-per-task "
-	"uid wait-all-nodes wckey wrap moe-bind moe-recipe moe-set moe-skip container-env "
-	"container-mounts container-name container-save container-unshare container-workdir";
-static const char with_optional_value[] =
-	"exclusive get-user-env nice no-kill/k oom-kill-step propagate requeue resv-ports";
-static const char without_value[] =
-	"consolidate-segments contiguous external hold/H ignore-pbs no-requeue overcommit/O "
-	"oversubscribe/s parsable quiet/Q reboot spread-job spread-segments stepmgr test-only "
-	"usage "
-	"use-min-nodes verbose/v version/V wait/W moe-deterministic container-entrypoint "
-	"container-entrypoint-log container-mount-home container-readonly container-remap-root "
-	"container-writable no-container-entrypoint no-container-mount-home "
-	"no-container-remap-root";
-
-#define FOR_SUBMISSION \
-	"export-file,hold,ignore-pbs,parsable,quiet,test-only,usage,verbose,version,wait"
-#define SLURMS_OWN_CONTAINER "container-id,container-type"
+/* Shorter names are one keystroke away from too much: --net, for --network, from --set. */
+#define MIN_SLIP_LENGTH 4
 
 #define SIZE_OPTIONS "give the size with --gpus, --nodes or --gpus-per-node"
-
-static const struct {
-	const char *names;
-	const char *reason;
-} refusals[] = {
-	{ "ntasks,ntasks-per-core,ntasks-per-gpu,ntasks-per-node,ntasks-per-socket,ntasks-per-tres,"
-	  "tasks-per-node",
-	  "smoe starts one task for each GPU, or with --torchrun for each node; " SIZE_OPTIONS },
-	{ "gpus-per-socket,gpus-per-task,tres-per-task,spread-job", SIZE_OPTIONS },
-	{ "distribution", "groups need their ranks on consecutive nodes, which is the default" },
-	{ "nodefile", "name the nodes with --nodelist" },
-	{ "wrap", "put the command after --" },
-	{ "moe-recipe", "name the recipe without an option" },
-};
 
 enum arity {
 	NO_VALUE,
@@ -56,61 +19,99 @@ enum arity {
 	NEEDS_VALUE
 };
 
+/*
+ * The options of sbatch and its plugins that smoe must understand, as NAME or NAME/LETTER. Any
+ * other is passed on. The start of a name counts as its abbreviation, so an option whose whole name
+ * starts another's must be here too: cluster, container and extra.
+ */
+static const struct group {
+	enum arity arity;
+	enum option_use use;
+	const char *names;
+	const char *refusal;
+} groups[] = {
+	{ NEEDS_VALUE, USE_SMOE,
+	  "ntasks/n ntasks-per-core ntasks-per-gpu ntasks-per-node ntasks-per-socket "
+	  "ntasks-per-tres tasks-per-node",
+	  "smoe starts one task for each GPU, or with --torchrun for each node; " SIZE_OPTIONS },
+	{ NEEDS_VALUE, USE_SMOE, "gpus-per-socket gpus-per-task tres-per-task", SIZE_OPTIONS },
+	{ NO_VALUE, USE_SMOE, "spread-job", SIZE_OPTIONS },
+	{ NEEDS_VALUE, USE_SMOE, "distribution/m",
+	  "groups need their ranks on consecutive nodes, which is the default" },
+	{ NEEDS_VALUE, USE_SMOE, "nodefile/F", "name the nodes with --nodelist" },
+	{ NEEDS_VALUE, USE_SMOE, "wrap", "put the command after --" },
+	{ NEEDS_VALUE, USE_SMOE, "moe-recipe", "name the recipe without an option" },
+	/* smoe's own options under other names. */
+	{ NEEDS_VALUE, USE_SMOE, "gpus/G moe-bind moe-set moe-skip", NULL },
+	{ NO_VALUE, USE_SMOE, "moe-deterministic", NULL },
+	/* smoe reads these, or must know where they go. */
+	{ NEEDS_VALUE, USE_JOB,
+	  "container-id container-type cpus-per-gpu cpus-per-task/c export gpu-bind gres "
+	  "job-name/J mem mem-per-cpu mem-per-gpu mincpus nodelist/w prefer tres-bind",
+	  NULL },
+	{ NEEDS_VALUE, USE_CONTAINER, "container-env container-mounts container-name", NULL },
+	{ NO_VALUE, USE_CONTAINER,
+	  "container-entrypoint container-entrypoint-log container-mount-home "
+	  "container-readonly container-remap-root container-writable no-container-entrypoint "
+	  "no-container-mount-home no-container-remap-root",
+	  NULL },
+	{ NEEDS_VALUE, USE_SUBMISSION, "export-file", NULL },
+	{ NO_VALUE, USE_SUBMISSION,
+	  "hold/H ignore-pbs parsable quiet/Q test-only usage verbose/v version/V wait/W", NULL },
+	/* A letter may stand in a cluster such as -Ot5, and free text may start with a dash. */
+	{ NO_VALUE, USE_JOB, "overcommit/O oversubscribe/s", NULL },
+	{ NEEDS_VALUE, USE_JOB,
+	  "array/a begin/b chdir/D cluster clusters/M comment constraint/C container core-spec/S "
+	  "dependency/d error/e exclude/x extra extra-node-info/B input/i licenses/L output/o "
+	  "time/t",
+	  NULL },
+	/* The word after one of these is not its value, and so may be the recipe. */
+	{ OPTIONAL_VALUE, USE_JOB,
+	  "consolidate-segments contiguous exclusive external get-user-env nice no-kill/k reboot "
+	  "no-requeue oom-kill-step propagate requeue resv-ports spread-segments stepmgr "
+	  "use-min-nodes",
+	  NULL },
+};
+
 struct known {
 	const char *name;
 	char letter;
-	enum arity arity;
-	bool own;
+	struct group group;
 };
 
-struct sifter {
+struct parser {
 	struct cli *cli;
 	struct known *known;
 	size_t count;
-	const struct words *arguments;
-	size_t next;
-	struct words own;
-	bool has_operand;
+	char **next;	    /* the words not yet read, up to a NULL */
+	size_t first_guess; /* counted from 1: the first option whose value is only a guess */
 	struct error *error;
 };
 
-static const struct known *find_exact(const struct sifter *sifter, const char *name)
+static void learn(struct parser *parser, const char *name, char letter, struct group group)
 {
-	for (size_t i = 0; i < sifter->count; i++)
-		if (text_equal(sifter->known[i].name, name))
-			return &sifter->known[i];
-	return NULL;
+	parser->known =
+		arena_grow(parser->cli->arena, parser->known, parser->count, sizeof(struct known));
+	parser->known[parser->count++] = (struct known){ name, letter, group };
 }
 
-static void learn(struct sifter *sifter, struct known option)
+static void learn_all(struct parser *parser, struct arena *arena)
 {
-	sifter->known =
-		arena_grow(sifter->cli->arena, sifter->known, sifter->count, sizeof(option));
-	sifter->known[sifter->count++] = option;
-}
+	for (const struct cli_option *own = cli_options(arena, parser->cli->command); own->name;
+	     own++)
+		learn(parser, own->name, own->letter,
+		      (struct group){ own->argument ? NEEDS_VALUE : NO_VALUE, USE_SMOE, NULL,
+				      NULL });
+	for (size_t group = 0; group < COUNT_OF(groups); group++) {
+		struct words entries = words_split(arena, groups[group].names, " ");
 
-static void learn_list(struct sifter *sifter, const char *list, enum arity arity)
-{
-	struct words entries = words_split(sifter->cli->arena, list, " ");
+		for (size_t i = 0; i < entries.count; i++) {
+			struct words parts = words_split(arena, entries.items[i], "/");
+			const char *letter = parts.count > 1 ? parts.items[1] : "";
 
-	for (size_t i = 0; i < entries.count; i++) {
-		struct words parts = words_split(sifter->cli->arena, entries.items[i], "/");
-		const char *letter = parts.count > 1 ? parts.items[1] : "";
-
-		learn(sifter, (struct known){ parts.items[0], *letter, arity,
-					      find_exact(sifter, parts.items[0]) != NULL });
+			learn(parser, parts.items[0], *letter, groups[group]);
+		}
 	}
-}
-
-static void learn_all(struct sifter *sifter)
-{
-	for (const struct cli_option *own = cli_options(sifter->cli->arena, sifter->cli->command);
-	     own->name; own++)
-		learn(sifter, (struct known){ own->name, own->letter,
-					      own->argument ? NEEDS_VALUE : NO_VALUE, true });
-	learn_list(sifter, with_value, NEEDS_VALUE);
-	learn_list(sifter, with_optional_value, OPTIONAL_VALUE);
-	learn_list(sifter, without_value, NO_VALUE);
 }
 
 const char *options_spelling(struct arena *arena, const char *name, const char *value)
@@ -118,164 +119,160 @@ const char *options_spelling(struct arena *arena, const char *name, const char *
 	return text_format(arena, "--%s%s%s", name, value ? "=" : "", value ? value : "");
 }
 
-static const char *refusal_of(struct arena *arena, const char *name, const char *value)
+static const char *refusal_of(struct arena *arena, const struct known *option, const char *value)
 {
 	const char *type = NULL;
 	long gpus = 0;
 
-	for (size_t i = 0; i < COUNT_OF(refusals); i++)
-		if (comma_list_has(refusals[i].names, name))
-			return refusals[i].reason;
-	if (text_equal(name, "gres"))
-		request_read_gpus(arena, value, false, &gpus, &type);
-	return gpus || (text_equal(name, "gres") && text_equal(value, "none")) ? SIZE_OPTIONS
-									       : NULL;
+	if (!text_equal(option->name, "gres"))
+		return option->group.refusal;
+	request_read_gpus(arena, value, false, &gpus, &type);
+	return gpus || text_equal(value, "none") ? SIZE_OPTIONS : NULL;
 }
 
-/* `typed` is the option as sbatch is to get it. */
-static bool take(struct sifter *sifter, const struct known *option, const char *value,
-		 struct words typed)
+/* `word` is the option as sbatch is to get it, and `value` what that word holds, if anything. */
+static bool take(struct parser *parser, const struct known *option, const char *word,
+		 const char *value)
 {
-	struct cli *cli = sifter->cli;
-	const char *refusal = refusal_of(cli->arena, option->name, value);
-	/* The plugin's options are ours under other names. */
-	const char *ours = option->own ? option->name : text_after(option->name, "moe-");
+	struct cli *cli = parser->cli;
+	const char *name = option->name;
+	struct words typed = { 0 };
 
+	words_add(cli->arena, &typed, word);
+	if (option->group.arity == NO_VALUE && value)
+		return error_set(parser->error, "--%s takes no value", name);
+	if (option->group.arity == NEEDS_VALUE && !value) {
+		if (!*parser->next || text_equal(*parser->next, "--"))
+			return error_set(parser->error, "--%s needs a value", name);
+		value = *parser->next++;
+		words_add(cli->arena, &typed, value);
+	}
+	const char *refusal = refusal_of(cli->arena, option, value);
 	if (refusal)
-		return error_set(sifter->error, "--%s cannot be used here: %s", option->name,
-				 refusal);
-	if (text_equal(ours, "deterministic")) {
-		words_add(cli->arena, &sifter->own, "--set=deterministic=yes");
-	} else if (ours) {
-		words_add(cli->arena, &sifter->own, options_spelling(cli->arena, ours, value));
+		return error_set(parser->error, "--%s cannot be used here: %s", name, refusal);
+	if (text_equal(name, "moe-deterministic")) {
+		cli_give(cli, "set", "deterministic=yes");
+	} else if (option->group.use == USE_SMOE) {
+		cli_give(cli, text_after(name, "moe-") ? text_after(name, "moe-") : name, value);
 	} else {
 		cli->foreign = arena_grow(cli->arena, cli->foreign, cli->foreign_count,
 					  sizeof(*cli->foreign));
-		cli->foreign[cli->foreign_count++] =
-			(struct cli_foreign){ option->name, value, typed };
+		cli->foreign[cli->foreign_count++] = (struct cli_foreign){ name, value, typed };
 	}
 	return true;
 }
 
-/* `attached` is the value within the option's own word, if there is one. */
-static bool take_with_value(struct sifter *sifter, const struct known *option, const char *word,
-			    const char *attached)
+/*
+ * An option that is not in the table needs a value if sbatch's help says so. Otherwise a loose word
+ * after it is guessed to be its value, since sbatch would take that word for a script. But after a
+ * switch that the help lists, the first loose word is the recipe.
+ */
+static bool take_unlisted(struct parser *parser, const char *name, const char *value)
 {
-	struct words typed = { 0 };
+	struct arena *arena = parser->cli->arena;
+	struct known option = { name, 0, { .arity = OPTIONAL_VALUE, .use = USE_JOB } };
 
-	words_add(sifter->cli->arena, &typed, word);
-	if (option->arity == NO_VALUE && attached)
-		return error_set(sifter->error, "--%s takes no value", option->name);
-	if (option->arity != NEEDS_VALUE || attached)
-		return take(sifter, option, attached, typed);
-	if (sifter->next == sifter->arguments->count ||
-	    text_equal(sifter->arguments->items[sifter->next], "--"))
-		return error_set(sifter->error, "--%s needs a value", option->name);
-	words_add(sifter->cli->arena, &typed, sifter->arguments->items[sifter->next++]);
-	return take(sifter, option, typed.items[1], typed);
+	/* One keystroke from a known name is a typing slip, unless sbatch has the option. */
+	for (size_t i = 0; i < parser->count && strlen(name) >= MIN_SLIP_LENGTH; i++)
+		if (words_distance(name, parser->known[i].name) <= 1 &&
+		    !text_ends_with(name, "-") && !sbatch_has(sbatch_ask(arena), name))
+			return error_set(parser->error, "unknown option '--%s'; did you mean --%s?",
+					 name, parser->known[i].name);
+	if (!value && sbatch_wants_value(sbatch_ask(arena), name)) {
+		option.group.arity = NEEDS_VALUE;
+	} else if (!value && *parser->next && **parser->next != '-' &&
+		   (parser->cli->operands.count || !sbatch_has(sbatch_ask(arena), name))) {
+		value = *parser->next++;
+		if (!parser->first_guess)
+			parser->first_guess = parser->cli->foreign_count + 1;
+	}
+	return take(parser, &option, options_spelling(arena, name, value), value);
 }
 
-/* After the recipe, a loose word can only be a value. Alone, sbatch would take it for a script. */
-static bool take_unknown(struct sifter *sifter, const char *name, const char *value)
+static bool take_long(struct parser *parser, const char *word)
 {
-	const struct words *arguments = sifter->arguments;
-	struct arena *arena = sifter->cli->arena;
-
-	if (!value && sifter->has_operand && sifter->next < arguments->count &&
-	    arguments->items[sifter->next][0] != '-')
-		value = arguments->items[sifter->next++];
-	return take_with_value(sifter, &(struct known){ .name = name, .arity = OPTIONAL_VALUE },
-			       options_spelling(arena, name, value), value);
-}
-
-static bool sift_long(struct sifter *sifter, const char *word)
-{
-	struct arena *arena = sifter->cli->arena;
-	const char *equals = strchr(word, '=');
+	struct arena *arena = parser->cli->arena;
 	const char *name = arena_strndup(arena, word + 2, strcspn(word + 2, "="));
-	const struct known *option = find_exact(sifter, name);
+	const char *value = text_after(word + 2 + strlen(name), "=");
+	const struct known *match = NULL;
 	struct words matches = { 0 };
 
-	for (size_t i = 0; !option && i < sifter->count; i++)
-		if (text_after(sifter->known[i].name, name) &&
-		    !words_contain(&matches, sifter->known[i].name))
-			words_add(arena, &matches, sifter->known[i].name);
-	if (matches.count > 1)
-		return error_set(sifter->error, "--%s is ambiguous: it could be %s", name,
-				 text_excerpt(arena, words_alternatives(arena, &matches)));
-	if (matches.count)
-		option = find_exact(sifter, matches.items[0]);
-	return option ? take_with_value(sifter, option, word, equals ? equals + 1 : NULL)
-		      : take_unknown(sifter, name, equals ? equals + 1 : NULL);
-}
-
-static bool sift_short(struct sifter *sifter, const char *word)
-{
-	struct arena *arena = sifter->cli->arena;
-
-	for (const char *at = word + 1; *at; at++) {
-		const struct known *option = NULL;
-
-		for (size_t i = 0; !option && i < sifter->count; i++)
-			option = sifter->known[i].letter == *at ? &sifter->known[i] : NULL;
-		if (!option)
-			return error_set(sifter->error, "unknown option '-%c'", *at);
-		if (option->arity != NO_VALUE)
-			return take_with_value(sifter, option, text_format(arena, "-%s", at),
-					       at[1] ? at + 1 : NULL);
-		if (!take_with_value(sifter, option, text_format(arena, "-%c", *at), NULL))
-			return false;
-	}
-	return true;
-}
-
-bool options_sift(struct cli *cli, struct words *arguments, struct error *error)
-{
-	struct sifter sifter = { .cli = cli, .arguments = arguments, .error = error };
-	bool in_command = false;
-
-	learn_all(&sifter);
-	while (sifter.next < arguments->count) {
-		const char *word = arguments->items[sifter.next++];
-
-		in_command |= text_equal(word, "--");
-		if (in_command || word[0] != '-' || !word[1]) {
-			if (!in_command && sifter.has_operand)
-				return error_set(
-					error,
-					"unexpected argument '%s'; the command goes after --",
-					text_excerpt(cli->arena, word));
-			sifter.has_operand = true;
-			words_add(cli->arena, &sifter.own, word);
-		} else if (!(word[1] == '-' ? sift_long : sift_short)(&sifter, word)) {
-			return false;
+	for (const struct known *at = parser->known; at < parser->known + parser->count; at++) {
+		if (text_equal(at->name, name))
+			return take(parser, at, word, value);
+		if (text_after(at->name, name) && !words_contain(&matches, at->name)) {
+			words_add(arena, &matches, at->name);
+			match = at;
 		}
 	}
-	*arguments = sifter.own;
+	if (matches.count > 1)
+		return error_set(parser->error, "--%s is ambiguous: it could be %s", name,
+				 text_excerpt(arena, words_alternatives(arena, &matches)));
+	return match ? take(parser, match, word, value) : take_unlisted(parser, name, value);
+}
+
+static bool take_letters(struct parser *parser, const char *word)
+{
+	struct arena *arena = parser->cli->arena;
+
+	for (const char *at = word + 1; *at; at++) {
+		const struct known *option = parser->known;
+
+		while (option->letter != *at)
+			if (++option == parser->known + parser->count)
+				return error_set(parser->error, "unknown option '-%c'", *at);
+		if (option->group.arity != NO_VALUE)
+			return take(parser, option, text_format(arena, "-%s", at),
+				    at[1] ? at + 1 : NULL);
+		if (!take(parser, option, text_format(arena, "-%c", *at), NULL))
+			return false;
+	}
 	return true;
 }
 
-static bool is_listed(const char *list, const char *name)
+bool options_parse(struct cli *cli, char **arguments, struct error *error)
 {
-	size_t length = strlen(name);
+	struct parser parser = { .cli = cli, .next = arguments, .error = error };
+	const char *inherited = getenv(SBATCH_SET_VARIABLE);
 
-	for (const char *at = list; *at; at += strcspn(at, " "), at += *at == ' ')
-		if (strcspn(at, " /") == length && strncmp(at, name, length) == 0)
-			return true;
-	return false;
+	learn_all(&parser, cli->arena);
+	/* First, so that the command line beats it. */
+	if (inherited && *inherited)
+		cli_give(cli, "set", inherited);
+	for (const char *word; (word = *parser.next) && !text_equal(*parser.next++, "--");) {
+		if (word[0] == '-' && word[1]) {
+			if (!(word[1] == '-' ? take_long : take_letters)(&parser, word))
+				return false;
+		} else if (cli->operands.count) {
+			return error_set(error,
+					 "unexpected argument '%s'; the command goes after --",
+					 text_excerpt(cli->arena, word));
+		} else {
+			words_add(cli->arena, &cli->operands, word);
+		}
+	}
+	cli->words = words_from(cli->arena, (const char *const *)parser.next);
+	/* With no other word left to be the recipe, the first guess was wrong: --switch RECIPE. */
+	if (!cli->operands.count && parser.first_guess) {
+		struct cli_foreign *option = &cli->foreign[parser.first_guess - 1];
+
+		words_add(cli->arena, &cli->operands, option->value);
+		option->value = NULL;
+		option->words.items[0] = options_spelling(cli->arena, option->name, NULL);
+	}
+	return true;
 }
 
 enum option_use options_use(const char *name)
 {
-	if ((text_after(name, "container-") || text_after(name, "no-container-")) &&
-	    !comma_list_has(SLURMS_OWN_CONTAINER, name))
+	for (size_t i = 0; i < COUNT_OF(groups); i++)
+		for (const char *at = groups[i].names; *at;
+		     at += strcspn(at, " "), at += *at == ' ')
+			if (text_after(at, name) && strcspn(at, " /") == strlen(name))
+				return groups[i].use;
+	if (text_after(name, "container-") || text_after(name, "no-container-"))
 		return USE_CONTAINER;
-	if (comma_list_has(FOR_SUBMISSION, name))
-		return USE_SUBMISSION;
-	return is_listed(with_value, name) || is_listed(with_optional_value, name) ||
-			       is_listed(without_value, name)
-		       ? USE_JOB
-		       : USE_UNKNOWN;
+	return USE_JOB;
 }
 
 const struct cli_foreign *options_given(const struct cli *cli, const char *names)
@@ -286,15 +283,30 @@ const struct cli_foreign *options_given(const struct cli *cli, const char *names
 	return NULL;
 }
 
-const char *options_suggest(const struct cli *cli, const char *name)
+static const char *get_for_sbatch(const struct slurm_options *options, const char *name)
 {
-	struct cli copy = *cli;
-	struct sifter sifter = { .cli = &copy };
-	struct words names = { 0 };
+	static const char *const variables[][2] = {
+		{ "exclusive", "SBATCH_EXCLUSIVE" },
+		{ "oversubscribe", "SBATCH_OVERSUBSCRIBE" },
+		{ "mem", "SBATCH_MEM_PER_NODE" },
+		{ "mem-per-cpu", "SBATCH_MEM_PER_CPU" },
+		{ "mem-per-gpu", "SBATCH_MEM_PER_GPU" },
+		{ "cpus-per-gpu", "SBATCH_CPUS_PER_GPU" },
+		{ "constraint", "SBATCH_CONSTRAINT" },
+		{ "clusters", "SBATCH_CLUSTERS" },
+		{ "clusters", "SLURM_CLUSTERS" },
+	};
+	const struct cli_foreign *given = options_given(options->source, name);
 
-	learn_all(&sifter);
-	for (size_t i = 0; i < sifter.count; i++)
-		words_add(cli->arena, &names,
-			  options_spelling(cli->arena, sifter.known[i].name, NULL));
-	return words_suggest(cli->arena, &names, options_spelling(cli->arena, name, NULL));
+	if (given)
+		return given->value ? given->value : "";
+	for (size_t i = 0; i < COUNT_OF(variables); i++)
+		if (text_equal(variables[i][0], name) && getenv(variables[i][1]))
+			return getenv(variables[i][1]);
+	return NULL;
+}
+
+struct slurm_options options_for_sbatch(const struct cli *cli)
+{
+	return (struct slurm_options){ cli->arena, get_for_sbatch, cli };
 }

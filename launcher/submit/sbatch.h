@@ -10,10 +10,14 @@ struct sbatch {
 	bool lacks_segments;
 };
 
-struct sbatch sbatch_ask(struct arena *arena);
+/* Runs sbatch at the first call only. The answer lives as long as that call's arena. */
+const struct sbatch *sbatch_ask(struct arena *arena);
 
 /* Whether its help names this long option. */
 bool sbatch_has(const struct sbatch *sbatch, const char *name);
+
+/* Whether its help shows this long option as --name=VALUE. */
+bool sbatch_wants_value(const struct sbatch *sbatch, const char *name);
 
 /*
  * Gives it the script on standard input, and returns its exit status, or -1 if it cannot be run.

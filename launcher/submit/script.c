@@ -2,29 +2,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/step/task.h"
+#include "core/command/program.h"
 #include "launcher/job.h"
 #include "launcher/report.h"
 #include "launcher/submit/options.h"
 #include "launcher/submit/submission.h"
+#include "task/setup.h"
 
 #define LINE_WIDTH 88
 #define INDENT "    "
 
-#define RANK_NAMES "RANK,WORLD_SIZE,LOCAL_RANK,NODE_RANK,MASTER_ADDR,MASTER_PORT"
-
 /* In a container without the plugin, nothing but the shell is there to do this. */
-#define SET_MASTER "export MASTER_ADDR=${MASTER_ADDR:-$1} MASTER_PORT=${MASTER_PORT:-$2}; shift 2; "
-#define SET_RANK "export RANK=$SLURM_PROCID WORLD_SIZE=$SLURM_NTASKS LOCAL_RANK=$SLURM_LOCALID; "
-#define SET_NODE_RANK "export NODE_RANK=$SLURM_NODEID; "
-#define MASTER_ARGUMENTS \
-	"\"$(scontrol show hostnames | head -n 1)\" $((15000 + SLURM_JOB_ID % 10000))"
+#define SET_PORT "export %sMASTER_PORT=${%sMASTER_PORT:-%s}; "
+#define SET_RANK \
+	"export %sRANK=$SLURM_PROCID %sWORLD_SIZE=$SLURM_NTASKS %sLOCAL_RANK=$SLURM_LOCALID; "
+#define SET_NODE_RANK "export %sNODE_RANK=$SLURM_PROCID; "
+
+#define NAME_FIRST_TASK "/bin/sh -c '[ $SLURM_PROCID != 0 ] || echo $SLURMD_NODENAME'"
+#define SHOW_ADDRESS \
+	"scontrol --all show node \"$node\" | sed -n 's/.*NodeAddr=\\([^ ]*\\).*/\\1/p'"
 
 struct script {
 	struct arena *arena;
 	const struct submission *submission;
 	struct text text;
 	size_t line_start;
+	const char *prefix; /* of the rank variables */
+	bool uses_spares;   /* the command runs on the spare nodes too, and holds them back */
+	bool ends_with_any_task;
 };
 
 /* sbatch refuses a script that holds CR LF, so control characters are written as escapes. */
@@ -70,6 +75,33 @@ bool submission_has_container(const struct submission *submission)
 	       options_given(submission->cli, "container-name");
 }
 
+static bool starts_torchrun(const struct submission *submission)
+{
+	return submission->torchrun &&
+	       program_kind_of(submission->command.items[0]) != PROGRAM_TORCHRUN;
+}
+
+static const char *rank_helper(const struct submission *submission)
+{
+	return text_format(submission->cli->arena, "%s/smoe-rank",
+			   submission->cli->install.bin_dir);
+}
+
+/* pyxis mounts nothing into a container that is running already, and has no way to quote a path. */
+static bool mounts_rank_helper(const struct submission *submission)
+{
+	return starts_torchrun(submission) && submission->bind != BIND_NONE &&
+	       !submission->frozen && cli_value(submission->cli, "container-image") &&
+	       !options_given(submission->cli, "container-name") &&
+	       !strpbrk(rank_helper(submission), ":,");
+}
+
+bool submission_can_bind(const struct submission *submission)
+{
+	return !submission_has_container(submission) || mounts_rank_helper(submission) ||
+	       (!submission->frozen && !submission->torchrun);
+}
+
 static void add_exec(struct script *script)
 {
 	struct arena *arena = script->arena;
@@ -98,18 +130,33 @@ static void add_heading(struct script *script, const struct directives *directiv
 	text_add(&script->text, "\n");
 }
 
+static void add_site(struct script *script)
+{
+	const struct job *job = script->submission->job;
+	struct arena *arena = script->arena;
+	struct site site = *job->site;
+
+	if (!site.path)
+		return;
+	site.path = submission_path(arena, site.path);
+	site.recipe_dirs = words_copy(arena, &site.recipe_dirs);
+	for (size_t i = 0; i < site.recipe_dirs.count; i++)
+		site.recipe_dirs.items[i] = submission_path(arena, site.recipe_dirs.items[i]);
+	text_add(&script->text, "export " SITE_VARIABLE "=%s\n", word(arena, site.path));
+	text_add(&script->text,
+		 "# Used only if that file cannot be.\nexport " SITE_COPY_VARIABLE "=%s\n",
+		 word(arena, site_copy_write(arena, &site, job->partitions)));
+}
+
 static void add_plan(struct script *script)
 {
-	const char *site = script->submission->job->site->path;
 	struct arena *arena = script->arena;
 
 	text_add(&script->text,
 		 "# The recipe as it was at submission, for smoe exec.\nexport " FROZEN_VARIABLE
 		 "=%s\n",
 		 word(arena, script->submission->frozen));
-	if (site)
-		text_add(&script->text, "export " SITE_VARIABLE "=%s\n",
-			 word(arena, submission_path(arena, site)));
+	add_site(script);
 	text_add(&script->text, "\n");
 }
 
@@ -124,9 +171,9 @@ static struct variables plan_variables(const struct script *script)
 static void add_variables(struct script *script)
 {
 	struct arena *arena = script->arena;
-	struct ledger ledger = ledger_read(arena, script->submission->job->environment);
+	struct saved_env saved = saved_env_read(arena, script->submission->job->environment);
 	struct variables wanted = plan_variables(script);
-	struct variables changes = ledger_changes(arena, &ledger, &wanted);
+	struct variables changes = saved_env_changes(arena, &saved, &wanted);
 
 	text_add(&script->text, "# The recipe as it was at submission.\n");
 	for (size_t i = 0; i < changes.count; i++) {
@@ -148,37 +195,89 @@ static void add_container(struct script *script)
 	struct variables ours = plan_variables(script);
 	const char *image = cli_value(cli, "container-image");
 	struct text names = { .arena = script->arena };
+	struct words mounts = { 0 };
 
 	if (image)
 		add_word(script, options_spelling(script->arena, "container-image", image));
 	for (size_t i = 0; i < ours.count; i++)
 		if (ours.items[i].value)
 			text_add(&names, "%s,", ours.items[i].name);
-	text_add(&names, RANK_NAMES);
+	struct words ranks = words_split(script->arena, RANK_VARIABLES, ",");
+	for (size_t i = 0; i < ranks.count; i++)
+		text_add(&names, "%s%s%s", i ? "," : "", script->prefix, ranks.items[i]);
 	for (size_t i = 0; i < cli->foreign_count; i++) {
 		const struct cli_foreign *option = &cli->foreign[i];
 
 		if (text_equal(option->name, "container-env"))
 			text_add(&names, ",%s", option->value);
+		else if (text_equal(option->name, "container-mounts"))
+			words_add(script->arena, &mounts, option->value);
 		else if (options_use(option->name) == USE_CONTAINER)
 			add_word(script,
 				 options_spelling(script->arena, option->name, option->value));
 	}
+	if (mounts_rank_helper(script->submission))
+		words_add(script->arena, &mounts,
+			  text_format(script->arena, "%s:%s:ro", rank_helper(script->submission),
+				      rank_helper(script->submission)));
+	if (mounts.count)
+		add_word(script, options_spelling(script->arena, "container-mounts",
+						  words_join(script->arena, &mounts, ",")));
 	if (submission_has_container(script->submission))
 		add_word(script, options_spelling(script->arena, "container-env", names.data));
+}
+
+/* Settles what a plain srun of the command would do about spare nodes under the plugin. */
+static void consider_step(struct script *script)
+{
+	const struct submission *submission = script->submission;
+	const struct size *size = &submission->verdict->size;
+	struct frozen frozen = { .recipe = recipe_copy(script->arena, submission->job->recipe) };
+	struct step step = { .frozen = &frozen,
+			     .size = { size->nodes, size->nodes * size->tasks_per_node,
+				       size->gpus_per_node, false },
+			     .invocation = command_inspect(script->arena, &submission->command),
+			     .job_nodes = size->nodes,
+			     .one_per_node = submission->torchrun };
+
+	if (starts_torchrun(submission))
+		step.invocation = (struct invocation){ .torchrun = RUNS_CERTAINLY,
+						       .nodes_form = NODES_OF_STEP };
+	script->uses_spares = step_spares(&step) != SPARES_IDLE;
+	script->ends_with_any_task = step_ends_with_any_task(&step);
+}
+
+static void add_step_size(struct script *script)
+{
+	const struct size *size = &script->submission->verdict->size;
+	long nodes = size->gpus / size->gpus_per_node;
+
+	if (!script->uses_spares)
+		add_code(script, text_format(script->arena, "--nodes=%ld --ntasks=%ld", nodes,
+					     nodes * size->tasks_per_node));
+}
+
+/* Slurm says only within a step where it puts task 0. Asking here spares each task the question. */
+static void add_master(struct script *script)
+{
+	text_add(&script->text, "# The address of the node that runs rank 0.\n");
+	script->line_start = script->text.length;
+	add_code(script, "node=$(srun");
+	add_step_size(script);
+	add_code(script, NAME_FIRST_TASK ")");
+	text_add(&script->text, "\naddress=$(%s)\n", SHOW_ADDRESS);
+	text_add(&script->text, "export %sMASTER_ADDR=${%sMASTER_ADDR:-${address:-$node}}\n\n",
+		 script->prefix, script->prefix);
 }
 
 static void add_srun(struct script *script)
 {
 	const struct submission *submission = script->submission;
-	const struct size *size = &submission->verdict->size;
 	const struct cli_foreign *cpus = options_given(submission->cli, "cpus-per-task");
-	long nodes = size->gpus / size->gpus_per_node;
 
-	add_code(script, "srun --kill-on-bad-exit=1");
-	if (nodes != size->nodes)
-		add_code(script, text_format(script->arena, "--nodes=%ld --ntasks=%ld", nodes,
-					     nodes * size->tasks_per_node));
+	script->line_start = script->text.length;
+	add_code(script, script->ends_with_any_task ? "srun --kill-on-bad-exit=1" : "srun");
+	add_step_size(script);
 	/* 22.05 does not pass this on from the job. */
 	if (cpus)
 		add_word(script, options_spelling(script->arena, cpus->name, cpus->value));
@@ -190,27 +289,28 @@ static void add_srun(struct script *script)
 		add_code(script, "--");
 }
 
-static bool starts_torchrun(const struct submission *submission)
-{
-	return submission->torchrun &&
-	       !comma_list_has("torchrun,ft_launcher", path_base(submission->command.items[0]));
-}
-
 /* What each task runs before the command, as shell code that ends by running "$@". */
 static const char *task_code(const struct script *script)
 {
 	const struct submission *submission = script->submission;
 	const struct size *size = &submission->verdict->size;
+	const char *prefix = script->prefix;
 	struct text code = { .arena = script->arena };
 
-	if (submission->frozen && submission_has_container(submission))
-		text_add(&code, SET_MASTER "%s", submission->torchrun ? SET_NODE_RANK : SET_RANK);
+	if (submission->frozen && submission_has_container(submission)) {
+		text_add(&code, SET_PORT, prefix, prefix, task_master_port_code(script->arena));
+		if (submission->torchrun)
+			text_add(&code, SET_NODE_RANK, prefix);
+		else
+			text_add(&code, SET_RANK, prefix, prefix, prefix);
+	}
 	if (starts_torchrun(submission))
-		text_add(
-			&code,
-			"exec torchrun --nnodes=%ld --nproc-per-node=%ld --node-rank=$SLURM_NODEID "
-			"--master-addr=$MASTER_ADDR --master-port=$MASTER_PORT --no-python \"$@\"",
-			size->gpus / size->gpus_per_node, size->gpus_per_node);
+		text_add(&code,
+			 "exec torchrun --nnodes=%ld --nproc-per-node=%ld --node-rank=$%sNODE_RANK "
+			 "--master-addr=$%sMASTER_ADDR --master-port=$%sMASTER_PORT "
+			 "--no-python \"$@\"",
+			 size->gpus / size->gpus_per_node, size->gpus_per_node, prefix, prefix,
+			 prefix);
 	else if (code.length)
 		text_add(&code, "exec \"$@\"");
 	return code.data;
@@ -251,16 +351,21 @@ const char *submission_script(const struct submission *submission,
 			      const struct directives *directives)
 {
 	struct arena *arena = submission->cli->arena;
-	struct script script = { arena, submission, { .arena = arena }, 0 };
+	struct script script = { .arena = arena,
+				 .submission = submission,
+				 .text.arena = arena,
+				 .prefix = task_rank_prefix(submission->job->recipe) };
 	bool container = submission_has_container(submission);
 	const char *code = task_code(&script);
 
+	consider_step(&script);
 	add_heading(&script, directives);
 	if (submission->frozen && container)
 		add_variables(&script);
 	else if (submission->frozen)
 		add_plan(&script);
-	script.line_start = script.text.length;
+	if (submission->frozen)
+		add_master(&script);
 	add_srun(&script);
 	if (submission->frozen && !container)
 		add_exec(&script);
@@ -268,8 +373,8 @@ const char *submission_script(const struct submission *submission,
 		break_line(&script);
 		add_code(&script, text_format(arena, "sh -c %s sh", word(arena, code)));
 	}
-	if (submission->frozen && container)
-		add_code(&script, MASTER_ARGUMENTS);
+	if (mounts_rank_helper(submission))
+		add_word(&script, rank_helper(submission));
 	if (starts_torchrun(submission) && !container)
 		add_exec(&script);
 	break_line(&script);

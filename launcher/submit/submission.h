@@ -2,7 +2,7 @@
 #ifndef SMOE_SUBMISSION_H
 #define SMOE_SUBMISSION_H
 
-#include "core/plan/verdict.h"
+#include "core/job/verdict.h"
 #include "core/recipe/frozen.h"
 #include "launcher/cli.h"
 
@@ -14,6 +14,7 @@ struct submission {
 	bool torchrun;
 	bool has_segments;
 	const char *frozen; /* the plan for the script to carry; NULL if the plugin freezes it */
+	struct variables resources; /* the options that smoe fills in */
 	struct words command;
 };
 
@@ -28,6 +29,10 @@ struct directives submission_directives(const struct submission *submission);
 
 /* script.c */
 bool submission_has_container(const struct submission *submission);
+
+/* Whether the ranks can be bound, which inside a container takes the plugin. */
+bool submission_can_bind(const struct submission *submission);
+
 const char *submission_script(const struct submission *submission,
 			      const struct directives *directives);
 

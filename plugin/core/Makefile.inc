@@ -9,6 +9,8 @@ libcore_la_SOURCES = \
 	plugin/core/base/error.h \
 	plugin/core/base/file.c \
 	plugin/core/base/file.h \
+	plugin/core/base/finding.c \
+	plugin/core/base/finding.h \
 	plugin/core/base/hostlist.c \
 	plugin/core/base/hostlist.h \
 	plugin/core/base/idset.c \
@@ -18,121 +20,206 @@ libcore_la_SOURCES = \
 	plugin/core/base/limits.h \
 	plugin/core/base/number.c \
 	plugin/core/base/number.h \
+	plugin/core/base/process.c \
+	plugin/core/base/process.h \
+	plugin/core/base/record.c \
+	plugin/core/base/record.h \
 	plugin/core/base/text.c \
 	plugin/core/base/text.h \
+	plugin/core/base/unix_user.c \
+	plugin/core/base/unix_user.h \
+	plugin/core/base/variables.c \
+	plugin/core/base/variables.h \
 	plugin/core/base/words.c \
 	plugin/core/base/words.h \
+	plugin/core/bind/cpu_share.c \
+	plugin/core/bind/cpu_share.h \
 	plugin/core/bind/devices.c \
 	plugin/core/bind/devices.h \
 	plugin/core/bind/machine.h \
-	plugin/core/bind/placement.c \
-	plugin/core/bind/placement.h \
-	plugin/core/controller/admission.c \
-	plugin/core/controller/admission.h \
-	plugin/core/controller/admission_update.c \
-	plugin/core/controller/demand.c \
-	plugin/core/controller/demand.h \
-	plugin/core/controller/shelf.c \
-	plugin/core/controller/shelf.h \
-	plugin/core/controller/stamp.c \
-	plugin/core/controller/stamp.h \
-	plugin/core/env/allocator.c \
-	plugin/core/env/allocator.h \
+	plugin/core/bind/mode.c \
+	plugin/core/bind/mode.h \
+	plugin/core/bind/rank_binding.c \
+	plugin/core/bind/rank_binding.h \
+	plugin/core/command/command.c \
+	plugin/core/command/command.h \
+	plugin/core/command/command_rules.c \
+	plugin/core/command/command_rules.h \
+	plugin/core/command/command_sizes.c \
+	plugin/core/command/entry_script.c \
+	plugin/core/command/entry_script.h \
+	plugin/core/command/program.c \
+	plugin/core/command/program.h \
+	plugin/core/command/shell.c \
+	plugin/core/command/shell.h \
+	plugin/core/env/alloc_conf.c \
+	plugin/core/env/alloc_conf.h \
 	plugin/core/env/derive.c \
+	plugin/core/env/derive.h \
 	plugin/core/env/env.c \
 	plugin/core/env/env.h \
-	plugin/core/env/ledger.c \
-	plugin/core/env/ledger.h \
-	plugin/core/megatron/changes.c \
-	plugin/core/megatron/changes.h \
-	plugin/core/megatron/config.c \
-	plugin/core/megatron/config.h \
-	plugin/core/megatron/import.c \
-	plugin/core/megatron/import.h \
-	plugin/core/megatron/shrink.c \
-	plugin/core/megatron/shrink.h \
-	plugin/core/megatron/source.c \
-	plugin/core/megatron/source.h \
-	plugin/core/megatron/suite.c \
-	plugin/core/megatron/suite.h \
-	plugin/core/megatron/tree.c \
-	plugin/core/megatron/tree.h \
-	plugin/core/plan/fit.c \
-	plugin/core/plan/fit.h \
-	plugin/core/plan/fixes.c \
-	plugin/core/plan/fixes.h \
+	plugin/core/env/saved_env.c \
+	plugin/core/env/saved_env.h \
+	plugin/core/env/sbatch_variables.h \
+	plugin/core/flags/arguments.c \
+	plugin/core/flags/arguments.h \
+	plugin/core/flags/flag.c \
+	plugin/core/flags/flag.h \
+	plugin/core/flags/flag_list.c \
+	plugin/core/flags/flag_list.h \
+	plugin/core/flags/flag_set.c \
+	plugin/core/flags/flag_set.h \
+	plugin/core/flags/flags.def \
+	plugin/core/flags/release.c \
+	plugin/core/flags/release.h \
+	plugin/core/job/advice.c \
+	plugin/core/job/advice.h \
+	plugin/core/job/amend.c \
+	plugin/core/job/amend.h \
+	plugin/core/job/edits.c \
+	plugin/core/job/edits.h \
+	plugin/core/job/fixes.c \
+	plugin/core/job/fixes.h \
+	plugin/core/job/flag_conflicts.c \
+	plugin/core/job/flag_conflicts.h \
+	plugin/core/job/hardware.c \
+	plugin/core/job/hardware.h \
+	plugin/core/job/memory_cures.c \
+	plugin/core/job/memory_cures.h \
+	plugin/core/job/memory_verdict.c \
+	plugin/core/job/memory_verdict.h \
+	plugin/core/job/rehearsal_protocol.h \
+	plugin/core/job/request.c \
+	plugin/core/job/request.h \
+	plugin/core/job/resume.c \
+	plugin/core/job/resume.h \
+	plugin/core/job/search.c \
+	plugin/core/job/search.h \
+	plugin/core/job/segment.c \
+	plugin/core/job/segment.h \
+	plugin/core/job/siblings.c \
+	plugin/core/job/siblings.h \
+	plugin/core/job/slurm_options.c \
+	plugin/core/job/slurm_options.h \
+	plugin/core/job/verdict.c \
+	plugin/core/job/verdict.h \
+	plugin/core/memory/activations.c \
+	plugin/core/memory/activations.h \
+	plugin/core/memory/bytes.h \
+	plugin/core/memory/chunks.c \
+	plugin/core/memory/chunks.h \
+	plugin/core/memory/floor.c \
+	plugin/core/memory/floor.h \
+	plugin/core/memory/formats.c \
+	plugin/core/memory/formats.h \
+	plugin/core/memory/model.c \
+	plugin/core/memory/model.h \
+	plugin/core/memory/peak.c \
+	plugin/core/memory/peak.h \
+	plugin/core/memory/recompute.c \
+	plugin/core/memory/recompute.h \
+	plugin/core/memory/schedule.c \
+	plugin/core/memory/schedule.h \
+	plugin/core/memory/share.c \
+	plugin/core/memory/share.h \
+	plugin/core/memory/state.c \
+	plugin/core/memory/state.h \
+	plugin/core/plan/features.c \
+	plugin/core/plan/features.h \
 	plugin/core/plan/gpu.c \
 	plugin/core/plan/gpu.h \
-	plugin/core/plan/grids.c \
-	plugin/core/plan/grids.h \
-	plugin/core/plan/memory.c \
-	plugin/core/plan/memory.h \
-	plugin/core/plan/moves.c \
-	plugin/core/plan/moves.h \
 	plugin/core/plan/plan.c \
 	plugin/core/plan/plan.h \
-	plugin/core/plan/request.c \
-	plugin/core/plan/request.h \
-	plugin/core/plan/reshape.c \
-	plugin/core/plan/reshape.h \
-	plugin/core/plan/segment.c \
-	plugin/core/plan/segment.h \
 	plugin/core/plan/stages.c \
 	plugin/core/plan/stages.h \
-	plugin/core/plan/verdict.c \
-	plugin/core/plan/verdict.h \
+	plugin/core/recipe/args_fold.c \
+	plugin/core/recipe/args_fold.h \
+	plugin/core/recipe/args_text.c \
+	plugin/core/recipe/args_text.h \
 	plugin/core/recipe/catalog.c \
 	plugin/core/recipe/catalog.h \
+	plugin/core/recipe/flag_keys.c \
+	plugin/core/recipe/flag_keys.h \
 	plugin/core/recipe/frozen.c \
 	plugin/core/recipe/frozen.h \
+	plugin/core/recipe/frozen_upgrade.c \
+	plugin/core/recipe/frozen_upgrade.h \
+	plugin/core/recipe/gpus.def \
 	plugin/core/recipe/hybrid.c \
 	plugin/core/recipe/hybrid.h \
 	plugin/core/recipe/keys.c \
 	plugin/core/recipe/keys.def \
 	plugin/core/recipe/keys.h \
-	plugin/core/recipe/layout.c \
-	plugin/core/recipe/layout.h \
 	plugin/core/recipe/moe_layers.c \
 	plugin/core/recipe/moe_layers.h \
 	plugin/core/recipe/overrides.c \
 	plugin/core/recipe/overrides.h \
+	plugin/core/recipe/pp_layout.c \
+	plugin/core/recipe/pp_layout.h \
 	plugin/core/recipe/recipe.c \
 	plugin/core/recipe/recipe.h \
+	plugin/core/recipe/recipe_args.c \
+	plugin/core/recipe/recipe_args.h \
 	plugin/core/recipe/recipe_file.c \
 	plugin/core/recipe/recipe_file.h \
-	plugin/core/recipe/recipe_write.c \
-	plugin/core/recipe/recipe_write.h \
-	plugin/core/recipe/variables.c \
-	plugin/core/recipe/variables.h \
+	plugin/core/rules/condition.c \
+	plugin/core/rules/condition.h \
 	plugin/core/rules/env_rules.c \
 	plugin/core/rules/env_rules.h \
-	plugin/core/rules/findings.c \
-	plugin/core/rules/findings.h \
+	plugin/core/rules/flag_report.c \
+	plugin/core/rules/flag_check.h \
+	plugin/core/rules/flag_knowledge.c \
+	plugin/core/rules/flag_rules.c \
+	plugin/core/rules/flag_rules.def \
+	plugin/core/rules/flag_rules.h \
+	plugin/core/rules/flag_syntax.c \
+	plugin/core/rules/flag_terms.def \
+	plugin/core/rules/gpu_rules.c \
 	plugin/core/rules/grid_rules.c \
-	plugin/core/rules/layout_rules.c \
 	plugin/core/rules/model_rules.c \
+	plugin/core/rules/operand.c \
+	plugin/core/rules/operand.h \
 	plugin/core/rules/pipeline_rules.c \
+	plugin/core/rules/plan_rules.h \
+	plugin/core/rules/policy.c \
+	plugin/core/rules/policy.h \
+	plugin/core/rules/policy_match.c \
+	plugin/core/rules/pp_layout_rules.c \
 	plugin/core/rules/rule.c \
 	plugin/core/rules/rule.h \
+	plugin/core/rules/rules.def \
 	plugin/core/rules/runtime_rules.c \
-	plugin/core/site/policy.c \
-	plugin/core/site/policy.h \
+	plugin/core/site/node_types.c \
+	plugin/core/site/node_types.h \
 	plugin/core/site/site.c \
 	plugin/core/site/site.h \
-	plugin/core/step/command.c \
-	plugin/core/step/command.h \
-	plugin/core/step/command_layout.c \
-	plugin/core/step/flags.h \
-	plugin/core/step/flags_defaults.c \
-	plugin/core/step/flags_read.c \
-	plugin/core/step/flags_write.c \
+	plugin/core/site/site_copy.c \
+	plugin/core/site/site_copy.h \
+	plugin/core/site/site_file.c \
+	plugin/core/site/site_keys.def \
 	plugin/core/step/racks.c \
 	plugin/core/step/racks.h \
-	plugin/core/step/ranks.c \
-	plugin/core/step/ranks.h \
-	plugin/core/step/shell.c \
-	plugin/core/step/shell.h \
+	plugin/core/step/rank_map.c \
+	plugin/core/step/rank_map.h \
+	plugin/core/step/site_source.c \
+	plugin/core/step/site_source.h \
 	plugin/core/step/step.c \
 	plugin/core/step/step.h \
+	plugin/core/step/step_config.c \
+	plugin/core/step/step_config.h \
 	plugin/core/step/task.c \
-	plugin/core/step/task.h
+	plugin/core/step/task.h \
+	plugin/core/trainer/bridge_args.c \
+	plugin/core/trainer/bridge_args.h \
+	plugin/core/trainer/flags.h \
+	plugin/core/trainer/flags_companions.c \
+	plugin/core/trainer/flags_defaults.c \
+	plugin/core/trainer/flags_read.c \
+	plugin/core/trainer/foreign.c \
+	plugin/core/trainer/foreign.h \
+	plugin/core/trainer/flags_write.c \
+	plugin/core/trainer/flags_write_model.c \
+	plugin/core/trainer/omissions.c \
+	plugin/core/trainer/omissions.h \
+	plugin/core/trainer/spelling.c \
+	plugin/core/trainer/spelling.h

@@ -1,19 +1,53 @@
 EXTRA_DIST += plugin/job_submit/job_submit.lua.in plugin/job_submit/module.map
 
+# The decisions, which need no Lua.
+noinst_LTLIBRARIES += libadmission.la
+libadmission_la_SOURCES = \
+	plugin/job_submit/admin_comment.c \
+	plugin/job_submit/admin_comment.h \
+	plugin/job_submit/admission.c \
+	plugin/job_submit/admission.h \
+	plugin/job_submit/admission_update.c \
+	plugin/job_submit/claim.c \
+	plugin/job_submit/claim.h \
+	plugin/job_submit/decision.c \
+	plugin/job_submit/decision.h \
+	plugin/job_submit/exposure.c \
+	plugin/job_submit/exposure.h \
+	plugin/job_submit/group_cache.c \
+	plugin/job_submit/group_cache.h \
+	plugin/job_submit/job_desc.h \
+	plugin/job_submit/probe.h \
+	plugin/job_submit/review.c \
+	plugin/job_submit/review.h \
+	plugin/job_submit/review_guards.c \
+	plugin/job_submit/site_cache.c \
+	plugin/job_submit/site_cache.h \
+	plugin/job_submit/slurm_request.c \
+	plugin/job_submit/slurm_request.h
+
 if WITH_LUA
 # Lua's symbols come from slurmctld: a second liblua in one process would corrupt the first.
 module_LTLIBRARIES += controller.la
 controller_la_SOURCES = \
+	plugin/job_submit/association.c \
+	plugin/job_submit/association.h \
 	plugin/job_submit/fields.c \
 	plugin/job_submit/fields.h \
-	plugin/job_submit/module.c
+	plugin/job_submit/module.c \
+	plugin/job_submit/report.c \
+	plugin/job_submit/report.h \
+	plugin/job_submit/slurmctld.c \
+	plugin/job_submit/slurmctld.h \
+	plugin/job_submit/tables.c \
+	plugin/job_submit/tables.h
 controller_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA_CFLAGS)
-controller_la_LIBADD = libcore.la $(YAML_LIBS)
+controller_la_LIBADD = libadmission.la libcore.la $(YAML_LIBS)
 controller_la_LDFLAGS = $(MODULE_LINK) -Wl,--version-script=$(srcdir)/plugin/job_submit/module.map
 EXTRA_controller_la_DEPENDENCIES = plugin/job_submit/module.map
 
-install-data-local: install-job-submit
-uninstall-local: uninstall-job-submit
+INSTALL_MORE += install-job-submit
+UNINSTALL_MORE += uninstall-job-submit
 endif
 
 # The paths go in now, since `make install` may be given another prefix than configure was.

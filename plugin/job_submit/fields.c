@@ -1,333 +1,243 @@
 #include "job_submit/fields.h"
 
-#include <pwd.h>
 #include <string.h>
 
-#include "core/base/limits.h"
-#include "core/base/number.h"
-#include "core/base/text.h"
+#include "job_submit/association.h"
+#include "job_submit/slurmctld.h"
 
-/* Slurm's values, the same in every release, so that one build serves them all. */
-#define SLURM_UNSET 4294967294.0
-#define SLURM_UNSET_SHORT 65534
 #define SLURM_NOT_SHARED 0
-#define SLURM_TAKES_JOBS 1
+#define SLURM_MAX_JOB_ID 0xffffffefL
+#define MAX_NODE_LIST_BYTES (256L << 10)
+#define MAX_RESERVATIONS 32
+#define MAX_COMMENT_BYTES (64L << 10)
 
-#define MOST_ALTERNATES 16
-#define MOST_UNKNOWN_NAMES 64
-#define PASSWD_BYTES 65536
-
-static const char *pop_text(const struct call *call)
-{
-	const char *text = lua_type(call->lua, -1) == LUA_TSTRING
-				   ? arena_strdup(call->arena, lua_tostring(call->lua, -1))
-				   : NULL;
-
-	lua_pop(call->lua, 1);
-	return text;
-}
-
-const char *fields_text(const struct call *call, int table, const char *name)
-{
-	lua_getfield(call->lua, table, name);
-	return pop_text(call);
-}
-
-/* Slurm takes an empty name to mean the default. */
-static const char *name_in(const struct call *call, int table, const char *field)
-{
-	const char *name = fields_text(call, table, field);
-
-	return name && *name ? name : NULL;
-}
-
-static double raw_number(const struct call *call, int table, const char *name)
-{
-	lua_getfield(call->lua, table, name);
-	double number = lua_isnumber(call->lua, -1) ? lua_tonumber(call->lua, -1) : -1;
-	lua_pop(call->lua, 1);
-	return number;
-}
-
-long fields_number(const struct call *call, int table, const char *name)
-{
-	double number = raw_number(call, table, name);
-
-	return number >= 0 && number < SLURM_UNSET ? (long)number : -1;
-}
-
-static long count_in(const struct call *call, int table, const char *name)
-{
-	return number_min(number_max(fields_number(call, table, name), 0), LIMIT_GPUS);
-}
-
-static long short_count_in(const struct call *call, int table, const char *name)
-{
-	long count = count_in(call, table, name);
-
-	return count < SLURM_UNSET_SHORT ? count : 0;
-}
-
-/* Pushes table[name], and is true if that is a table. */
-static bool push_table(const struct call *call, int table, const char *name)
-{
-	lua_getfield(call->lua, table, name);
-	return lua_istable(call->lua, -1);
-}
+static const char *const gres_fields[GPU_SCOPE_COUNT] = { [GPUS_PER_JOB] = "tres_per_job",
+							  [GPUS_PER_NODE] = "tres_per_node",
+							  [GPUS_PER_SOCKET] = "tres_per_socket",
+							  [GPUS_PER_TASK] = "tres_per_task" };
 
 /* The last, as in the job's environment. The list is numbered from 0. */
-static const char *plan_in(const struct call *call, int table)
+static const char *frozen_plan_in(const struct call *call, int table)
 {
-	long count = count_in(call, table, "spank_job_env_size");
+	long count = table_count(call, table, "spank_job_env_size");
 	const char *plan = NULL;
 
 	if (!count)
 		return NULL;
-	for (bool listed = push_table(call, table, "spank_job_env"); listed && !plan && count--;) {
+	for (bool listed = table_push(call, table, "spank_job_env"); listed && !plan && count--;) {
 		lua_rawgeti(call->lua, -1, (int)count);
-		const char *variable = pop_text(call);
-		plan = variable ? text_after(variable, FROZEN_NAME "=") : NULL;
+		const char *variable = lua_tostring(call->lua, -1);
+		const char *value = variable ? text_after(variable, FROZEN_NAME "=") : NULL;
+		if (value)
+			plan = arena_strndup(call->arena, value, LIMIT_FROZEN_BYTES + 1);
+		lua_pop(call->lua, 1);
 	}
 	lua_pop(call->lua, 1);
 	return plan;
 }
 
-/* What a request and a job's record both have. */
-static struct demand shared_demand(const struct call *call, int table)
+static const char *overlong_field(const struct call *call)
 {
-	return (struct demand){
-		.min_nodes = count_in(call, table, "min_nodes"),
-		.max_nodes = count_in(call, table, "max_nodes"),
-		.features = fields_text(call, table, "features"),
-		.cpus = count_in(call, table, "min_cpus"),
-		.cpus_per_node = short_count_in(call, table, "pn_min_cpus"),
-		.segment = short_count_in(call, table, "segment_size"),
-		.resources = { [GPUS_PER_JOB] = fields_text(call, table, "tres_per_job"),
-			       [GPUS_PER_NODE] = fields_text(call, table, "tres_per_node"),
-			       [GPUS_PER_SOCKET] = fields_text(call, table, "tres_per_socket"),
-			       [GPUS_PER_TASK] = fields_text(call, table, "tres_per_task") },
-	};
-}
+	static const char *const fields[] = { "partition",    "account",       "qos",
+					      "reservation",  "features",      "prefer",
+					      "tres_per_job", "tres_per_node", "tres_per_socket",
+					      "tres_per_task" };
 
-static bool is_spread(const struct call *call)
-{
-	double flags = raw_number(call, call->request, "bitflags");
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		const char *text = table_text(call, call->request, fields[i]);
 
-	lua_getglobal(call->lua, "slurm");
-	long spread = fields_number(call, -1, "SPREAD_JOB");
-	lua_pop(call->lua, 1);
-	return flags > 0 && flags < 0x1p63 && ((long)flags & spread);
-}
-
-static struct demand requested_demand(const struct call *call)
-{
-	int table = call->request;
-	struct demand demand = shared_demand(call, table);
-
-	demand.node_list = fields_text(call, table, "req_nodes");
-	demand.contiguous = short_count_in(call, table, "contiguous");
-	demand.spread = is_spread(call);
-	demand.cpus_per_task = short_count_in(call, table, "cpus_per_task");
-	demand.tasks = count_in(call, table, "num_tasks");
-	demand.tasks_per_node = short_count_in(call, table, "ntasks_per_node");
-	demand.tasks_per_gpu = short_count_in(call, table, "ntasks_per_tres");
-	demand.sockets_per_node = short_count_in(call, table, "sockets_per_node");
-	demand.exclusive = fields_number(call, table, "shared") == SLURM_NOT_SHARED ||
-			   short_count_in(call, table, "core_spec");
-	return demand;
-}
-
-static const char *default_partition(const struct call *call)
-{
-	lua_State *lua = call->lua;
-
-	for (lua_pushnil(lua); lua_next(lua, call->partitions); lua_pop(lua, 1)) {
-		if (fields_number(call, -1, "flag_default") == 1) {
-			lua_pop(lua, 1);
-			return pop_text(call);
-		}
+		if (text && strlen(text) > MAX_FIELD_BYTES)
+			return fields[i];
 	}
+	/* Every policy is asked about each reservation, on each partition. */
+	if (words_split(call->arena, table_text(call, call->request, "reservation"), ",").count >
+	    MAX_RESERVATIONS)
+		return "reservation";
 	return NULL;
 }
 
-static const char *reserved_partition(const struct call *call, const char *reservation)
+/* What a request and a job's record both have. */
+static struct slurm_request common_request(const struct call *call, int table)
 {
+	struct slurm_request asked = {
+		.min_nodes = table_count(call, table, "min_nodes"),
+		.max_nodes = table_count(call, table, "max_nodes"),
+		.features = table_text(call, table, "features"),
+		.cpus = table_count(call, table, "min_cpus"),
+		.cpus_per_node = table_short_count(call, table, "pn_min_cpus"),
+		.segment = table_short_count(call, table, "segment_size"),
+	};
+
+	for (enum gpu_scope scope = 0; scope < GPU_SCOPE_COUNT; scope++)
+		asked.gres[scope] =
+			gres_list_read(call->arena, table_text(call, table, gres_fields[scope]));
+	return asked;
+}
+
+/* Slurm's flags fit in the 53 bits that a Lua number holds exactly. */
+static long request_flags(const struct call *call)
+{
+	double flags = table_raw_number(call, call->request, "bitflags");
+
+	return flags > 0 && flags < 0x1p63 ? (long)flags : 0;
+}
+
+/* One that is too long to read becomes a list that cannot be counted. */
+static const char *node_list_in(const struct call *call, const char *field)
+{
+	const char *list = table_long_text(call, call->request, field, MAX_NODE_LIST_BYTES);
+
+	return list && strlen(list) > MAX_NODE_LIST_BYTES ? "[" : list;
+}
+
+static struct slurm_request new_request(const struct call *call)
+{
+	int table = call->request;
+	struct slurm_request asked = common_request(call, table);
+	long flags = request_flags(call);
+
+	asked.node_list = node_list_in(call, "req_nodes");
+	asked.listed_nodes = slurm_request_count_list(asked.node_list);
+	asked.excluded_nodes = node_list_in(call, "exc_nodes");
+	asked.prefer = table_text(call, table, "prefer");
+	asked.contiguous = table_short_count(call, table, "contiguous");
+	asked.spread = flags & table_constant(call, "SPREAD_JOB");
+	asked.fewest_nodes = flags & table_constant(call, "USE_MIN_NODES");
+	asked.cpus_per_task = table_short_count(call, table, "cpus_per_task");
+	asked.tasks = table_count(call, table, "num_tasks");
+	asked.tasks_per_node = table_short_count(call, table, "ntasks_per_node");
+	asked.tasks_per_socket = table_short_count(call, table, "ntasks_per_socket");
+	asked.tasks_per_gpu = table_short_count(call, table, "ntasks_per_tres");
+	asked.sockets_per_node = table_short_count(call, table, "sockets_per_node");
+	asked.exclusive = table_number(call, table, "shared") == SLURM_NOT_SHARED ||
+			  table_short_count(call, table, "core_spec");
+	return asked;
+}
+
+/* Pushes the record of a job from slurm.jobs, and is true if it can be read. */
+static bool push_job(const struct call *call, long job_id)
+{
+	lua_State *lua = call->lua;
+
+	lua_getglobal(lua, "slurm");
+	if (!table_push(call, -1, "jobs") ||
+	    !table_push(call, -1, text_format(call->arena, "%ld", job_id)) ||
+	    !lua_getmetatable(lua, -1))
+		return false;
+	lua_getfield(lua, -1, "_job_rec_ptr");
+	const void *record = lua_touserdata(lua, -1);
+	lua_pop(lua, 2);
+	return slurmctld_has_job((uint32_t)job_id, record);
+}
+
+/* sbatch passes on SLURM_JOB_ID under any --export. Users can set it, but only to a job of their
+ * own. */
+static struct parent_job find_parent(const void *source)
+{
+	const struct call *call = source;
 	int top = lua_gettop(call->lua);
-	const char *partition = NULL;
+	struct parent_job parent = { 0 };
+	long job_id = 0;
 
-	lua_getglobal(call->lua, "slurm");
-	if (push_table(call, -1, "reservations") && push_table(call, -1, reservation))
-		partition = name_in(call, -1, "partition");
+	if (table_push(call, call->request, "environment"))
+		job_id = number_or(table_text(call, -1, "SLURM_JOB_ID"), 1, SLURM_MAX_JOB_ID, 0);
+	if (job_id && push_job(call, job_id) &&
+	    table_number(call, -1, "user_id") == table_number(call, call->request, "user_id"))
+		parent = (struct parent_job){ frozen_plan_in(call, lua_gettop(call->lua)),
+					      table_long_text(call, -1, "admin_comment",
+							      MAX_COMMENT_BYTES) };
 	lua_settop(call->lua, top);
-	return partition;
+	return parent;
 }
 
-/* A partition that takes no jobs hands them to its alternate. */
-static struct placement placement_in(const struct call *call, const char *name)
+/* A job from another cluster of a federation comes as root's submission, with an offset of 0. */
+static bool is_component(const struct call *call, uid_t submitter)
 {
-	struct placement placement = { .partition = name };
-	int top = lua_gettop(call->lua);
+	long offset = table_number(call, call->request, "het_job_offset");
 
-	for (int i = 0; name && i < MOST_ALTERNATES && push_table(call, call->partitions, name);
-	     i++) {
-		placement.exclusive = fields_number(call, -1, "max_share") == 0;
-		placement.min_nodes = count_in(call, -1, "min_nodes");
-		name = count_in(call, -1, "state_up") & SLURM_TAKES_JOBS
-			       ? NULL
-			       : name_in(call, -1, "alternate");
-		placement.partition = name ? name : placement.partition;
-		lua_settop(call->lua, top);
-	}
-	lua_settop(call->lua, top);
-	return placement;
+	return offset > 0 || (offset == 0 && (submitter != 0 ||
+					      table_number(call, call->request, "user_id") == 0));
 }
 
-/* Slurm has not yet limited the list's length, nor refused the names that it does not know. */
-static struct words partitions_in(const struct call *call, const char *list)
+struct job_desc fields_job_desc(const struct call *call, uid_t submitter)
 {
-	struct words given = words_split(call->arena, list, ",");
-	struct words names = { 0 };
-
-	words_sort_unique(&given);
-	for (size_t i = 0; i < given.count; i++) {
-		if (push_table(call, call->partitions, given.items[i]) || i < MOST_UNKNOWN_NAMES)
-			words_add(call->arena, &names, given.items[i]);
-		lua_pop(call->lua, 1);
-	}
-	return names;
-}
-
-static struct seat seat_in(const struct call *call, const char *partitions)
-{
-	struct words names = partitions_in(call, partitions);
-	const char *reservation = names.count ? NULL : name_in(call, call->request, "reservation");
-	const char *reserved = reservation ? reserved_partition(call, reservation) : NULL;
-
-	if (!names.count)
-		words_add(call->arena, &names, reserved ? reserved : default_partition(call));
-	struct seat seat = { .placements = arena_alloc(call->arena, names.count,
-						       sizeof(*seat.placements)),
-			     .count = names.count };
-	for (size_t i = 0; i < names.count; i++)
-		seat.placements[i] = placement_in(call, names.items[i]);
-	return seat;
-}
-
-struct submission fields_submission(const struct call *call)
-{
-	return (struct submission){
-		.demand = requested_demand(call),
-		.seat = seat_in(call, fields_text(call, call->request, "partition")),
-		.plan = plan_in(call, call->request),
-		.heterogeneous = fields_number(call, call->request, "het_job_offset") >= 0,
+	return (struct job_desc){
+		.asked = new_request(call),
+		.association = association_read(call),
+		.frozen_plan = frozen_plan_in(call, call->request),
+		.overlong_field = overlong_field(call),
+		.heterogeneous = is_component(call, submitter),
+		.find_parent = find_parent,
+		.source = call,
 	};
 }
 
-static bool is_changed(const struct call *call, const char *field)
+static bool is_changed(const struct call *call, const char *field, const char *record_field)
 {
-	const char *value = fields_text(call, call->request, field);
+	const char *value = table_text(call, call->request, field);
 
-	return value && !text_equal(value, fields_text(call, call->record, field));
+	return value && !text_equal(value, table_text(call, call->record, record_field));
+}
+
+static bool is_given(const struct call *call, const char *field)
+{
+	return table_raw_number(call, call->request, field) != SLURM_UNSET;
+}
+
+/* Whether the update would leave the job with such a pair of counts as Slurm refuses. */
+static bool range_is_invalid(const struct call *call, const char *min_field, const char *max_field)
+{
+	double min = table_raw_number(
+		call, is_given(call, min_field) ? call->request : call->record, min_field);
+	double max = table_raw_number(
+		call, is_given(call, max_field) ? call->request : call->record, max_field);
+
+	return min < 1 || (max > 0 && max < min);
 }
 
 struct update fields_update(const struct call *call)
 {
 	struct update update = {
-		.job = { .demand = shared_demand(call, call->record),
-			 .seat = seat_in(call, fields_text(call, call->record, "partition")),
-			 .plan = plan_in(call, call->record),
-			 .heterogeneous = fields_number(call, call->record, "het_job_id") > 0 },
-		.comment = fields_text(call, call->record, "admin_comment"),
-		.change = requested_demand(call),
-		/* 26.05 does and 24.11 does not; only the former has this field. */
-		.limit_follows_tasks = fields_number(call, call->request, "segment_size") >= 0,
-		.moves = is_changed(call, "partition") || is_changed(call, "account") ||
-			 is_changed(call, "qos"),
+		.job = { .asked = common_request(call, call->record),
+			 .association = association_read(call),
+			 .frozen_plan = frozen_plan_in(call, call->record),
+			 .overlong_field = overlong_field(call),
+			 .heterogeneous = table_number(call, call->record, "het_job_id") > 0 },
+		.admin_comment =
+			table_long_text(call, call->record, "admin_comment", MAX_COMMENT_BYTES),
+		.change = new_request(call),
+		.changes_association = is_changed(call, "partition", "partition") ||
+				       is_changed(call, "account", "account") ||
+				       is_changed(call, "qos", "qos") ||
+				       is_changed(call, "reservation", "resv_name"),
+		.fails_at_cpus = range_is_invalid(call, "min_cpus", "max_cpus"),
+		.fails_after_cpus = range_is_invalid(call, "min_nodes", "max_nodes") ||
+				    table_number(call, call->request, "cpus_per_task") == 0,
+		/* Each of these names came with the behaviour that it stands for, or a release
+		   later. */
+		.limit_follows_tasks = table_number(call, call->request, "segment_size") >= 0,
+		.list_is_required = !table_constant(call, "GRES_ONE_TASK_PER_SHARING"),
 	};
-	double most_nodes = raw_number(call, call->request, "max_nodes");
+	double node_bound = table_raw_number(call, call->request, "max_nodes");
 
 	/* Either of these lifts the job's limit. */
-	if (most_nodes == 0 || most_nodes > SLURM_UNSET)
+	if (node_bound == 0 || node_bound > SLURM_UNSET)
 		update.change.max_nodes = LIMIT_GPUS;
-	update.new_seat = is_changed(call, "partition")
-				  ? seat_in(call, fields_text(call, call->request, "partition"))
-				  : update.job.seat;
 	return update;
 }
 
-static void put_text(const struct call *call, const char *field, const char *text)
+void fields_amend(const struct call *call, const struct amendments *amendments)
 {
-	lua_pushstring(call->lua, text ? text : "");
-	lua_setfield(call->lua, call->request, field);
-}
-
-/* Slurm answers for the request's own account and partition, so it is lent the real ones. */
-static const char *default_levels(const struct call *call, const struct seat *seat)
-{
-	const char *account = fields_text(call, call->request, "account");
-	const char *partition = fields_text(call, call->request, "partition");
-	struct words levels = { 0 };
-
-	put_text(call, "account", seat->identity.account);
-	for (size_t i = 0; i < seat->count; i++) {
-		put_text(call, "partition", seat->placements[i].partition);
-		const char *qos = name_in(call, call->request, "default_qos");
-
-		/* Never read assoc_qos: without an association, that crashes slurmctld 24.11. */
-		if (!qos)
-			qos = "normal";
-		if (!words_contain(&levels, qos))
-			words_add(call->arena, &levels, qos);
-	}
-	put_text(call, "account", account);
-	put_text(call, "partition", partition);
-	return words_join(call->arena, &levels, ",");
-}
-
-static bool is_empty(const struct call *call, const char *field)
-{
-	return text_equal(fields_text(call, call->request, field), "");
-}
-
-/* As the request says, else as the job has it. NULL for the default. */
-static const char *chosen(const struct call *call, const char *field)
-{
-	bool kept = call->record && !fields_text(call, call->request, field);
-
-	return name_in(call, kept ? call->record : call->request, field);
-}
-
-/* A queued job's record has no user name on 22.05, and an update may name any user. */
-static const char *owner_name(const struct call *call, bool request_is_owners)
-{
-	struct passwd entry;
-	struct passwd *found = NULL;
-
-	if (request_is_owners)
-		return fields_text(call, call->request, "user_name");
-	getpwuid_r((uid_t)fields_number(call, call->record, "user_id"), &entry,
-		   arena_alloc(call->arena, PASSWD_BYTES, 1), PASSWD_BYTES, &found);
-	return found ? found->pw_name : NULL;
-}
-
-void fields_identify(const struct call *call, struct seat *seat)
-{
-	struct identity *identity = &seat->identity;
-	bool owners = !call->record || fields_number(call, call->record, "user_id") ==
-					       fields_number(call, call->request, "user_id");
-
-	identity->user = owner_name(call, owners);
-	identity->account = chosen(call, "account");
-	if (!identity->account) {
-		identity->account = name_in(call, call->request, "default_account");
-		seat->unsure = !owners && is_empty(call, "account");
-	}
-	identity->qos = chosen(call, "qos");
-	size_t levels = words_split(call->arena, identity->qos, ",").count;
-	if (levels && levels <= MOST_UNKNOWN_NAMES)
-		return;
-	/* An empty name, once lent over, could not be put back. */
-	bool askable = !levels && !is_empty(call, "account") && !is_empty(call, "partition");
-	identity->qos = askable ? default_levels(call, seat) : "normal";
-	seat->unsure |= !askable || (!owners && is_empty(call, "qos"));
+	if (amendments->max_nodes)
+		table_set_number(call, "max_nodes", amendments->max_nodes);
+	if (amendments->fewest_nodes)
+		table_set_number(call, "bitflags",
+				 request_flags(call) | table_constant(call, "USE_MIN_NODES"));
+	if (amendments->features)
+		table_set_text(call, "features", amendments->features);
+	if (amendments->prefer)
+		table_set_text(call, "prefer", amendments->prefer);
+	for (enum gpu_scope scope = 0; scope < GPU_SCOPE_COUNT; scope++)
+		if (amendments->gres[scope])
+			table_set_text(call, gres_fields[scope], amendments->gres[scope]);
 }

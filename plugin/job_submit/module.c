@@ -1,41 +1,52 @@
-/* The Lua module that job_submit.lua loads into slurmctld. Slurm calls it one job at a time. */
+/*
+ * The Lua module that job_submit.lua loads into slurmctld. It reads a job or an update from Slurm's
+ * tables, has admission.h decide, and reports to the log and the user. Slurm calls it for one job
+ * at a time.
+ */
 #include <lauxlib.h>
 #include <unistd.h>
 
 #include "core/base/install.h"
 #include "core/base/text.h"
+#include "job_submit/association.h"
 #include "job_submit/fields.h"
+#include "job_submit/group_cache.h"
+#include "job_submit/probe.h"
+#include "job_submit/report.h"
+#include "job_submit/slurmctld.h"
 
 #define EXPORTED __attribute__((visibility("default")))
-#define GATE_TYPE "smoe.gate"
+#define MODULE_TYPE "smoe.module"
 #define SLURM_STATE_MASK 0xff
 #define SLURM_PENDING 0
-#define MOST_LINES 8
 
-/* For `smoe doctor`, which reads it from the file. */
+/* Older versions of `smoe doctor` read this from the file. */
 EXPORTED const uint32_t smoe_lua_version = LUA_VERSION_NUM;
 
 EXPORTED int luaopen_smoe(lua_State *lua);
 
 /* A Lua error skips our cleanup, so Lua's garbage collector owns all of this. */
-struct gate {
-	struct shelf shelf;
+struct module {
+	struct site_cache cache;
+	struct group_cache groups;
 	struct arena lasting;
 	struct arena scratch;
 };
 
-/* Slurm passes the components of one job in order on one thread, with others' jobs in between. */
+/*
+ * The GPUs of a heterogeneous job's components so far. Slurm passes them in order on one thread,
+ * while other threads may submit other jobs in between.
+ */
 static _Thread_local long component_gpus;
 
-/* Calls slurm.FUNCTION("smoe: %s", line): users' text is never the format. */
-static void say(lua_State *lua, const char *function, const char *line)
+/* The state that called us last on this thread. */
+static _Thread_local lua_State *caller;
+
+/* Replaces the engine's abort(). The script's on_error decides, as for any other failure. */
+void arena_exhausted(void)
 {
-	lua_getglobal(lua, "slurm");
-	lua_getfield(lua, -1, function);
-	lua_pushstring(lua, "smoe: %s");
-	lua_pushstring(lua, line);
-	lua_call(lua, 2, 0);
-	lua_pop(lua, 1);
+	luaL_error(caller, "out of memory");
+	__builtin_unreachable();
 }
 
 static int answer(lua_State *lua, const char *code)
@@ -45,172 +56,163 @@ static int answer(lua_State *lua, const char *code)
 	return 1;
 }
 
-static struct gate *enter(lua_State *lua)
+static struct module *enter(lua_State *lua)
 {
-	struct gate *gate = luaL_checkudata(lua, 1, GATE_TYPE);
-
-	arena_release(&gate->scratch);
-	return gate;
+	caller = lua;
+	return luaL_checkudata(lua, 1, MODULE_TYPE);
 }
 
-/* Raises a Lua error while there is no good site file, for the script's on_error to settle. */
-static void refresh(lua_State *lua, struct gate *gate)
+/* Raises a Lua error if there is no good site file. The script's on_error then decides. */
+static void refresh(lua_State *lua, struct module *module)
 {
-	struct shelf *shelf = &gate->shelf;
-	enum shelf_news news = shelf_refresh(shelf);
+	struct site_cache *cache = &module->cache;
+	enum site_cache_state state = site_cache_refresh(cache);
 
-	if (!shelf->site) {
-		lua_pushstring(lua, shelf->fault.message);
+	if (!cache->site) {
+		lua_pushstring(lua, cache->fault.message);
 		lua_error(lua);
-	} else if (news == SHELF_BROKEN) {
-		say(lua, "log_error",
-		    text_format(&gate->scratch, "keeping the last good policy: %s",
-				shelf->fault.message));
-	} else if (news == SHELF_LOADED && shelf->site->path) {
-		say(lua, "log_info",
-		    text_format(&gate->scratch, "read %s: mode %s, policies: %zu",
-				shelf->site->path, shelf->site->warn_only ? "warn" : "enforce",
-				shelf->site->policy_count));
+	} else if (state == SITE_BROKEN) {
+		report_line(lua, "log_error",
+			    text_format(&module->scratch, "keeping the last good policy: %s",
+					cache->fault.message));
+	} else if (state == SITE_LOADED && cache->site->path) {
+		report_line(lua, "log_info",
+			    text_format(&module->scratch, "read %s: mode %s, policies: %zu",
+					cache->site->path,
+					cache->site->warn_only ? "warn" : "enforce",
+					cache->site->policy_count));
 	}
 }
 
-static void add_detail(struct text *line, const char *name, const char *value)
+static int answer_probe(const struct call *call, const struct site_cache *cache)
 {
-	if (value)
-		text_add(line, " %s=%s", name,
-			 text_encode(line->arena, text_excerpt(line->arena, value)));
+	report_line(call->lua, "log_user", "built_for=" LUA_VERSION);
+	report_line(call->lua, "log_user", text_format(call->arena, "site=%s", cache->site_file));
+	if (!file_exists(cache->site_file))
+		report_line(call->lua, "log_user", "site_missing=yes");
+	return answer(call->lua, "ESLURM_ACCESS_DENIED");
 }
 
-static void log_decision(const struct call *call, const char *outcome, const struct seat *seat,
-			 const struct decision *decision)
+static void identify(const struct call *call, struct module *module,
+		     struct association *association)
 {
-	const struct findings *findings = &decision->findings;
-	struct text line = { .arena = call->arena };
-
-	text_add(&line, "%s", outcome);
-	if (call->record)
-		text_add(&line, " update of job=%ld", fields_number(call, call->record, "job_id"));
-	add_detail(&line, "user", seat->identity.user);
-	add_detail(&line, "account", seat->identity.account);
-	add_detail(&line, "qos", seat->identity.qos);
-	for (size_t i = 0; i < seat->count && i < MOST_LINES; i++)
-		add_detail(&line, "partition", seat->placements[i].partition);
-	text_add(&line, " gpus=%ld", decision->gpus);
-	if (decision->frozen) {
-		add_detail(&line, "recipe", decision->frozen->recipe->name);
-		add_detail(&line, "digest", decision->frozen->digest);
-	}
-	for (size_t i = 0; i < findings->count && i < MOST_LINES; i++)
-		text_add(&line, ": %s", finding_line(call->arena, &findings->items[i]));
-	say(call->lua, "log_info", line.data);
+	association_identify(call, association);
+	if (module->cache.site->names_groups)
+		association->identity.groups =
+			group_cache_get(&module->groups, call->arena, association->identity.user);
 }
 
-static int announce(const struct call *call, const struct seat *seat,
-		    const struct decision *decision)
+static int carry_out(const struct call *call, const struct association *association,
+		     const struct decision *decision)
 {
-	const struct findings *findings = &decision->findings;
-	bool refused = findings_refuse(findings);
+	bool refused = findings_refuse(&decision->findings);
 
-	log_decision(call,
-		     refused	       ? "refused"
-		     : findings->count ? "warned"
-				       : "admitted",
-		     seat, decision);
-	for (size_t i = 0; i < findings->count && i < MOST_LINES; i++)
-		say(call->lua, "log_user", finding_line(call->arena, &findings->items[i]));
+	if (!refused)
+		fields_amend(call, &decision->amendments);
+	report_decision(call, association, decision);
 	return answer(call->lua, refused ? "ESLURM_ACCESS_DENIED" : "SUCCESS");
 }
 
-static void add_to_comment(const struct call *call, const char *stamp)
-{
-	const char *old = fields_text(call, call->request, "admin_comment");
-
-	lua_pushstring(call->lua,
-		       old && *old ? text_format(call->arena, "%s %s", old, stamp) : stamp);
-	lua_setfield(call->lua, call->request, "admin_comment");
-}
-
-/* gate:submit(job_desc, part_list) */
+/* module:submit(job_desc, part_list, submit_uid) */
 static int submit(lua_State *lua)
 {
-	struct gate *gate = enter(lua);
-	const struct call call = { lua, &gate->scratch, .request = 2, .partitions = 3 };
-	struct submission job = fields_submission(&call);
-	bool by_root = fields_number(&call, call.request, "user_id") == 0;
+	struct module *module = enter(lua);
+	const struct call call = { lua, &module->scratch, .request = 2, .partitions = 3 };
+	struct job_desc job = fields_job_desc(&call, (uid_t)luaL_checknumber(lua, 4));
+	bool by_root = table_number(&call, call.request, "user_id") == 0;
 
-	if (fields_number(&call, call.request, "het_job_offset") <= 0)
+	if (text_equal(table_text(&call, call.request, "comment"), PROBE_COMMENT))
+		return answer_probe(&call, &module->cache);
+	if (table_number(&call, call.request, "het_job_offset") <= 0)
 		component_gpus = 0;
-	if (!admission_concerns(call.arena, &job) || (by_root && !job.plan))
+	if (!admission_concerns(&job) || (by_root && (!job.frozen_plan || job.overlong_field)))
 		return answer(lua, "SUCCESS");
-	refresh(lua, gate);
-	fields_identify(&call, &job.seat);
+	refresh(lua, module);
+	identify(&call, module, &job.association);
 	job.sibling_gpus = component_gpus;
-	struct decision decision = admission_of_job(call.arena, &gate->shelf, &job);
+	struct decision decision = admission_of_job(call.arena, &module->cache, &job);
 	component_gpus += decision.gpus;
 	if (by_root)
-		decision.findings.count = 0;
-	if (decision.stamp && !findings_refuse(&decision.findings))
-		add_to_comment(&call, decision.stamp);
-	return announce(&call, &job.seat, &decision);
+		decision = (struct decision){ .frozen = decision.frozen,
+					      .gpus = decision.gpus,
+					      .comment = decision.comment };
+	return carry_out(&call, &job.association, &decision);
 }
 
-/* gate:modify(job_desc, job_rec, part_list, modify_uid) */
+/* module:modify(job_desc, job_rec, part_list, modify_uid) */
 static int modify(lua_State *lua)
 {
-	struct gate *gate = enter(lua);
-	const struct call call = { lua, &gate->scratch, .request = 2, .record = 3,
+	struct module *module = enter(lua);
+	const struct call call = { lua, &module->scratch, .request = 2, .record = 3,
 				   .partitions = 4 };
-	long state = fields_number(&call, call.record, "job_state") & SLURM_STATE_MASK;
+	long state = table_number(&call, call.record, "job_state") & SLURM_STATE_MASK;
 
-	/* Slurm lets a running job only shrink. */
-	if (state != SLURM_PENDING || luaL_checknumber(lua, 5) == 0 ||
-	    fields_number(&call, call.record, "user_id") == 0)
+	/* Slurm lets a running job only shrink, or change the reservation that it would be requeued
+	 * in. */
+	if ((state != SLURM_PENDING && !table_text(&call, call.request, "reservation")) ||
+	    table_number(&call, call.record, "user_id") == 0 ||
+	    slurmctld_is_operator((uid_t)luaL_checknumber(lua, 5)))
 		return answer(lua, "SUCCESS");
 	struct update update = fields_update(&call);
 	if (!admission_concerns_update(call.arena, &update))
 		return answer(lua, "SUCCESS");
-	refresh(lua, gate);
-	fields_identify(&call, &update.new_seat);
-	struct decision decision = admission_of_update(call.arena, gate->shelf.site, &update);
-	return announce(&call, &update.new_seat, &decision);
+	refresh(lua, module);
+	identify(&call, module, &update.job.association);
+	struct decision decision = admission_of_update(call.arena, module->cache.site, &update);
+	return carry_out(&call, &update.job.association, &decision);
 }
 
-static int close_gate(lua_State *lua)
+/* Calls the method that is its upvalue, and frees what that allocated, even after an error. */
+static int call_and_release(lua_State *lua)
 {
-	struct gate *gate = enter(lua);
+	struct module *module = enter(lua);
 
-	shelf_release(&gate->shelf);
-	arena_release(&gate->lasting);
+	lua_pushvalue(lua, lua_upvalueindex(1));
+	lua_insert(lua, 1);
+	int failed = lua_pcall(lua, lua_gettop(lua) - 1, 1, 0);
+	arena_release(&module->scratch);
+	return failed ? lua_error(lua) : 1;
+}
+
+static int close_module(lua_State *lua)
+{
+	struct module *module = enter(lua);
+
+	site_cache_release(&module->cache);
+	group_cache_release(&module->groups);
+	arena_release(&module->lasting);
 	return 0;
 }
 
 static void add_method(lua_State *lua, const char *name, lua_CFunction function)
 {
 	lua_pushcfunction(lua, function);
+	lua_pushcclosure(lua, call_and_release, 1);
 	lua_setfield(lua, -2, name);
 }
 
-/* Takes the site file's path, or nil for the installation's, and returns a gate. */
+/* Takes the site file's path, or nil for the installation's, and returns a struct module. */
 int luaopen_smoe(lua_State *lua)
 {
 #if LUA_VERSION_NUM >= 502
 	luaL_checkversion(lua);
 #endif
 	const char *named = luaL_optstring(lua, 1, NULL);
-	struct gate *gate = lua_newuserdata(lua, sizeof(*gate));
+	struct module *module = lua_newuserdata(lua, sizeof(*module));
 
-	*gate = (struct gate){ 0 };
-	luaL_newmetatable(lua, GATE_TYPE);
+	caller = lua;
+	*module = (struct module){ 0 };
+	luaL_newmetatable(lua, MODULE_TYPE);
 	add_method(lua, "submit", submit);
 	add_method(lua, "modify", modify);
-	add_method(lua, "__gc", close_gate);
+	add_method(lua, "__gc", close_module);
 	lua_pushvalue(lua, -1);
 	lua_setfield(lua, -2, "__index");
 	lua_setmetatable(lua, -2);
 
-	struct install install = install_locate(&gate->lasting, INSTALL_MODULE);
-	gate->shelf = (struct shelf){
-		.site_file = named ? arena_strdup(&gate->lasting, named) : install.site_file,
+	struct install install = install_locate(&module->lasting, INSTALL_MODULE);
+	module->cache = (struct site_cache){
+		.site_file = named ? arena_strdup(&module->lasting, named) : install.site_file,
 		.site_optional = !named,
 		.data_dir = install.data_dir,
 		.trust = { geteuid() },

@@ -1,27 +1,25 @@
 #include "spank/client.h"
 
 #include <errno.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "core/env/ledger.h"
-#include "core/recipe/overrides.h"
+#include "core/env/saved_env.h"
+#include "core/job/amend.h"
+#include "core/job/rehearsal_protocol.h"
 #include "core/recipe/recipe_file.h"
+#include "spank/explain.h"
 #include "spank/internals.h"
 
 void client_refuse(const char *format, ...)
 {
 	struct arena scratch = { 0 };
 	struct text message = { .arena = &scratch };
-	va_list args;
 
-	va_start(args, format);
-	text_addv(&message, format, args);
-	va_end(args);
+	TEXT_ADD_ARGUMENTS(&message, format);
 	client_say(&scratch, SEVERITY_ERROR, text_string(&message));
 	arena_release(&scratch);
 	exit(1);
@@ -38,9 +36,9 @@ void client_say(struct arena *arena, enum severity severity, const char *message
 
 void client_report(const struct findings *findings)
 {
-	enum severity least = findings_refuse(findings) ? SEVERITY_WARNING : SEVERITY_NOTE;
+	enum severity min = findings_refuse(findings) ? SEVERITY_WARNING : SEVERITY_NOTE;
 
-	for (enum severity severity = 0; severity <= least; severity++)
+	for (enum severity severity = 0; severity <= min; severity++)
 		for (size_t i = 0; i < findings->count; i++)
 			if (findings->items[i].severity == severity)
 				client_say(findings->arena, severity,
@@ -66,10 +64,10 @@ void client_change_environment(const struct variables *changes)
 
 void client_restore_environment(struct arena *arena)
 {
-	if (!getenv(LEDGER_VARIABLE))
+	if (!getenv(SAVED_ENV_VARIABLE))
 		return;
-	struct ledger ledger = ledger_read(arena, (const char *const *)environ);
-	struct variables changes = ledger_changes(arena, &ledger, &(struct variables){ 0 });
+	struct saved_env saved = saved_env_read(arena, (const char *const *)environ);
+	struct variables changes = saved_env_changes(arena, &saved, &(struct variables){ 0 });
 	client_change_environment(&changes);
 }
 
@@ -118,34 +116,59 @@ const char *const *client_exported_environment(struct arena *arena)
 	return exported.items;
 }
 
+static const char *get_option(const struct slurm_options *options, const char *name)
+{
+	return internals_get(options->arena, name);
+}
+
+struct slurm_options client_options(struct arena *arena)
+{
+	return (struct slurm_options){ .arena = arena, .get = get_option };
+}
+
 struct identity client_identity(struct arena *arena, const struct site *site)
 {
-	const struct passwd *user = site->policy_count ? getpwuid(getuid()) : NULL;
-	const char *account = internals_get(arena, "account");
-	const char *qos = internals_get(arena, "qos");
+	struct identity identity = policy_identify(arena, site, NULL);
 
-	return (struct identity){ user ? arena_strdup(arena, user->pw_name) : NULL,
-				  account ? text_lower(arena, account) : NULL,
-				  qos ? text_lower(arena, qos) : NULL };
+	identity.account = internals_get(arena, "account");
+	identity.qos = internals_get(arena, "qos");
+	identity.reservation = internals_get(arena, "reservation");
+	return identity;
 }
 
-const struct site *client_site(struct plugin *plugin)
+const char *client_keep_variable(struct arena *arena, const char *name)
 {
-	struct site *site = arena_alloc(&plugin->arena, 1, sizeof(*site));
-	struct error error;
+	const char *value = getenv(name);
 
-	if (!plugin_load_site(plugin, site, &error))
-		client_refuse("%s", error.message);
-	return site;
+	return value ? arena_strdup(arena, value) : NULL;
 }
 
-static struct frozen starting_plan(struct arena *arena, const char *reference,
-				   const struct catalog *catalog, const char *enclosing)
+const struct site_source *client_site(struct plugin *plugin, bool under_way)
+{
+	struct site_source *source = arena_alloc(&plugin->arena, 1, sizeof(*source));
+	struct findings findings = { .arena = &plugin->arena };
+	struct trust trust = plugin_trust();
+
+	*source = plugin_open_site(plugin);
+	if (under_way)
+		site_source_fall_back(source, plugin->enclosing_site, &trust, &findings);
+	else if (source->problem)
+		client_refuse("the site file cannot be used, so tell your admin: %s",
+			      source->problem);
+	client_report(&findings);
+	return source;
+}
+
+static struct frozen starting_frozen(struct arena *arena, const char *reference,
+				     const struct catalog *catalog, const char *enclosing)
 {
 	bool inherits = !reference || text_equal(reference, "inherit");
 	struct frozen frozen = { 0 };
 	struct error error;
 
+	if (rehearsal_gives_recipe(arena, catalog, reference))
+		client_refuse("--moe-recipe=script works only with sbatch, which has a script; "
+			      "name a recipe, or make one with `smoe import job.sh`");
 	if (inherits && !enclosing)
 		client_refuse("%s", reference ? "--moe-recipe=inherit works only inside a job that "
 						"has a recipe; name one instead"
@@ -157,26 +180,42 @@ static struct frozen starting_plan(struct arena *arena, const char *reference,
 	return frozen;
 }
 
-struct frozen client_plan(struct plugin *plugin, const struct site *site, const char *enclosing)
+enum bind_mode client_bind_mode(const struct plugin *plugin, enum bind_mode mode)
+{
+	struct error error;
+
+	if (plugin->choices.bind && !bind_mode_parse(plugin->choices.bind, &mode, &error))
+		client_refuse("--moe-bind: %s", error.message);
+	return mode;
+}
+
+struct frozen client_frozen(struct plugin *plugin, const struct site *site, const char *enclosing)
 {
 	struct arena *arena = &plugin->arena;
 	const struct choices *choices = &plugin->choices;
 	struct catalog catalog = site_catalog(site, plugin_install(plugin).data_dir, NULL);
-	struct frozen frozen = starting_plan(arena, choices->recipe, &catalog, enclosing);
+	struct frozen frozen = starting_frozen(arena, choices->recipe, &catalog, enclosing);
 	size_t inherited = frozen.recipe->overrides.count;
 	struct error error;
 
-	if (!overrides_apply_texts(arena, &catalog, frozen.recipe, &choices->sets, &error))
+	if (!amend_recipe_texts(arena, &catalog, frozen.recipe, &choices->sets, &error))
 		client_refuse("--moe-set: %s", error.message);
 	for (size_t i = inherited; i < frozen.recipe->overrides.count; i++)
 		if (comma_list_has("gpus,gpus_per_node,spare_nodes",
 				   override_key(arena, frozen.recipe->overrides.items[i])))
 			frozen.nodes = frozen.gpus_per_node = 0;
-	if (!overrides_skip(arena, frozen.recipe, words_join(arena, &choices->skips, ","), &error))
+	if (!amend_skips(arena, frozen.recipe, words_join(arena, &choices->skips, ","), &error))
 		client_refuse("--moe-skip: %s", error.message);
-	if (choices->bind && !bind_mode_parse(choices->bind, &frozen.bind, &error))
-		client_refuse("--moe-bind: %s", error.message);
+	frozen.bind = client_bind_mode(plugin, frozen.bind);
+	explain_recipe(arena, frozen.recipe);
 	return frozen;
+}
+
+/* The first reaches the controller; a lone srun passes only the second to its tasks. */
+static bool store_in_job(spank_t spank, const char *name, const char *variable, const char *text)
+{
+	return spank_job_control_setenv(spank, name, text, 1) == ESPANK_SUCCESS &&
+	       setenv(variable, text, 1) == 0;
 }
 
 void client_freeze(spank_t spank, struct arena *arena, struct frozen *frozen)
@@ -186,8 +225,17 @@ void client_freeze(spank_t spank, struct arena *arena, struct frozen *frozen)
 
 	if (!text)
 		client_refuse("%s", error.message);
-	/* The first reaches the controller; a lone srun passes only the second to its tasks. */
-	if (spank_job_control_setenv(spank, FROZEN_NAME, text, 1) != ESPANK_SUCCESS ||
-	    setenv(FROZEN_VARIABLE, text, 1) != 0)
+	if (!store_in_job(spank, FROZEN_NAME, FROZEN_VARIABLE, text))
 		client_refuse("cannot store the plan in the job");
+}
+
+void client_carry_site(spank_t spank, struct plugin *plugin, const struct site_source *source,
+		       const char *partitions)
+{
+	const char *copy = source->problem
+				   ? plugin->enclosing_site
+				   : site_copy_write(&plugin->arena, &source->site, partitions);
+
+	if (!copy || !store_in_job(spank, SITE_COPY_NAME, SITE_COPY_VARIABLE, copy))
+		unsetenv(SITE_COPY_VARIABLE);
 }

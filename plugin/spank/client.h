@@ -2,9 +2,10 @@
 #ifndef SMOE_CLIENT_H
 #define SMOE_CLIENT_H
 
-#include "core/plan/verdict.h"
+#include "core/job/slurm_options.h"
 #include "core/recipe/frozen.h"
 #include "spank/plugin.h"
+#include "spank/rehearse.h"
 
 /* Prints the message as one of Slurm's errors, and exits with 1. */
 _Noreturn void client_refuse(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -23,31 +24,40 @@ void client_restore_environment(struct arena *arena);
 /* The environment that --export lets through to the tasks. */
 const char *const *client_exported_environment(struct arena *arena);
 
+/* This client's options, from the command line, the environment and #SBATCH lines. */
+struct slurm_options client_options(struct arena *arena);
+
 /* Who is asking, as far as the client can tell. */
 struct identity client_identity(struct arena *arena, const struct site *site);
 
-/* These refuse bad input. `enclosing` is the plan of the job that we run in, or NULL. */
-const struct site *client_site(struct plugin *plugin);
-struct frozen client_plan(struct plugin *plugin, const struct site *site, const char *enclosing);
+/* A copy of a variable's value that outlives changes to the environment, or NULL. */
+const char *client_keep_variable(struct arena *arena, const char *name);
+
+/*
+ * If the site file cannot be used, work that is `under_way` goes on with a warning, and anything
+ * else is refused.
+ */
+const struct site_source *client_site(struct plugin *plugin, bool under_way);
+
+/* --moe-bind, or else `mode`. */
+enum bind_mode client_bind_mode(const struct plugin *plugin, enum bind_mode mode);
+
+/* Refuses bad input. `enclosing` is the plan of the job that we run in, or NULL. */
+struct frozen client_frozen(struct plugin *plugin, const struct site *site, const char *enclosing);
 
 /* Puts the plan where the controller, the job and its tasks will find it. */
 void client_freeze(spank_t spank, struct arena *arena, struct frozen *frozen);
 
+/* Puts a copy of the site's settings beside the plan, for a job on these partitions. */
+void client_carry_site(spank_t spank, struct plugin *plugin, const struct site_source *source,
+		       const char *partitions);
+
 /* submit.c: checks a new allocation, fills in what is unset, and freezes `frozen` into it. */
 struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct site *site,
-			  struct frozen *frozen);
+			  struct frozen *frozen, const struct script_report *script);
 _Noreturn void submit_refuse_heterogeneous(void);
 
-/* geometry.c: Slurm's options as a request, and the other way round. */
-struct request geometry_read(struct arena *arena);
-bool geometry_names_gpus(struct arena *arena);
-
-/* Warns if each rank is to see only its own GPU. */
-void geometry_check_gpu_binding(const struct request *request, long gpus_per_node,
-				struct findings *findings);
-
-/* The options that the verdict calls for and the user left unset; "" is a switch. */
-struct variables geometry_missing(struct arena *arena, const struct request *request,
-				  const struct verdict *verdict);
+/* What the options ask for. By default a successor is as large as the job it inherits from. */
+struct request submit_request(const struct slurm_options *options, const struct frozen *frozen);
 
 #endif

@@ -12,6 +12,9 @@ SPANK_PLUGIN(smoe, 1)
 
 #include "spank/plugin.h"
 
+#define STRING(text) #text
+#define VALUE_OF(macro) STRING(macro)
+
 static struct plugin plugin;
 
 static void read_arguments(int argc, char **argv)
@@ -32,6 +35,8 @@ static void read_arguments(int argc, char **argv)
 
 int slurm_spank_init(spank_t spank, int argc, char **argv)
 {
+	/* `smoe doctor` looks for this string in the file. */
+	slurm_debug("smoe: built for Slurm " VALUE_OF(SLURM_VERSION_NUMBER));
 	read_arguments(argc, argv);
 	options_register(spank, &plugin);
 	if (spank_context() == S_CTX_ALLOCATOR)

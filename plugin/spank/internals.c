@@ -57,6 +57,44 @@ bool internals_set(const char *name, const char *value)
 	return internals_have_options() && slurm.set(slurm.table, name, value, false) == 0;
 }
 
+void internals_reset(const char *name)
+{
+	bool (*reset)(void *table, const char *name) = NULL;
+
+	find(&reset, "slurm_option_reset");
+	if (reset && internals_have_options())
+		reset(slurm.table, name);
+}
+
+bool internals_was_typed(char letter)
+{
+	bool (*set_by_cli)(void *table, int letter) = NULL;
+
+	find(&set_by_cli, "slurm_option_set_by_cli");
+	return set_by_cli && internals_have_options() && set_by_cli(slurm.table, letter);
+}
+
+char *internals_string(char *text)
+{
+	char *(*copy)(const char *text) = NULL;
+
+	find(&copy, "slurm_xstrdup");
+	return copy ? copy(text) : text;
+}
+
+const char *internals_node_address(struct arena *arena, const char *node)
+{
+	char *(*get_address)(const char *node) = NULL;
+
+	find(&get_address, "slurm_conf_get_nodeaddr");
+	void *address = get_address && internals_have_options() ? get_address(node) : NULL;
+	if (!address)
+		return NULL;
+	const char *copy = arena_strdup(arena, address);
+	slurm.release(&address);
+	return copy;
+}
+
 bool internals_may_have_blocks(struct arena *arena)
 {
 	const slurm_conf_t *configuration = dlsym(RTLD_DEFAULT, "slurm_conf");

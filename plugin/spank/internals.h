@@ -21,6 +21,18 @@ const char *internals_get(struct arena *arena, const char *name);
 /* False if this Slurm has no such option, or refuses the value. */
 bool internals_set(const char *name, const char *value);
 
+/* Returns an option to its default. */
+void internals_reset(const char *name);
+
+/* Whether the option with this letter was on the command line, and not just inherited. */
+bool internals_was_typed(char letter);
+
+/* A copy that Slurm may free. */
+char *internals_string(char *text);
+
+/* A node's NodeAddr in this host's slurm.conf; NULL if it has none. */
+const char *internals_node_address(struct arena *arena, const char *node);
+
 /* False if Slurm's configuration has no block topology, without which it ignores a segment. */
 bool internals_may_have_blocks(struct arena *arena);
 

@@ -1,29 +1,26 @@
 /*
  * slurmstepd. node_user_init() can still regain root, so it reads only the admin's files, once for
- * the step. node_task_init() runs in each task after privileges are gone for good: only there is
- * the plan parsed, and only there may we fail, since that drains no node. By then a container
- * plugin may have replaced the task's files and variables, so it works from what was kept.
+ * the step. node_task_init() runs in each task after privileges are gone for good: only there are
+ * the plan and the job's copy of the site parsed, and only there may we fail, since that drains no
+ * node. By then a container plugin may have replaced the task's files and variables, so it works
+ * from what was kept.
  */
 #include <slurm/slurm.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "core/base/hostlist.h"
-#include "core/base/limits.h"
-#include "core/step/task.h"
-#include "spank/landing.h"
+#include "spank/locate.h"
 #include "spank/plugin.h"
-#include "topology/binder.h"
+#include "task/setup.h"
+#include "spank/explain.h"
 
 static struct {
 	bool active;
 	const char *const *environment; /* as the user's step had it */
-	const char *orders;		/* STEP_VARIABLE; NULL for a batch script */
-	struct site site;
-	const char *site_problem;
+	struct step_config config;
+	struct site_source source;
 	struct binder binder;
-
 } node;
 
 static const char *const *job_environment(spank_t spank)
@@ -42,11 +39,6 @@ static unsigned long item(spank_t spank, spank_item_t which)
 	return value;
 }
 
-static bool ordered(const char *word)
-{
-	return comma_list_has(node.orders, word);
-}
-
 static const char *const *copy_environment(struct arena *arena, const char *const *environment)
 {
 	struct words copy = { 0 };
@@ -62,19 +54,24 @@ void node_user_init(spank_t spank, struct plugin *plugin)
 	struct arena *arena = &plugin->arena;
 	const char *const *environment = job_environment(spank);
 	bool batch = item(spank, S_JOB_STEPID) == SLURM_BATCH_SCRIPT;
-	struct error error;
 
 	node.active = environ_get(environment, FROZEN_VARIABLE) ||
-		      (!batch && environ_get(environment, STEP_VARIABLE));
+		      (!batch && environ_get(environment, STEP_CONFIG_VARIABLE));
 	if (!node.active)
 		return;
 	node.environment = copy_environment(arena, environment);
-	node.orders = batch ? NULL : environ_get(node.environment, STEP_VARIABLE);
-	if (!plugin_load_site(plugin, &node.site, &error))
-		node.site_problem = arena_strdup(arena, error.message);
-	if (ordered("ranks") && (ordered("cpus") || ordered("memory")))
-		node.binder = binder_open(arena, plugin_install(plugin).module_dir,
-					  plugin->topology_argument);
+	if (!batch)
+		node.config = step_config_read(arena,
+					       environ_get(node.environment, STEP_CONFIG_VARIABLE));
+	node.source = plugin_open_site(plugin);
+	if (node.config.kind == STEP_HELPER)
+		return;
+	struct trust trust = plugin_trust();
+	node.binder = binder_open_trusted(arena, plugin_install(plugin).module_dir,
+					  plugin->topology_argument, &trust);
+	explain("read %zu CPUs and %zu GPUs from %s", node.binder.machine.cpu_count,
+		node.binder.machine.gpu_count,
+		plugin->topology_argument ? plugin->topology_argument : "this machine");
 }
 
 void node_exit(void)
@@ -92,11 +89,8 @@ static void say(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 static void say(struct arena *arena, const char *format, ...)
 {
 	struct text line = { .arena = arena };
-	va_list args;
 
-	va_start(args, format);
-	text_addv(&line, format, args);
-	va_end(args);
+	TEXT_ADD_ARGUMENTS(&line, format);
 	dprintf(STDERR_FILENO, "smoe: %s\n", text_printable(arena, text_string(&line)));
 }
 
@@ -115,81 +109,43 @@ static void change_environment(spank_t spank, const struct variables *changes)
 		else
 			spank_unsetenv(spank, changes->items[i].name);
 	}
-	spank_unsetenv(spank, STEP_VARIABLE);
+	spank_unsetenv(spank, STEP_CONFIG_VARIABLE);
 }
 
-static void bind_rank(spank_t spank, struct arena *arena, enum bind_mode mode, struct task *task)
+static void report_binding(spank_t spank, struct arena *arena, const struct task *task,
+			   const struct task_setup *setup)
 {
-	struct bind_request request = { .mode = mode,
-					.cpus = ordered("cpus"),
-					.memory = ordered("memory"),
-					.slurm_task = true,
-					.rank = task->rank,
-					.local_rank = task->local_rank,
-					.local_ranks = (long)item(spank, S_JOB_LOCAL_TASK_COUNT),
-					.environment = job_environment(spank) };
-	const char *name = environ_get(request.environment, "SLURMD_NODENAME");
+	const struct findings *findings = &setup->findings;
+	const struct bound *bound = &setup->bound;
+	const char *name = environ_get(job_environment(spank), "SLURMD_NODENAME");
 	const char *where = name ? name : "this node";
-	struct findings findings = findings_for(arena, NULL);
-	struct bound bound = binder_apply(&node.binder, &request, &findings);
 
-	for (size_t i = 0; i < findings.count; i++)
-		say(arena, "%s: rank %ld on %s: %s", severity_names[findings.items[i].severity],
-		    task->rank, where, finding_line(arena, &findings.items[i]));
-	if (ordered("verbose"))
+	for (size_t i = 0; i < findings->count; i++)
+		say(arena, "%s: rank %ld on %s: %s", severity_names[findings->items[i].severity],
+		    task->rank, where, finding_line(arena, &findings->items[i]));
+	if (node.config.verbose && (bound->cpus || bound->memory_nodes))
 		say(arena, "rank %ld on %s: GPU %s, CPUs %s, memory nodes %s", task->rank, where,
-		    bound.gpu ? bound.gpu : "unknown", bound.cpus ? bound.cpus : "unchanged",
-		    bound.memory_nodes ? bound.memory_nodes : "unchanged");
-	task->cpus = bound.cpus;
-	if (devices_are_per_task(&(struct device_view){
-		    .visible = environ_get(request.environment, "CUDA_VISIBLE_DEVICES"),
-		    .local_ranks = request.local_ranks }))
-		task->local_rank = 0;
+		    bound->gpu ? bound->gpu : "unknown", bound->cpus ? bound->cpus : "unchanged",
+		    bound->memory_nodes ? bound->memory_nodes : "unchanged");
 }
 
 static struct task describe_task(spank_t spank)
 {
-	struct task task = { .rank = (long)item(spank, S_TASK_GLOBAL_ID),
-			     .ranks = (long)item(spank, S_JOB_TOTAL_TASK_COUNT),
-			     .local_rank = (long)item(spank, S_TASK_ID),
-			     .nodes = (long)item(spank, S_JOB_NNODES),
-			     .node_list = kept("SLURM_STEP_NODELIST"),
-			     .job_id = item(spank, S_JOB_ID),
-			     .step_id = item(spank, S_JOB_STEPID) };
-
-	for (enum step_kind kind = 0; kind < STEP_KIND_COUNT; kind++)
-		if (ordered(step_kind_names[kind]))
-			task.kind = kind;
-	return task;
-}
-
-static struct plan plan_at(struct step step, long nodes, long gpus_per_node)
-{
-	step.size = (struct step_size){ nodes, nodes * gpus_per_node, gpus_per_node, false };
-	return step_plan(&step);
-}
-
-/* At the step's own size if its ranks fill the layout, else at the whole job's. */
-static struct plan plan_for(const struct frozen *frozen, const struct task *task,
-			    const char *partition)
-{
-	const char *stated = node.orders ? strstr(node.orders, "gpus=") : NULL;
-	long gpus = number_or(stated ? text_after(stated, "gpus=") : kept("SLURM_GPUS_ON_NODE"), 1,
-			      LIMIT_GPUS_PER_NODE, 0);
-	struct step step = { .frozen = frozen, .site = &node.site, .partition = partition };
-	struct plan own = plan_at(step, task->nodes, gpus);
-
-	if (task->kind != STEP_HELPER && own.dp && own.edp)
-		return own;
-	return plan_at(step, number_or(kept("SLURM_JOB_NUM_NODES"), 1, LIMIT_GPUS, frozen->nodes),
-		       frozen->gpus_per_node ? frozen->gpus_per_node : gpus);
+	return (struct task){ .rank = (long)item(spank, S_TASK_GLOBAL_ID),
+			      .ranks = (long)item(spank, S_JOB_TOTAL_TASK_COUNT),
+			      .local_rank = (long)item(spank, S_TASK_ID),
+			      .local_ranks = (long)item(spank, S_JOB_LOCAL_TASK_COUNT),
+			      .nodes = (long)item(spank, S_JOB_NNODES),
+			      .node_list = kept("SLURM_STEP_NODELIST"),
+			      .job_id = item(spank, S_JOB_ID),
+			      .step_id = item(spank, S_JOB_STEPID) };
 }
 
 static void print_record(struct arena *arena, const struct frozen *frozen, const struct plan *plan,
-			 const struct env *env, const struct partition *partition)
+			 const struct env *env)
 {
 	struct words domains =
-		landing_domains(arena, plan, partition, kept("SLURM_TOPOLOGY_ADDR_PATTERN"));
+		locate_domains(arena, plan, &node.source.site, kept("SLURM_JOB_PARTITION"));
 	const char *list = kept("SLURM_JOB_NODELIST");
 	struct words nodes = { 0 };
 	struct error error;
@@ -211,31 +167,27 @@ static void correct_task_count(spank_t spank, struct arena *arena)
 	spank_setenv(spank, "SLURM_NPROCS", tasks, 1);
 }
 
-/* What `smoe exec` needs in order to treat the ranks that a launcher forks as we would. */
-static void add_exec_variables(struct plugin *plugin, struct variables *variables)
+/* Each node tells its own log. The user hears it once: from srun, or else from the first task. */
+static void fall_back_on_copy(spank_t spank, struct arena *arena)
 {
-	const struct variable wanted[] = {
-		{ "SMOE_SITE", node.site.path, NULL },
-		{ TOPOLOGY_VARIABLE, plugin->topology_argument, NULL },
-		{ "SMOE_USER_BOUND",
-		  ordered("cpus")     ? ordered("memory") ? NULL : "memory"
-		  : ordered("memory") ? "cpus"
-				      : "cpus,memory",
-		  NULL },
-	};
+	struct findings findings = { .arena = arena };
 
-	for (size_t i = 0; i < COUNT_OF(wanted); i++)
-		if (wanted[i].value)
-			variables_put(&plugin->arena, variables, wanted[i]);
+	site_source_fall_back(&node.source, kept(SITE_COPY_VARIABLE), NULL, &findings);
+	if (!findings.count)
+		return;
+	const char *line = finding_line(arena, &findings.items[0]);
+	if (!item(spank, S_TASK_ID))
+		slurm_info("smoe: job %lu: %s", item(spank, S_JOB_ID), line);
+	if (!item(spank, S_TASK_GLOBAL_ID) && !node.config.site_warned)
+		say(arena, "warning: %s", line);
 }
 
-static struct variables locked_variables(struct arena *arena, const struct partition *partition)
+/* The file may have been edited while the job waited, and its steps must not go back on that. */
+static void renew_copy(spank_t spank, struct arena *arena, const char *partition)
 {
-	struct variables locked = variables_copy(arena, &node.site.locked_env);
-
-	for (size_t i = 0; i < partition->locked_env.count; i++)
-		variables_put(arena, &locked, partition->locked_env.items[i]);
-	return locked;
+	if (node.source.site.path && !node.source.problem)
+		spank_setenv(spank, SITE_COPY_VARIABLE,
+			     site_copy_write(arena, &node.source.site, partition), 1);
 }
 
 void node_task_init(spank_t spank, struct plugin *plugin)
@@ -246,35 +198,48 @@ void node_task_init(spank_t spank, struct plugin *plugin)
 
 	if (!node.active)
 		return;
-	if (ordered("refused"))
+	if (node.config.refused)
 		_exit(1);
-	if (node.site_problem)
-		fail_task(arena, node.site_problem);
+	fall_back_on_copy(spank, arena);
+	const struct site *site = &node.source.site;
 	const char *partition_name = kept("SLURM_JOB_PARTITION");
-	const struct partition *partition = site_partition(&node.site, partition_name);
-	if (ordered("off") || !kept(FROZEN_VARIABLE)) {
-		struct variables locked = locked_variables(arena, partition);
+	const struct partition *partition = site_partition(site, partition_name);
+	if (node.config.off || !kept(FROZEN_VARIABLE)) {
+		struct variables locked = site_locked_env(arena, site, partition);
 		change_environment(spank, &locked);
+		spank_unsetenv(spank, SITE_COPY_VARIABLE);
 		return;
 	}
 	if (!frozen_read(arena, kept(FROZEN_VARIABLE), &frozen, &error))
 		fail_task(arena, error.message);
 
-	struct task task = describe_task(spank);
-	struct plan plan = plan_for(&frozen, &task, partition_name);
-	struct env env = env_resolve(arena, &plan, &node.site, partition, node.environment);
-	struct ledger ledger = ledger_read(arena, node.environment);
-	if (task.step_id == SLURM_BATCH_SCRIPT)
-		print_record(arena, &frozen, &plan, &env, partition);
-	if (task.step_id == SLURM_BATCH_SCRIPT && frozen.filled_tasks)
+	struct task_context context = { .frozen = &frozen,
+					.site = site,
+					.site_unusable = node.source.problem != NULL,
+					.partition = partition_name,
+					.config = node.config,
+					.task = describe_task(spank),
+					.parent = PARENT_SLURM,
+					.binder = &node.binder,
+					.topology_file = plugin->topology_argument,
+					.user_environment = node.environment,
+					.environment = job_environment(spank),
+					.whole_step_gpus = kept("SLURM_STEP_GPUS") };
+	bool batch = context.task.step_id == SLURM_BATCH_SCRIPT;
+	if (batch || context.task.step_id == SLURM_INTERACTIVE_STEP)
+		context.parent = PARENT_OTHER;
+	if (task_is_idle(&context)) {
+		explain("task %ld ends at once, since its node is a spare", context.task.rank);
+		_exit(0);
+	}
+	struct task_setup setup = task_set_up(arena, &context);
+	explain_task(arena, &context, &setup);
+	if (batch) {
+		print_record(arena, &frozen, &setup.plan, &setup.env);
+		renew_copy(spank, arena, partition_name);
+	}
+	if (batch && frozen.filled_tasks)
 		correct_task_count(spank, arena);
-	if (task.kind == STEP_RANKS)
-		bind_rank(spank, arena, frozen.bind, &task);
-
-	struct variables wanted = task_plan_variables(arena, &plan, &env);
-	task_add_rank_variables(arena, &task, &ledger, &wanted);
-	if (task.kind == STEP_LAUNCHER)
-		add_exec_variables(plugin, &wanted);
-	struct variables changes = ledger_changes(arena, &ledger, &wanted);
-	change_environment(spank, &changes);
+	report_binding(spank, arena, &context.task, &setup);
+	change_environment(spank, &setup.changes);
 }

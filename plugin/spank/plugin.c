@@ -1,22 +1,25 @@
 #include "spank/plugin.h"
 
 #include "spank/internals.h"
+#include "spank/explain.h"
 
 struct install plugin_install(struct plugin *plugin)
 {
 	return install_locate(&plugin->arena, INSTALL_PLUGIN);
 }
 
-const char *plugin_site_path(struct plugin *plugin)
+struct trust plugin_trust(void)
 {
-	return plugin->site_argument ? plugin->site_argument : plugin_install(plugin).site_file;
+	return (struct trust){ internals_slurm_user() };
 }
 
-bool plugin_load_site(struct plugin *plugin, struct site *site, struct error *error)
+struct site_source plugin_open_site(struct plugin *plugin)
 {
-	struct trust trust = { internals_slurm_user() };
+	struct trust trust = plugin_trust();
+	const char *path =
+		plugin->site_argument ? plugin->site_argument : plugin_install(plugin).site_file;
+	struct site_source source = site_source_open(&plugin->arena, path, &trust);
 
-	return site_load_optional(&plugin->arena, plugin_site_path(plugin), &trust, site, error) ||
-	       error_set(error, "the site file cannot be used, so tell your admin: %s",
-			 error->message);
+	explain("%s the site file %s", source.site.path ? "read" : "going without", path);
+	return source;
 }

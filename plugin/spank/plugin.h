@@ -5,20 +5,15 @@
 #include <slurm/spank.h>
 
 #include "core/base/install.h"
-#include "core/site/site.h"
-
-/*
- * How srun tells the nodes what it decided: a step kind, "off" or "refused", then any of
- * "cpus", "memory" and "verbose", with commas between. Only names that start with SLURM_ survive
- * every --export mode. Nodes only look words up in it, so it is safe to read as root.
- */
-#define STEP_VARIABLE "SLURM_SMOE_STEP"
+#include "core/step/site_source.h"
+#include "core/step/step_config.h"
 
 /* The user's --moe options, as typed. */
 struct choices {
 	const char *recipe;
 	struct words sets; /* --moe-deterministic among them */
 	const char *bind;
+	const char *rehearse; /* which by itself asks for nothing */
 	struct words skips;
 };
 
@@ -27,6 +22,7 @@ struct plugin {
 	const char *site_argument; /* from plugstack.conf; NULL if not given */
 	const char *topology_argument;
 	struct choices choices;
+	const char *enclosing_site; /* in a client, the site's copy in the job that it runs in */
 };
 
 /* options.c: registers the options, whose values then arrive in plugin->choices. */
@@ -36,12 +32,26 @@ bool options_given(const struct choices *choices);
 /* Drops the options that an enclosing job would pass on as if they had been typed again. */
 void options_forget_inherited(void);
 
+/* Keeps every option from reaching the job, which then is one without a recipe. */
+void options_withdraw(spank_t spank, struct arena *arena);
+
+/* Has sbatch take SBATCH_MOE_RECIPE and SBATCH_MOE_SET as it takes its own variables. */
+void options_adopt_variables(struct plugin *plugin);
+
+/*
+ * After sbatch has parsed its options. Returns the names of those two variables that count for this
+ * job. SBATCH_MOE_SET alone asks for nothing, so a job without a recipe is rid of it.
+ */
+struct words options_settle_variables(spank_t spank, struct plugin *plugin);
+
 /* plugin.c */
 struct install plugin_install(struct plugin *plugin);
-const char *plugin_site_path(struct plugin *plugin);
 
-/* Refuses a site file that other users could replace. A missing one is a site without settings. */
-bool plugin_load_site(struct plugin *plugin, struct site *site, struct error *error);
+/* Who besides root may own the files that the plugin reads. */
+struct trust plugin_trust(void);
+
+/* A site file that other users could replace is a problem. A missing one has no settings. */
+struct site_source plugin_open_site(struct plugin *plugin);
 
 /* allocator.c: sbatch and salloc. */
 void allocator_init(struct plugin *plugin);

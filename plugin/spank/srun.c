@@ -5,23 +5,26 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/base/hostlist.h"
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/step/task.h"
 #include "spank/client.h"
+#include "spank/explain.h"
 #include "spank/internals.h"
-#include "spank/landing.h"
+#include "spank/locate.h"
 
 #define GPUS_VARIABLE "SLURM_GPUS_PER_NODE"
 
-static const char *enclosing_plan;
+static const char *enclosing_frozen;
 static const char *withheld_gpus;
+static const char *reported_binding; /* Slurm's, of the task that this srun runs in */
+static const char *reported_cpus;
 static int components;
 
 /* Set by srun_post_opt() if this step has a plan. */
 static struct frozen frozen;
 static const struct site *site;
+static bool site_warned;
 static bool allocates;
 
 static long from_environment(const char *name)
@@ -51,10 +54,16 @@ void srun_init(struct plugin *plugin)
 	struct frozen enclosing;
 	struct error error;
 
-	unsetenv(STEP_VARIABLE);
+	unsetenv(STEP_CONFIG_VARIABLE);
+	/* srun soon overwrites these with its own option. */
+	if (getenv("SLURM_CPU_BIND_TYPE")) {
+		reported_binding = client_keep_variable(&plugin->arena, "SLURM_CPU_BIND");
+		reported_cpus = client_keep_variable(&plugin->arena, "SLURM_CPU_BIND_LIST");
+	}
+	plugin->enclosing_site = client_keep_variable(&plugin->arena, SITE_COPY_VARIABLE);
 	if (!plan)
 		return;
-	enclosing_plan = arena_strdup(&plugin->arena, plan);
+	enclosing_frozen = arena_strdup(&plugin->arena, plan);
 	options_forget_inherited();
 	if (frozen_read(&plugin->arena, plan, &enclosing, &error))
 		withhold_filled_options(&plugin->arena, &enclosing);
@@ -62,12 +71,12 @@ void srun_init(struct plugin *plugin)
 
 static void turn_off(spank_t spank, struct arena *arena)
 {
-	if (!enclosing_plan)
+	if (!enclosing_frozen)
 		return;
 	client_restore_environment(arena);
 	spank_job_control_unsetenv(spank, FROZEN_NAME);
 	unsetenv(FROZEN_VARIABLE);
-	setenv(STEP_VARIABLE, "off", 1);
+	setenv(STEP_CONFIG_VARIABLE, STEP_CONFIG_OFF, 1);
 }
 
 /* A step with a recipe of its own still runs on the enclosing job's nodes. */
@@ -76,7 +85,7 @@ static void keep_job_size(struct arena *arena)
 	struct frozen enclosing;
 	struct error error;
 
-	if (enclosing_plan && frozen_read(arena, enclosing_plan, &enclosing, &error)) {
+	if (enclosing_frozen && frozen_read(arena, enclosing_frozen, &enclosing, &error)) {
 		frozen.nodes = enclosing.nodes;
 		frozen.gpus_per_node = enclosing.gpus_per_node;
 	}
@@ -88,33 +97,39 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 	const struct choices *choices = &plugin->choices;
 
 	components++;
-	if (withheld_gpus && !geometry_names_gpus(arena))
+	struct slurm_options options = client_options(arena);
+	if (withheld_gpus && !slurm_options_name_gpus(&options))
 		setenv(GPUS_VARIABLE, withheld_gpus, 0);
 	if (text_equal(choices->recipe, "none")) {
 		turn_off(spank, arena);
 		return;
 	}
-	if (!options_given(choices) && !enclosing_plan)
+	if (!options_given(choices) && !enclosing_frozen)
 		return;
 	allocates = !getenv("SLURM_JOB_ID") && !internals_get(arena, "jobid");
 	if (options_given(choices) && (components > 1 || getenv("SLURM_HET_SIZE")))
 		submit_refuse_heterogeneous();
 	if (components > 1)
 		return;
-	if (allocates && !choices->recipe && enclosing_plan) {
+	if (allocates && !choices->recipe && enclosing_frozen) {
 		client_warn_of_nested_job(arena);
 		turn_off(spank, arena);
-		unsetenv(STEP_VARIABLE);
+		unsetenv(STEP_CONFIG_VARIABLE);
+		unsetenv(SITE_COPY_VARIABLE);
 		return;
 	}
 	client_restore_environment(arena);
-	site = client_site(plugin);
-	frozen = client_plan(plugin, site, enclosing_plan);
+	const struct site_source *source = client_site(plugin, enclosing_frozen || !allocates);
+	site = &source->site;
+	site_warned = source->problem != NULL;
+	frozen = client_frozen(plugin, site, enclosing_frozen);
 	if (allocates) {
-		submit_job(spank, plugin, site, &frozen);
+		submit_job(spank, plugin, site, &frozen, &(struct script_report){ 0 });
+		client_carry_site(spank, plugin, source, internals_get(arena, "partition"));
 	} else if (options_given(choices)) {
 		keep_job_size(arena);
 		client_freeze(spank, arena, &frozen);
+		client_carry_site(spank, plugin, source, getenv("SLURM_JOB_PARTITION"));
 	}
 }
 
@@ -145,99 +160,153 @@ static struct step describe_step(spank_t spank, struct plugin *plugin,
 	step.size.irregular = components > 1 || (per_node && strchr(per_node, ',')) ||
 			      internals_get(arena, "interactive");
 	step.size.gpus_per_node = step_gpus_per_node(&step, request, (const char *const *)environ);
+	step.job_nodes = first_of(frozen.nodes, from_environment("SLURM_JOB_NUM_NODES"));
+	step.heterogeneous = components > 1;
+	/* A first srun's options are the job's, in which the spares are counted. */
+	step.own_size = !allocates && (internals_was_typed('N') || internals_was_typed('n') ||
+				       internals_was_typed('w'));
+	step.one_per_node = request->tasks_per_node == 1 && !internals_was_typed('n');
 	return step;
 }
 
 /* Advice only: the controller never sees a step's options. */
 static void hold_to_policy(struct arena *arena, const struct step *step, struct findings *findings)
 {
-	long nodes = number_max(from_environment("SLURM_JOB_NUM_NODES"), step->size.nodes);
-	struct applicant applicant = { .recipe = frozen.recipe,
-				       .identity = client_identity(arena, site),
-				       .partition = step->partition,
-				       .gpus = nodes * number_max(frozen.gpus_per_node,
-								  step->size.gpus_per_node) };
+	struct request job = {
+		.nodes = number_max(from_environment("SLURM_JOB_NUM_NODES"), step->size.nodes),
+		.gpus_per_node = number_max(frozen.gpus_per_node, step->size.gpus_per_node)
+	};
+	struct policy_subject subject = { .recipe = frozen.recipe,
+					  .identity = client_identity(arena, site),
+					  .partition = step->partition,
+					  .gpus = request_max_gpus(&job, job.gpus_per_node) };
 
-	applicant.identity.account = getenv("SLURM_JOB_ACCOUNT");
-	applicant.identity.qos = getenv("SLURM_JOB_QOS");
-	policy_judge(site, &applicant, findings);
+	subject.identity.account = getenv("SLURM_JOB_ACCOUNT");
+	subject.identity.qos = getenv("SLURM_JOB_QOS");
+	subject.identity.reservation = getenv("SLURM_JOB_RESERVATION");
+	policy_judge(site, &subject, findings);
 }
 
-/* Checks where the ranks landed. Returns the racks, or NULL if none are known. */
-static const struct racks *check_racks(spank_t spank, struct arena *arena, const struct step *step,
-				       struct step_verdict *verdict, bool for_record)
+/* Where the step's tasks are. */
+struct task_spread {
+	struct words nodes;
+	const long *node_of_task; /* NULL if Slurm does not say */
+};
+
+static struct task_spread find_tasks(spank_t spank, struct arena *arena, const struct step *step)
 {
-	bool judged = verdict->kind != STEP_HELPER && verdict->layout_holds &&
-		      !step->invocation.harmless && racks_matter(&verdict->plan);
-	struct words nodes = { 0 };
+	struct task_spread spread = { 0 };
 	uint32_t job_id = 0;
 	uint32_t step_id = 0;
 
-	if (!judged && !for_record)
-		return NULL;
-	struct words domains =
-		landing_domains(arena, &verdict->plan, site_partition(site, step->partition),
-				getenv("SLURM_TOPOLOGY_ADDR_PATTERN"));
 	spank_get_item(spank, S_JOB_ID, &job_id);
 	spank_get_item(spank, S_JOB_STEPID, &step_id);
-	const long *node_of_task =
-		domains.count ? landing_of_step(arena, job_id, step_id, step->size.tasks, &nodes)
-			      : NULL;
-	if (!node_of_task)
+	spread.node_of_task =
+		locate_tasks_of_step(arena, job_id, step_id, step->size.tasks, &spread.nodes);
+	return spread;
+}
+
+/* Checks where the ranks are. Returns the racks, or NULL if none are known. */
+static const struct racks *check_racks(struct arena *arena, const struct step *step,
+				       const struct task_spread *spread,
+				       struct step_verdict *verdict)
+{
+	bool judged = step_needs_racks(step, verdict);
+
+	/* A first srun prints the racks in its record. */
+	if (!spread->node_of_task || (!judged && !allocates))
 		return NULL;
+	struct words domains = locate_domains(arena, &verdict->plan, site, step->partition);
 	struct racks *racks = arena_alloc(arena, 1, sizeof(*racks));
-	*racks = racks_locate(arena, &nodes, &domains);
+
+	*racks = racks_locate(arena, &spread->nodes, &domains);
+	explain("the step's racks, which %s checked: %s", judged ? "are" : "need not be",
+		racks_describe(arena, racks));
 	if (judged)
-		step_judge_racks(step, racks, node_of_task, verdict);
-	return racks;
+		step_judge_racks(step, racks, spread->node_of_task, verdict);
+	return domains.count ? racks : NULL;
+}
+
+/*
+ * Whether --cpu-bind came from the task that this srun runs in, where Slurm reports that task's
+ * binding in the variable that srun reads the option from. Of masks, srun keeps only the
+ * digits.
+ */
+static bool is_inherited_binding(struct arena *arena, const char *value)
+{
+	struct words masks = words_split(arena, reported_cpus, ",");
+
+	for (size_t i = 0; i < masks.count; i++)
+		if (text_after(masks.items[i], "0x"))
+			masks.items[i] = text_after(masks.items[i], "0x");
+	return *value && (text_equal(value, reported_binding) ||
+			  text_equal(value, words_join(arena, &masks, ",")));
 }
 
 /* Whether the option asks for a binding, and not just for a report of it. */
 static bool binds_itself(struct arena *arena, const char *option, bool *verbose)
 {
-	struct words parts = words_split(arena, internals_get(arena, option), ",");
-	bool binds = false;
+	const char *value = internals_get(arena, option);
+	struct words parts = words_split(arena, value, ",");
+	/* Slurm keeps no text for --cpu-bind=none. */
+	bool binds = value && !parts.count;
 
+	if (value && text_equal(option, "cpu-bind") && is_inherited_binding(arena, value))
+		return false;
 	for (size_t i = 0; i < parts.count; i++) {
 		*verbose |= comma_list_has("v,verbose", parts.items[i]);
-		binds |= !comma_list_has("v,verbose,q,quiet", parts.items[i]);
+		binds |= !comma_list_has("v,verbose,q,quiet,sort,nosort", parts.items[i]);
 	}
 	return binds;
 }
 
-static void instruct_nodes(struct arena *arena, const struct step *step, enum step_kind kind)
+static void instruct_nodes(struct arena *arena, const struct step *step,
+			   const struct step_verdict *verdict, const struct task_spread *spread)
 {
-	bool verbose = false;
-	bool binds = frozen.bind != BIND_NONE;
-	bool cpus = !binds_itself(arena, "cpu-bind", &verbose) && binds;
-	bool memory = !binds_itself(arena, "mem-bind", &verbose) && binds;
+	struct step_config config = step_config_for(step, verdict);
 
-	setenv(STEP_VARIABLE,
-	       text_format(arena, "%s%s%s%s,gpus=%ld", step_kind_names[kind], cpus ? ",cpus" : "",
-			   memory ? ",memory" : "", verbose ? ",verbose" : "",
-			   step->size.gpus_per_node),
-	       1);
-	/* The other ranks would wait for a dead one until the time limit. Spares are there to
-	 * outlive it. */
-	if (kind != STEP_HELPER && !step->invocation.harmless &&
-	    !recipe_number(frozen.recipe, KEY_SPARE_NODES) &&
-	    !internals_get(arena, "kill-on-bad-exit"))
+	config.site_warned = site_warned;
+	config.cpus = !binds_itself(arena, "cpu-bind", &config.verbose);
+	config.memory = !binds_itself(arena, "mem-bind", &config.verbose);
+	if (spread->node_of_task && verdict->kind != STEP_HELPER)
+		config.master = locate_address(arena, spread->nodes.items[spread->node_of_task[0]]);
+	/* Later releases tell the tasks themselves, in SLURM_TRES_BIND. */
+	const char *gpu_bind = internals_get(arena, "gpu-bind");
+	if (gpu_bind && !getenv("SLURM_TRES_BIND"))
+		setenv("SLURM_GPU_BIND", gpu_bind, 1);
+	setenv(STEP_CONFIG_VARIABLE, step_config_write(arena, &config), 1);
+	explain("the master is %s; CPUs are bound by %s, and memory by %s",
+		config.master ? config.master : "not needed or unknown",
+		config.cpus ? "smoe" : "--cpu-bind", config.memory ? "smoe" : "--mem-bind");
+	if (step_ends_with_any_task(step) && !internals_get(arena, "kill-on-bad-exit"))
 		internals_set("kill-on-bad-exit", "1");
 }
 
 /*
  * The step exists by now, and if srun exited here the controller would keep it, and its CPUs, until
  * the job ends. So the tasks are launched only to exit at once, and srun's report of each is muted.
+ * A node without the plugin would run the command regardless, so that is replaced too.
  */
-static void refuse_step(void)
+static void refuse_step(spank_t spank)
 {
+	static char nothing[] = "/bin/false";
 	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	char **argv = NULL;
+	int argc = 0;
 
-	setenv(STEP_VARIABLE, "refused", 1);
+	spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
+	for (int i = 0; i < argc && argv[i]; i++)
+		argv[i] = internals_string(nothing);
+	setenv(STEP_CONFIG_VARIABLE, STEP_CONFIG_REFUSED, 1);
 	if (nowhere >= 0) {
 		dup2(nowhere, STDERR_FILENO);
 		close(nowhere);
 	}
+}
+
+static bool is_about_variables(const struct finding *finding)
+{
+	return finding->row->about_variables;
 }
 
 void srun_before_launch(spank_t spank, struct plugin *plugin)
@@ -246,21 +315,27 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 
 	if (!frozen.recipe)
 		return;
-	struct request request = geometry_read(arena);
+	struct slurm_options options = client_options(arena);
+	struct request request = slurm_options_request(&options);
 	/* An inherited --gpus is the whole job's total, and says nothing of this step. */
 	if (allocates || request.gpus == from_environment("SLURM_GPUS"))
 		request.gpus = 0;
 	struct step step = describe_step(spank, plugin, &request);
 	struct step_verdict verdict = step_judge(arena, &step);
+	explain_step(arena, &step, &verdict);
 	/* A first srun had its variables judged a moment ago, at submit. */
 	if (allocates)
-		findings_drop(&verdict.findings, "env-");
+		findings_drop(&verdict.findings, is_about_variables);
 	if (step.own_options)
 		hold_to_policy(arena, &step, &verdict.findings);
 	if (!allocates && verdict.kind == STEP_RANKS)
-		geometry_check_gpu_binding(&request, step.size.gpus_per_node, &verdict.findings);
+		slurm_options_check_gpu_binding(&options, step.size.gpus_per_node,
+						&verdict.findings);
 
-	const struct racks *racks = check_racks(spank, arena, &step, &verdict, allocates);
+	struct task_spread spread = { 0 };
+	if (verdict.kind != STEP_HELPER || allocates)
+		spread = find_tasks(spank, arena, &step);
+	const struct racks *racks = check_racks(arena, &step, &spread, &verdict);
 	if (allocates && !internals_get(arena, "quiet")) {
 		struct words lines =
 			task_record(arena, &frozen, &verdict.plan, &verdict.env, racks);
@@ -269,7 +344,7 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 	}
 	client_report(&verdict.findings);
 	if (findings_refuse(&verdict.findings))
-		refuse_step();
+		refuse_step(spank);
 	else
-		instruct_nodes(arena, &step, verdict.kind);
+		instruct_nodes(arena, &step, &verdict, &spread);
 }

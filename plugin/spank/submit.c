@@ -1,10 +1,11 @@
 /* A new allocation with a recipe, from sbatch, salloc or a first srun. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "core/base/number.h"
-#include "core/plan/fixes.h"
-#include "core/plan/segment.h"
+#include "core/job/advice.h"
+#include "core/job/rehearsal_protocol.h"
 #include "spank/client.h"
+#include "spank/explain.h"
 #include "spank/internals.h"
 
 void submit_refuse_heterogeneous(void)
@@ -53,10 +54,10 @@ static const char *fix_options(struct arena *arena, const struct request *asked,
 	return words_join(arena, &options, " ");
 }
 
-static _Noreturn void refuse(struct arena *arena, const struct job *job,
-			     const struct verdict *verdict)
+/* The findings, and the ways out of those that have some. */
+static void report(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
-	struct fixes fixes = fixes_find(arena, job, verdict);
+	struct fixes fixes = advice_give(arena, job, verdict);
 	struct words ways = { 0 };
 
 	client_report(&verdict->findings);
@@ -64,8 +65,9 @@ static _Noreturn void refuse(struct arena *arena, const struct job *job,
 		words_add(arena, &ways,
 			  fix_options(arena, &job->request, verdict, &fixes.items[i]));
 	if (ways.count)
-		client_refuse("try %s", words_join(arena, &ways, " or "));
-	exit(1);
+		client_say(arena,
+			   findings_refuse(&verdict->findings) ? SEVERITY_ERROR : SEVERITY_WARNING,
+			   text_format(arena, "try %s", words_join(arena, &ways, " or ")));
 }
 
 static const char *as_options(struct arena *arena, const struct variables *options)
@@ -91,13 +93,7 @@ static void fill_segment(struct variables *missing, struct verdict *verdict)
 	} else if (internals_may_have_blocks(verdict->findings.arena)) {
 		return;
 	}
-	findings_drop(&verdict->findings, "segment-choice");
-	if (segment_unit(&verdict->plan) > 1)
-		findings_add(
-			&verdict->findings, "segment-unsupported",
-			"this Slurm has no %s, so nothing holds each group of %ld nodes in one "
-			"rack, and the step may be refused; --nodelist can choose the nodes",
-			lack, segment_unit(&verdict->plan));
+	slurm_options_lack_segments(lack, verdict);
 }
 
 static void fill(struct arena *arena, const struct variables *missing, const struct size *size)
@@ -109,15 +105,21 @@ static void fill(struct arena *arena, const struct variables *missing, const str
 			client_refuse("Slurm does not take --%s=%s; give that option yourself",
 				      option->name, option->value);
 	}
+	/* To srun, --exclusive also means --exact, which would leave each task one CPU of the node.
+	 */
+	if (!internals_get(arena, "exact") && !internals_get(arena, "cpus-per-task") &&
+	    !internals_get(arena, "cpus-per-gpu"))
+		internals_reset("exact");
 	/* The clients worked this variable out before we filled its option. */
 	if (variables_find(missing, "ntasks-per-node"))
 		setenv("SLURM_NTASKS_PER_NODE", text_format(arena, "%ld", size->tasks_per_node), 1);
 }
 
 /* Without the option table we know neither what was asked for nor how to change it. */
-static void advise(struct arena *arena, const struct job *job, const struct verdict *verdict)
+static void advise(const struct slurm_options *options, struct verdict *verdict)
 {
-	struct variables missing = geometry_missing(arena, &job->request, verdict);
+	struct variables missing = slurm_options_missing(options, verdict);
+	struct arena *arena = options->arena;
 
 	client_say(
 		arena, SEVERITY_WARNING,
@@ -127,43 +129,92 @@ static void advise(struct arena *arena, const struct job *job, const struct verd
 			    verdict->size.nodes ? as_options(arena, &missing) : " them yourself"));
 }
 
+/* Without a rehearsal, only the script's text can say. */
+static bool is_for_another_trainer(struct arena *arena, const struct script_report *script)
+{
+	const char *text = script->script.text;
+
+	if (script->saw_trainer || !text)
+		return script->other_trainer;
+	struct invocation invocation = command_inspect_script(arena, text);
+	return (invocation.other_trainer || strstr(text, "SMOE_BRIDGE_ARGS")) &&
+	       !invocation.start_count && !strstr(text, "SMOE_MEGATRON_ARGS");
+}
+
+static void read_wrapped_command(struct arena *arena, struct job *job)
+{
+	const char *wrapped = internals_get(arena, "wrap");
+
+	if (!wrapped)
+		return;
+	struct invocation *command = arena_alloc(arena, 1, sizeof(*command));
+	*command = command_inspect_script(arena, wrapped);
+	command->resized |= !command->has_srun;
+	job->command = command;
+}
+
+struct request submit_request(const struct slurm_options *options, const struct frozen *frozen)
+{
+	struct request request = slurm_options_request(options);
+
+	if (!request.nodes && !request.tasks && !request.gpus && !request.listed_nodes)
+		request.nodes = frozen->nodes;
+	if (!slurm_options_name_gpus(options))
+		request.gpus_per_node = frozen->gpus_per_node;
+	return request;
+}
+
 struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct site *site,
-			  struct frozen *frozen)
+			  struct frozen *frozen, const struct script_report *script)
 {
 	struct arena *arena = &plugin->arena;
+	struct slurm_options options = client_options(arena);
 	struct job job = { .recipe = frozen->recipe,
 			   .site = site,
 			   .partitions = internals_get(arena, "partition"),
 			   .identity = client_identity(arena, site),
-			   .request = geometry_read(arena),
+			   .request = submit_request(&options, frozen),
+			   .other_trainer = script->other_trainer,
+			   .flags_rehearsed = script->plan != NULL,
 			   .environment = client_exported_environment(arena) };
-	struct request asked = job.request;
 	struct verdict verdict;
 
-	/* A successor is as large as the job that it inherits from, unless it says otherwise. */
-	if (!asked.nodes && !asked.tasks && !asked.gpus && !asked.listed_nodes)
-		job.request.nodes = frozen->nodes;
-	if (!geometry_names_gpus(arena))
-		job.request.gpus_per_node = frozen->gpus_per_node;
+	job.request.tasks_per_node = first_of(job.request.tasks_per_node, script->tasks_per_node);
+	if (!script->saw_trainer)
+		read_wrapped_command(arena, &job);
 	bool ok = verdict_reach(arena, &job, &verdict);
+	if (!ok && !job.other_trainer && is_for_another_trainer(arena, script)) {
+		job.other_trainer = true;
+		ok = verdict_reach(arena, &job, &verdict);
+	}
+	explain_plan(arena, "the job", &verdict.plan, &verdict.env);
 	*frozen = (struct frozen){ .recipe = frozen->recipe, .bind = frozen->bind };
 	if (!internals_have_options()) {
-		advise(arena, &job, &verdict);
+		rehearse_report(arena, script);
+		advise(&options, &verdict);
 		client_freeze(spank, arena, frozen);
 		return verdict;
 	}
-	if (!ok)
-		refuse(arena, &job, &verdict);
+	if (!ok) {
+		struct catalog catalog = site_catalog(site, plugin_install(plugin).data_dir, NULL);
+
+		job.catalog = &catalog;
+		report(arena, &job, &verdict);
+		rehearse_report(arena, script);
+		exit(1);
+	}
 	if (!verdict.size.nodes)
 		client_refuse(
 			"neither the recipe nor the options give the job's size; add --nodes=N and "
 			"--gpus-per-node=N [size-unknown]");
-	geometry_check_gpu_binding(&asked, verdict.size.gpus_per_node, &verdict.findings);
 
-	struct variables missing = geometry_missing(arena, &asked, &verdict);
+	rehearse_report(arena, script);
+	if (script->plan)
+		findings_drop(&verdict.findings, rehearsal_says_better);
+	struct variables missing = slurm_options_missing(&options, &verdict);
 	fill_segment(&missing, &verdict);
 	fill(arena, &missing, &verdict.size);
-	client_report(&verdict.findings);
+	report(arena, &job, &verdict);
 	if (missing.count)
 		client_say(arena, SEVERITY_NOTE,
 			   text_format(arena, "%s: filled in%s", recipe_label(frozen->recipe),

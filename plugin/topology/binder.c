@@ -2,16 +2,22 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/base/limits.h"
-#include "core/bind/placement.h"
+#include "core/base/variables.h"
+
+static const char *module_path(struct arena *arena, const char *module_dir)
+{
+	return text_format(arena, "%s/" TOPOLOGY_MODULE, module_dir);
+}
 
 static bool open_module(struct arena *arena, const char *module_dir, const char *xml,
 			struct binder *binder, struct error *error)
 {
-	const char *path = text_format(arena, "%s/" TOPOLOGY_MODULE, module_dir);
+	const char *path = module_path(arena, module_dir);
 	/* It is never closed: hwloc's own plugins may outlive a topology. */
 	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 
@@ -34,6 +40,21 @@ struct binder binder_open(struct arena *arena, const char *module_dir, const cha
 	if (!open_module(arena, module_dir, xml, &binder, &error))
 		binder.problem = arena_strdup(arena, error.message);
 	return binder;
+}
+
+struct binder binder_open_trusted(struct arena *arena, const char *module_dir, const char *xml,
+				  const struct trust *trust)
+{
+	/* The module takes hwloc's own variable in the place of `xml`. */
+	const char *file = xml ? xml : getenv("HWLOC_XMLFILE");
+	struct error error;
+
+	if (file_is_trusted(module_path(arena, module_dir), trust, &error) &&
+	    (!file || file_is_trusted(file, trust, &error)))
+		return binder_open(arena, module_dir, xml);
+	return (struct binder){ .problem =
+					text_format(arena, "%s (tell your admin)", error.message),
+				.unsafe = true };
 }
 
 void binder_close(struct binder *binder)
@@ -75,73 +96,225 @@ static struct idset step_cpus(const struct binder *binder, const struct bind_req
 	if (!binder->module->bind_cpus(binder->topology, &cpus) ||
 	    !binder->module->get_cpus(binder->topology, &cpus))
 		return *inherited;
-	if (granted < idset_count(&cpus) && masks && type && text_after(type, "mask_cpu") &&
+	if (granted < idset_count(&cpus) && masks && type && strstr(type, "mask_cpu") &&
 	    idset_add_masks(&slurms, masks) && idset_overlaps(&cpus, &slurms) &&
-	    (granted != placement_cores(&binder->machine, &cpus) ||
+	    (granted != cpu_count_cores(&binder->machine, &cpus) ||
 	     idset_count(&slurms) >= granted))
 		idset_intersect(&cpus, &slurms);
 	return cpus;
 }
 
-static void bind_cpus(const struct binder *binder, const struct bind_request *request,
-		      struct bound *bound, struct findings *findings)
+/* The CPUs to share out. May leave the calling thread on all that its cgroup allows. */
+static struct idset usable_cpus(const struct binder *binder, const struct bind_request *request,
+				const struct idset *inherited)
 {
-	const struct topology_module *module = binder->module;
-	const struct machine *machine = &binder->machine;
-	struct arena *arena = findings->arena;
-	struct findings unsaid = findings_for(arena, NULL);
+	/* srun sets this for --hint=nomultithread too. */
+	long threads = number_or(environ_get(request->environment, "SLURM_THREADS_PER_CORE"), 1,
+				 LIMIT_SIZE, LIMIT_SIZE);
+	struct idset cpus =
+		request->slurm_task ? step_cpus(binder, request, inherited) : *inherited;
+
+	return cpu_limit_threads(&binder->machine, &cpus, threads);
+}
+
+static struct devices find_devices(struct arena *arena, const struct binder *binder,
+				   const struct bind_request *request, const struct idset *cpus)
+{
+	const char *const *environment = request->environment;
+	const char *gpu_bind = environ_get(environment, "SLURM_TRES_BIND");
 	struct device_view view = {
-		.visible = environ_get(request->environment, "CUDA_VISIBLE_DEVICES"),
-		.step_gpus = environ_get(request->environment, "SLURM_STEP_GPUS"),
-		.permitted = permitted_gpus(arena, machine),
+		.visible = environ_get(environment, "CUDA_VISIBLE_DEVICES"),
+		.step_gpus = environ_get(environment, "SLURM_STEP_GPUS"),
+		.permitted = permitted_gpus(arena, &binder->machine),
 		.local_rank = request->local_rank,
 		.local_ranks = request->local_ranks,
+		.whole_step_gpus = request->whole_step_gpus,
+		.cpu_masks = environ_get(environment, "SLURM_CPU_BIND_LIST"),
+		.gpu_bind = gpu_bind ? gpu_bind : environ_get(environment, "SLURM_GPU_BIND"),
+		.cpus = cpus,
 	};
-	struct devices devices = devices_choose(arena, machine, &view);
-	struct idset inherited = machine->allowed;
+
+	return devices_choose(arena, &binder->machine, &view);
+}
+
+void binder_report_shares(const struct cpu_shares *shares, struct findings *findings)
+{
+	if (shares->unlocated)
+		findings_add(findings, RULE_BINDING_LOCALITY,
+			     "GPU locality is unknown (%s), so the cores are split evenly",
+			     shares->unlocated);
+	if (shares->distant_gpus.count)
+		findings_add(
+			findings, RULE_BINDING,
+			"the job may use no CPU next to GPU %s, so distant cores stand in; ask "
+			"for --exclusive, or for more CPUs",
+			words_alternatives(findings->arena, &shares->distant_gpus));
+	if (shares->crowded)
+		findings_add(
+			findings, RULE_BINDING,
+			"there are more ranks than cores near their GPUs, so some share a core; "
+			"ask for --exclusive, or for more CPUs");
+	if (shares->few_cores && !shares->crowded && !shares->distant_gpus.count)
+		findings_add(findings, RULE_FEW_CORES,
+			     "a rank has %ld core%s, where its GPU's share of the node is "
+			     "%ld; ask for --exclusive, or for --cpus-per-gpu=%ld",
+			     shares->few_cores, plural(shares->few_cores), shares->fair_cores,
+			     shares->fair_cores);
+}
+
+static const struct idset *share_cpus(const struct binder *binder,
+				      const struct bind_request *request,
+				      const struct devices *devices, const struct idset *cpus,
+				      struct findings *findings)
+{
+	bool sized = environ_get(request->environment, "SLURM_CPUS_PER_TASK") != NULL;
+	struct cpu_shares shares = cpu_share_out(findings->arena, &binder->machine, &devices->gpus,
+						 cpus, request->mode, sized);
+
+	binder_report_shares(&shares, findings);
+	return shares.of_rank;
+}
+
+/* Slurm bound the memory next to the CPUs that it chose, and we have chosen others. */
+static bool wants_local_memory(const struct bind_request *request)
+{
+	return !request->memory &&
+	       text_equal(environ_get(request->environment, "SLURM_MEM_BIND_TYPE"), "local");
+}
+
+/* The nodes to bind memory to, or none. `cpus` is empty if those were not bound. */
+static struct idset memory_for(const struct binder *binder, const struct bind_request *request,
+			       const struct idset *cpus)
+{
+	if (request->memory)
+		return binder->machine.memory_nodes;
+	if (wants_local_memory(request) &&
+	    !environ_get(request->environment, "SLURM_MEM_BIND_PREFER"))
+		return cpu_memory_near(&binder->machine, cpus);
+	return (struct idset){ 0 };
+}
+
+static const char *bind_memory(const struct binder *binder, const struct bind_request *request,
+			       const struct idset *cpus, struct findings *findings)
+{
+	struct idset nodes = memory_for(binder, request, cpus);
+	const char *list = idset_format(findings->arena, &nodes);
+
+	if (!idset_count(&nodes)) {
+		/* With --mem-bind=prefer,local, the kernel's default is what was asked for. */
+		if (wants_local_memory(request) && idset_count(cpus))
+			binder->module->bind_memory(binder->topology, NULL);
+		return NULL;
+	}
+	if (binder->module->bind_memory(binder->topology, &nodes))
+		return list;
+	if (!request->local_rank)
+		findings_add(findings, RULE_BINDING,
+			     "cannot bind memory to nodes %s (%s), so its policy is unchanged",
+			     list, strerror(errno));
+	return NULL;
+}
+
+/* Returns the CPUs that the kernel applied, or none. */
+static struct idset bind_cpus(const struct binder *binder, const struct bind_request *request,
+			      struct bound *bound, struct findings *findings)
+{
+	const struct topology_module *module = binder->module;
+	struct arena *arena = findings->arena;
+	struct findings unsaid = { .arena = arena };
+	struct idset inherited = binder->machine.allowed;
 	struct idset applied;
 
 	module->get_cpus(binder->topology, &inherited);
-	struct idset allowed =
-		request->slurm_task ? step_cpus(binder, request, &inherited) : inherited;
+	struct idset usable = usable_cpus(binder, request, &inherited);
+	struct devices devices = find_devices(arena, binder, request, &usable);
 	const struct idset *shares =
-		placement_share(machine, &devices.gpus, &allowed, request->mode,
-				request->rank ? &unsaid : findings);
+		share_cpus(binder, request, &devices, &usable, request->rank ? &unsaid : findings);
 	if (shares && module->bind_cpus(binder->topology, &shares[devices.own]) &&
 	    module->get_cpus(binder->topology, &applied)) {
 		long gpu = devices.gpus.items[devices.own];
 
 		bound->cpus = idset_format(arena, &applied);
-		bound->gpu = gpu < 0 ? NULL : machine->gpus[gpu].address;
-		return;
+		bound->gpu = gpu < 0 ? NULL : binder->machine.gpus[gpu].address;
+		return applied;
 	}
 	if (shares)
-		findings_add(findings, "binding", "cannot bind to CPUs %s (%s), so it runs unbound",
+		findings_add(findings, RULE_BINDING,
+			     "cannot bind to CPUs %s (%s), so it runs unbound",
 			     idset_format(arena, &shares[devices.own]), strerror(errno));
 	else if (!request->local_rank)
-		findings_add(findings, "binding",
+		findings_add(findings, RULE_BINDING,
 			     "the topology has none of the job's CPUs, so ranks run unbound");
 	module->bind_cpus(binder->topology, &inherited);
+	return (struct idset){ 0 };
+}
+
+static bool can_bind(const struct binder *binder, const struct bind_request *request,
+		     struct findings *findings)
+{
+	bool wanted = request->mode != BIND_NONE && (request->cpus || request->memory);
+
+	if (wanted && binder->problem && !request->local_rank)
+		findings_add(findings, RULE_BINDING, "%s, so ranks run unbound", binder->problem);
+	return wanted && binder->topology && request->local_rank < request->local_ranks;
 }
 
 struct bound binder_apply(const struct binder *binder, const struct bind_request *request,
 			  struct findings *findings)
 {
-	const struct idset *nodes = &binder->machine.memory_nodes;
-	struct bound bound = { 0 };
+	struct bound bound = { .cuda_device = request->local_rank };
+	struct idset cpus = { 0 };
 
-	if (binder->problem && !request->local_rank)
-		findings_add(findings, "binding", "%s, so ranks run unbound", binder->problem);
-	if (!binder->topology || request->mode == BIND_NONE ||
-	    request->local_rank >= request->local_ranks)
+	if (request->local_rank < request->local_ranks)
+		bound.cuda_device =
+			find_devices(findings->arena, binder, request, NULL).cuda_device;
+	if (!can_bind(binder, request, findings))
 		return bound;
 	if (request->cpus)
-		bind_cpus(binder, request, &bound, findings);
-	if (request->memory && binder->module->bind_memory(binder->topology, nodes))
-		bound.memory_nodes = idset_format(findings->arena, nodes);
-	else if (request->memory && !request->local_rank)
-		findings_add(findings, "binding",
-			     "cannot bind memory to nodes %s (%s), so its policy is unchanged",
-			     idset_format(findings->arena, nodes), strerror(errno));
+		cpus = bind_cpus(binder, request, &bound, findings);
+	bound.memory_nodes = bind_memory(binder, request, &cpus, findings);
 	return bound;
+}
+
+/* Returns each rank's share, or NULL. */
+static const struct idset *widen_launcher(const struct binder *binder,
+					  const struct bind_request *request,
+					  struct findings *findings)
+{
+	struct findings found = { .arena = findings->arena };
+	struct idset inherited = binder->machine.allowed;
+
+	binder->module->get_cpus(binder->topology, &inherited);
+	struct idset usable = usable_cpus(binder, request, &inherited);
+	if (!binder->module->bind_cpus(binder->topology, &usable)) {
+		binder->module->bind_cpus(binder->topology, &inherited);
+		return NULL;
+	}
+	if (wants_local_memory(request))
+		bind_memory(binder, request, &usable, findings);
+	struct devices devices = find_devices(findings->arena, binder, request, &usable);
+	const struct idset *shares = share_cpus(binder, request, &devices, &usable, &found);
+	if (!request->rank)
+		findings_take(findings, &found, SEVERITY_WARNING);
+	return (long)devices.gpus.count == request->local_ranks ? shares : NULL;
+}
+
+const char *binder_prepare_launcher(const struct binder *binder, const struct bind_request *request,
+				    struct findings *findings)
+{
+	struct text text = { .arena = findings->arena };
+
+	if (!can_bind(binder, request, findings))
+		return "";
+	const struct idset *shares =
+		request->cpus ? widen_launcher(binder, request, findings) : NULL;
+	for (long rank = 0; rank < request->local_ranks; rank++) {
+		struct rank_binding binding = { 0 };
+
+		if (shares)
+			binding.cpus = shares[rank];
+		binding.memory_nodes = memory_for(binder, request, &binding.cpus);
+		rank_binding_append(&text, &binding);
+	}
+	return text_string(&text);
 }

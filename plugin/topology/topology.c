@@ -14,7 +14,7 @@
 #define CLASS_VGA 0x0300
 #define CLASS_3D 0x0302
 #define PCI_DEVICES "/sys/bus/pci/devices"
-#define LARGEST_XML (64L << 20)
+#define MAX_XML (64L << 20)
 
 static struct idset to_idset(hwloc_const_bitmap_t bitmap)
 {
@@ -66,9 +66,8 @@ static void read_cpus(struct arena *arena, hwloc_topology_t topology, struct mac
 
 		cores += !core || core != previous;
 		previous = core;
-		machine->cpus = arena_grow(arena, machine->cpus, machine->cpu_count,
-					   sizeof(*machine->cpus));
-		machine->cpus[machine->cpu_count++] = (struct machine_cpu){ cpu->os_index, cores };
+		APPEND(arena, machine->cpus, machine->cpu_count,
+		       (struct machine_cpu){ .id = cpu->os_index, .core = cores });
 	}
 	machine->allowed = to_idset(hwloc_topology_get_allowed_cpuset(topology));
 	struct idset online = to_idset(hwloc_topology_get_topology_cpuset(topology));
@@ -114,6 +113,16 @@ static void read_memory(struct arena *arena, hwloc_topology_t topology, bool nat
 			idset_add(&machine->memory_nodes, node->os_index);
 }
 
+static void read_cpus_memory(hwloc_topology_t topology, struct machine *machine)
+{
+	for (hwloc_obj_t node = NULL;
+	     (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));)
+		for (size_t i = 0; i < machine->cpu_count; i++)
+			if (idset_has(&machine->memory_nodes, node->os_index) &&
+			    hwloc_bitmap_isset(node->cpuset, machine->cpus[i].id))
+				machine->cpus[i].memory_node = node->os_index;
+}
+
 static const char *driver_field(struct arena *arena, const char *information, const char *name)
 {
 	const char *line = information ? strstr(information, name) : NULL;
@@ -139,16 +148,15 @@ static void add_gpu(struct arena *arena, struct machine *machine, const char *ad
 
 	for (size_t i = 0; i < machine->cpu_count; i++)
 		everywhere &= idset_has(local, machine->cpus[i].id);
-	machine->gpus =
-		arena_grow(arena, machine->gpus, machine->gpu_count, sizeof(*machine->gpus));
-	machine->gpus[machine->gpu_count++] = (struct machine_gpu){
-		.address = address,
-		.cpus = *local,
-		.located = !everywhere || idset_count(&machine->memory_nodes) == 1,
-		.minor = number_or(driver_field(arena, information, "Device Minor:"), 0, IDSET_SIZE,
-				   -1),
-		.uuid = driver_field(arena, information, "GPU UUID:"),
-	};
+	APPEND(arena, machine->gpus, machine->gpu_count,
+	       (struct machine_gpu){
+		       .address = address,
+		       .cpus = *local,
+		       .located = !everywhere || idset_count(&machine->memory_nodes) == 1,
+		       .minor = number_or(driver_field(arena, information, "Device Minor:"), 0,
+					  IDSET_SIZE, -1),
+		       .uuid = driver_field(arena, information, "GPU UUID:"),
+	       });
 }
 
 static void read_described_gpus(struct arena *arena, hwloc_topology_t topology,
@@ -215,9 +223,9 @@ static bool use_xml(hwloc_topology_t topology, const char *xml, struct error *er
 
 	if (stat(xml, &status) != 0)
 		return error_set(error, "cannot read %s: %s", xml, strerror(errno));
-	if (!S_ISREG(status.st_mode) || status.st_size > LARGEST_XML)
+	if (!S_ISREG(status.st_mode) || status.st_size > MAX_XML)
 		return error_set(error, "%s is not a regular file of at most %ld MiB", xml,
-				 LARGEST_XML >> 20);
+				 MAX_XML >> 20);
 	/* If this fails unnoticed, hwloc describes the real machine instead. */
 	return hwloc_topology_set_xml(topology, xml) == 0;
 }
@@ -241,7 +249,7 @@ static bool discover(hwloc_topology_t topology, const char *xml, struct error *e
 	} else {
 		hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
 #if HWLOC_API_VERSION >= 0x00020100
-		/* It visits every CPU in turn, to learn nothing that placement needs. */
+		/* It visits every CPU in turn, to learn nothing that binding needs. */
 		hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
 					      "x86");
 #endif
@@ -270,6 +278,7 @@ static hwloc_topology_t load(struct arena *arena, const char *xml, struct machin
 	*machine = (struct machine){ 0 };
 	read_cpus(arena, topology, machine);
 	read_memory(arena, topology, !xml, machine);
+	read_cpus_memory(topology, machine);
 	if (xml)
 		read_described_gpus(arena, topology, machine);
 	else
@@ -303,6 +312,10 @@ static bool bind_memory(hwloc_topology_t topology, const struct idset *nodes)
 {
 	/* Without STRICT the kernel only prefers these nodes, and would spill into GPU memory. */
 	int flags = HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET | HWLOC_MEMBIND_STRICT;
+
+	if (!nodes)
+		return hwloc_set_membind(topology, hwloc_topology_get_topology_cpuset(topology),
+					 HWLOC_MEMBIND_DEFAULT, HWLOC_MEMBIND_THREAD) == 0;
 	hwloc_bitmap_t bitmap = to_bitmap(nodes);
 	bool ok = bitmap && hwloc_set_membind(topology, bitmap, HWLOC_MEMBIND_BIND, flags) == 0;
 

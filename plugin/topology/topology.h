@@ -25,6 +25,7 @@ struct topology_module {
 	/* These leave errno set when they fail. */
 	bool (*get_cpus)(struct hwloc_topology *topology, struct idset *cpus);
 	bool (*bind_cpus)(struct hwloc_topology *topology, const struct idset *cpus);
+	/* NULL for the kernel's default, which prefers the node that the thread runs on. */
 	bool (*bind_memory)(struct hwloc_topology *topology, const struct idset *nodes);
 };
 

@@ -1,24 +1,30 @@
 /* A step's command line, one argument on each line; then the same text as a script. */
-#include "core/step/command.h"
+#include "core/command/command_rules.h"
 #include "tests/fuzz/support.h"
 
 static void inspect(struct arena *arena, const struct plan *plan, struct words argv)
 {
-	struct findings findings = findings_for(arena, plan->recipe);
+	struct findings findings = { .arena = arena, .skips = &plan->recipe->skips };
 	struct invocation invocation = command_inspect(arena, &argv);
 
 	command_compare(&invocation, plan, &findings);
+	for (int alone = 0; alone < 2; alone++)
+		command_judge_flags(&invocation,
+				    &(struct command_setting){ .plan = plan, .alone = alone },
+				    &findings);
 	fuzz_findings(&findings);
 }
 
-void fuzz(struct arena *arena, const char *bytes, __attribute__((unused)) size_t length)
+void fuzz(struct arena *arena, const char *bytes, size_t length)
 {
 	const struct recipe *recipe = fuzz_recipe(arena, NULL,
 						  "layers=8,hidden=512,heads=8,experts=16,gpu="
 						  "gb200,tp=2,sp=auto,pp=2,ep=4,mbs=1,gbs=64");
 	struct plan plan = plan_resolve(recipe, NULL, 32, 4);
 
+	/* One input in six states no release. */
+	plan.release = 1U << length % 6 & ALL_RELEASES;
 	inspect(arena, &plan, words_split(arena, bytes, "\n"));
 	inspect(arena, &plan, (struct words){ (const char *[]){ "bash", "-c", bytes }, 3 });
-	script_starts_torchrun_per_task(arena, bytes);
+	command_inspect_script(arena, bytes);
 }

@@ -4,7 +4,7 @@
 #include "tests/fuzz/support.h"
 
 #define SHAPE "gpu=h100,gpus=64,pp=4,ep=8,experts=64,hidden=4096,heads=32,ffn=1024,mbs=1,gbs=256"
-#define MOST_HOSTS_EXPANDED 1000
+#define MAX_HOSTS_EXPANDED 1000
 
 static void try_as(struct arena *arena, enum key_id id, const char *shape, const char *text)
 {
@@ -24,7 +24,7 @@ static void try_as_hosts(struct arena *arena, const char *text)
 	struct error error;
 	long count = 0;
 
-	if (!hosts_count(text, &count, &error) || count > MOST_HOSTS_EXPANDED)
+	if (!hosts_count(text, &count, &error) || count > MAX_HOSTS_EXPANDED)
 		return;
 	promise(hosts_expand(arena, text, &hosts, &error) && hosts.count == (size_t)count);
 	promise(hosts_expand(arena, hosts_compress(arena, &hosts), &again, &error));

@@ -1,8 +1,8 @@
 /* A file of Megatron-LM's tests: a configuration, or a list of cases for its CI. */
-#include "core/megatron/shrink.h"
-#include "core/megatron/suite.h"
+#include "launcher/shrink/shrink.h"
+#include "launcher/shrink/suite.h"
 #include "core/recipe/recipe_file.h"
-#include "core/recipe/recipe_write.h"
+#include "launcher/import/recipe_write.h"
 #include "tests/fuzz/support.h"
 
 static const char *const environment[] = { "TWO=2", "EMPTY=", NULL };
@@ -25,7 +25,7 @@ static void keeps_the_job(const struct recipe *before, const struct recipe *afte
 		bool kept = keys[id].section != SECTION_PARALLEL || id == KEY_TP || id == KEY_CP ||
 			    id == KEY_ETP;
 
-		promise(!kept || id == KEY_HYBRID_PATTERN ||
+		promise(!kept || id == KEY_HYBRID_PATTERN || id == KEY_ARGS ||
 			text_equal(before->values[id].text, after->values[id].text));
 	}
 	promise(!before->hybrid ||

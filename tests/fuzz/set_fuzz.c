@@ -1,8 +1,8 @@
 /* Lines that stand for one command: --set, --skip, --nodes, --gres, then the user's variables. */
 #include "core/base/limits.h"
 #include "core/base/number.h"
-#include "core/recipe/overrides.h"
 #include "tests/fuzz/support.h"
+#include "core/job/amend.h"
 
 static const char *next_line(char **rest)
 {
@@ -13,16 +13,15 @@ void fuzz(struct arena *arena, const char *bytes, size_t length)
 {
 	static const char *const bases[] = { NULL, "nemotron3-ultra-256", "dsv3-h100-1024",
 					     "qwen3-235b-gb200-128" };
-	static const struct site no_site;
 	char *rest = arena_strdup(arena, bytes);
 	struct recipe *recipe =
 		fuzz_recipe(arena, bases[length % COUNT_OF(bases)], next_line(&rest));
-	struct job job = { .recipe = recipe, .site = &no_site };
+	struct job job = { .recipe = recipe };
 	struct error error;
 
 	if (!recipe)
 		return;
-	if (!overrides_skip(arena, recipe, next_line(&rest), &error))
+	if (!amend_skips(arena, recipe, next_line(&rest), &error))
 		fuzz_message(arena, error.message);
 	job.request.nodes = number_or(next_line(&rest), 1, LIMIT_GPUS, 0);
 	request_read_gpus(arena, next_line(&rest), false, &job.request.gpus_per_node,

@@ -15,7 +15,7 @@ void fuzz(struct arena *arena, const char *bytes, size_t length)
 	struct job job = { .recipe = fuzz_recipe(arena, "nemotron3-ultra-256", "ep=32"),
 			   .site = &site,
 			   .partitions = length % 2 ? NULL : "batch,debug",
-			   .identity = { "user", "research", "normal" },
+			   .identity = { .user = "user", .account = "research", .qos = "normal" },
 			   .environment = (const char *[]){ "NCCL_NVLS_ENABLE=1", NULL } };
 	fuzz_job(arena, &job);
 }

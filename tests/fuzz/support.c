@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/plan/fixes.h"
+#include "core/job/advice.h"
 #include "core/recipe/frozen.h"
-#include "core/recipe/overrides.h"
 #include "core/recipe/recipe_file.h"
+#include "core/job/amend.h"
 
 const struct catalog fuzz_catalog = { .data_dir = SOURCE_DIR "/etc" };
 
@@ -42,9 +42,16 @@ void fuzz_findings(const struct findings *findings)
 
 static bool apply(struct arena *arena, struct recipe *recipe, const char *set)
 {
+	struct words pairs = { 0 };
 	struct error error;
 
-	if (overrides_apply_texts(arena, &fuzz_catalog, recipe, &(struct words){ &set, 1 }, &error))
+	/* A path would have the fuzzer read whatever this machine keeps there. */
+	overrides_split(arena, set, &pairs, &error);
+	for (size_t i = 0; i < pairs.count; i++)
+		if (key_find(override_key(arena, pairs.items[i])) == KEY_MODEL &&
+		    catalog_is_path(text_trim(arena, pairs.items[i])))
+			return false;
+	if (amend_recipe_texts(arena, &fuzz_catalog, recipe, &(struct words){ &set, 1 }, &error))
 		return true;
 	fuzz_message(arena, error.message);
 	return false;
@@ -81,18 +88,17 @@ void fuzz_job(struct arena *arena, const struct job *job)
 {
 	struct verdict verdict;
 	bool ok = verdict_reach(arena, job, &verdict);
-	struct fixes fixes = fixes_find(arena, job, &verdict);
+	struct fixes fixes = advice_give(arena, job, &verdict);
 
 	fuzz_findings(&verdict.findings);
 	fuzz_message(arena, plan_describe(arena, &verdict.plan));
-	promise(!ok || !fixes.count);
+	promise(!ok || !fixes.count || !peak_leaves_room(&verdict.peak));
 	for (size_t i = 0; i < fixes.count; i++)
 		try_fix(arena, *job, &verdict, &fixes.items[i]);
 }
 
 void fuzz_verdict(struct arena *arena, struct recipe *recipe, struct request request)
 {
-	static const struct site no_site;
 	struct frozen frozen = { .recipe = recipe };
 	struct error error;
 	const char *text = frozen_write(arena, &frozen, &error);
@@ -101,5 +107,5 @@ void fuzz_verdict(struct arena *arena, struct recipe *recipe, struct request req
 		promise(frozen_read(arena, text, &frozen, &error));
 		promise(!recipe_difference(arena, recipe, frozen.recipe));
 	}
-	fuzz_job(arena, &(struct job){ .recipe = recipe, .site = &no_site, .request = request });
+	fuzz_job(arena, &(struct job){ .recipe = recipe, .request = request });
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "core/plan/verdict.h"
+#include "core/job/verdict.h"
 
 /*
  * Each target defines this. `bytes` has a NUL after its `length` bytes, and may have others; the

@@ -13,12 +13,15 @@ spells() {
 	run -0 smoe args nemotron3-ultra-256 --for megatron
 	flags=(--tensor-model-parallel-size 4 --pipeline-model-parallel-size 4
 		--context-parallel-size 1 --expert-model-parallel-size 16
-		--expert-tensor-parallel-size 1 --sequence-parallel --micro-batch-size 1
+		--expert-tensor-parallel-size 1 --sequence-parallel --use-distributed-optimizer
+		--micro-batch-size 1
 		--global-batch-size 256 --seq-length 8192 --bf16 --moe-token-dispatcher-type flex
 		--moe-flex-dispatcher-backend hybridep --recompute-granularity selective
 		--recompute-modules core_attn layernorm --fine-grained-activation-offloading
 		--offload-modules fused_group_mlp)
-	equal "$output" "${flags[*]}"
+	contains "$output" "${flags[*]}" --use-transformer-engine-op-fuser \
+		--use-fused-weighted-squared-relu "--min-offloaded-tensor-size 350000000" \
+		"--fine-grained-offloading-max-inflight-offloads 1"
 }
 
 @test "args spells the sizes and the batch" {
@@ -67,7 +70,7 @@ spells() {
 	spells p2p_overlap=no --no-overlap-p2p-communication comm_overlap.overlap_p2p_comm=false
 	spells cuda_graph=local,cuda_graph_scopes=attn,mlp \
 		"--cuda-graph-impl local --cuda-graph-modules attn mlp" \
-		"model.cuda_graph_impl=local model.cuda_graph_modules=[attn,mlp]"
+		"model.cuda_graph_impl=local model.cuda_graph_modules=[attn,mlp] model.cuda_graph_scope=null"
 	spells cuda_graph=full_iteration "full_iteration --no-check-for-nan-in-loss-and-grad" \
 		rerun_state_machine.check_for_nan_in_loss=false
 	spells recompute=full:block:3 \
@@ -80,6 +83,39 @@ spells() {
 		model.moe_router_force_load_balancing=true
 	spells deterministic=yes --deterministic-mode \
 		"model.deterministic_mode=true model.cross_entropy_loss_fusion=false"
+}
+
+@test "args adds what a setting cannot start without" {
+	spells offload=fused_group_mlp,gated_mlp=no \
+		"--use-transformer-engine-op-fuser --use-fused-weighted-squared-relu" \
+		"model.use_transformer_engine_op_fuser=true model.use_fused_weighted_squared_relu=true"
+	lacks "$(smoe args --set offload=fused_group_mlp,gated_mlp=yes)" squared-relu
+	spells recompute=selective:mlp,moe_act --moe-grouped-gemm model.moe_grouped_gemm=true
+	spells cuda_graph=full_iteration,offload=core_attn "--fine-grained-offloading-max-inflight-offloads 1" \
+		model.fine_grained_offloading_max_inflight_offloads=1
+	spells optimizer_instances=2 --use-distributed-optimizer optimizer.use_distributed_optimizer=true
+	contains "$(smoe args --set weight_shards=2,precision=mxfp8)" \
+		"--fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag --use-distributed-optimizer"
+	lacks "$(smoe args --set recompute=selective:mlp,offload=core_attn,precision=mxfp8)" gemm fuser inflight gather
+}
+
+@test "Bridge's own recipe is left with no field that contradicts ours" {
+	bridge() { smoe args --for bridge "$@" 2>/dev/null; }
+	contains "$(bridge dsv3-gb200-256)" model.cuda_graph_scope=null rng.te_rng_tracker=true
+	contains "$(bridge --set cuda_graph=full_iteration)" "model.cuda_graph_modules=[] model.cuda_graph_scope=null"
+	lacks "$(bridge --set cuda_graph=local)" cuda_graph_scope
+	contains "$(bridge nemotron3-ultra-256-deterministic)" model.moe_router_fusion=false
+	contains "$(bridge --set fsdp=yes)" dist.use_megatron_fsdp=true checkpoint.ckpt_format=fsdp_dtensor
+	contains "$(bridge dsv3-gb300-64-bf16-fsdp --set fsdp=no --skip memory-floor)" \
+		"ddp.use_megatron_fsdp=false dist.use_megatron_fsdp=false checkpoint.ckpt_format=torch_dist"
+	lacks "$(bridge nemotron3-ultra-256)" ckpt_format moe_router_fusion
+	contains "$(bridge --set distributed_optimizer=no)" \
+		"optimizer.use_distributed_optimizer=false ddp.use_distributed_optimizer=false"
+}
+
+@test "the memory figure says when it counts on a flag that smoe does not pass" {
+	contains "$(smoe check qwen3-235b-gb200-128)" "if you pass --use-distributed-optimizer"
+	lacks "$(smoe check nemotron3-ultra-256)" "if you pass"
 }
 
 @test "an unspecified VPP is no flag, and beside a layout only Bridge gets one" {

@@ -162,6 +162,24 @@ put() {
 	grep -qx cpus=1 seen.1
 }
 
+@test "smoe-rank binds by its own entry, and runs the command whatever is wrong" {
+	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+	show=(sh -c 'echo "$SMOE_CPUS $(grep -o "bind:0" /proc/self/numa_maps | uniq)"; exit 7')
+	SMOE_RANK_BINDING='1/0;0/' LOCAL_RANK=0 run -7 smoe-rank "${show[@]}"
+	equal "$output" "1 bind:0"
+	SMOE_RANK_BINDING='1/0;0/' LOCAL_RANK=1 run -7 smoe-rank -- "${show[@]}"
+	equal "$output" "0 "
+	SMOE_RANK_BINDING='' run -7 smoe-rank "${show[@]}"
+	equal "$output" " "
+	for binding in 0/0 '0/0;x/0' '0/0;0' '0/0;8000/0'; do
+		SMOE_RANK_BINDING=$binding LOCAL_RANK=1 run -7 smoe-rank "${show[@]}"
+		contains "$output" "smoe-rank: warning:" "[binding]"
+	done
+	run -127 smoe-rank ./no-such-program
+	contains "$output" "SMOE_RANK_BINDING is not set"
+	run -2 smoe-rank
+}
+
 @test "exec passes on the command's status, and says when it has no plan or no command" {
 	run -7 smoe exec nemotron3-ultra-256 -- sh -c 'echo "$SMOE_DP:$NCCL_GRAPH_REGISTER"; exit 7'
 	contains "$output" ":0"

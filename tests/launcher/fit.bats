@@ -17,7 +17,7 @@ load ../lib/common
 	contains "$output" "1024 h100 GPUs on 128 nodes of 8" "Nearest to the recipe first" \
 		"no throughput prediction" "~1100" "not a promise" "[forced-routing]" \
 		"bf16, since mxfp8 does not suit" "smoe list --model dsv3 --gpu h100"
-	equal "$(grep -c '^1024 ' <<<"$output")" 3
+	equal "$(grep -c '^. 1024 ' <<<"$output")" 3
 }
 
 @test "when nothing fits, fit says why and names the nearest counts" {

@@ -82,8 +82,9 @@ setup() {
 @test "import takes a whole command line, whatever the caller's shell sets" {
 	NCCL_ALGO=Tree run -0 smoe import -- torchrun --nnodes 2 --nproc-per-node=4 train.py --lr 1e-4 \
 		--tensor-model-parallel-size=2 --deterministic-mode
-	contains "$output" "hardware: {gpus: 8, gpus_per_node: 4}" "parallel: {tp: 2}" "deterministic: yes"
-	lacks "$output" Tree lr
+	contains "$output" "hardware: {gpus: 8, gpus_per_node: 4}" "parallel: {tp: 2}" "deterministic: yes" \
+		"--lr 1e-4"
+	lacks "$output" Tree
 }
 
 @test "flags, unlike a recipe, may not give vpp beside a layout" {
@@ -106,13 +107,23 @@ setup() {
 	contains "$output" "no MODEL_ARGS"
 }
 
+whole_command() {
+	echo "$(smoe args "$1" --model 2>/dev/null) $(smoe args "$1" 2>/dev/null)"
+}
+
+# Each flag and its values on a line, in order.
+by_flag() {
+	sed 's/ --/\n--/g' | sort
+}
+
 @test "importing what args prints gives back every shipped recipe's layout and flags" {
 	local name gpus flags
+	set -f
 	while read -r name gpus; do
-		flags=$(smoe args "$name" --for megatron 2>/dev/null)
+		flags=$(whole_command "$name")
 		# shellcheck disable=SC2086 # as a user would expand them
 		smoe import -- $flags >back.yaml
-		equal "$(smoe args ./back.yaml --for megatron 2>/dev/null)" "$flags"
+		equal "$(whole_command ./back.yaml | by_flag)" "$(by_flag <<<"$flags")"
 		smoe check "$name" --json >>shipped.json
 		smoe check ./back.yaml --gpus "$gpus" --json >>back.json
 	done < <(smoe list --json | jq -r '.recipes[] | "\(.name) \(.gpus)"')

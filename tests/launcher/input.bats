@@ -184,7 +184,7 @@ repeat() {
 	rejects --set ep=2,gsb=64 -- "gsb: unknown key; did you mean gbs?"
 	rejects --set parallel.tp=2 -- "did you mean tp?"
 	rejects --set NCCL_DEBUG=INFO -- "for a variable write env.NCCL_DEBUG="
-	rejects --set model=../recipes/dsv3-gb200-256 -- "no model is named"
+	rejects --set model=dsv3-gb200-256 -- "no model is named"
 	rejects --set recompute=all -- "is not selective:MODULE"
 }
 

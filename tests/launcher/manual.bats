@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The manual's examples that need no Slurm, run as written.
+# The manual's examples that need no Slurm, run as written, and its generated tables.
 
 load ../lib/common
 
@@ -30,7 +30,7 @@ check_example() {
 	echo 'MODEL_ARGS: {--use-checkpoint-args: true}' >resume.yaml
 	equal "$(rule_rows | wc -l)" "$(grep -c '^| `' "$RULES")"
 	while IFS=$'\t' read -r rule level example cure; do
-		[[ $example != sbatch* && $example != srun* ]] || continue
+		[[ $example != sbatch* && $example != srun* && $example != scontrol* ]] || continue
 		said=$(check_example "$example")
 		grep -q "^$level: .*\[$rule\]$" <<<"$said" || fail "no $level $rule from: $example" "$said"
 		shown=$((shown + 1))
@@ -54,4 +54,46 @@ check_example() {
 	run -0 smoe check half.yaml --json
 	equal "$(json '[.plan.nodes, .plan.ep, .env.NCCL_DEBUG, .env.NCCL_NVLS_ENABLE]')" '[32,32,"WARN",null]'
 	contains "$(cat "$SMOE_SOURCE/docs/man/smoe-recipe.5.scd")" "$(sed 's/ *#.*//' half.yaml)"
+}
+
+@test "the manual's site file is read, and is the man page's" {
+	example docs/site.md yaml 1 >site.yaml
+	run -0 smoe check nemotron3-ultra-256 --site site.yaml -p batch
+	run -1 smoe check dsv3-gb200-256 --site site.yaml -p batch
+	contains "$output" "[policy-recipe]"
+	contains "$(cat "$SMOE_SOURCE/docs/man/smoe-site.5.scd")" "$(cat site.yaml)"
+}
+
+@test "the generated tables are current" {
+	"$SMOE_SOURCE/docs/refresh" --check "$SMOE_BUILD" || fail "renew them: make -C $SMOE_BUILD manual"
+}
+
+@test "a stale table is found and renewed, and a page that lacks an end mark is left alone" {
+	cp -r "$SMOE_SOURCE/docs" .
+	sed -i 's/decoder layers/other layers/' docs/recipes.md
+	sed -i '/--dry-run/d' docs/man/smoe.1.scd
+	run -1 docs/refresh --check "$SMOE_BUILD"
+	contains "$output" "decoder layers" --dry-run
+	run -0 docs/refresh "$SMOE_BUILD"
+	diff -r docs "$SMOE_SOURCE/docs"
+	sed -i '/end of generated text/d' docs/users.md
+	cp docs/users.md before
+	run -2 docs/refresh "$SMOE_BUILD"
+	cmp before docs/users.md
+}
+
+@test "the manual's links lead to a file and a heading" {
+	local page link target count=0
+	for page in "$SMOE_SOURCE"/README.md "$SMOE_SOURCE"/docs/*.md; do
+		while read -r link; do
+			target=${page%/*}/${link%%#*}
+			[[ $link != '#'* ]] || target=$page
+			[[ -f $target ]] || fail "$page: no file for $link"
+			count=$((count + 1))
+			[[ $link == *'#'* ]] || continue
+			sed -nE '/^#+ /{s/^#+ //; s/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/p}' "$target" >headings
+			grep -qxF "${link#*#}" headings || fail "$page: no heading for $link"
+		done < <(grep -oP '\]\(\K(?!http)[^)]+' "$page")
+	done
+	((count > 30))
 }

@@ -28,7 +28,7 @@ setup() {
 @test "a job of any size fits one screen" {
 	for size in "qwen3-30b-gb200-8-bf16" "dsv3-h100-1024" \
 		"$ULTRA --gpus 65536 --set gbs=65536,segment=none,ep=8" \
-		"$ULTRA --gpus 65536 --set gbs=65536,segment=1,ep=4"; do
+		"$ULTRA --gpus 65536 --set gbs=65536,segment=1,ep=4,gpu_memory=400"; do
 		read -ra arguments <<<"$size"
 		run -0 --separate-stderr smoe ranks "${arguments[@]}"
 		(($(wc -l <<<"$output") < 24))
@@ -59,6 +59,49 @@ setup() {
 	contains "$output" "<title>a&#60;b&#62;&#38;: "
 	run -2 smoe ranks "$ULTRA" --svg missing/a.svg
 	contains "$output" "cannot write missing/a.svg"
+}
+
+@test "a picture that cannot be written whole leaves the old one, or none" {
+	mkdir pictures
+	echo old >pictures/old.svg
+	ln -s old.svg pictures/link.svg
+	for name in old link new; do
+		# With the signal ignored, a write past the limit fails as it does on a full disk.
+		run -2 bash -c 'trap "" XFSZ; ulimit -f 1; exec "$@"' - smoe ranks "$ULTRA" --svg "pictures/$name.svg"
+		contains "$output" "cannot write pictures/"
+		equal "$(cat pictures/old.svg)" old
+		equal "$(find pictures -mindepth 1 -printf '%f\n' | sort | xargs)" "link.svg old.svg"
+	done
+}
+
+@test "a picture keeps its file's mode, and follows links" {
+	smoe ranks "$ULTRA" --svg - >expected
+	umask 027
+	mkdir links
+	install -m 604 /dev/null old.svg
+	ln -s ../old.svg links/old
+	ln -s ../later.svg links/later
+	for path in new.svg links/old links/later; do
+		smoe ranks "$ULTRA" --svg "$path"
+		cmp "$path" expected
+	done
+	equal "$(stat -c %a new.svg old.svg later.svg | xargs)" "640 604 640"
+	ln -s loop loop
+	run -2 smoe ranks "$ULTRA" --svg loop
+	run -2 smoe ranks "$ULTRA" --svg links
+}
+
+@test "a picture goes into a pipe, or a file that is open already" {
+	smoe ranks "$ULTRA" --svg - >expected
+	contains "$(smoe ranks "$ULTRA" --svg /dev/stdout)" "$(cat expected)"
+	mkfifo pipe
+	timeout 60 cmp pipe expected 3>&- &
+	smoe ranks "$ULTRA" --svg pipe
+	wait $!
+	touch open.svg
+	ln open.svg same.svg
+	smoe ranks "$ULTRA" --svg /dev/fd/7 7>open.svg
+	cmp same.svg expected
 }
 
 @test "docs/ultra-ranks.svg is current" {

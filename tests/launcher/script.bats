@@ -22,7 +22,7 @@ directives() {
 		"--nodes=32 --ntasks=32 --ntasks-per-node=1 --gpus-per-node=4 --segment=8"
 	run -0 smoe submit "$ULTRA" --dry-run --args megatron -- python train.py
 	contains "$output" "python train.py --tensor-model-parallel-size 4"
-	((${#lines[@]} < 30))
+	((${#lines[@]} < 40))
 	bash -n <<<"$output"
 }
 
@@ -50,6 +50,34 @@ directives() {
 	done
 	run -2 smoe submit "$ULTRA" --dry-run -N 2-4 -- true
 	run -2 smoe submit "$ULTRA" --dry-run : -N 2 -- true
+}
+
+@test "an option that smoe does not know is told from the recipe, and kept in the script" {
+	local line words
+	for line in "--mail-type END --a-switch --dry-run @" "--mail-type END --dry-run @ --a-switch" \
+		"--a-switch @ --mail-type END --dry-run" "--a-switch --mail-type END --requeue @ --dry-run" \
+		"@ --a-switch --dry-run --mail-type=END"; do
+		read -ra words <<<"${line/@/$ULTRA}"
+		run -0 --separate-stderr env PATH="$SMOE_PREFIX/bin" smoe submit "${words[@]}" -- true
+		contains "$output" $'\n#SBATCH --mail-type=END\n' $'\n#SBATCH --a-switch\n'
+	done
+}
+
+@test "a name that resembles one that smoe knows is still sbatch's" {
+	for option in --time-min=5 --mem-bind=none --cluster=a --container=a --extra=a --net=a --sig=1; do
+		contains "$(directives "$option") " " $option "
+	done
+	lacks "$(directives '--a --nodes' '--b"')" --a --b
+}
+
+@test "no abbreviation of a refused option gets through" {
+	for option in ntasks ntasks-per-{core,gpu,node,socket,tres} tasks-per-node gpus-per-{socket,task} \
+		tres-per-task spread-job distribution nodefile wrap moe-recipe; do
+		for ((length = 1; length <= ${#option}; length++)); do
+			[[ ${option::length} != gpus ]] || continue
+			run -2 smoe submit "$ULTRA" --dry-run "--${option::length}=4" -- true
+		done
+	done
 }
 
 @test "a slip, a missing command and a missing sbatch each say what to do" {

@@ -3,8 +3,19 @@
 # must not touch it. Source prepare.bash first. All of this needs root.
 
 CHROOTS=${SMOE_CHROOTS:-/var/tmp/smoe-chroots}
+# shellcheck disable=SC2034 # for the scripts that source this file
+TOOLS=$CHROOTS/conda
 CHROOT_NEEDS=(cmd:debootstrap=debootstrap
 	file:/usr/share/keyrings/debian-archive-keyring.gpg=debian-archive-keyring)
+
+# shellcheck disable=SC2034 # likewise
+declare -gA DEBIAN_WITH_SLURM=([22.05]=bookworm [24.11]=trixie [26.05]=sid)
+
+# The generated files are shared, and a chroot's Automake is not the one that made them.
+prepare_for_chroots() {
+	install_packages cmd:autoreconf=autoconf cmd:automake=automake cmd:libtoolize=libtool \
+		cmd:pkg-config=pkg-config cmd:make=make && bootstrap && quietly env -C "$SOURCE" automake
+}
 
 # Prints the Debian mirror that this machine's apt uses; nothing leaves debootstrap its default.
 debian_mirror() {
@@ -81,7 +92,12 @@ enter_root() {
 	[[ -s $root/etc/hosts ]] || echo '127.0.0.1 localhost' >"$root/etc/hosts"
 	[[ ! -f /etc/resolv.conf ]] || cmp -s /etc/resolv.conf "$root/etc/resolv.conf" ||
 		cp --remove-destination /etc/resolv.conf "$root/etc/resolv.conf"
+	# Under chroot() nobody may create a user namespace, which a rehearsal needs.
+	pivot_root "$root" "$root/mnt"
+	cd /
+	hash -r
+	umount --lazy /mnt
 	# Not exec: the first process has to reap what the daemons orphan.
-	chroot "$root" env -i -C /src PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LANG=C.UTF-8 \
+	env -i -C /src PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root LANG=C.UTF-8 \
 		${http_proxy:+"http_proxy=$http_proxy"} "${@:4}" || exit
 }

@@ -4,6 +4,8 @@
 
 # shellcheck source=tests/lib/slurm.bash
 . "$(dirname "${BASH_SOURCE[0]}")/slurm.bash"
+# shellcheck source=tests/lib/plan.bash
+. "$(dirname "${BASH_SOURCE[0]}")/plan.bash"
 
 export SCRIPT=$SMOE_PREFIX/share/smoe/job_submit.lua
 export RECIPES=$CLUSTER/recipes
@@ -77,16 +79,6 @@ gpus() {
 real_plan() {
 	# shellcheck disable=SC2016 # for the job's shell
 	as_user salloc --quiet "$@" sh -c 'echo "$SLURM_SPANK_SMOE_PLAN"' 2>/dev/null
-}
-
-# resealed PLAN: with a digest that fits its text, as anyone can compute one (FNV-1a).
-resealed() {
-	local body=${1%digest=*} hash=$((0xcbf29ce484222325))
-	# In a shell of its own: bats traces every command of this one.
-	# shellcheck disable=SC2016
-	printf %s "$body" | od -An -v -tu1 | bash -c 'hash=$2
-		for byte in $(cat); do hash=$(((hash ^ byte) * 0x100000001b3)); done
-		printf "%sdigest=%016x\n" "$1" "$hash"' resealed "$body" "$hash"
 }
 
 # use_script LINE...: Slurm reads its script again when the file's time has moved on by a second.

@@ -11,9 +11,15 @@ BUILD_NEEDS=(
 	lib:yaml-0.1=libyaml-dev lib:hwloc=libhwloc-dev lib:json-c=libjson-c-dev
 	header:slurm/spank.h=libslurm-dev lib:lua5.1=liblua5.1-0-dev
 	cmd:sbatch=slurm-client cmd:slurmctld=slurmctld cmd:slurmd=slurmd cmd:munged=munge
+	cmd:bwrap=bubblewrap
 )
 # shellcheck disable=SC2034 # for the scripts that source this file
-TEST_NEEDS=(lib:cmocka=libcmocka-dev cmd:bats=bats cmd:jq=jq cmd:pgrep=procps)
+TEST_NEEDS=(lib:cmocka=libcmocka-dev cmd:bats=bats cmd:jq=jq cmd:pgrep=procps
+	# MariaDB's core package has no service, and slurmdbd's does not start without a configuration.
+	cmd:slurmdbd=slurmdbd cmd:mariadbd=mariadb-server-core cmd:my_print_defaults=mariadb-client-core)
+# shellcheck disable=SC2034 # likewise
+GUEST_NEEDS=(cmd:qemu-system-x86_64=qemu-system-x86 deb:busybox-static=busybox-static cmd:cpio=cpio
+	cmd:depmod=kmod)
 # shellcheck disable=SC2034 # likewise
 PACKAGE_NEEDS=(cmd:dpkg-buildpackage=dpkg-dev cmd:dh=debhelper)
 
@@ -22,6 +28,7 @@ is_present() {
 	cmd:*) command -v "${1#cmd:}" >/dev/null ;;
 	lib:*) pkg-config --exists "${1#lib:}" 2>/dev/null ;;
 	header:*) [[ -f /usr/include/${1#header:} || -f $(dirname "$(command -v sbatch)")/../include/${1#header:} ]] ;;
+	deb:*) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "${1#deb:}" 2>/dev/null) == installed ]] ;;
 	file:*) compgen -G "${1#file:}" >/dev/null ;;
 	esac
 }

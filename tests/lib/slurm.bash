@@ -88,6 +88,29 @@ needs_slurm() {
 	slurm_at_least "$1" || skip "needs Slurm $1 or later"
 }
 
+# node_address NODE
+node_address() {
+	scontrol show node "$1" | grep -oP 'NodeAddr=\K\S+'
+}
+
+# give_nodes_own_addresses NODE...: up to three other spellings of the one loopback address, so that
+# a test can tell the nodes' addresses apart.
+give_nodes_own_addresses() {
+	local a b c d node spellings
+	IFS=. read -r a b c d <<<"$(node_address "$1")"
+	spellings=("$a.$b.$((c << 8 | d))" "$a.$((b << 16 | c << 8 | d))" "$((a << 24 | b << 16 | c << 8 | d))")
+	for node; do
+		scontrol update NodeName="$node" NodeAddr="${spellings[0]}"
+		spellings=("${spellings[@]:1}")
+	done
+}
+
+# needs_tool PROGRAM: one that tests/tools installs.
+needs_tool() {
+	[[ -x ${SMOE_TOOLS-}/bin/$1 ]] || skip "needs $1; tests/tools installs it"
+	PATH=$SMOE_TOOLS/bin:$PATH
+}
+
 # job_field JOB NAME: one value from `scontrol show job`.
 job_field() {
 	scontrol -o show job "$1" | grep -oP "(^| )$2=\K\S*" | head -n 1

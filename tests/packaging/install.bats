@@ -70,6 +70,9 @@ proves_itself() {
 
 	run -0 as_user "$smoe" bind --topology "$FIXTURES/topologies/gb200.xml" --json
 	equal "$(json '.ranks[0].cpus')" 0-35
+	for module in "$(grep -oP '^optional\s+\K\S+' plugins)" "$(find "$1"/lib*/smoe -name controller.so)"; do
+		contains "$(readelf -d "$module" | grep NEEDED)" libyaml
+	done
 	compgen -G "$1/share/man/man1/smoe.1*"
 	"$SMOE_SOURCE/tests/cluster" down "$CLUSTER"
 }
@@ -130,6 +133,7 @@ left_only_the_site_file() {
 	rpm --install --nodeps "$RELEASE"/build/smoe-*.rpm
 	proves_itself /usr /etc/smoe/site.yaml
 	contains "$(rpm --query --requires smoe-slurm)" "slurm >= $(dpkg-query --show slurmd | grep -oP '\t\K\d+\.\d+')"
+	contains "$(rpm --query --requires smoe-slurm)" libyaml
 	lacks "$(rpm --query --requires smoe)" libslurm "slurm >"
 	rpm --erase --nodeps smoe smoe-slurm
 	left_only_the_site_file /etc/smoe/site.yaml
@@ -150,6 +154,17 @@ left_only_the_site_file() {
 	run -1 accepts 21.08.8-1
 	run -1 accepts "${release%.*}.12.0-1"
 	run -1 accepts "$((${release%.*} + 1)).05.0-1"
+}
+
+@test "both Debian packages depend on the shared libyaml" {
+	make_debs
+	for package in "$RELEASE"/build/smoe{,-slurm}_*.deb; do
+		contains "$(dpkg-deb --field "$package" Depends)" libyaml-0-2
+	done
+}
+
+@test "configure still takes --disable-static-yaml" {
+	"$RELEASE/configure" --enable-option-checking=fatal --disable-static-yaml
 }
 
 @test "configure finds a Slurm under another prefix, by option or from a linked sbatch" {

@@ -84,7 +84,7 @@ cpus() {
 	SUBMIT=(--ntasks-per-node=1)
 	step ./torchrun --nproc-per-node 2 --no-python smoe exec -- ./probe
 	equal "$(cpus) $(saw seen.1 SMOE_CPUS) $(saw seen.1 policy)" "1 0 0 bind:0"
-	equal "$(saw seen.1 RANK) $(saw seen.1 LOCAL_RANK) $(saw seen.1 MASTER_ADDR) $(saw seen.1 SMOE_DP)" "1 1 n1 2"
+	equal "$(saw seen.1 RANK) $(saw seen.1 LOCAL_RANK) $(saw seen.1 MASTER_ADDR) $(saw seen.1 SMOE_DP)" "1 1 $(node_address n1) 2"
 	lacks "$output" env-differs
 }
 

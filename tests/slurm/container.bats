@@ -14,6 +14,19 @@ setup_file() {
 	start_cluster --nodes 1 --gpus 2
 }
 
+@test "smoe exec does not take a launcher for a rank where the container plugin has set RANK" {
+	needs_two_cpus
+	write_pair_recipe
+	install -m 755 "$SMOE_SOURCE/tests/lib/torchrun" torchrun
+	ln -s probe launch.sh
+	pyxis=(env RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 smoe exec --)
+	run -0 as_user srun --moe-recipe=pair.yaml --ntasks-per-node=1 "${pyxis[@]}" ./launch.sh
+	equal "$(saw seen.0 SMOE_CPUS) $(saw seen.0 policy) $(saw seen.0 SMOE_DP)" "<unset> default 2"
+	run -0 as_user srun --moe-recipe=pair.yaml --ntasks-per-node=1 "${pyxis[@]}" \
+		./torchrun --nproc-per-node 2 --no-python smoe exec -- ./probe
+	equal "$(saw seen.0 cpus) $(saw seen.1 cpus)" "1 0"
+}
+
 @test "our variables and binding reach a rank whose image sets others and hides the host" {
 	needs_root
 	unshare --mount true || skip "needs a mount namespace"

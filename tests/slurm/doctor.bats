@@ -1,7 +1,9 @@
 #!/usr/bin/env bats
 # smoe doctor against a running cluster, with one fault at a time.
 
-load ../lib/controller
+load ../lib/admin
+
+MODULE=$SMOE_PREFIX/lib/smoe/controller.so
 
 setup_file() {
 	local blocks=()
@@ -19,23 +21,11 @@ setup() {
 	rm -f "$SITE" "$RECIPES"/*
 	write_site "$PRODUCTION"
 	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
-	cp "$CLUSTER/script" "$CLUSTER/job_submit.lua"
+	use_script "$(cat "$CLUSTER/script")"
 }
 
 teardown() {
-	:
-}
-
-# finds STATUS RULE PART...: that is the only fault, and its message and cure hold these parts.
-finds() {
-	run "-$1" smoe doctor --json
-	equal "$(json '[.findings[].rule] | unique | join(" ")')" "$2"
-	contains "$(json '.findings[] | .message, .cure')" "${@:3}"
-}
-
-# constant_in FILE SYMBOL VALUE: a shared object with that one constant.
-constant_in() {
-	echo "const unsigned $2 = $3;" | cc -shared -fPIC -x c -o "$1" -
+	rm -rf "${SMOE_PREFIX:?}/etc/smoe"
 }
 
 @test "a sound installation has no findings, also for an unprivileged user" {
@@ -46,7 +36,7 @@ constant_in() {
 }
 
 @test "it finds a plugin that is missing, not listed, or built for another release" {
-	constant_in spank_smoe.so plugin_version '21 << 16 | 8 << 8'
+	LC_ALL=C sed -E 's/(built for Slurm 0x)[0-9a-f]{4}/\11508/' "$PLUGIN" >spank_smoe.so
 	echo "optional $PWD/spank_smoe.so site=$SITE" >"$CLUSTER/plugstack.conf"
 	finds 1 plugin-release "built for Slurm 21.08" rebuild
 	run -1 smoe doctor
@@ -77,12 +67,36 @@ constant_in() {
 @test "it finds a missing Lua module, or one for another Lua" {
 	use_script "smoe = { site = '$SITE', module = '$PWD/controller.so' }" "dofile('$SCRIPT')"
 	finds 1 lua-module "$PWD/controller.so is missing"
-	constant_in controller.so smoe_lua_version 502
+	LC_ALL=C sed 's/built_for=Lua 5../built_for=Lua 5.2/' "$MODULE" >controller.so
 	finds 1 lua-version "built for Lua 5.2" "--with-lua=5."
 }
 
+@test "it tells modules that do not say what they are built for from files that are not smoe's" {
+	echo "optional $PWD/spank_smoe.so site=$SITE" >"$CLUSTER/plugstack.conf"
+	use_script "smoe = { site = '$SITE', module = '$PWD/controller.so' }" "dofile('$SCRIPT')"
+	LC_ALL=C sed 's/built for/xxxxx xxx/g' "$PLUGIN" >spank_smoe.so
+	LC_ALL=C sed 's/built_for/xxxxx_xxx/g' "$MODULE" >controller.so
+	finds 0 "lua-version plugin-release" "does not say which Slurm" "does not say which Lua"
+	: >spank_smoe.so
+	echo text >other.so
+	use_script "smoe = { site = '$SITE', module = '$PWD/other.so' }" "dofile('$SCRIPT')"
+	finds 1 "lua-module plugin-file" "not a Slurm plugin" "does not load"
+}
+
+@test "it sees settings that the script computes, past a hook that refuses every job" {
+	use_script 'function slurm_job_submit() return slurm.ERROR end' \
+		"smoe = { site = '$SITE', on_error = 'ad' .. 'mit' }" "dofile(('%s'):format('$SCRIPT'))"
+	finds 0 on-error 'on_error = "refuse"'
+}
+
+@test "its question lets no job past the policy" {
+	run -1 as_user sbatch --comment=smoe-doctor-probe --hold -N4 --gpus-per-node=4 --wrap true
+	contains "$output" "smoe: site=$SITE"
+	equal "$(squeue -h)" ""
+}
+
 @test "it finds a policy that the controller does not enforce" {
-	use_script "-- dofile('$SCRIPT')" 'function slurm_job_submit() end'
+	use_script "-- dofile('$SCRIPT')" 'function slurm_job_submit() end' 'function slurm_job_modify() end'
 	finds 1 enforcement "does not call smoe" "dofile(\"$SCRIPT\")"
 	use_script "dofile('$SCRIPT')" 'function slurm_job_submit() end'
 	finds 1 enforcement "replaces smoe's"
@@ -116,6 +130,71 @@ constant_in() {
 	finds 0 policy-names "matches no partition" "matches no recipe"
 	write_site 'policies: [{name: lab, when: {account: [lab]}}]'
 	finds 0 policy-accounting AccountingStorageEnforce
+}
+
+@test "it finds each misspelt name in a policy, and offers the nearest" {
+	scontrol create reservation Reservation=maintenance Users=root Nodes=n1 StartTime=now+1day Duration=1
+	while IFS='|' read -r keys noun nearest; do
+		write_site "policies: [{name: typo, $keys}]"
+		finds 0 policy-names "matches no $noun; did you mean $nearest?"
+		write_site "policies: [{name: sound, $(sed -E "s/[a-z*-]+\]/$nearest]/" <<<"$keys")}]"
+		finds 0 ""
+	done <<-'END'
+		when: {partition: [batch, fre]}|partition|free
+		unless: {partition: [bacth]}|partition|batch
+		when: {user: [nobdy]}|user|nobody
+		unless: [{user: root}, {user: [deamon]}]|user|daemon
+		when: {group: [nogrup]}|Unix group|nogroup
+		unless: {reservation: [maintenence]}|reservation|maintenance
+		allow_recipes: [smal]|recipe|small
+		allow_skip: [memory-flor]|rule|memory-floor
+		allow_set: [env.X, gsb*]|recipe key|gbs
+	END
+	write_site 'policies: [{name: empty, when: {user: []}}]'
+	finds 0 policy-names "and so no job"
+	scontrol delete Reservation=maintenance
+}
+
+@test "it needs no access to job_submit.lua, as on a login node" {
+	needs_root
+	chmod 600 "$CLUSTER/job_submit.lua"
+	run ! as_user cat "$CLUSTER/job_submit.lua"
+	run -0 as_user smoe doctor
+	contains "$output" "ok: the controller runs smoe"
+	mkdir login
+	cp "$SLURM_CONF" login
+	SLURM_CONF=$PWD/login/slurm.conf run -0 as_user smoe doctor
+	contains "$output" "ok: the controller runs smoe"
+	lacks "$output" warning:
+}
+
+@test "it finds a policy that a missing site file would lift" {
+	mkdir -p "$SMOE_PREFIX/etc/smoe"
+	echo "optional $PLUGIN" >"$CLUSTER/plugstack.conf"
+	use_script "dofile('$SCRIPT')"
+	finds 0 ""
+	cp "$SITE" "$SMOE_PREFIX/etc/smoe/site.yaml"
+	finds 0 site-unnamed "does not name the site file" "site = \"$SMOE_PREFIX/etc/smoe/site.yaml\""
+	use_script "smoe = { site = '$SMOE_PREFIX/etc/smoe/site.yaml' }" "dofile('$SCRIPT')"
+	finds 0 ""
+	rm "$SMOE_PREFIX/etc/smoe/site.yaml"
+	finds 1 site-file "which does not exist" "create it on the controller"
+	use_script "dofile('$SCRIPT')"
+	run -1 smoe doctor --site "$SITE"
+	contains "$output" "the controller has no $SMOE_PREFIX/etc/smoe/site.yaml"
+}
+
+@test "it finds a topology or an hwloc module that others could replace" {
+	cp "$FIXTURES/topologies/gb200.xml" "$CLUSTER/node.xml"
+	chmod 644 "$CLUSTER/node.xml"
+	echo "optional $PLUGIN site=$SITE topology=$CLUSTER/node.xml" >"$CLUSTER/plugstack.conf"
+	finds 0 ""
+	chmod g+w "$CLUSTER/node.xml"
+	finds 1 topology-unsafe "will not load $CLUSTER/node.xml" "chmod go-w"
+	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	cp -a "$SMOE_PREFIX" "$CLUSTER/copy"
+	chmod o+w "$CLUSTER/copy/lib/smoe/topology.so"
+	PATH=$CLUSTER/copy/bin:$PATH finds 1 topology-unsafe "copy/lib/smoe/topology.so"
 }
 
 @test "it finds NVLink domains whose names interleave" {

@@ -9,7 +9,7 @@ setup_file() {
 	start_controller
 }
 
-# Each kind of job is "its plan;the rule that refuses it under the production policy;its options".
+# Each kind of job is "its plan;the rule that it draws under the production policy;its options".
 kinds_of_job() {
 	cat <<-EOF
 		;;--nodes=4
@@ -17,6 +17,7 @@ kinds_of_job() {
 		;;--partition=free --nodes=4 --exclusive
 		;policy-require-recipe;--nodes=2 --gpus-per-node=4
 		;policy-unbounded;--ntasks=100 --exclusive
+		;size-limit;--gres=gpu:1 --account=$(printf %02000d 0)
 		;policy-require-recipe;--nodes=1 --gres=gpu:4 : --nodes=1 --gres=gpu:4
 		honest;;--nodes=2 --gpus-per-node=4
 		honest;policy-max-gpus;--nodes=4 --gpus-per-node=4
@@ -32,8 +33,7 @@ kinds_of_job() {
 expected() {
 	case $1:$2 in
 	*:) echo "0 " ;;
-	warn:policy-*) echo "0 $2" ;;
-	open:policy-plan) echo "1 $2" ;;
+	warn:policy-* | enforce:policy-unbounded) echo "0 $2" ;;
 	open:policy-*) echo "0 " ;;
 	*) echo "1 $2" ;;
 	esac
@@ -82,6 +82,8 @@ resident_kib() {
 		*) write_site "mode: $mode" "$PRODUCTION" ;;
 		esac
 		submit_all <requests | diff "$mode.expected" -
+		job=$(hold --partition=free --ntasks=4 --gres=gpu:4)
+		update "$job" Partition=batch
 		scancel --quiet --state=pending
 	done
 
@@ -95,6 +97,6 @@ resident_kib() {
 	restart_controller
 	contains "$(cat valgrind.*)" "HEAP SUMMARY"
 	# Any block or error with a frame of ours, whether lost or still reachable.
-	ours=$(grep -hE 'arena_|controller\.so|\((module|fields|admission[a-z_]*|shelf)\.c:' valgrind.* | sort -u)
+	ours=$(grep -hE 'arena_|controller\.so|\((module|fields|admission[a-z_]*|site_cache|slurm_request|admin_comment|association|claim|decision|exposure|group_cache|report|review[a-z_]*|tables)\.c:' valgrind.* | sort -u)
 	equal "$ours" ""
 }

@@ -67,6 +67,19 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 	lacks "$(cat "$LOG")" $'\e' $'\nforged'
 }
 
+@test "a user's model file is never opened by the controller, and needs model_args" {
+	echo 'model: {layers: 4, hidden: 512, heads: 8, experts: 8, ffn: 512, linear_bias: no}' >mine.yaml
+	write_site 'policies: [{allow_recipes: [small], allow_set: [model, model_args, sp]}]'
+	plan=$(real_plan --moe-recipe=small "--moe-set=model=$PWD/mine.yaml,sp=yes")
+	contains "$plan" key.hidden=512
+	echo 'not: [a, model' >mine.yaml
+	job=$(CARRIED_PLAN=$plan hold "${EIGHT_GPUS[@]}")
+	contains "$(job_field "$job" AdminComment)" origin=site
+	CARRIED_PLAN=$(resealed "${plan/key.tp=2/key.tp=4}") refused policy-plan "${EIGHT_GPUS[@]}"
+	write_site 'policies: [{allow_recipes: [small], allow_set: [model, sp]}]'
+	CARRIED_PLAN=$plan refused policy-set "${EIGHT_GPUS[@]}"
+}
+
 @test "a forged plan with a fitting digest is refused" {
 	CARRIED_PLAN=$(resealed "$PLAN") hold "${EIGHT_GPUS[@]}"
 	CARRIED_PLAN=$(resealed "${PLAN/key.tp=2/key.tp=4}") refused policy-plan "${EIGHT_GPUS[@]}"
@@ -135,14 +148,23 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 	((granted >= 15))
 }
 
-@test "a request whose GPUs nothing bounds is asked for --nodes" {
-	refused policy-unbounded --ntasks=1000 --exclusive
-	contains "$output" "add --nodes=N"
-	refused policy-unbounded --ntasks=2 --gres=gpu:4
-	refused policy-unbounded --gpus=2 --exclusive
-	refused policy-unbounded --nodelist=n1,n4 --contiguous --gres=gpu:2
+@test "a request without a node count is bounded, and told so" {
+	for request in '--ntasks=100 --exclusive' '--ntasks=2 --gres=gpu:4' '--gpus=2 --exclusive'; do
+		# shellcheck disable=SC2086 # several options
+		job=$(hold $request 2>said)
+		contains "$(cat said)" "policy 'production' limits this job to 1 node" "add --nodes=N" "[policy-unbounded]"
+		equal "$(job_field "$job" NumNodes)" 1-1
+	done
+	refused policy-require-recipe --nodelist=n1,n4 --contiguous --gres=gpu:2 --nodes=4
+	# Those nodes span four. Slurm 22.05 sees at once that they cannot fit the bound.
+	if slurm_at_least 24.11; then
+		contains "$(job_field "$(hold --nodelist=n1,n4 --contiguous --gres=gpu:2)" NumNodes)" -3
+	else
+		run ! without_smoe sbatch --nodelist=n1,n4 --contiguous --gres=gpu:2 --wrap true
+	fi
 	hold --ntasks=100 --exclusive --nodes=1
-	hold --ntasks=100 --exclusive --partition=free
+	job=$(hold --ntasks=100 --exclusive --partition=free 2>said)
+	equal "$(cat said)" ""
 }
 
 @test "a partition that hands out whole nodes counts them whole" {
@@ -178,6 +200,15 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 	update_refused policy-unbounded "$job+1" "TresPerNode=$(gpus 4)"
 }
 
+# stays_on_one_node JOB CHANGE: from 24.11 some such updates are taken, and the job is bounded.
+stays_on_one_node() {
+	if slurm_at_least 24.11; then
+		! update "$@" || equal "$2: $(job_field "$1" NumNodes)" "$2: 1-1"
+	else
+		update_refused policy-unbounded "$@"
+	fi
+}
+
 @test "an update cannot grow a job by nodes, tasks, CPUs or a node list" {
 	job=$(hold --nodes=1 --gres=gpu:4)
 	update_refused policy-require-recipe "$job" NumNodes=2-2
@@ -185,11 +216,11 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 	for request in --gres=gpu:4 --exclusive; do
 		job=$(hold "$request")
 		for change in NumTasks=400 NumCPUs=400 'ReqNodeList=n[1-4]' 'Features=[a*2]'; do
-			update_refused policy-unbounded "$job" "$change"
+			stays_on_one_node "$job" "$change"
 		done
 	done
 	for request in --gres=gpu:4 --exclusive; do
-		update_refused policy-unbounded "$(hold --ntasks=1 "$request")" NumTasks=400
+		stays_on_one_node "$(hold --ntasks=1 "$request")" NumTasks=400
 	done
 	job=$(hold --nodes=1 --exclusive)
 	update "$job" NumTasks=4
@@ -219,13 +250,17 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 
 @test "updates cannot get there in steps, nor by failing halfway" {
 	job=$(hold --partition=free --ntasks=4 --gres=gpu:4)
-	run ! update "$job" Partition=batch
-	contains "$(grep 'smoe: refused' "$LOG" | tail -n 1)" "job=$job " gpus=16
+	update_refused policy-unbounded "$job" Partition=batch CPUsPerTask=0
+	update "$job" Partition=batch
+	contains "$(grep 'smoe: admitted' "$LOG" | tail -n 1)" "job=$job " "gpus=4 max_nodes=1 "
 	job=$(hold --partition=free --gres=gpu:4)
-	update_refused policy-unbounded "$job" 'ReqNodeList=n[1-4]'
+	update "$job" 'ReqNodeList=n[1-4]'
+	update "$job" Partition=batch
+	equal "$(job_field "$job" NumNodes)" 1-1
 	job=$(hold)
 	update "$job" 'ReqNodeList=n[1-4]'
-	update_refused policy-unbounded "$job" "TresPerNode=$(gpus 4)"
+	update "$job" "TresPerNode=$(gpus 4)"
+	equal "$(job_field "$job" NumNodes)" 1-1
 	job=$(hold --partition=free "${EIGHT_GPUS[@]}")
 	update_refused policy-require-recipe "$job" Partition=batch NumNodes=1-1
 	equal "$(job_field "$job" Partition)" free

@@ -37,6 +37,17 @@ eight() {
 	slurm_at_least 24.05 || lacks "$(cat submit)" "--segment="
 }
 
+@test "a group whose rack nothing tells is warned of, and one inside a node is not" {
+	script 'srun ./pretrain_gpt.py' 'srun --moe-set=ep=4 ./pretrain_gpt.py 2>inside' 'srun hostname 2>>inside'
+	run_job --moe-recipe=qwen3-30b-gb200-8-bf16 -w 'n[1-2]' job.sh
+	contains "$(grep warning err)" "which rack holds n[1-2]" nvlink_domains "[racks-unknown]"
+	lacks "$(cat inside)" racks-unknown
+	[[ -e seen.7 ]]
+	in_order
+	run_job --moe-recipe=qwen3-30b-gb200-8-bf16 -w 'n[1-2]' job.sh
+	lacks "$(cat err)" racks-unknown
+}
+
 @test "a HybridEP group over two racks is refused, naming ranks and nodes" {
 	in_order
 	script 'srun ./pretrain_gpt.py || echo refused' 'srun hostname | wc -l'

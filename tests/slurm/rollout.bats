@@ -37,6 +37,46 @@ LARGE=(--nodes=2 --gpus-per-node=4)
 	contains "$(new_log)" "warned update of job=$job" "[policy-max-gpus]"
 }
 
+@test "a warned job can be found from its line in the log, and is not bounded" {
+	write_site 'mode: warn' "$PRODUCTION"
+	job=$(hold --job-name='my run' --ntasks=4 --gres=gpu:4 2>said)
+	contains "$(cat said)" "policy 'production' would limit this job to 1 node"
+	reference=$(new_log | grep -oP 'smoe: warned .* name=my%20run \Kref=\w+')
+	equal "$(squeue -h -O JobID,admin_comment:200 | grep -F "warned;$reference" | cut -d ' ' -f 1)" "$job"
+	equal "$(job_field "$job" NumNodes)" "$(job_field "$(hold --partition=free --ntasks=4 --gres=gpu:4)" NumNodes)"
+}
+
+@test "a field that is too long for Slurm is refused before it is read" {
+	long=$(printf 'gpu:1,%.0s' {1..5000})
+	refused size-limit "--gres=${long}gpu:1"
+	refused size-limit --gres=gpu:1 "--qos=$long"
+	update_refused size-limit "$(hold --gres=gpu:1)" "Features=$long"
+}
+
+@test "a lack of memory at any point goes by on_error, and the next job is judged" {
+	lacks "$(nm -D --undefined-only "$SMOE_PREFIX/lib/smoe/controller.so")" abort
+	restart_controller env "FAIL_ALLOCATION=$CLUSTER/fail" "LD_PRELOAD=$SMOE_BUILD/tests/slurm/plugins/.libs/hungry.so"
+	for ((number = 1; ; number += 7)); do
+		touch "$SITE" "$RECIPES/small.yaml" # so that both are read again
+		echo "$number" >"$CLUSTER/fail"
+		run as_user sbatch --hold --moe-recipe=small --wrap true
+		((status)) || break
+		contains "$number: $output" "cannot check GPU jobs" "out of memory"
+		as_user sbatch --hold --quiet --moe-recipe=small --wrap true 2>/dev/null
+	done
+	((number > 100))
+	echo 1 >"$CLUSTER/fail"
+	hold --nodes=1
+	restart_controller
+}
+
+@test "a site file that is missing at a restart goes by on_error, if the script names it" {
+	rm "$SITE"
+	restart_controller
+	run ! hold --gres=gpu:1
+	contains "$output" "cannot check GPU jobs" "$SITE"
+}
+
 @test "mode warn records a forged plan as the user's own, and still refuses a job that cannot run" {
 	write_site 'mode: warn' "$PRODUCTION"
 	plan=$(real_plan --moe-recipe=small)
@@ -192,4 +232,12 @@ LARGE=(--nodes=2 --gpus-per-node=4)
 	as_user scontrol release "$job"
 	await 120 has_left_queue "$job"
 	equal "$(tail -n 1 out)" "small 8"
+}
+
+@test "the guide's command holds the queued recipe jobs and no others" {
+	recipe=$(as_user sbatch --parsable --begin=now+1hour --moe-recipe=small --wrap true)
+	other=$(as_user sbatch --parsable --begin=now+1hour --gres=gpu:1 -n2 --wrap true)
+	eval "$(grep 'xargs -r scontrol hold' "$SMOE_SOURCE/docs/admins.md")"
+	equal "$(job_field "$recipe" Reason)" JobHeldAdmin
+	lacks "$(job_field "$other" Reason)" Held
 }

@@ -27,7 +27,8 @@ refused() {
 		TORCH_NCCL_AVOID_RECORD_STREAMS=1 NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN=16 \
 		NUM_OF_TOKENS_PER_CHUNK_COMBINE_API=128 NVLINK_DOMAIN_SIZE=72 USE_MNNVL=1 \
 		NVTE_FWD_LAYERNORM_SM_MARGIN=20 NVTE_BWD_LAYERNORM_SM_MARGIN=20 NVTE_CPU_OFFLOAD_V1=1 \
-		NVTE_CUTEDSL_FUSED_GROUPED_MLP=1 WORLD_SIZE=256 MASTER_ADDR=n1 \
+		NVTE_CUTEDSL_FUSED_GROUPED_MLP=1 WORLD_SIZE=256 "MASTER_ADDR=$(node_address n1)" \
+		CUDA_DEVICE_ORDER=PCI_BUS_ID \
 		"MASTER_PORT=$(saw seen.0 MASTER_PORT)" SMOE_RECIPE=nemotron3-ultra-256 SMOE_TP=4 \
 		SMOE_PP=4 SMOE_CP=1 SMOE_EP=16 SMOE_ETP=1 SMOE_DP=16 CUDA_VISIBLE_DEVICES=0,1,2,3; do
 		equal "$variable $(grep -lxF "$variable" seen.* | wc -l)" "$variable 256"
@@ -44,8 +45,27 @@ refused() {
 }
 
 @test "the README's commands print what it shows" {
-	script true
+	example README.md sh 1 >train.sh
 	prints_as_shown README.md 1 as_user
+	example docs/users.md sh 2 >job.sh
+	run -0 as_user sbatch --hold --moe-recipe=nemotron3-ultra-256 job.sh
+	lacks "$output" job.sh
+}
+
+@test "a model goes from its config.json to a running job, as the manual shows" {
+	ln -s probe python
+	example docs/new-model.md json 1 >config.json
+	example docs/new-model.md sh 1 | sed 's/python/.\/python/' >job.sh
+	prints_as_shown docs/new-model.md 3
+	prints_as_shown docs/new-model.md 4 as_user
+	await 120 queue_is_empty
+	equal "$(find . -name 'seen.*' | wc -l)" 32
+	contains "$(cat seen.0)" "--num-layers 46" "--expert-model-parallel-size 32"
+}
+
+@test "sbatch warns of the peak, with cures in its own spelling, and submits" {
+	run -0 as_user sbatch "$ULTRA" --moe-set=mbs=4 --hold --wrap true
+	contains "$output" "[memory-peak]" "warning: smoe: try --moe-set=mbs=2 or " "--nodes=128"
 }
 
 @test "the user's guide's job scripts run as written" {
@@ -65,7 +85,7 @@ refused() {
 @test "63 nodes are refused with the arithmetic and counts that work" {
 	refused "$ULTRA" -N 63
 	contains "$stderr" "63 nodes x 4 GPUs = 252 ranks" "TP 4 x PP 4 = 16 [world-dense-grid]" \
-		"try --nodes=64 or --nodes=32"
+		"try --nodes=64"
 }
 
 @test "the size is checked however it is asked for" {

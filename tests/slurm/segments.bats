@@ -51,6 +51,15 @@ teardown() {
 	[[ ! -e seen.0 ]]
 }
 
+@test "a segment that is larger than the job is cut to it, so that the job starts" {
+	script 'srun ./probe'
+	run_job --moe-recipe=qwen3-30b-gb200-8-bf16 --segment=16 job.sh
+	contains "$(cat submit)" --segment=2
+	run_job --moe-recipe=qwen3-30b-gb200-8-bf16 --moe-set=segment=16 job.sh
+	contains "$(cat submit)" --segment=2
+	equal "$(job_field "$JOB" JobState)" COMPLETED
+}
+
 @test "smoe submit writes the script that the manual shows" {
 	prints_as_shown docs/launcher.md 1
 }

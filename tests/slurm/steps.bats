@@ -11,10 +11,10 @@ setup_file() {
 	start_cluster --nodes 4
 }
 
-# in_job LINE...: runs these lines as a two-node job.
+# in_job LINE...: runs these lines as a two-node job, so that only its steps are checked.
 in_job() {
 	script "$@"
-	run_job "$SMALL" job.sh
+	run_job "$SMALL" --moe-rehearse=no job.sh
 }
 
 @test "the job's standard error opens with what makes the run repeatable, and no secret" {
@@ -152,7 +152,7 @@ in_job() {
 	run_job "$SMALL" job.sh
 	lacks "$(cat submit err)" torchrun-per-gpu
 	equal "$(saw seen.1 NODE_RANK) $(saw seen.1 MASTER_PORT)" "1 $(saw seen.0 MASTER_PORT)"
-	equal "$(saw seen.1 MASTER_ADDR)" "$(saw seen.0 SLURMD_NODENAME)"
+	equal "$(saw seen.1 MASTER_ADDR)" "$(node_address "$(saw seen.0 SLURMD_NODENAME)")"
 	equal "$(saw seen.1 LOCAL_RANK) $(saw seen.1 SMOE_CPUS) $(saw seen.1 policy)" "<unset> <unset> default"
 }
 
@@ -207,10 +207,71 @@ in_job() {
 	equal "$(cat out)" ended
 }
 
-@test "spare nodes are allocated but not counted, so a trainer must leave them out" {
-	script 'srun ./pretrain_gpt.py || echo refused' 'PROBE_NAME=fits srun -N 2 ./pretrain_gpt.py' 'echo "$SMOE_DP"'
+@test "a plain srun leaves the spare nodes out, and one that asks for them is told" {
+	script 'srun ./pretrain_gpt.py' 'PROBE_NAME=fits srun -N 2 ./pretrain_gpt.py' 'echo "$SMOE_DP"' \
+		'srun hostname | wc -l' 'PROBE_NAME=script srun -N 3 ./probe' 'srun -N 3 ./pretrain_gpt.py || echo refused'
 	run_job "$SMALL" --moe-set=spare_nodes=1 job.sh
-	equal "$(shape "$JOB") $(xargs <out) $(saw fits.7 WORLD_SIZE)" "3 12 refused 8 8"
+	equal "$(shape "$JOB") $(xargs <out) $(saw fits.7 WORLD_SIZE)" "3 12 8 12 refused 8"
+	equal "$(echo seen.*) $(saw seen.7 WORLD_SIZE) $(saw seen.7 SLURM_NTASKS)" "$(echo seen.{0..7}) 8 8"
+	equal "$(saw script.11 WORLD_SIZE) $(saw script.11 SMOE_DP)" "12 8"
+	equal "$(grep -c spares-idle err) $(grep -c spares-train err)" "1 1"
+}
+
+@test "torchrun on the step's nodes leaves the spares out too, unless it can hold them back" {
+	script 'ln -s probe torchrun' 'srun bash -c '\''./torchrun --nnodes $SLURM_NNODES --node-rank $NODE_RANK x.py'\' \
+		'PROBE_NAME=elastic srun ./torchrun --nnodes 2:3 x.py'
+	run_job "$SMALL" --moe-set=spare_nodes=1 --ntasks-per-node=1 job.sh
+	equal "$(echo seen.* elastic.*) $(saw seen.1 SLURM_NNODES)" "seen.0 seen.1 elastic.0 elastic.1 elastic.2 2"
+}
+
+@test "a trainer on a task or two gets its rank, and a script that may be a launcher does not" {
+	in_job 'PROBE_NAME=one srun -n1 ./pretrain_gpt.py' 'PROBE_NAME=two srun -n2 ./pretrain_gpt.py' \
+		'PROBE_NAME=pair srun -N1 -n2 ./probe --expert-model-parallel-size 2' \
+		'PROBE_NAME=inner srun -n1 smoe exec -- ./pretrain_gpt.py' \
+		'ln -s probe launch.sh' 'PROBE_NAME=launcher srun -n2 ./launch.sh pretrain_gpt.py' \
+		'srun -n1 ./pretrain_gpt.py $SMOE_MEGATRON_ARGS || echo refused'
+	ranks() { echo "$(saw "$1" RANK) $(saw "$1" WORLD_SIZE) $(saw "$1" LOCAL_RANK)"; }
+	equal "$(ranks one.0), $(ranks inner.0), $(ranks pair.1)" "0 1 0, 0 1 0, 1 2 1"
+	equal "$(ranks two.1)" "1 2 $(saw two.1 SLURM_LOCALID)"
+	equal "$(saw two.1 MASTER_PORT) $(saw launcher.1 RANK)" "$(saw two.0 MASTER_PORT) <unset>"
+	equal "$(cat out)" refused
+}
+
+@test "a refused step runs nothing on a node that lacks the plugin" {
+	# Each srun and each step on a node reads plugstack.conf anew, so only this client has smoe.
+	sed "s|^PlugStackConfig=.*|PlugStackConfig=$CLUSTER/plugins|" "$SLURM_CONF" >client.conf
+	echo '0-7 ./probe' >programs
+	script 'export NCCL_ALGO=Tree' 'srun ./probe; echo $?' 'srun --multi-prog programs || echo 1' \
+		'unset NCCL_ALGO' 'PROBE_NAME=later srun ./probe'
+	: >"$CLUSTER/plugstack.conf"
+	SLURM_CONF=$PWD/client.conf run as_user salloc -Q "$SMALL" --moe-deterministic bash job.sh
+	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	equal "$(grep -x '[0-9]*' <<<"$output" | xargs) $(saw later.7 RANK)" "1 1 <unset>"
+	contains "$output" "[env-determinism]"
+	[[ ! -e seen.0 ]]
+}
+
+@test "a command that only names a trainer, or may not reach it, is not refused" {
+	cat >job.sh <<-'END'
+		#!/bin/bash
+		srun bash -c 'echo no torchrun here' | wc -l
+		srun bash -c 'if [[ $USE_TORCHRUN ]]; then torchrun x.py; else ./probe; fi'
+		srun bash -c 'cat <<NOTES
+		python pretrain_gpt.py --tensor-model-parallel-size 3
+		NOTES' | wc -l
+	END
+	run_job "$SMALL" job.sh
+	equal "$(xargs <out) $(saw seen.7 RANK)" "8 8 7"
+	lacks "$(cat err)" error
+}
+
+@test "a script that submits itself is warned that the first job's overrides are lost" {
+	script "#SBATCH $SMALL" 'sbatch --test-only job.sh 2>again' 'sbatch --test-only --moe-recipe=inherit job.sh 2>heir'
+	run_job --moe-set=ep=4 job.sh
+	contains "$(cat again)" "differ in ep" --moe-recipe=inherit "[plan-differs]"
+	lacks "$(cat heir)" plan-differs
+	run_job job.sh
+	lacks "$(cat again)" plan-differs
 }
 
 @test "garbage in the plan fails that task alone" {
@@ -227,11 +288,11 @@ in_job() {
 	[[ ! -e ran ]]
 }
 
-@test "a site file that breaks while the job waits fails the job, not the node" {
+@test "a site file that breaks while the job waits fails neither the job nor the node" {
 	held "$SMALL" -e err -o out --no-requeue
 	echo 'locked_env: [' >"$SITE"
 	scontrol release "$JOB"
 	await 120 has_left_queue "$JOB"
 	contains "$(cat err)" "the site file cannot be used"
-	equal "$(job_field "$JOB" JobState)" FAILED
+	equal "$(job_field "$JOB" JobState)" COMPLETED
 }

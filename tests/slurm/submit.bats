@@ -80,7 +80,7 @@ ranks_get_the_plan() {
 		env=$(for name in RANK WORLD_SIZE LOCAL_RANK "$DOMAIN" SMOE_EP; do saw "seen.$rank" "$name"; done)
 		equal "${env//$'\n'/ }" "$rank 8 $((rank % 4)) 4 4"
 	done
-	equal "$(saw seen.7 MASTER_ADDR)" "$(saw seen.0 SLURMD_NODENAME)"
+	equal "$(saw seen.7 MASTER_ADDR)" "$(node_address "$(saw seen.0 SLURMD_NODENAME)")"
 	equal "$(saw seen.7 SMOE_CPUS)" "$(saw seen.7 cpus)"
 }
 
@@ -137,7 +137,7 @@ torchrun_runs_once_a_node() {
 	launch "$SMALL" --torchrun -- sh -c 'env >rank.$RANK'
 	equal "$(shape "$JOB") $(echo rank.*)" "2 2 $(echo rank.{0..7})"
 	equal "$(saw rank.6 LOCAL_RANK) $(saw rank.6 "$DOMAIN") $(saw rank.6 SMOE_DP)" "2 8 8"
-	equal "$(saw rank.6 MEETING)" "$(saw rank.0 SLURMD_NODENAME):$(saw rank.0 MASTER_PORT)"
+	equal "$(saw rank.6 MEETING)" "$(node_address "$(saw rank.0 SLURMD_NODENAME)"):$(saw rank.0 MASTER_PORT)"
 }
 
 @test "--torchrun starts one launcher on each node" {
@@ -153,12 +153,26 @@ containers_get_variables() {
 		lacks "$(jq -r .script answer)" "smoe exec"
 		equal "$(saw rank.6 LOCAL_RANK) $(saw rank.6 WORLD_SIZE) $(saw rank.6 "$DOMAIN")" "2 8 8"
 		equal "$(saw rank.6 MASTER_ADDR):$(saw rank.6 MASTER_PORT)" \
-			"$(saw rank.0 SLURMD_NODENAME):$(saw rank.0 MASTER_PORT | grep -x '[0-9]*')"
+			"$(node_address "$(saw rank.0 SLURMD_NODENAME)"):$(saw rank.0 MASTER_PORT | grep -x '[0-9]*')"
 	done
 }
 
 @test "a container gets the variables with no smoe inside it" {
 	both_ways containers_get_variables
+}
+
+@test "with the plugin, torchrun's ranks in a container are bound by a mounted smoe-rank" {
+	WAY=plugin
+	mkdir bin
+	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	stand_in_for_pyxis
+	stand_in_for_torchrun
+	helper=$SMOE_PREFIX/bin/smoe-rank
+	PATH=$PWD/bin:$PATH launch "$SMALL" --container-image image.sqsh --container-mounts /a:/b --torchrun \
+		-- env PROBE_BY=RANK ./probe
+	contains "$(jq -r .script answer)" "--container-mounts=/a:/b,$helper:$helper:ro"
+	lacks "$(cat said)" "[binding]"
+	equal "$(saw seen.6 SMOE_CPUS) $(saw seen.6 policy | cut -d : -f 1)" "$(saw seen.6 cpus) bind"
 }
 
 spares_stay_idle() {
@@ -168,6 +182,13 @@ spares_stay_idle() {
 
 @test "spare nodes are allocated but run no rank, even with nothing exported" {
 	both_ways spares_stay_idle
+}
+
+@test "sbatch's help says which of its other options take a value" {
+	run -0 --separate-stderr smoe submit --mail-user -me --a-switch "$SMALL" --dry-run -- true
+	contains "$output" $'\n#SBATCH --mail-user=-me\n' $'\n#SBATCH --a-switch\n'
+	run -2 smoe submit "$SMALL" --dry-run --mail-user -- true
+	contains "$output" "--mail-user needs a value"
 }
 
 refusal_shows() {

@@ -20,7 +20,7 @@ static const char *effective(const struct plan *plan, enum key_id id)
 
 	if (id == KEY_SP)
 		return plan->sp ? "yes" : "no";
-	if (id == KEY_VPP && plan->recipe->layout)
+	if (id == KEY_VPP && plan->recipe->pp_layout)
 		return plan->vpp > 1 ? text_format(arena, "%ld", plan->vpp) : "none";
 	if (text_equal(text, "unspecified"))
 		return "-";
@@ -119,7 +119,8 @@ TEST(no_recipe_stores_what_would_be_derived)
 			const struct variable *twin = variables_find(&derived, stored->name);
 
 			if (text_equal(stored->value, twin ? twin->value : NULL))
-				fail_msg("%s needs no %s (%s)", file, stored->name, stored->origin);
+				fail_msg("%s needs no %s (%s)", file, stored->name,
+					 stored->location);
 		}
 	}
 }

@@ -1,7 +1,7 @@
-#include "core/env/allocator.h"
-#include "core/env/ledger.h"
-#include "core/recipe/overrides.h"
+#include "core/env/alloc_conf.h"
+#include "core/env/saved_env.h"
 #include "tests/unit/support.h"
+#include "core/job/amend.h"
 
 #define ULTRA "nemotron3-ultra-256"
 #define EXPANDABLE "expandable_segments:True"
@@ -46,8 +46,8 @@ static struct recipe *storing(const char *set, const char *name, const char *val
 	variables_put(arena, &recipe->env, (struct variable){ name, value, NULL });
 	struct words texts = words_split(arena, later, " ");
 	for (size_t i = 0; i < texts.count; i++)
-		assert_true(overrides_apply_texts(arena, NULL, recipe,
-						  &(struct words){ &texts.items[i], 1 }, &error));
+		assert_true(amend_recipe_texts(arena, NULL, recipe,
+					       &(struct words){ &texts.items[i], 1 }, &error));
 	return recipe;
 }
 
@@ -76,7 +76,7 @@ TEST(hybridep_variables_follow_ep_and_the_nvlink_domain)
 
 TEST(user_buffers_get_no_expandable_segments)
 {
-	assert_string_equal(derived("nccl_ub=yes", ALLOCATOR), "unset");
+	assert_string_equal(derived("nccl_ub=yes", ALLOC_CONF), "unset");
 	assert_string_equal(derived("nccl_ub=yes", GRAPH_REGISTER), "unset");
 	assert_string_equal(derived("nccl_ub=yes", "NCCL_NVLS_ENABLE"), "1");
 	assert_string_equal(derived("nccl_ub=yes", "NCCL_CTA_POLICY"), "1");
@@ -133,12 +133,12 @@ TEST(an_override_drops_even_the_users_value_but_a_recipe_does_not)
 
 TEST(allocator_options_merge_one_by_one_and_not_inside_brackets)
 {
-	assert_string_equal(allocator_merge(arena, "a:1,b:[64:8,>:1]", " c : 2 ,a:3,"),
+	assert_string_equal(alloc_conf_merge(arena, "a:1,b:[64:8,>:1]", " c : 2 ,a:3,"),
 			    "a:3,b:[64:8,>:1],c:2");
-	assert_string_equal(allocator_merge(arena, "b:[1:2,3:4]", "b:[5:6]"), "b:[5:6]");
-	assert_string_equal(allocator_merge(arena, NULL, "a:[1,b:2"), "a:[1,b:2");
-	assert_false(allocator_conflicts(arena, "a:1", "a:1,b:2"));
-	assert_true(allocator_conflicts(arena, "a:1,b:2", "b:3"));
+	assert_string_equal(alloc_conf_merge(arena, "b:[1:2,3:4]", "b:[5:6]"), "b:[5:6]");
+	assert_string_equal(alloc_conf_merge(arena, NULL, "a:[1,b:2"), "a:[1,b:2");
+	assert_false(alloc_conf_conflicts(arena, "a:1", "a:1,b:2"));
+	assert_true(alloc_conf_conflicts(arena, "a:1,b:2", "b:3"));
 }
 
 TEST(thousands_of_allocator_options_all_survive)
@@ -147,25 +147,25 @@ TEST(thousands_of_allocator_options_all_survive)
 
 	for (int i = 0; i < 5000; i++)
 		text_add(&options, "%so%d:%d", i ? "," : "", i, i);
-	assert_string_equal(allocator_merge(arena, NULL, options.data), options.data);
+	assert_string_equal(alloc_conf_merge(arena, NULL, options.data), options.data);
 }
 
 TEST(the_newer_allocator_name_is_set_only_if_the_user_has_it)
 {
 	const struct recipe *recipe = recipe_with(ULTRA, "");
-	struct verdict older = in_shell(recipe, "", SHELL(ALLOCATOR "=max_split_size_mb:64"));
-	struct verdict newer = in_shell(recipe, "", SHELL(ALLOCATOR_NEWER "=a:1"));
+	struct verdict older = in_shell(recipe, "", SHELL(ALLOC_CONF "=max_split_size_mb:64"));
+	struct verdict newer = in_shell(recipe, "", SHELL(ALLOC_CONF_NEWER "=a:1"));
 	struct verdict both =
-		in_shell(recipe, "", SHELL(ALLOCATOR "=a:2", ALLOCATOR_NEWER "=a:1,b:1"));
-	struct verdict off = in_shell(recipe, "", SHELL(ALLOCATOR "=expandable_segments:False"));
+		in_shell(recipe, "", SHELL(ALLOC_CONF "=a:2", ALLOC_CONF_NEWER "=a:1,b:1"));
+	struct verdict off = in_shell(recipe, "", SHELL(ALLOC_CONF "=expandable_segments:False"));
 
-	assert_string_equal(shown(&older, ALLOCATOR), EXPANDABLE ",max_split_size_mb:64");
-	assert_null(env_find(&older.env, ALLOCATOR_NEWER));
+	assert_string_equal(shown(&older, ALLOC_CONF), EXPANDABLE ",max_split_size_mb:64");
+	assert_null(env_find(&older.env, ALLOC_CONF_NEWER));
 	assert_string_equal(rules_found(&older.findings, SEVERITY_WARNING), "");
-	assert_string_equal(shown(&newer, ALLOCATOR), EXPANDABLE ",a:1");
-	assert_string_equal(shown(&newer, ALLOCATOR_NEWER), EXPANDABLE ",a:1");
-	assert_string_equal(shown(&both, ALLOCATOR_NEWER), EXPANDABLE ",a:2,b:1");
-	assert_string_equal(shown(&off, ALLOCATOR), "expandable_segments:False");
+	assert_string_equal(shown(&newer, ALLOC_CONF), EXPANDABLE ",a:1");
+	assert_string_equal(shown(&newer, ALLOC_CONF_NEWER), EXPANDABLE ",a:1");
+	assert_string_equal(shown(&both, ALLOC_CONF_NEWER), EXPANDABLE ",a:2,b:1");
+	assert_string_equal(shown(&off, ALLOC_CONF), "expandable_segments:False");
 	assert_string_equal(rules_found(&off.findings, SEVERITY_WARNING), "env-differs");
 }
 
@@ -180,11 +180,11 @@ TEST(refuses_the_values_that_megatron_rejects_and_no_others)
 		{ "cuda_graph=transformer_engine", GRAPH_REGISTER "=1", "env-graph-register" },
 		{ "cuda_graph=transformer_engine,env." GRAPH_REGISTER "=", NULL,
 		  "env-graph-register" },
-		{ "cuda_graph=transformer_engine,env." ALLOCATOR "=", GRAPH_REGISTER "=1", "" },
+		{ "cuda_graph=transformer_engine,env." ALLOC_CONF "=", GRAPH_REGISTER "=1", "" },
 		{ "cuda_graph=full_iteration", GRAPH_REGISTER "=1", "" },
 		{ "offload=mlp_norm", OFFLOAD_V1 "=0", "env-offload" },
-		{ "nccl_ub=yes", ALLOCATOR "=" EXPANDABLE, "env-nccl-ub" },
-		{ "nccl_ub=yes", ALLOCATOR_NEWER "=a:1," EXPANDABLE, "env-nccl-ub" },
+		{ "nccl_ub=yes", ALLOC_CONF "=" EXPANDABLE, "env-nccl-ub" },
+		{ "nccl_ub=yes", ALLOC_CONF_NEWER "=a:1," EXPANDABLE, "env-nccl-ub" },
 		{ "dispatcher=hybridep,ep=16", HYBRIDEP_RANKS "=32", "env-hybridep-domain" },
 		{ "dispatcher=hybridep,ep=16", HYBRIDEP_RANKS "=8", "" },
 		{ "deterministic=yes", "NCCL_ALGO=Tree", "env-determinism" },
@@ -208,11 +208,11 @@ TEST(a_stored_value_that_an_override_makes_fatal_yields_with_a_note)
 {
 	struct verdict queues = in_shell(storing("gpu=h100", CONNECTIONS, "32", "tp=2"), "", NULL);
 	struct verdict buffers =
-		in_shell(storing("", ALLOCATOR_NEWER, EXPANDABLE, "nccl_ub=yes"), "", NULL);
+		in_shell(storing("", ALLOC_CONF_NEWER, EXPANDABLE, "nccl_ub=yes"), "", NULL);
 
 	assert_string_equal(shown(&queues, CONNECTIONS), "1");
 	assert_string_equal(rules_found(&queues.findings, SEVERITY_NOTE), "env-yields");
-	assert_string_equal(shown(&buffers, ALLOCATOR), "unset");
+	assert_string_equal(shown(&buffers, ALLOC_CONF), "unset");
 	assert_false(findings_refuse(&queues.findings) || findings_refuse(&buffers.findings));
 }
 
@@ -236,7 +236,7 @@ TEST(a_value_that_is_fatal_in_the_file_itself_is_refused)
 /* The environment of a task that smoe starts from `before`, for a recipe or for none. */
 static const char *const *launched(const char *const *before, const struct recipe *recipe)
 {
-	struct ledger ledger = ledger_read(arena, before);
+	struct saved_env saved = saved_env_read(arena, before);
 	struct env env = recipe ? in_shell(recipe, "", before).env : (struct env){ 0 };
 	struct variables wanted = { 0 };
 	struct words after = { 0 };
@@ -244,7 +244,7 @@ static const char *const *launched(const char *const *before, const struct recip
 	for (size_t i = 0; i < env.count; i++)
 		variables_put(arena, &wanted,
 			      (struct variable){ env.items[i].name, env.items[i].value, NULL });
-	struct variables changes = ledger_changes(arena, &ledger, &wanted);
+	struct variables changes = saved_env_changes(arena, &saved, &wanted);
 	for (; *before; before++)
 		if (!variables_find(&changes, override_key(arena, *before)))
 			words_add(arena, &after, *before);
@@ -283,25 +283,71 @@ TEST(what_the_script_exports_afterwards_is_the_users)
 
 TEST(a_step_without_a_recipe_gets_the_users_environment_back)
 {
-	const char *const *shell = SHELL("NCCL_DEBUG=a,b:c %", ALLOCATOR "=a:[1,2]");
+	const char *const *shell = SHELL("NCCL_DEBUG=a,b:c %", ALLOC_CONF "=a:[1,2]");
 	const struct recipe *recipe = recipe_with(ULTRA, "env.NCCL_DEBUG=");
 	const char *const *twice = launched(launched(shell, recipe), recipe);
 	struct words restored = words_from(arena, launched(twice, NULL));
 
 	assert_null(environ_get(twice, "NCCL_DEBUG"));
-	assert_string_equal(environ_get(twice, ALLOCATOR), EXPANDABLE ",a:[1,2]");
+	assert_string_equal(environ_get(twice, ALLOC_CONF), EXPANDABLE ",a:[1,2]");
 	words_sort_unique(&restored);
 	assert_string_equal(words_join(arena, &restored, ";"),
-			    "NCCL_DEBUG=a,b:c %;" ALLOCATOR "=a:[1,2]");
+			    "NCCL_DEBUG=a,b:c %;" ALLOC_CONF "=a:[1,2]");
 }
 
-TEST(a_damaged_ledger_leaves_the_values_to_the_user)
+TEST(a_damaged_saved_env_leaves_the_values_to_the_user)
 {
-	struct ledger ledger =
-		ledger_read(arena, SHELL("A=1", LEDGER_VARIABLE "=A,A:,:,A:0:%,=:-"));
+	struct saved_env saved =
+		saved_env_read(arena, SHELL("A=1", SAVED_ENV_VARIABLE "=A,A:,:,A:0:%,=:-"));
 
-	assert_int_equal(ledger.ours.count, 0);
-	assert_string_equal(ledger_user_value(&ledger, "A"), "1");
+	assert_int_equal(saved.ours.count, 0);
+	assert_string_equal(saved_env_user_value(&saved, "A"), "1");
+}
+
+TEST(hybridep_counts_the_whole_expert_group_and_the_real_node)
+{
+	assert_string_equal(derived("gpu=gb200,dispatcher=hybridep,ep=16,etp=2", HYBRIDEP_RANKS),
+			    "32");
+	assert_string_equal(derived("gpu=gb200,dispatcher=hybridep,ep=64,etp=2", HYBRIDEP_RANKS),
+			    "unset");
+	assert_string_equal(derived("gpu=h100,dispatcher=hybridep,ep=2,etp=2", HYBRIDEP_RANKS),
+			    "4");
+	assert_string_equal(derived("gpu=h100,dispatcher=hybridep,ep=12", HYBRIDEP_RANKS), "4");
+	assert_string_equal(
+		derived("gpu=h100,gpus_per_node=4,dispatcher=hybridep,ep=16", HYBRIDEP_RANKS), "4");
+	assert_string_equal(
+		derived("gpu=h100,gpus_per_node=4,dispatcher=hybridep,ep=16", "NVLINK_DOMAIN_SIZE"),
+		"4");
+
+	struct verdict claimed =
+		in_shell(recipe_with("qwen3-30b-h100-16", "dispatcher=hybridep,gpus_per_node=4"),
+			 "", SHELL(HYBRIDEP_RANKS "=8"));
+	assert_contains(rules_found(&claimed.findings, SEVERITY_WARNING), "env-nvlink-domain");
+}
+
+TEST(pull_push_is_on_only_inside_one_domain)
+{
+	assert_string_equal(derived("gpu=gb200,dispatcher=ncclep,ep=64", PULL_PUSH), "1");
+	assert_string_equal(derived("gpu=gb200,dispatcher=ncclep,ep=64,etp=2", PULL_PUSH), "unset");
+	assert_string_equal(derived("gpu=b200,dispatcher=ncclep,ep=8", PULL_PUSH), "1");
+	assert_string_equal(derived("gpu=b200,dispatcher=ncclep,ep=16", PULL_PUSH), "unset");
+	assert_string_equal(derived("gpu=b200,dispatcher=ncclep,ep=6", PULL_PUSH), "unset");
+	assert_string_equal(derived("dispatcher=ncclep,ep=8", PULL_PUSH), "unset");
+}
+
+TEST(cuda_counts_gpus_as_the_binding_does)
+{
+	assert_string_equal(derived("", "CUDA_DEVICE_ORDER"), "PCI_BUS_ID");
+}
+
+TEST(natural_routing_changes_no_variable)
+{
+	struct verdict forced = in_shell(recipe_with("dsv3-gb200-256", ""), "", NULL);
+	struct verdict natural =
+		in_shell(recipe_with("dsv3-gb200-256", "routing=natural"), "", NULL);
+
+	assert_int_equal(natural.env.count, forced.env.count);
+	assert_string_equal(shown(&natural, "NVTE_ALLOW_NONDETERMINISTIC_ALGO"), "0");
 }
 
 TEST_MAIN(CASE(work_queues_follow_the_gpu_the_layout_and_the_features),
@@ -319,4 +365,7 @@ TEST_MAIN(CASE(work_queues_follow_the_gpu_the_layout_and_the_features),
 	  CASE(what_smoe_set_for_the_script_is_not_the_users_in_a_step),
 	  CASE(what_the_script_exports_afterwards_is_the_users),
 	  CASE(a_step_without_a_recipe_gets_the_users_environment_back),
-	  CASE(a_damaged_ledger_leaves_the_values_to_the_user))
+	  CASE(a_damaged_saved_env_leaves_the_values_to_the_user),
+	  CASE(hybridep_counts_the_whole_expert_group_and_the_real_node),
+	  CASE(pull_push_is_on_only_inside_one_domain), CASE(cuda_counts_gpus_as_the_binding_does),
+	  CASE(natural_routing_changes_no_variable))

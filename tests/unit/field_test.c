@@ -1,5 +1,5 @@
 /* Failures that people have reported with other tools, each under its public address. */
-#include "core/plan/fixes.h"
+#include "core/job/fixes.h"
 #include "tests/unit/support.h"
 
 static struct verdict check(const char *name, const char *set, const char *variable)
@@ -84,11 +84,15 @@ TEST(hybridep_across_b200_nodes)
 {
 	struct verdict b200 = check("nemotron3-super-b200-64-bf16", "", NULL);
 	struct verdict h100 = check("nemotron3-super-h100-64-bf16", "", NULL);
+	struct verdict misled = check("nemotron3-super-b200-64-bf16", "", HYBRIDEP_RANKS "=64");
 
-	/* Published H100 recipes run this way on purpose, so only the recipe's notes can tell. */
+	/* Published H100 recipes cross nodes on purpose, so that alone draws no warning. */
 	assert_string_equal(rules_found(&b200.findings, SEVERITY_WARNING), "forced-routing");
 	assert_string_equal(rules_found(&h100.findings, SEVERITY_WARNING), "forced-routing");
-	assert_contains(words_join(arena, &b200.plan.recipe->notes, " "), "EP 8");
+	/* HybridEP must be told that only a node's GPUs reach each other over NVLink. */
+	assert_string_equal(env_value(&b200.env, HYBRIDEP_RANKS), "8");
+	assert_string_equal(env_value(&b200.env, "USE_MNNVL"), "0");
+	assert_contains(said(&misled, SEVERITY_WARNING, "env-nvlink-domain"), "use 8");
 }
 
 /* deepseek-ai/DeepEP#579 */
@@ -126,7 +130,7 @@ TEST(graph_capture_out_of_memory_for_want_of_the_launchers_variables)
 {
 	struct env env = check("qwen3-30b-b300-8-mxfp8", "", NULL).env;
 
-	assert_string_equal(env_value(&env, ALLOCATOR),
+	assert_string_equal(env_value(&env, ALLOC_CONF),
 			    "expandable_segments:True,graph_capture_record_stream_reuse:True");
 	assert_string_equal(env_value(&env, GRAPH_REGISTER), "0");
 	assert_string_equal(env_value(&env, "NCCL_NVLS_ENABLE"), "0");
@@ -138,21 +142,21 @@ TEST(user_buffers_beside_expandable_segments)
 {
 	const char *set = "gpu=h100,gpus=16,fsdp=yes,nccl_ub=yes";
 	struct verdict clean = check(NULL, set, NULL);
-	struct verdict exported = check(NULL, set, ALLOCATOR "=expandable_segments:True");
+	struct verdict exported = check(NULL, set, ALLOC_CONF "=expandable_segments:True");
 
-	assert_null(env_value(&clean.env, ALLOCATOR));
+	assert_null(env_value(&clean.env, ALLOC_CONF));
 	assert_contains(said(&exported, SEVERITY_ERROR, "env-nccl-ub"), "from your environment");
 }
 
 /* NVIDIA-NeMo/RL#2471. No key says that a job also serves inference, so the user must drop it. */
 TEST(expandable_segments_that_stopped_the_inference_workers)
 {
-	struct verdict verdict = check("qwen3-30b-h100-16", "env." ALLOCATOR "=",
-				       ALLOCATOR "=expandable_segments:True");
+	struct verdict verdict = check("qwen3-30b-h100-16", "env." ALLOC_CONF "=",
+				       ALLOC_CONF "=expandable_segments:True");
 
 	assert_false(findings_refuse(&verdict.findings));
-	assert_non_null(env_find(&verdict.env, ALLOCATOR));
-	assert_null(env_value(&verdict.env, ALLOCATOR));
+	assert_non_null(env_find(&verdict.env, ALLOC_CONF));
+	assert_null(env_value(&verdict.env, ALLOC_CONF));
 }
 
 /* NVIDIA/Megatron-LM#6311 */

@@ -1,10 +1,11 @@
 #include <stdio.h>
 
 #include "core/base/number.h"
-#include "core/plan/fixes.h"
+#include "core/job/fixes.h"
 #include "core/plan/stages.h"
-#include "core/recipe/overrides.h"
 #include "tests/unit/support.h"
+#include "core/job/amend.h"
+#include "core/rules/plan_rules.h"
 
 #define ULTRA "nemotron3-ultra-256"
 #define DSV3 "dsv3-gb200-256"
@@ -22,7 +23,7 @@ static bool passes_with(const struct job *refused, long gpus, const struct words
 	struct verdict verdict;
 	struct error error;
 
-	if (!overrides_apply_texts(&scratch, &catalog, recipe, &(struct words){ &set, 1 }, &error))
+	if (!amend_recipe_texts(&scratch, &catalog, recipe, &(struct words){ &set, 1 }, &error))
 		fail_msg("%s: %s", set, error.message);
 	job.recipe = recipe;
 	job.request = (struct request){ .world = gpus };
@@ -110,6 +111,7 @@ static void assert_covered(const struct coverage *coverage, long percent)
 
 TEST(megatrons_refusals_get_fixes_that_pass_and_change_nothing_needlessly)
 {
+	skip_if_emulated();
 	struct sheet sheet = sheet_read(source_path("tests/fixtures/oracle/layouts.tsv"));
 	struct coverage coverage = { 0 };
 
@@ -119,11 +121,12 @@ TEST(megatrons_refusals_get_fixes_that_pass_and_change_nothing_needlessly)
 			       number_or(sheet_cell(&sheet, row, "world"), 1, 1L << 20, 0));
 		cover(&coverage, &job);
 	}
-	assert_covered(&coverage, 99);
+	assert_covered(&coverage, 100);
 }
 
 TEST(so_do_the_shipped_recipes_under_random_overrides_and_sizes)
 {
+	skip_if_emulated();
 	static const char *const knobs[] = {
 		"tp", "pp", "cp", "ep", "etp", "vpp", "mbs", "segment"
 	};
@@ -172,21 +175,24 @@ static const char *fixes_for(const char *name, const char *set, long gpus)
 
 TEST(names_the_nearest_size_on_each_side_and_the_recipes_own)
 {
-	assert_string_equal(fixes_for(ULTRA, "", 252), "256 | 128");
-	assert_string_equal(fixes_for(ULTRA, "", 4), "64 | 256");
+	assert_string_equal(fixes_for(ULTRA, "gpu_memory=288", 252), "256 | 128");
+	/* On a GB200, half as many would run short of memory. */
+	assert_string_equal(fixes_for(ULTRA, "", 252), "256");
+	assert_string_equal(fixes_for(ULTRA, "gpu_memory=288", 4), "64 | 256");
 	assert_string_equal(fixes_for("dsv3-h100-1024", "", 100000), "16384 | 1024");
 }
 
 TEST(offers_a_size_before_a_setting_and_one_of_each_kind_before_two_of_one)
 {
-	assert_string_equal(fixes_for(DSV3, "pp=8", 0), "512 | 256 ep=32 | 256 pp=4");
-	assert_string_equal(fixes_for(ULTRA, "pp=8", 0),
+	assert_string_equal(fixes_for(DSV3, "gpu_memory=288,pp=8", 0),
+			    "256 pp=4 | 512 | 256 ep=32");
+	assert_string_equal(fixes_for(ULTRA, "gpu_memory=288,pp=8", 0),
 			    "256 pp=4 | 256 pp=2 | 256 first_stage_layers=12,last_stage_layers=12");
 }
 
 TEST(can_keep_the_users_vpp_by_writing_a_layout_for_it)
 {
-	assert_string_equal(fixes_for(DSV3, "vpp=2", 0),
+	assert_string_equal(fixes_for(DSV3, "gpu_memory=288,vpp=2", 0),
 			    "256 vpp=none | 256 layout=Et*7|(t*8|)*6t*6mL");
 }
 
@@ -198,16 +204,56 @@ TEST(passes_over_fixes_that_would_run_out_of_memory_or_span_racks)
 
 TEST(changes_the_batch_when_policy_leaves_nothing_else)
 {
-	struct job job = job_of(recipe_with(ULTRA, "gbs=7"), 0);
+	struct recipe *recipe = recipe_with(ULTRA, "");
+	struct job job = job_of(recipe, 0);
 
+	recipe_put_number(arena, recipe, KEY_GBS, 7);
 	assert_null(strstr(fixes_of(&job), "gbs="));
 	job.site = site_from("policies: [{name: p, allow_set: [gbs], max_gpus: 256}]");
 	assert_contains(fixes_of(&job), "256 gbs=16");
 }
 
+TEST(offers_the_nearest_good_value_of_a_faulty_override_first)
+{
+	assert_string_equal(fixes_for(ULTRA, "gbs=250", 0), "256 gbs=256 | 256 gbs=240");
+	assert_string_equal(fixes_for(DSV3, "gbs=250", 0), "256 gbs=256");
+	assert_non_null(text_after(fixes_for(ULTRA, "cp=2,gbs=250", 0), "256 gbs=248"));
+	assert_non_null(text_after(fixes_for(ULTRA, "tp=3,gbs=512", 0), "256 tp=4"));
+	assert_non_null(text_after(fixes_for(ULTRA, "gbs=250", 252), "256 gbs=256"));
+}
+
+TEST(does_not_blame_an_override_for_the_jobs_size_or_where_there_is_no_recipe)
+{
+	assert_null(strstr(fixes_for(ULTRA, "gbs=512", 192), "gbs="));
+	assert_null(strstr(fixes_for(NULL, "mbs=1,gbs=192", 128), "gbs="));
+}
+
+TEST(keeps_the_layout_of_a_job_that_resumes)
+{
+	const char *shape = "gpus_per_node=4,tp=4,pp=4,mbs=1,gbs=64,layers=48";
+	static const char *const lifting[] = { "--finetune", "--no-load-optim",
+					       "--dist-ckpt-optim-fully-reshardable" };
+	const char *fresh = fixes_for(NULL, shape, 8);
+
+	assert_contains(fresh, "tp=");
+	assert_string_equal(fixes_for(NULL, text_format(arena, "%s,args=--load /a", shape), 8),
+			    "16");
+	for (size_t i = 0; i < COUNT_OF(lifting); i++)
+		assert_string_equal(
+			fixes_for(NULL,
+				  text_format(arena, "%s,args=--load /a %s", shape, lifting[i]), 8),
+			fresh);
+}
+
+TEST(changes_the_layout_of_a_job_that_resumes_if_nothing_else_will_do)
+{
+	assert_contains(fixes_for(NULL, "heads=16,tp=3,args=--load /a", 12), "tp=");
+}
+
 TEST(mends_the_layout_the_segment_and_the_environment_at_once)
 {
-	struct job job = job_of(recipe_with(ULTRA, "deterministic=yes,segment=2"), 252);
+	struct job job =
+		job_of(recipe_with(ULTRA, "gpu_memory=288,deterministic=yes,segment=2"), 252);
 
 	job.environment = (const char *[]){ "NCCL_ALGO=Tree", NULL };
 	assert_string_equal(
@@ -281,6 +327,10 @@ TEST_MAIN(CASE(megatrons_refusals_get_fixes_that_pass_and_change_nothing_needles
 	  CASE(can_keep_the_users_vpp_by_writing_a_layout_for_it),
 	  CASE(passes_over_fixes_that_would_run_out_of_memory_or_span_racks),
 	  CASE(changes_the_batch_when_policy_leaves_nothing_else),
+	  CASE(offers_the_nearest_good_value_of_a_faulty_override_first),
+	  CASE(does_not_blame_an_override_for_the_jobs_size_or_where_there_is_no_recipe),
+	  CASE(keeps_the_layout_of_a_job_that_resumes),
+	  CASE(changes_the_layout_of_a_job_that_resumes_if_nothing_else_will_do),
 	  CASE(mends_the_layout_the_segment_and_the_environment_at_once),
 	  CASE(follows_a_recipe_onto_another_gpus_nodes),
 	  CASE(offers_nothing_for_a_job_that_passes_a_wrong_shape_or_a_locked_variable),

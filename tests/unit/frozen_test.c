@@ -88,6 +88,18 @@ TEST(a_plan_cut_or_edited_anywhere_is_refused)
 	}
 }
 
+TEST(a_later_plans_extra_fields_are_passed_over)
+{
+	const char *body = "smoe1;name=a;later=1;flag;later.x=%3B;key.tp=2;";
+	const char *text =
+		text_format(arena, "%sdigest=%016" PRIx64, body, text_hash(body, strlen(body)));
+	struct frozen frozen;
+	struct error error;
+
+	assert_true(frozen_read(arena, text, &frozen, &error));
+	assert_int_equal(recipe_number(frozen.recipe, KEY_TP), 2);
+}
+
 TEST(a_forged_plan_is_held_to_the_same_rules_as_a_file)
 {
 	assert_contains(forged("name=a;key.tp=0"), "key.tp: 0 is too small");
@@ -176,9 +188,29 @@ TEST(still_reads_a_site_file_of_format_1)
 	assert_true(verdict.partition->shared_nodes && site_partition(&site, "cpu")->no_gpus);
 }
 
+TEST(a_plan_of_the_first_release_keeps_the_variables_that_followed_its_model)
+{
+	struct error error;
+	struct frozen old =
+		thaw(text_trim(arena, file_read(arena, stored("plan-dsv3"), NULL, NULL, &error)));
+	struct recipe *own = recipe_with(NULL, "model=nemotron3-nano");
+	struct job job = job_of(old.recipe, 0);
+	struct verdict verdict = verdict_of(&job);
+
+	assert_string_equal(env_value(&verdict.env, "NVTE_NORM_FWD_USE_CUDNN"), "1");
+	assert_string_equal(env_value(&verdict.env, "NVTE_NORM_BWD_USE_CUDNN"), "1");
+	assert_string_equal(env_value(&verdict.env, "NVTE_ALLOW_NONDETERMINISTIC_ALGO"), "0");
+	/* A plan of today's is left as it was checked. */
+	assert_int_equal(thaw(frozen_write(arena, &(struct frozen){ .recipe = own }, &error))
+				 .recipe->env.count,
+			 0);
+}
+
 TEST_MAIN(CASE(every_shipped_recipe_comes_back_the_same_without_a_path),
 	  CASE(any_value_travels_as_one_word_that_no_shell_or_list_splits),
 	  CASE(a_plan_cut_or_edited_anywhere_is_refused),
+	  CASE(a_later_plans_extra_fields_are_passed_over),
 	  CASE(a_forged_plan_is_held_to_the_same_rules_as_a_file),
 	  CASE(the_size_limit_holds_in_both_directions), CASE(still_reads_a_plan_of_format_1),
-	  CASE(still_reads_a_recipe_of_format_1), CASE(still_reads_a_site_file_of_format_1))
+	  CASE(still_reads_a_recipe_of_format_1), CASE(still_reads_a_site_file_of_format_1),
+	  CASE(a_plan_of_the_first_release_keeps_the_variables_that_followed_its_model))

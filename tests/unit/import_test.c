@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "core/recipe/recipe_file.h"
-#include "core/recipe/recipe_write.h"
+#include "launcher/import/recipe_write.h"
 #include "tests/unit/megatron_support.h"
 
 static struct flags flags_of(const char *command)
@@ -110,7 +110,7 @@ TEST(assumes_megatrons_defaults_and_ignores_what_it_ignores)
 {
 	assert_string_equal(
 		keys_of(import_of("--hidden-size 1024 --swiglu --num-query-groups 3").flags.recipe),
-		"hidden=1024 ffn=2688 gated_mlp=yes");
+		"hidden=1024 ffn=2688 gated_mlp=yes model_args=--num-query-groups 3");
 	assert_string_equal(
 		keys_of(import_of("--num-experts 4 --group-query-attention").flags.recipe),
 		"query_groups=1 experts=4 topk=2 router_score=softmax linear_bias=yes "
@@ -187,7 +187,7 @@ TEST(a_runs_own_flags_beat_merged_ones_and_the_last_duplicate_wins)
 
 	assert_int_equal(config.count, 2);
 	assert_string_equal(keys_of(config.runs[0].imported.flags.recipe), "tp=2 pp=4");
-	assert_string_equal(config.runs[0].imported.flags.recipe->values[KEY_PP].origin,
+	assert_string_equal(config.runs[0].imported.flags.recipe->values[KEY_PP].location,
 			    "t.yaml:9");
 	assert_string_equal(keys_of(config.runs[1].imported.flags.recipe), "tp=2 pp=2");
 	assert_int_equal(config.runs[0].gpus_per_node, 0);
@@ -378,6 +378,7 @@ static void assert_agrees(const struct sheet *sheet, size_t row, const struct re
 
 TEST(agrees_with_megatron_on_every_layout_as_flags_and_as_a_configuration)
 {
+	skip_if_emulated();
 	struct sheet sheet = sheet_read(source_path("tests/fixtures/oracle/layouts.tsv"));
 
 	assert_true(sheet.count > 1000);

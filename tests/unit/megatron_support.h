@@ -2,7 +2,7 @@
 #ifndef SMOE_MEGATRON_SUPPORT_H
 #define SMOE_MEGATRON_SUPPORT_H
 
-#include "core/megatron/config.h"
+#include "launcher/import/config.h"
 #include "tests/unit/support.h"
 
 #define TP "  --tensor-model-parallel-size: "

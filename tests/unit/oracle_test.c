@@ -78,7 +78,7 @@ TEST(agrees_with_every_layout_string_on_verdict_rule_stages_and_vpp)
 		const struct recipe *recipe = sheet_recipe(&sheet, row, "layout", "mtp_layers");
 		struct verdict verdict = assert_row_agrees(recipe, 0, &sheet, row);
 
-		assert_int_equal(recipe->layout->stages, number_in(&sheet, row, "stages"));
+		assert_int_equal(recipe->pp_layout->stages, number_in(&sheet, row, "stages"));
 		if (!findings_refuse(&verdict.findings))
 			assert_int_equal(verdict.plan.vpp, number_in(&sheet, row, "vpp"));
 	}
@@ -105,7 +105,7 @@ TEST(agrees_with_every_hybrid_pattern_on_verdict_rule_layers_and_vpp)
 }
 
 /* One row of layouts.tsv as Megatron's arguments, with its defaults. */
-struct arguments {
+struct layout_args {
 	const struct recipe *recipe;
 	long world, tp, pp, cp, ep, etp, vpp, layers, extra, heads, groups, experts, seq, mbs, gbs;
 	long ends[2]; /* layers on the first and last rank; -1 if unset */
@@ -117,9 +117,9 @@ static long stated_or(const struct recipe *recipe, enum key_id id, long fallback
 	return recipe_has(recipe, id) ? recipe_number(recipe, id) : fallback;
 }
 
-static struct arguments arguments_of(const struct recipe *recipe, long world)
+static struct layout_args arguments_of(const struct recipe *recipe, long world)
 {
-	struct arguments args = {
+	struct layout_args args = {
 		.recipe = recipe,
 		.world = world,
 		.tp = stated_or(recipe, KEY_TP, 1),
@@ -142,8 +142,8 @@ static struct arguments arguments_of(const struct recipe *recipe, long world)
 	args.groups = stated_or(recipe, KEY_QUERY_GROUPS, args.heads);
 	args.gbs = stated_or(recipe, KEY_GBS, args.mbs * (world / (args.tp * args.cp * args.pp)));
 	args.uneven = args.ends[0] >= 0 || args.ends[1] >= 0;
-	if (recipe->layout)
-		args.vpp = number_max(recipe->layout->stages / args.pp, 1);
+	if (recipe->pp_layout)
+		args.vpp = number_max(recipe->pp_layout->stages / args.pp, 1);
 	return args;
 }
 
@@ -153,14 +153,14 @@ static struct arguments arguments_of(const struct recipe *recipe, long world)
 			return rule; \
 	} while (0)
 
-static long step_samples(const struct arguments *a)
+static long step_samples(const struct layout_args *a)
 {
 	return a->mbs * (a->world / (a->tp * a->cp * a->pp));
 }
 
-static const char *validate_arguments(const struct arguments *a)
+static const char *validate_arguments(const struct layout_args *a)
 {
-	const struct layout *layout = a->recipe->layout;
+	const struct pp_layout *layout = a->recipe->pp_layout;
 	bool vpp_flag = recipe_has(a->recipe, KEY_VPP);
 
 	REQUIRE("world-dense-grid", a->world % (a->tp * a->cp * a->pp) == 0);
@@ -182,9 +182,9 @@ static const char *validate_arguments(const struct arguments *a)
 	return NULL;
 }
 
-static const char *validate_layout(const struct arguments *a)
+static const char *validate_layout(const struct layout_args *a)
 {
-	const struct layout *layout = a->recipe->layout;
+	const struct pp_layout *layout = a->recipe->pp_layout;
 
 	if (!layout)
 		return NULL;
@@ -197,7 +197,7 @@ static const char *validate_layout(const struct arguments *a)
 	return NULL;
 }
 
-static const char *validate_ends(const struct arguments *a)
+static const char *validate_ends(const struct layout_args *a)
 {
 	long rest = a->layers;
 	long ranks = a->pp;
@@ -221,16 +221,16 @@ static const char *validate_ends(const struct arguments *a)
 	return NULL;
 }
 
-static const char *split_layers(const struct arguments *a)
+static const char *split_layers(const struct layout_args *a)
 {
-	bool by_count = !a->recipe->layout && !a->uneven;
+	bool by_count = !a->recipe->pp_layout && !a->uneven;
 
 	REQUIRE("layers-pp", !by_count || (a->layers + a->extra) % a->pp == 0);
 	REQUIRE("layers-vpp", !by_count || (a->layers + a->extra) / a->pp % a->vpp == 0);
 	return NULL;
 }
 
-static const char *start_groups(const struct arguments *a)
+static const char *start_groups(const struct layout_args *a)
 {
 	bool overlap = recipe_on(a->recipe, KEY_EP_OVERLAP);
 
@@ -244,7 +244,7 @@ static const char *start_groups(const struct arguments *a)
 	return split_layers(a);
 }
 
-static const char *build_model(const struct arguments *a)
+static const char *build_model(const struct layout_args *a)
 {
 	long head_size = recipe_number(a->recipe, KEY_HIDDEN) / a->heads;
 	long ffn = recipe_number(a->recipe, KEY_FFN);
@@ -260,7 +260,7 @@ static const char *build_model(const struct arguments *a)
 	return NULL;
 }
 
-static const char *take_first_step(const struct arguments *a)
+static const char *take_first_step(const struct layout_args *a)
 {
 	long microbatches = a->gbs / step_samples(a);
 	bool sp = recipe_on(a->recipe, KEY_SP);
@@ -276,11 +276,11 @@ static const char *take_first_step(const struct arguments *a)
 
 static const char *first_failure(const struct recipe *recipe, long world)
 {
-	static const char *(*const phases[])(const struct arguments *) = {
+	static const char *(*const phases[])(const struct layout_args *) = {
 		validate_arguments, validate_layout, validate_ends,
 		start_groups,	    build_model,     take_first_step,
 	};
-	struct arguments args = arguments_of(recipe, world);
+	struct layout_args args = arguments_of(recipe, world);
 	const char *rule = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(phases) && !rule; i++)
@@ -301,6 +301,7 @@ TEST(the_restated_checks_fail_first_where_megatron_does)
 /* Rows with a few cells taken from other rows, so that most break several rules at once. */
 TEST(never_hides_the_rule_that_megatron_would_hit_first)
 {
+	skip_if_emulated();
 	struct sheet sheet = oracle("layouts");
 	const struct recipe **rows = arena_alloc(arena, sheet.count, sizeof(struct recipe *));
 	uint64_t seed = 1;

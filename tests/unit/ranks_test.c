@@ -1,4 +1,4 @@
-#include "core/step/ranks.h"
+#include "launcher/picture/ranks.h"
 
 #include "core/base/hostlist.h"
 #include "core/base/number.h"
@@ -39,14 +39,13 @@ static long split_groups(const char *set, const char *nodes)
 	const struct site *site =
 		site_from("partitions: {default: {nvlink_domains: ['a[1-40]', 'b[1-40]']}}");
 	const struct plan *plan = plan_with("nemotron3-ultra-256", set, 0);
-	struct placement placement;
+	struct job_map map;
 	struct words hosts = { 0 };
 	struct error error;
 
 	assert_true(!nodes || hosts_expand(arena, nodes, &hosts, &error));
-	assert_true(placement_make(arena, plan, site_partition(site, NULL), &hosts, &placement,
-				   &error));
-	return placement_split_count(&placement, plan_expert_group(plan));
+	assert_true(job_map_make(arena, plan, site_partition(site, NULL), &hosts, &map, &error));
+	return rank_map_split_count(&map.ranks, plan_expert_group(plan));
 }
 
 TEST(places_every_rank_as_megatron_does)

@@ -1,6 +1,6 @@
 /* The rules that Megatron's tables do not reach, each on both sides of its boundary. */
-#include "core/recipe/overrides.h"
 #include "tests/unit/support.h"
+#include "core/job/amend.h"
 
 static struct findings findings_of(const char *set)
 {
@@ -168,13 +168,56 @@ TEST(a_skip_lowers_an_error_to_a_warning_but_not_a_policy)
 	struct job job = job_of(recipe, 8);
 	struct error error;
 
-	assert_true(overrides_skip(arena, recipe, "Heads-TP, policy-max-gpus", &error));
+	assert_true(amend_skips(arena, recipe, "Heads-TP, policy-max-gpus", &error));
 	job.site = site_from("policies: [{name: small, max_gpus: 4}]");
 	struct verdict verdict = verdict_of(&job);
 	assert_string_equal(rules_found(&verdict.findings, SEVERITY_WARNING), "heads-tp");
 	assert_string_equal(rules_found(&verdict.findings, SEVERITY_ERROR), "policy-max-gpus");
-	assert_false(overrides_skip(arena, recipe, "head-tp", &error));
+	assert_false(amend_skips(arena, recipe, "head-tp", &error));
 	assert_contains(error.message, "did you mean heads-tp?");
+}
+
+TEST(every_cure_is_a_value_that_its_key_takes)
+{
+	size_t cures = 0;
+
+	for (const struct rule *rule = rules; rule < rules + RULE_COUNT; rule++) {
+		for (size_t i = 0; i < MAX_CURE_SETTINGS && *rule->cure[i].value; i++, cures++) {
+			struct value value;
+			struct error error;
+
+			if (!value_parse(arena, rule->cure[i].id, rule->cure[i].value, &value,
+					 &error))
+				fail_msg("%s: %s", rule->name, error.message);
+			assert_int_not_equal(keys[rule->cure[i].id].section, SECTION_MODEL);
+		}
+	}
+	assert_true(cures > 15);
+}
+
+TEST(only_a_tp_that_nobody_tuned_draws_a_note_about_old_releases)
+{
+	struct job tuned = job_of(recipe_with("nemotron3-ultra-256", ""), 0);
+	struct job changed = job_of(recipe_with("nemotron3-ultra-256", "tp=8"), 0);
+	struct verdict clean = verdict_of(&tuned);
+	struct verdict noted = verdict_of(&changed);
+
+	assert_null(findings_get(&clean.findings, "query-groups-version"));
+	assert_non_null(findings_get(&noted.findings, "query-groups-version"));
+}
+
+TEST(a_verdict_has_only_the_phases_that_were_asked_for)
+{
+	struct job job = job_of(recipe_with(NULL, "tp=3,fsdp=yes,env." CONNECTIONS "=1"), 16);
+	static const char *const errors[] = { "world-dense-grid", "env-connections-fsdp",
+					      "policy-max-gpus" };
+	struct verdict verdict;
+
+	job.site = site_from("policies: [{max_gpus: 8}]");
+	for (unsigned i = 0; i < COUNT_OF(errors); i++) {
+		assert_false(verdict_reach_only(arena, &job, 1U << i, &verdict));
+		assert_string_equal(rules_found(&verdict.findings, SEVERITY_ERROR), errors[i]);
+	}
 }
 
 TEST_MAIN(CASE(refuses_what_megatron_refuses_beyond_the_tables),
@@ -183,4 +226,7 @@ TEST_MAIN(CASE(refuses_what_megatron_refuses_beyond_the_tables),
 	  CASE(skips_a_rule_whose_inputs_are_not_stated),
 	  CASE(reports_every_broken_rule_but_none_that_only_follows_from_another),
 	  CASE(a_bad_mtp_part_does_not_hide_the_main_patterns_faults),
-	  CASE(a_skip_lowers_an_error_to_a_warning_but_not_a_policy))
+	  CASE(a_skip_lowers_an_error_to_a_warning_but_not_a_policy),
+	  CASE(every_cure_is_a_value_that_its_key_takes),
+	  CASE(only_a_tp_that_nobody_tuned_draws_a_note_about_old_releases),
+	  CASE(a_verdict_has_only_the_phases_that_were_asked_for))

@@ -1,5 +1,5 @@
-#include "core/megatron/shrink.h"
-#include "core/megatron/suite.h"
+#include "launcher/shrink/shrink.h"
+#include "launcher/shrink/suite.h"
 #include "tests/unit/megatron_support.h"
 
 #define EXPERTS "  --num-experts: 24\n"
@@ -91,7 +91,8 @@ TEST(drops_what_pp_1_forbids_and_nothing_else)
 		VPP "2\n  --overlap-p2p-communication-warmup-flush: true\n  "
 		    "--overlap-param-gather-with-optimizer-step: true\n",
 	};
-	const char *rest = "  # stays\n  --num-layers: 8\n  --overlap-param-gather: true\n";
+	const char *rest = "  # stays\n  --num-layers: 8\n  --overlap-param-gather: true\n"
+			   "  --overlap-grad-reduce: true\n  --use-distributed-optimizer: true\n";
 
 	for (size_t i = 0; i < COUNT_OF(forbidden); i++)
 		assert_string_equal(

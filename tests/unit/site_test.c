@@ -37,6 +37,27 @@ TEST(an_empty_file_enforces_nothing)
 	assert_int_equal(site_partition(site, "any")->gpus_per_node, 0);
 }
 
+TEST(refuses_an_exemption_or_a_node_type_that_says_too_little)
+{
+	assert_contains(fault_in("policies: [{unless: {}}]"), "expected conditions");
+	assert_contains(fault_in("policies: [{unless: [ada]}]"), "expected conditions");
+	assert_contains(fault_in("policies: [{unless: {min_gpus: 4}}]"), "belongs under `when`");
+	assert_contains(fault_in("policies: [{unless: {groups: [a]}}]"), "did you mean group?");
+	assert_contains(fault_in("partitions: {p: {node_types: {h100: {feature: h}}}}"),
+			"add gpus_per_node");
+	assert_contains(fault_in("partitions: {p: {node_types: {h100: {gpus_per_node: 8}}}}"),
+			"add gres_type or feature");
+	assert_contains(
+		fault_in("partitions: {p: {node_types: {c: {gpus_per_node: 0, feature: a|b}}}}"),
+		"is not one name");
+	assert_contains(
+		fault_in("partitions: {p: {node_types: {c: {gpus_per_node: 0, nodes: 'c[1'}}}}"),
+		"is not a node list");
+	assert_contains(
+		fault_in("partitions: {p: {gpu: h100, node_types: {c: {gpus_per_node: 0}}}}"),
+		"takes the place of");
+}
+
 TEST(default_serves_only_the_partitions_not_listed)
 {
 	const struct site *site = site_from(
@@ -122,4 +143,5 @@ TEST_MAIN(CASE(reads_every_key_of_the_example), CASE(an_empty_file_enforces_noth
 	  CASE(takes_keys_in_any_case_but_variables_as_written),
 	  CASE(names_the_line_and_the_cause_of_a_fault),
 	  CASE(refuses_a_condition_that_would_quietly_match_nobody),
+	  CASE(refuses_an_exemption_or_a_node_type_that_says_too_little),
 	  CASE(finds_a_relative_recipe_directory_beside_the_file))

@@ -1,9 +1,11 @@
+#include "core/step/step_config.h"
 #include "core/step/task.h"
 #include "tests/unit/support.h"
 
 #define ARGV(...) words_from(arena, (const char *const[]){ __VA_ARGS__, NULL })
 #define BASH(text) ARGV("bash", "-c", text)
 #define TP "--tensor-model-parallel-size"
+#define EP "--expert-model-parallel-size"
 #define WHOLE_COMMAND \
 	"python pretrain_gpt.py --num-layers 8 --hidden-size 1024 --num-attention-heads 16 " \
 	"--micro-batch-size 1 --seq-length 8192 --max-position-embeddings 8192 "
@@ -16,7 +18,8 @@ static struct step_verdict ultra_step(long nodes, long tasks, struct words argv)
 	return step_judge(arena, &(struct step){ .frozen = frozen,
 						 .site = site_from(""),
 						 .size = { nodes, tasks, 4, false },
-						 .invocation = command_inspect(arena, &argv) });
+						 .invocation = command_inspect(arena, &argv),
+						 .job_nodes = 64 });
 }
 
 /* "warnings/errors" for Ultra's 256 ranks. */
@@ -95,6 +98,94 @@ TEST(judges_a_whole_megatron_command_by_megatrons_defaults)
 			    "command-differs/ep-needs-experts");
 }
 
+/* What command-differs says that a command has, under a recipe; "" if it says nothing. */
+static const char *difference(const char *name, const char *set, const char *command)
+{
+	const struct recipe *recipe = recipe_with(name, set);
+	struct plan plan = plan_resolve(recipe, NULL, recipe_number(recipe, KEY_GPUS), 0);
+	struct findings findings = { .arena = arena };
+	struct words argv = BASH(command);
+	struct invocation invocation = command_inspect(arena, &argv);
+
+	command_compare(&invocation, &plan, &findings);
+	const struct finding *finding = findings_get(&findings, "command-differs");
+	const char *said = finding ? text_after(finding->message, "the command has ") : ", but";
+	return arena_strndup(arena, said, (size_t)(strstr(said, ", but") - said));
+}
+
+#define ULTRA_HAS(command, expected) \
+	assert_string_equal(difference("nemotron3-ultra-256", "", command), expected)
+#define MXFP8_HAS(command, expected) \
+	assert_string_equal(difference("dsv3-gb200-256", "", command), expected)
+
+TEST(warns_of_another_dispatcher_routing_precision_or_determinism)
+{
+	ULTRA_HAS("x --moe-token-dispatcher-type alltoall", "dispatcher=alltoall");
+	ULTRA_HAS("x $SMOE_MEGATRON_ARGS --moe-flex-dispatcher-backend deepep $MORE --bf16",
+		  "dispatcher=deepep");
+	ULTRA_HAS("x $ARGS --moe-router-force-load-balancing", "routing=forced-balance");
+	ULTRA_HAS("x $SMOE_MEGATRON_ARGS --fp8-format e4m3", "precision=fp8ds");
+	ULTRA_HAS("x $SMOE_MEGATRON_ARGS --deterministic-mode", "deterministic=yes");
+	ULTRA_HAS("x $SMOE_BRIDGE_ARGS model.deterministic_mode=true", "deterministic=yes");
+	ULTRA_HAS("x model.moe_token_dispatcher_type=alltoall", "dispatcher=alltoall");
+	MXFP8_HAS("x --seq-length 4096 --bf16", "precision=bf16");
+}
+
+TEST(raises_no_alarm_over_half_of_a_setting_or_one_that_the_plan_replaces)
+{
+	MXFP8_HAS("x --bf16 $SMOE_MEGATRON_ARGS --fp8-format e4m3", "");
+	MXFP8_HAS("x --seq-length 4096 --bf16 $PRECISION", "");
+	MXFP8_HAS("x --fp8-format e4m3 $MORE", "");
+	MXFP8_HAS("python evaluate.py --bf16", "");
+	ULTRA_HAS("x --moe-token-dispatcher-type flex $BACKEND", "");
+	ULTRA_HAS("x --moe-token-dispatcher-type $TYPE", "");
+	ULTRA_HAS("x model.moe_token_dispatcher_type=flex", "");
+	ULTRA_HAS("x " TP " 3 --moe-token-dispatcher-type alltoall $SMOE_MEGATRON_ARGS", "");
+}
+
+TEST(warns_of_an_omitted_flag_whose_default_is_not_the_plans)
+{
+	const char *swift =
+		"megatron sft --tensor_model_parallel_size 4 --expert_model_parallel_size 16";
+
+	ULTRA_HAS("x " TP " 4 " EP " 16", "etp=4 (by default)");
+	ULTRA_HAS("x $SMOE_MODEL_ARGS " TP " 4 " EP " 16", "etp=4 (by default)");
+	ULTRA_HAS("x " TP " 4 " EP " 16 $MORE", "");
+	ULTRA_HAS("x $SMOE_MEGATRON_ARGS " TP " 4 " EP " 16", "");
+	ULTRA_HAS("x model.tensor_model_parallel_size=4 model.expert_model_parallel_size=16", "");
+	ULTRA_HAS(swift, "");
+	assert_string_equal(difference("nemotron3-ultra-256", "etp=2", swift),
+			    "etp=1 (by default)");
+	ULTRA_HAS("x $SMOE_MODEL_ARGS --micro-batch-size 1 --bf16 --pipeline-model-parallel-size "
+		  "4 " TP " 4 " EP " 16 --expert-tensor-parallel-size 1",
+		  "dispatcher=allgather (by default)");
+}
+
+TEST(no_shipped_recipe_differs_from_its_own_flags_for_any_trainer)
+{
+	static const char *const releases[] = { RELEASE_NAMES };
+	struct catalog catalog = shipped_catalog();
+	struct words names = catalog_names(arena, &catalog, CATALOG_RECIPES);
+
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.items[i];
+		struct plan plan = plan_resolve(recipe_with(name, ""), NULL, 0, 0);
+		struct words overrides = flags_write_bridge(arena, &plan);
+
+		for (size_t j = 0; j < overrides.count; j++)
+			overrides.items[j] = text_shell_word(arena, overrides.items[j]);
+		assert_string_equal(
+			difference(name, "",
+				   text_format(arena, "x %s", words_join(arena, &overrides, " "))),
+			"");
+		for (size_t j = 0; j < COUNT_OF(releases); j++)
+			assert_string_equal(
+				difference(name, text_format(arena, "megatron=%s", releases[j]),
+					   "x $SMOE_MODEL_ARGS $SMOE_MEGATRON_ARGS --bf16"),
+				"");
+	}
+}
+
 TEST(refuses_a_step_of_the_wrong_size_only_for_a_trainer)
 {
 	struct step_verdict trainer = ultra_step(3, 12, ARGV("python", "/code/pretrain_mamba.py"));
@@ -120,18 +211,6 @@ TEST(refuses_torchrun_once_per_gpu_unless_it_starts_one_rank)
 		0);
 }
 
-TEST(sees_torchrun_in_a_job_script)
-{
-	assert_true(script_starts_torchrun_per_task(arena, "srun -l \\\n torchrun x.py\n"));
-	assert_true(script_starts_torchrun_per_task(
-		arena,
-		"export RUN=\"torchrun --nnodes 2\"\nCMD=\"$RUN x\"\nsrun bash -c \"${CMD}\""));
-	assert_false(
-		script_starts_torchrun_per_task(arena, "srun --ntasks-per-node=1 torchrun x.py"));
-	assert_false(script_starts_torchrun_per_task(arena, "# srun torchrun x\nsrun python x.py"));
-	assert_false(script_starts_torchrun_per_task(arena, "srun hostname\ntorchrun x.py"));
-}
-
 TEST(gives_nearby_jobs_and_steps_ports_of_their_own)
 {
 	bool *taken = arena_alloc(arena, 32768, sizeof(*taken));
@@ -153,14 +232,15 @@ TEST(takes_the_master_from_any_shape_of_node_list)
 						{ "a,b", "a" },
 						{ "gpu[008-010,020],x", "gpu008" },
 						{ "r[2-3]n[5,7]-ib", "r2n5-ib" } };
-	struct ledger ledger = ledger_read(arena, NULL);
+	struct saved_env saved = saved_env_read(arena, NULL);
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
 		struct variables variables = { 0 };
 
 		task_add_rank_variables(
-			arena, &(struct task){ .kind = STEP_RANKS, .node_list = lists[i][0] },
-			&ledger, &variables);
+			arena, recipe_with(NULL, ""),
+			&(struct task){ .kind = STEP_RANKS, .node_list = lists[i][0] }, &saved,
+			&variables);
 		assert_string_equal(variables_find(&variables, "MASTER_ADDR")->value, lists[i][1]);
 	}
 }
@@ -176,13 +256,103 @@ TEST(reads_base_blocks_from_slurms_topology)
 	assert_string_equal(words_join(arena, &blocks, " "), "n[1-18] n[19-36]");
 }
 
+TEST(refuses_only_a_command_that_certainly_runs)
+{
+	static const char *const certain[] = {
+		"cd /x && source env.sh && torchrun x.py",
+		"cd /x || exit 1; A=1 numactl -N 0 torchrun x.py 2>&1 | tee log",
+		"if a; then b; fi; { uv run --no-sync python -u -m torch.distributed.run x.py; }",
+		"a && b\ntorchrun x.py",
+		"f() { a; }; g=(a b) h=()\ntorchrun x.py",
+		"cat <<-'A' <<B\n\tx\n\tA\ny\nB\ntorchrun x.py",
+		"case $A in a) b;; (c) d;; esac; (exec torchrun x.py)",
+		"conda run -n mine timeout 1h apptainer exec --nv image.sif torchrun x.py",
+	};
+	static const char *const possible[] = {
+		"if [ $A ]; then torchrun x.py; else python x.py; fi",
+		"[ $SLURM_LOCALID = 0 ] && torchrun x.py",
+		"[ $SLURM_LOCALID = 0 ] &&\n { cd /x; torchrun x.py; }",
+		"[ $SLURM_LOCALID = 0 ] || exit 0; torchrun x.py",
+		"python x.py || torchrun x.py",
+		"case $A in a) torchrun x.py;; esac",
+		"for a in $LIST; do torchrun x.py; done",
+		"launch() {\n torchrun x.py\n}",
+		"function launch { torchrun x.py; }",
+		"CMD=(torchrun x.py)",
+		"./only_on_task_0.sh torchrun x.py",
+		"pip show torchrun",
+		"torchrun --help",
+	};
+	static const char *const never[] = {
+		"echo no torchrun here",
+		"env A=1 printf '%s' bash -c 'torchrun x.py'",
+		"cat >notes <<END\ntorchrun x.py " TP " 3\nEND",
+		"for a in torchrun b; do echo $a; done",
+		"echo x.py " TP " 3",
+		"python -c 'import torch' >torchrun",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(certain); i++)
+		if (!text_equal(found(BASH(certain[i])), "/torchrun-per-gpu"))
+			fail_msg("not refused: %s", certain[i]);
+	for (size_t i = 0; i < COUNT_OF(possible); i++)
+		if (!text_equal(found(BASH(possible[i])), "torchrun-per-gpu/"))
+			fail_msg("not just warned of: %s", possible[i]);
+	for (size_t i = 0; i < COUNT_OF(never); i++)
+		if (!text_equal(found(BASH(never[i])), "/"))
+			fail_msg("not left alone: %s", never[i]);
+	assert_true(text_ends_with(found(BASH("if false; then x " TP " 3; fi")), "/"));
+	struct step_verdict named = ultra_step(3, 12, ARGV("python", "lint.py", "train.py"));
+	assert_false(findings_refuse(&named.findings));
+}
+
+TEST(a_trainer_on_few_tasks_is_ranks_unless_it_may_fork_them)
+{
+	assert_int_equal(ultra_step(1, 1, ARGV("python", "train.py")).kind, STEP_FEW_RANKS);
+	assert_int_equal(ultra_step(1, 2, ARGV("bash", "run.sh", TP, "2")).kind, STEP_FEW_RANKS);
+	assert_int_equal(ultra_step(1, 1, ARGV("bash", "run.sh", TP, "2")).kind, STEP_LAUNCHER);
+	assert_int_equal(ultra_step(2, 2, ARGV("deepspeed", "train.py")).kind, STEP_LAUNCHER);
+	assert_int_equal(ultra_step(1, 2, ARGV("python", "tokenize.py")).kind, STEP_HELPER);
+
+	struct step_verdict own = ultra_step(1, 1, ARGV("python", "train.py", "tiny.yaml"));
+	struct step_verdict ours = ultra_step(1, 1, BASH("python train.py $SMOE_MEGATRON_ARGS"));
+	assert_false(findings_refuse(&own.findings));
+	assert_true(findings_refuse(&ours.findings));
+}
+
+TEST(a_steps_config_reaches_the_nodes_whole_and_an_earlier_one_still_reads)
+{
+	struct step_config sent = { .kind = STEP_FEW_RANKS,
+				    .memory = true,
+				    .world = 8,
+				    .gpus_per_node = 4,
+				    .active_nodes = 2,
+				    .master = "fe80::1" };
+	const char *text = step_config_write(arena, &sent);
+	struct step_config got = step_config_read(arena, text);
+	struct step_config earlier = step_config_read(arena, "ranks,cpus,memory,gpus=4");
+
+	assert_true(got.kind == STEP_FEW_RANKS && got.memory && !got.cpus && !got.refused);
+	assert_true(got.world == 8 && got.gpus_per_node == 4 && got.active_nodes == 2);
+	assert_string_equal(got.master, "fe80::1");
+	assert_true(text_ends_with(text, ",gpus=4"));
+	assert_true(earlier.kind == STEP_RANKS && earlier.cpus && earlier.gpus_per_node == 4);
+}
+
 TEST_MAIN(CASE(tells_ranks_from_launchers_and_helpers),
 	  CASE(warns_of_another_size_in_every_spelling), CASE(reads_inside_shell_strings),
 	  CASE(says_nothing_when_the_command_agrees_or_does_not_say),
 	  CASE(never_guesses_at_a_variable), CASE(refuses_a_layout_that_no_hidden_value_could_save),
 	  CASE(judges_a_whole_megatron_command_by_megatrons_defaults),
+	  CASE(warns_of_another_dispatcher_routing_precision_or_determinism),
+	  CASE(raises_no_alarm_over_half_of_a_setting_or_one_that_the_plan_replaces),
+	  CASE(warns_of_an_omitted_flag_whose_default_is_not_the_plans),
+	  CASE(no_shipped_recipe_differs_from_its_own_flags_for_any_trainer),
 	  CASE(refuses_a_step_of_the_wrong_size_only_for_a_trainer),
 	  CASE(refuses_torchrun_once_per_gpu_unless_it_starts_one_rank),
-	  CASE(sees_torchrun_in_a_job_script), CASE(gives_nearby_jobs_and_steps_ports_of_their_own),
+	  CASE(gives_nearby_jobs_and_steps_ports_of_their_own),
 	  CASE(takes_the_master_from_any_shape_of_node_list),
-	  CASE(reads_base_blocks_from_slurms_topology))
+	  CASE(reads_base_blocks_from_slurms_topology),
+	  CASE(refuses_only_a_command_that_certainly_runs),
+	  CASE(a_trainer_on_few_tasks_is_ranks_unless_it_may_fork_them),
+	  CASE(a_steps_config_reaches_the_nodes_whole_and_an_earlier_one_still_reads))

@@ -1,7 +1,9 @@
 #include "tests/unit/support.h"
 
-#include "core/recipe/overrides.h"
+#include <stdlib.h>
+
 #include "core/recipe/recipe_file.h"
+#include "core/job/amend.h"
 
 static struct arena test_arena;
 struct arena *const arena = &test_arena;
@@ -11,6 +13,12 @@ int release_arena(void **state)
 	(void)state;
 	arena_release(arena);
 	return 0;
+}
+
+void skip_if_emulated(void)
+{
+	if (getenv("SMOE_EMULATED"))
+		skip();
 }
 
 const char *source_path(const char *path)
@@ -31,7 +39,7 @@ struct recipe *recipe_with(const char *name, const char *set)
 				     : arena_alloc(arena, 1, sizeof(*recipe));
 
 	if (!recipe ||
-	    !overrides_apply_texts(arena, &catalog, recipe, &(struct words){ &set, 1 }, &error))
+	    !amend_recipe_texts(arena, &catalog, recipe, &(struct words){ &set, 1 }, &error))
 		fail_msg("%s", error.message);
 	return recipe;
 }
@@ -50,9 +58,7 @@ const struct site *site_from(const char *yaml)
 
 struct job job_of(const struct recipe *recipe, long gpus)
 {
-	static const struct site no_site;
-
-	return (struct job){ .recipe = recipe, .site = &no_site, .request = { .world = gpus } };
+	return (struct job){ .recipe = recipe, .request = { .world = gpus } };
 }
 
 struct verdict verdict_of(const struct job *job)
@@ -63,14 +69,24 @@ struct verdict verdict_of(const struct job *job)
 	return verdict;
 }
 
+const struct finding *findings_get(const struct findings *findings, const char *rule)
+{
+	if (!rule_find(rule))
+		fail_msg("no rule is named %s", rule);
+	for (size_t i = 0; i < findings->count; i++)
+		if (text_equal(findings->items[i].rule, rule))
+			return &findings->items[i];
+	return NULL;
+}
+
 const char *rules_found(const struct findings *findings, enum severity severity)
 {
-	struct words rules = { 0 };
+	struct words names = { 0 };
 
 	for (size_t i = 0; i < findings->count; i++)
 		if (findings->items[i].severity == severity)
-			words_add(arena, &rules, findings->items[i].rule);
-	return words_join(arena, &rules, ",");
+			words_add(arena, &names, findings->items[i].rule);
+	return words_join(arena, &names, ",");
 }
 
 struct sheet sheet_read(const char *path)

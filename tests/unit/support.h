@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "core/plan/verdict.h"
+#include "core/job/verdict.h"
 
 extern struct arena *const arena;
 
@@ -24,6 +24,9 @@ int release_arena(void **state);
 		const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
 		return cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL) != 0; \
 	}
+
+/* For a test that takes seconds, and under qemu-user minutes. */
+void skip_if_emulated(void);
 
 /* A path below the top of the source tree. */
 const char *source_path(const char *path);
@@ -41,14 +44,18 @@ struct job job_of(const struct recipe *recipe, long gpus);
 
 struct verdict verdict_of(const struct job *job);
 
+/* The first finding of the rule with this public name, or NULL. Fails the test if there is no such
+ * rule. */
+const struct finding *findings_get(const struct findings *findings, const char *rule);
+
 /* The rules of that severity among the findings, comma-separated. */
 const char *rules_found(const struct findings *findings, enum severity severity);
 
 /* cmocka 2 deprecates the one name, and cmocka 1 lacks the other. */
 #ifdef assert_int_in_range
 #undef assert_in_range
-#define assert_in_range(value, least, most) \
-	assert_int_in_range((intmax_t)(value), (intmax_t)(least), (intmax_t)(most))
+#define assert_in_range(value, min, max) \
+	assert_int_in_range((intmax_t)(value), (intmax_t)(min), (intmax_t)(max))
 #endif
 
 #define assert_contains(text, part) \

@@ -10,13 +10,18 @@ struct arena_block {
 	max_align_t data[];
 };
 
+__attribute__((weak)) void arena_exhausted(void)
+{
+	abort();
+}
+
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
 	if (size && count > (SIZE_MAX - sizeof(struct arena_block)) / size)
-		abort();
+		arena_exhausted();
 	struct arena_block *block = calloc(1, sizeof(*block) + count * size);
 	if (!block)
-		abort();
+		arena_exhausted();
 	block->next = arena->blocks;
 	arena->blocks = block;
 	return block->data;

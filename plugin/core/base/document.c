@@ -143,9 +143,7 @@ static bool add_anchor(struct reader *reader, const char *name, const struct nod
 {
 	if (reader->anchor_count == LIMIT_YAML_ANCHORS)
 		return reader_error(reader, "over the limit of %d anchors", LIMIT_YAML_ANCHORS);
-	reader->anchors = arena_grow(reader->arena, reader->anchors, reader->anchor_count,
-				     sizeof(*reader->anchors));
-	reader->anchors[reader->anchor_count++] = (struct anchor){ name, node };
+	APPEND(reader->arena, reader->anchors, reader->anchor_count, (struct anchor){ name, node });
 	return true;
 }
 
@@ -162,8 +160,7 @@ static bool add_entry(struct reader *reader, struct node *parent, struct entry e
 	if (parent->kind == NODE_MAP && parent->count == LIMIT_YAML_KEYS)
 		return reader_error(reader, "over the limit of %d keys in one map",
 				    LIMIT_YAML_KEYS);
-	parent->entries = arena_grow(reader->arena, parent->entries, parent->count, sizeof(entry));
-	parent->entries[parent->count++] = entry;
+	APPEND(reader->arena, parent->entries, parent->count, entry);
 	return true;
 }
 
@@ -292,10 +289,13 @@ static bool read_node(struct reader *reader, int depth, const struct node **resu
 	if (tag && !is_standard_tag((const char *)tag))
 		return reader_error(reader, "%.80s is a YAML tag; quote it if it is text", tag);
 	const char *name = anchor ? arena_strdup(reader->arena, (const char *)anchor) : NULL;
-	bool ok = add_bulk(reader, (struct bulk){ .nodes = 1 }) &&
-		  (node->kind == NODE_SCALAR ? read_scalar(reader, node)
-		   : node->kind == NODE_LIST ? read_list(reader, depth + 1, node)
-					     : read_map(reader, depth + 1, node));
+	bool ok = add_bulk(reader, (struct bulk){ .nodes = 1 });
+	if (node->kind == NODE_SCALAR)
+		ok = ok && read_scalar(reader, node);
+	else if (node->kind == NODE_LIST)
+		ok = ok && read_list(reader, depth + 1, node);
+	else
+		ok = ok && read_map(reader, depth + 1, node);
 	node->end = position_of(event->end_mark);
 	node->bulk = (struct bulk){ reader->bulk.nodes - before.nodes,
 				    reader->bulk.bytes - before.bytes };

@@ -66,7 +66,7 @@ const struct node *node_get(const struct node *map, const char *key);
 bool node_is_null(const struct node *node);
 
 /* "FILE:LINE". */
-const char *node_place(struct arena *arena, const struct node *node);
+const char *node_location(struct arena *arena, const struct node *node);
 
 /* Fails with "FILE:LINE: KEY: message". The arguments may include the error's own message. */
 #define entry_error(...) (entry_error_format(__VA_ARGS__), false)
@@ -75,8 +75,7 @@ void entry_error_format(const struct entry *entry, struct error *error, const ch
 
 /* Typed values. Each fails as entry_error() does. */
 bool entry_text(const struct entry *entry, const char **text, struct error *error);
-bool entry_number(const struct entry *entry, long least, long most, long *number,
-		  struct error *error);
+bool entry_number(const struct entry *entry, long min, long max, long *number, struct error *error);
 bool entry_switch(const struct entry *entry, bool *on, struct error *error);
 
 /* A list of scalars, or one scalar standing for a list of one. */

@@ -25,7 +25,7 @@ bool node_is_null(const struct node *node)
 	       (!*node->text || text_equal(node->text, "~") || strcasecmp(node->text, "null") == 0);
 }
 
-const char *node_place(struct arena *arena, const struct node *node)
+const char *node_location(struct arena *arena, const struct node *node)
 {
 	return text_format(arena, "%s:%zu", node->path, node->start.line);
 }
@@ -34,12 +34,9 @@ void entry_error_format(const struct entry *entry, struct error *error, const ch
 {
 	struct arena scratch = { 0 };
 	struct text text = { .arena = &scratch };
-	va_list args;
 
-	va_start(args, format);
-	text_addv(&text, format, args);
-	va_end(args);
-	error_format(error, "%s: %s: %s", node_place(&scratch, entry->key),
+	TEXT_ADD_ARGUMENTS(&text, format);
+	error_format(error, "%s: %s: %s", node_location(&scratch, entry->key),
 		     text_excerpt(&scratch, entry->key->text), text_string(&text));
 	arena_release(&scratch);
 }
@@ -55,12 +52,11 @@ bool entry_text(const struct entry *entry, const char **text, struct error *erro
 	return true;
 }
 
-bool entry_number(const struct entry *entry, long least, long most, long *number,
-		  struct error *error)
+bool entry_number(const struct entry *entry, long min, long max, long *number, struct error *error)
 {
 	const char *text = NULL;
 
-	return entry_text(entry, &text, error) && (number_parse(text, least, most, number, error) ||
+	return entry_text(entry, &text, error) && (number_parse(text, min, max, number, error) ||
 						   entry_error(entry, error, "%s", error->message));
 }
 

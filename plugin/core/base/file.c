@@ -11,7 +11,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 
-#define MOST_LINKS 40
+#define MAX_LINKS 40
 
 static bool system_error(struct error *error, const char *path)
 {
@@ -115,7 +115,7 @@ static bool walk(struct arena *arena, const char *rest, const struct trust *trus
 			reached = entry;
 			continue;
 		}
-		if (++links > MOST_LINKS)
+		if (++links > MAX_LINKS)
 			return error_set(error, "%s is a loop of symbolic links", entry);
 		if (readlink(entry, target, sizeof(target) - 1) < 0)
 			return system_error(error, entry);
@@ -181,4 +181,17 @@ struct words directory_names(struct arena *arena, const char *path)
 			words_add(arena, &names, arena_strdup(arena, entry->d_name));
 	closedir(directory);
 	return names;
+}
+
+const char *file_read_rest(struct arena *arena, int descriptor)
+{
+	struct text text = { .arena = arena };
+	char buffer[16384];
+
+	for (ssize_t got; (got = read(descriptor, buffer, sizeof(buffer) - 1)) > 0;) {
+		buffer[got] = '\0';
+		for (const char *at = buffer; at < buffer + got; at += strlen(at) + 1)
+			text_append(&text, at, strlen(at));
+	}
+	return text_string(&text);
 }

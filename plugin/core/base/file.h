@@ -16,6 +16,9 @@ struct trust {
 const char *file_read(struct arena *arena, const char *path, const struct trust *trust,
 		      size_t *length, struct error *error);
 
+/* All that a descriptor has left, without its NUL bytes. */
+const char *file_read_rest(struct arena *arena, int descriptor);
+
 /*
  * Fails if anyone but root or Slurm's user could replace what `path` leads to: through the
  * file, a directory above it or a symbolic link on the way. Sticky directories are fine.

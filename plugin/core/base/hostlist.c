@@ -8,10 +8,10 @@
 #include "core/base/number.h"
 #include "core/base/text.h"
 
-#define LONGEST_NAME 255
-#define MOST_BRACKETS 8 /* in one name */
+#define MAX_NAME_BYTES 255
+#define MAX_BRACKETS 8 /* in one name */
 #define INDEX_DIGITS 12
-#define LARGEST_INDEX 999999999999L
+#define MAX_INDEX 999999999999L
 
 struct range {
 	long first;
@@ -25,14 +25,14 @@ static bool scan_range(const char **cursor, struct range *range)
 {
 	const char *start = *cursor;
 
-	range->first = range->last = number_scan(cursor, LARGEST_INDEX);
-	range->width = (int)number_min(*cursor - start, LONGEST_NAME);
+	range->first = range->last = number_scan(cursor, MAX_INDEX);
+	range->width = (int)number_min(*cursor - start, MAX_NAME_BYTES);
 	if (*cursor != start && **cursor == '-') {
 		start = ++*cursor;
-		range->last = number_scan(cursor, LARGEST_INDEX);
+		range->last = number_scan(cursor, MAX_INDEX);
 	}
 	range->widest = number_max(range->width, *cursor - start);
-	if (*cursor == start || range->last < range->first || range->last > LARGEST_INDEX ||
+	if (*cursor == start || range->last < range->first || range->last > MAX_INDEX ||
 	    (**cursor != ',' && **cursor != ']'))
 		return false;
 	(*cursor)++;
@@ -65,7 +65,7 @@ static long scan_pattern(const char **cursor)
 		length += width;
 		brackets += character == '[';
 	}
-	return length && length <= LONGEST_NAME && brackets <= MOST_BRACKETS ? names : -1;
+	return length && length <= MAX_NAME_BYTES && brackets <= MAX_BRACKETS ? names : -1;
 }
 
 bool hosts_count(const char *list, long *count, struct error *error)
@@ -86,7 +86,7 @@ bool hosts_count(const char *list, long *count, struct error *error)
 	}
 }
 
-/* `name` has LONGEST_NAME + 1 bytes, of which the first `length` are settled. */
+/* `name` has MAX_NAME_BYTES + 1 bytes, of which the first `length` are settled. */
 static void expand(struct arena *arena, char *name, size_t length, const char *pattern,
 		   struct words *hosts)
 {
@@ -103,7 +103,7 @@ static void expand(struct arena *arena, char *name, size_t length, const char *p
 	const char *rest = cursor + strcspn(cursor, "]") + 1;
 	for (struct range range; cursor < rest && scan_range(&cursor, &range);) {
 		for (long index = range.first; index <= range.last; index++) {
-			int digits = snprintf(name + length, LONGEST_NAME + 1 - length, "%0*ld",
+			int digits = snprintf(name + length, MAX_NAME_BYTES + 1 - length, "%0*ld",
 					      range.width, index);
 			expand(arena, name, length + (size_t)digits, rest, hosts);
 		}
@@ -112,7 +112,7 @@ static void expand(struct arena *arena, char *name, size_t length, const char *p
 
 bool hosts_expand(struct arena *arena, const char *list, struct words *hosts, struct error *error)
 {
-	char name[LONGEST_NAME + 1];
+	char name[MAX_NAME_BYTES + 1];
 	long count = 0;
 
 	if (!hosts_count(list, &count, error))
@@ -148,8 +148,7 @@ static bool continues(const char *first, const char *previous, const char *next)
 {
 	size_t width = strlen(next);
 
-	return number_or(next, 0, LARGEST_INDEX, -2) ==
-		       number_or(previous, 0, LARGEST_INDEX, -2) + 1 &&
+	return number_or(next, 0, MAX_INDEX, -2) == number_or(previous, 0, MAX_INDEX, -2) + 1 &&
 	       (width == strlen(first) || (width > strlen(first) && next[0] != '0'));
 }
 

@@ -6,12 +6,6 @@
 #include "core/base/number.h"
 #include "core/base/text.h"
 
-void idset_unite(struct idset *set, const struct idset *other)
-{
-	for (size_t i = 0; i < COUNT_OF(set->bits); i++)
-		set->bits[i] |= other->bits[i];
-}
-
 void idset_intersect(struct idset *set, const struct idset *other)
 {
 	for (size_t i = 0; i < COUNT_OF(set->bits); i++)

@@ -24,7 +24,6 @@ static inline bool idset_has(const struct idset *set, unsigned id)
 	return id < IDSET_SIZE && (set->bits[id / 64] >> id % 64 & 1);
 }
 
-void idset_unite(struct idset *set, const struct idset *other);
 void idset_intersect(struct idset *set, const struct idset *other);
 bool idset_overlaps(const struct idset *a, const struct idset *b);
 bool idset_includes(const struct idset *set, const struct idset *part);

@@ -17,6 +17,8 @@ _Static_assert(sizeof(long) >= 8, "smoe needs a 64-bit machine");
 #define LIMIT_VALUE_BYTES 8192
 #define LIMIT_VARIABLES 512 /* in one recipe or one map of the site file */
 #define LIMIT_OVERRIDES 512
+#define LIMIT_FLAGS 512		   /* in args, and in model_args */
+#define LIMIT_FLAG_OVERRIDES 64	   /* of those two keys: each parses the stored flags again */
 #define LIMIT_LAYOUT_SYMBOLS 65536 /* after expansion */
 #define LIMIT_LAYERS 16384
 #define LIMIT_SIZE (1L << 20) /* a parallel size, a width, a count of heads or experts */

@@ -2,50 +2,48 @@
 
 #include <ctype.h>
 #include <limits.h>
-#include <string.h>
-#include <strings.h>
 
 #include "core/base/text.h"
 #include "core/base/words.h"
 
-long number_scan(const char **cursor, long most)
+long number_scan(const char **cursor, long max)
 {
 	long number = 0;
 
 	for (; isdigit((unsigned char)**cursor); (*cursor)++)
-		number = number_min(number * 10 + (**cursor - '0'), most + 1);
+		number = number_min(number * 10 + (**cursor - '0'), max + 1);
 	return number;
 }
 
-bool number_parse(const char *text, long least, long most, long *number, struct error *error)
+bool number_parse(const char *text, long min, long max, long *number, struct error *error)
 {
 	const char *digits = text + (*text == '-');
 	const char *end = digits;
-	long value = number_scan(&end, most);
+	long value = number_scan(&end, max);
 
 	if (end == digits || *end)
 		return error_set(error, "'%.40s' is not a whole number; write digits only", text);
-	if (digits != text || value < least)
-		return error_set(error, "%.40s is too small; the least is %ld", text, least);
+	if (digits != text || value < min)
+		return error_set(error, "%.40s is too small; the least is %ld", text, min);
 	if (digits[0] == '0' && digits[1])
 		return error_set(error,
 				 "'%.40s' has a leading zero, which some programs read as octal; "
 				 "leave it out",
 				 text);
-	if (value > most)
-		return error_set(error, "%.40s is too large; the limit is %ld", text, most);
+	if (value > max)
+		return error_set(error, "%.40s is too large; the limit is %ld", text, max);
 	*number = value;
 	return true;
 }
 
-long number_or(const char *text, long least, long most, long fallback)
+long number_or(const char *text, long min, long max, long fallback)
 {
 	const char *end = text;
 
 	if (!text)
 		return fallback;
-	long value = number_scan(&end, most);
-	return end == text || *end || value < least || value > most ? fallback : value;
+	long value = number_scan(&end, max);
+	return end == text || *end || value < min || value > max ? fallback : value;
 }
 
 bool switch_parse(const char *text, bool *on, struct error *error)
@@ -53,14 +51,11 @@ bool switch_parse(const char *text, bool *on, struct error *error)
 	static const char *const spellings[] = {
 		"no", "yes", "false", "true", "off", "on", "0", "1"
 	};
+	unsigned at = text_index(spellings, COUNT_OF(spellings), text);
 
-	for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-		if (strcasecmp(text, spellings[i]) == 0) {
-			*on = i % 2;
-			return true;
-		}
-	}
-	return error_set(error, "'%.40s' is not a switch; write yes or no", text);
+	*on = at % 2;
+	return at < COUNT_OF(spellings) ||
+	       error_set(error, "'%.40s' is not a switch; write yes or no", text);
 }
 
 long number_gcd(long a, long b)
@@ -83,8 +78,7 @@ long number_lcm(long a, long b)
 
 void numbers_add(struct arena *arena, struct numbers *numbers, long number)
 {
-	numbers->items = arena_grow(arena, numbers->items, numbers->count, sizeof(long));
-	numbers->items[numbers->count++] = number;
+	APPEND(arena, numbers->items, numbers->count, number);
 }
 
 struct numbers number_divisors(struct arena *arena, long number)

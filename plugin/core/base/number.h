@@ -5,16 +5,16 @@
 #include "core/base/error.h"
 
 /* Plain decimal within [least, most]. "010", "4x" and "4.5" are errors that say why. */
-bool number_parse(const char *text, long least, long most, long *number, struct error *error);
+bool number_parse(const char *text, long min, long max, long *number, struct error *error);
 
 /* The same, for text that a program wrote: `fallback` if it is NULL or no such number. */
-long number_or(const char *text, long least, long most, long fallback);
+long number_or(const char *text, long min, long max, long fallback);
 
 /* yes/no, true/false, on/off or 1/0, in any letter case. */
 bool switch_parse(const char *text, bool *on, struct error *error);
 
-/* Reads the digits at *cursor and moves past them. Saturates at `most` + 1. */
-long number_scan(const char **cursor, long most);
+/* Reads the digits at *cursor and moves past them. Saturates at `max` + 1. */
+long number_scan(const char **cursor, long max);
 
 long number_gcd(long a, long b);
 
@@ -31,6 +31,12 @@ static inline long number_max(long a, long b)
 	return a > b ? a : b;
 }
 
+/* How many times the larger is the smaller. */
+static inline double number_ratio(long a, long b)
+{
+	return (double)number_max(a, b) / (double)number_max(number_min(a, b), 1);
+}
+
 /* False for a zero divisor, so that an unknown size divides nothing. */
 static inline bool divides(long divisor, long number)
 {
@@ -41,6 +47,12 @@ static inline bool divides(long divisor, long number)
 static inline long exact_quotient(long number, long divisor)
 {
 	return divides(divisor, number) ? number / divisor : 0;
+}
+
+/* Rounded up; 0, for unknown, if the divisor is. */
+static inline long quotient_up(long number, long divisor)
+{
+	return divisor ? (number + divisor - 1) / divisor : 0;
 }
 
 /* The first that is known. */

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 #define EXCERPT_BYTES 80
@@ -49,11 +50,8 @@ void text_addv(struct text *text, const char *format, va_list args)
 
 void text_add(struct text *text, const char *format, ...)
 {
-	va_list args;
 
-	va_start(args, format);
-	text_addv(text, format, args);
-	va_end(args);
+	TEXT_ADD_ARGUMENTS(text, format);
 }
 
 void text_separate(struct text *text, const char *separator)
@@ -70,11 +68,8 @@ const char *text_string(const struct text *text)
 const char *text_format(struct arena *arena, const char *format, ...)
 {
 	struct text text = { .arena = arena };
-	va_list args;
 
-	va_start(args, format);
-	text_addv(&text, format, args);
-	va_end(args);
+	TEXT_ADD_ARGUMENTS(&text, format);
 	return text_string(&text);
 }
 
@@ -134,11 +129,11 @@ const char *text_valid_utf8(struct arena *arena, const char *string)
 	return escape(arena, string, false);
 }
 
-int text_cut(const char *string, int most)
+int text_cut(const char *string, int max)
 {
-	int length = (int)strnlen(string, (size_t)most);
+	int length = (int)strnlen(string, (size_t)max);
 
-	while (length && length > most - 3 && (string[length] & 0xc0) == 0x80)
+	while (length && length > max - 3 && (string[length] & 0xc0) == 0x80)
 		length--;
 	return length;
 }
@@ -214,6 +209,17 @@ const char *text_decode(struct arena *arena, const char *encoded)
 	return decoded;
 }
 
+const char *text_replace(struct arena *arena, const char *string, const char *old,
+			 const char *replacement)
+{
+	struct text text = { .arena = arena };
+
+	for (const char *found; (found = strstr(string, old)); string = found + strlen(old))
+		text_add(&text, "%.*s%s", (int)(found - string), string, replacement);
+	text_append(&text, string, strlen(string));
+	return text_string(&text);
+}
+
 const char *text_trim(struct arena *arena, const char *string)
 {
 	while (isspace((unsigned char)*string))
@@ -236,7 +242,16 @@ const char *text_lower(struct arena *arena, const char *string)
 
 bool text_equal(const char *a, const char *b)
 {
-	return a && b ? strcmp(a, b) == 0 : a == b;
+	return a && b ? *a == *b && strcmp(a, b) == 0 : a == b;
+}
+
+unsigned text_index(const char *const *names, unsigned count, const char *word)
+{
+	unsigned at = 0;
+
+	while (at < count && strcasecmp(names[at], word) != 0)
+		at++;
+	return at;
 }
 
 const char *text_after(const char *string, const char *prefix)

@@ -20,6 +20,15 @@ void text_append(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_addv(struct text *text, const char *format, va_list args) PRINTF_LIKE(2, 0);
 
+/* In a function whose last named parameter is `format`: adds what its caller passed. */
+#define TEXT_ADD_ARGUMENTS(text, format) \
+	do { \
+		va_list args; \
+		va_start(args, format); \
+		text_addv(text, format, args); \
+		va_end(args); \
+	} while (0)
+
 /* Adds `separator` unless the text is still empty. */
 void text_separate(struct text *text, const char *separator);
 
@@ -34,8 +43,8 @@ const char *text_printable(struct arena *arena, const char *string);
 /* Invalid UTF-8 written as \xNN, for formats that escape control characters themselves. */
 const char *text_valid_utf8(struct arena *arena, const char *string);
 
-/* The most bytes of `string`, up to `most`, that do not end inside a UTF-8 character. */
-int text_cut(const char *string, int most);
+/* The most bytes of `string`, up to `max`, that do not end inside a UTF-8 character. */
+int text_cut(const char *string, int max);
 
 /* The start of a long string, for quoting in a message. */
 const char *text_excerpt(struct arena *arena, const char *string);
@@ -53,11 +62,18 @@ static inline const char *plural(long count)
 	return count == 1 ? "" : "s";
 }
 
+/* With every `old`, which is not empty, replaced. */
+const char *text_replace(struct arena *arena, const char *string, const char *old,
+			 const char *replacement);
+
 const char *text_trim(struct arena *arena, const char *string);
 const char *text_lower(struct arena *arena, const char *string);
 
 /* Either argument may be NULL. */
 bool text_equal(const char *a, const char *b);
+
+/* The position of `word` among `count` names, in any letter case; else `count`. */
+unsigned text_index(const char *const *names, unsigned count, const char *word);
 
 /* What follows `prefix` in `string`, or NULL if it does not start so. */
 const char *text_after(const char *string, const char *prefix);

@@ -7,20 +7,24 @@
 
 #include "core/base/text.h"
 
-#define LONGEST_COMPARED 96
+#define MAX_COMPARED_BYTES 96
 
 void words_add(struct arena *arena, struct words *words, const char *word)
 {
-	words->items = arena_grow(arena, words->items, words->count, sizeof(*words->items));
-	words->items[words->count++] = word;
+	APPEND(arena, words->items, words->count, word);
+}
+
+void words_add_all(struct arena *arena, struct words *words, struct words more)
+{
+	for (size_t i = 0; i < more.count; i++)
+		words_add(arena, words, more.items[i]);
 }
 
 struct words words_copy(struct arena *arena, const struct words *words)
 {
 	struct words copy = { 0 };
 
-	for (size_t i = 0; i < words->count; i++)
-		words_add(arena, &copy, words->items[i]);
+	words_add_all(arena, &copy, *words);
 	return copy;
 }
 
@@ -111,6 +115,12 @@ void words_sort_unique(struct words *words)
 	words->count = kept;
 }
 
+bool words_contain_sorted(const struct words *words, const char *word)
+{
+	return words->count &&
+	       bsearch(&word, words->items, words->count, sizeof(word), compare_words);
+}
+
 bool comma_list_has(const char *list, const char *item)
 {
 	size_t length = strlen(item);
@@ -135,9 +145,9 @@ static size_t smaller(size_t a, size_t b)
 
 size_t words_distance(const char *a, const char *b)
 {
-	size_t rows[3][LONGEST_COMPARED + 1] = { { 0 } };
-	size_t a_length = strnlen(a, LONGEST_COMPARED);
-	size_t b_length = strnlen(b, LONGEST_COMPARED);
+	size_t rows[3][MAX_COMPARED_BYTES + 1] = { { 0 } };
+	size_t a_length = strnlen(a, MAX_COMPARED_BYTES);
+	size_t b_length = strnlen(b, MAX_COMPARED_BYTES);
 
 	for (size_t j = 0; j <= b_length; j++)
 		rows[0][j] = j;
@@ -161,7 +171,7 @@ size_t words_distance(const char *a, const char *b)
 const char *words_suggest(struct arena *arena, const struct words *candidates, const char *typo)
 {
 	size_t length = strlen(typo);
-	size_t least = SIZE_MAX;
+	size_t min = SIZE_MAX;
 	const char *nearest = NULL;
 
 	for (size_t i = 0; i < candidates->count; i++) {
@@ -172,10 +182,17 @@ const char *words_suggest(struct arena *arena, const struct words *candidates, c
 		/* Among equals prefer the same first letter, which people seldom mistype. */
 		size_t score = 2 * distance + !same_letter(typo[0], candidate[0]);
 
-		if (near && score < least) {
-			least = score;
+		if (near && score < min) {
+			min = score;
 			nearest = candidate;
 		}
 	}
 	return nearest ? text_format(arena, "; did you mean %s?", nearest) : "";
+}
+
+struct words words_after(struct words words, size_t count)
+{
+	if (count >= words.count)
+		return (struct words){ 0 };
+	return (struct words){ words.items + count, words.count - count };
 }

@@ -12,7 +12,11 @@ struct words {
 };
 
 void words_add(struct arena *arena, struct words *words, const char *word);
+void words_add_all(struct arena *arena, struct words *words, struct words more);
 struct words words_copy(struct arena *arena, const struct words *words);
+
+/* All but the first `count`, in the same storage. */
+struct words words_after(struct words words, size_t count);
 
 /* The entries of a NULL-terminated array. */
 struct words words_from(struct arena *arena, const char *const *array);
@@ -33,6 +37,9 @@ bool words_match(const struct words *patterns, const char *word);
 
 /* Sorts, with runs of digits in numeric order, and removes repeats. */
 void words_sort_unique(struct words *words);
+
+/* For a list that words_sort_unique() has sorted. */
+bool words_contain_sorted(const struct words *words, const char *word);
 
 /* Whether the comma-separated `list`, which may be NULL, has `item`. */
 bool comma_list_has(const char *list, const char *item);

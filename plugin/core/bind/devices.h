@@ -12,16 +12,19 @@ struct device_view {
 	const bool *permitted; /* for each GPU, whether the task may open its device file */
 	long local_rank;
 	long local_ranks;
+
+	/* These tell of the other tasks' GPUs, where Slurm shows each task only some. */
+	const char *whole_step_gpus; /* SLURM_STEP_GPUS before that */
+	const char *cpu_masks;	     /* SLURM_CPU_BIND_LIST, by which --gpu-bind=closest chose */
+	const char *gpu_bind;	     /* --gpu-bind or --tres-bind */
+	const struct idset *cpus;    /* that the step may use */
 };
 
 struct devices {
-	struct numbers
-		gpus; /* for each task that shares the node, its GPU's index; -1 if unknown */
-	size_t own;   /* which of those tasks this is */
+	struct numbers gpus; /* for each task on the node, its GPU's index; -1 if unknown */
+	size_t own;	     /* which of those tasks this is */
+	long cuda_device;    /* its GPU among those that it sees: its LOCAL_RANK */
 };
-
-/* Whether each task was given one GPU of its own, which is then its CUDA device 0. */
-bool devices_are_per_task(const struct device_view *view);
 
 struct devices devices_choose(struct arena *arena, const struct machine *machine,
 			      const struct device_view *view);

@@ -1,4 +1,4 @@
-/* A node's CPUs, memory and GPUs as plain data, so that placement needs no hwloc. */
+/* A node's CPUs, memory and GPUs as plain data, so that sharing them out needs no hwloc. */
 #ifndef SMOE_MACHINE_H
 #define SMOE_MACHINE_H
 
@@ -6,7 +6,8 @@
 
 struct machine_cpu {
 	unsigned id;   /* the kernel's number */
-	unsigned core; /* SMT siblings share it, and are neighbours in the list */
+	unsigned core; /* counted from 1; SMT siblings share it, and are neighbours in the list */
+	unsigned memory_node;
 };
 
 struct machine_gpu {

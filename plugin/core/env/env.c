@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "core/base/text.h"
-#include "core/env/allocator.h"
-#include "core/env/ledger.h"
+#include "core/env/alloc_conf.h"
+#include "core/env/saved_env.h"
 
 const char *const env_source_names[ENV_SOURCE_COUNT] = {
 	"derived",
@@ -44,23 +44,22 @@ static struct env_variable *slot_for(struct overlay *overlay, const char *name)
 
 	if (found)
 		return &env->items[found - env->items];
-	env->items = arena_grow(overlay->arena, env->items, env->count, sizeof(*env->items));
-	env->items[env->count] = (struct env_variable){ .name = name };
-	return &env->items[env->count++];
+	APPEND(overlay->arena, env->items, env->count, (struct env_variable){ .name = name });
+	return &env->items[env->count - 1];
 }
 
 static void lay(struct overlay *overlay, const char *name, const char *value,
 		enum env_source source)
 {
-	bool newer = text_equal(name, ALLOCATOR_NEWER);
-	struct env_variable *slot = slot_for(overlay, newer ? ALLOCATOR : name);
+	bool newer = text_equal(name, ALLOC_CONF_NEWER);
+	struct env_variable *slot = slot_for(overlay, newer ? ALLOC_CONF : name);
 	const char *below = slot->value;
 	bool conflicts = below && !text_equal(below, value);
 
 	overlay->newer_name_used |= newer;
-	if (value && text_equal(slot->name, ALLOCATOR)) {
-		conflicts = allocator_conflicts(overlay->arena, below, value);
-		value = allocator_merge(overlay->arena, below, value);
+	if (value && text_equal(slot->name, ALLOC_CONF)) {
+		conflicts = alloc_conf_conflicts(overlay->arena, below, value);
+		value = alloc_conf_merge(overlay->arena, below, value);
 	}
 	if (source == FROM_USER && text_equal(below, value))
 		return;
@@ -86,8 +85,9 @@ static void lay_all(struct overlay *overlay, const struct variables *layer, enum
 static void lay_user(struct overlay *overlay, const struct variables *const *stronger, size_t count,
 		     const char *const *environment)
 {
-	static const char *const judged[] = { CONNECTIONS, GRAPH_REGISTER, HYBRIDEP_RANKS };
-	struct ledger ledger = ledger_read(overlay->arena, environment);
+	static const char *const judged[] = { CONNECTIONS, GRAPH_REGISTER, HYBRIDEP_RANKS,
+					      PULL_PUSH };
+	struct saved_env saved = saved_env_read(overlay->arena, environment);
 	struct words names = { 0 };
 
 	for (size_t i = 0; i < overlay->env.count; i++)
@@ -98,12 +98,12 @@ static void lay_user(struct overlay *overlay, const struct variables *const *str
 		for (size_t i = 0; i < stronger[layer]->count; i++)
 			words_add(overlay->arena, &names, stronger[layer]->items[i].name);
 	/* PyTorch prefers the older name, so that one goes on last. */
-	words_remove(&names, ALLOCATOR);
-	words_add(overlay->arena, &names, ALLOCATOR_NEWER);
+	words_remove(&names, ALLOC_CONF);
+	words_add(overlay->arena, &names, ALLOC_CONF_NEWER);
 	words_sort_unique(&names);
-	words_add(overlay->arena, &names, ALLOCATOR);
+	words_add(overlay->arena, &names, ALLOC_CONF);
 	for (size_t i = 0; i < names.count; i++) {
-		const char *value = ledger_user_value(&ledger, names.items[i]);
+		const char *value = saved_env_user_value(&saved, names.items[i]);
 		if (value)
 			lay(overlay, names.items[i], value, FROM_USER);
 	}
@@ -118,24 +118,27 @@ static int compare_names(const void *a, const void *b)
 struct env env_resolve(struct arena *arena, const struct plan *plan, const struct site *site,
 		       const struct partition *partition, const char *const *environment)
 {
-	const struct variables *const above_user[] = { &plan->recipe->set_env, &site->locked_env,
-						       &partition->locked_env };
+	struct variables locked = site_locked_env(arena, site, partition);
+	const struct variables *const above_user[] = { &plan->recipe->set_env, &locked };
 	struct variables derived = env_derive(arena, plan);
 	struct overlay overlay = { .arena = arena };
 
 	lay_all(&overlay, &derived, FROM_DERIVED);
 	lay_all(&overlay, &plan->recipe->env, FROM_RECIPE);
-	lay_all(&overlay, &site->env, FROM_SITE);
+	if (site)
+		lay_all(&overlay, &site->env, FROM_SITE);
 	lay_all(&overlay, &partition->env, FROM_SITE);
 	lay_user(&overlay, above_user, COUNT_OF(above_user), environment);
-	for (size_t i = 0; i < COUNT_OF(above_user); i++)
-		lay_all(&overlay, above_user[i], i == 0 ? FROM_OVERRIDE : FROM_LOCKED);
+	lay_all(&overlay, &plan->recipe->set_env, FROM_OVERRIDE);
+	if (site)
+		lay_all(&overlay, &site->locked_env, FROM_LOCKED);
+	lay_all(&overlay, &partition->locked_env, FROM_LOCKED);
 
 	/* Releases of PyTorch differ in which name they read, so both get the same options. */
 	if (overlay.newer_name_used) {
-		struct env_variable older = *slot_for(&overlay, ALLOCATOR);
-		*slot_for(&overlay, ALLOCATOR_NEWER) =
-			(struct env_variable){ ALLOCATOR_NEWER, older.value, older.source, NULL,
+		struct env_variable older = *slot_for(&overlay, ALLOC_CONF);
+		*slot_for(&overlay, ALLOC_CONF_NEWER) =
+			(struct env_variable){ ALLOC_CONF_NEWER, older.value, older.source, NULL,
 					       NULL };
 	}
 	if (overlay.env.count)

@@ -2,16 +2,8 @@
 #ifndef SMOE_ENV_H
 #define SMOE_ENV_H
 
-#include "core/plan/plan.h"
+#include "core/env/derive.h"
 #include "core/site/site.h"
-
-/* The variables that more than one file names. */
-#define CONNECTIONS "CUDA_DEVICE_MAX_CONNECTIONS"
-#define ALLOCATOR "PYTORCH_CUDA_ALLOC_CONF"
-#define ALLOCATOR_NEWER "PYTORCH_ALLOC_CONF"
-#define GRAPH_REGISTER "NCCL_GRAPH_REGISTER"
-#define OFFLOAD_V1 "NVTE_CPU_OFFLOAD_V1"
-#define HYBRIDEP_RANKS "NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN"
 
 /* Weakest first. */
 enum env_source {
@@ -40,16 +32,12 @@ struct env {
 	size_t count;
 };
 
-/* `environment` is the user's, and may be NULL. What smoe set in it earlier is seen through. */
+/* `site` and the user's `environment` may be NULL. What smoe set there earlier does not count as
+ * the user's. */
 struct env env_resolve(struct arena *arena, const struct plan *plan, const struct site *site,
 		       const struct partition *partition, const char *const *environment);
 
 const struct env_variable *env_find(const struct env *env, const char *name);
 const char *env_value(const struct env *env, const char *name);
-
-/* derive.c */
-struct variables env_derive(struct arena *arena, const struct plan *plan);
-const char *env_connections(const struct plan *plan); /* NULL if the GPU is unknown */
-extern const struct variable env_determinism_set[];   /* ends with a row without a name */
 
 #endif

@@ -5,13 +5,10 @@
 
 #include "core/base/text.h"
 
-/* Memory is nvidia-smi's total, rounded up to whole GiB. */
 static const struct gpu gpus[] = {
-	{ "h100", false, false, 8, 8, 80 },	     /* 81559 MiB */
-	{ "b200", true, false, 8, 8, 180 },	     /* 183359 MiB */
-	{ "b300", true, false, 8, 8, 269 },	     /* 275040 MiB */
-	{ "gb200", true, true, 4, NVL72_GPUS, 186 }, /* 189471 MiB */
-	{ "gb300", true, true, 4, NVL72_GPUS, 278 }, /* 284208 MiB */
+#define GPU(title, ...) { .name = (title), __VA_ARGS__ },
+#include "core/recipe/gpus.def"
+#undef GPU
 };
 
 const struct gpu *gpu_find(const char *name)
@@ -39,4 +36,9 @@ const struct gpu *gpu_of_type(const char *type)
 		if (gpu_type_is(type, gpus[i].name))
 			return &gpus[i];
 	return NULL;
+}
+
+bool gpu_stands_in(const struct gpu *gpu, const char *name)
+{
+	return gpu && gpu->stands_in && text_equal(gpu->tuned_as, name);
 }

@@ -4,11 +4,8 @@
 
 #include "core/base/number.h"
 #include "core/base/text.h"
-
-static long size_or(const struct recipe *recipe, enum key_id id, long fallback)
-{
-	return recipe_number(recipe, id) ? recipe_number(recipe, id) : fallback;
-}
+#include "core/flags/release.h"
+#include "core/recipe/recipe_args.h"
 
 static long virtual_stages(const struct plan *plan)
 {
@@ -19,28 +16,30 @@ static long virtual_stages(const struct plan *plan)
 		return recipe->hybrid->segments > 1
 			       ? exact_quotient(recipe->hybrid->segments, plan->pp)
 			       : 1;
-	if (recipe->layout)
-		return exact_quotient(recipe->layout->stages, plan->pp);
+	if (recipe->pp_layout)
+		return exact_quotient(recipe->pp_layout->stages, plan->pp);
 	if (chunk && !recipe_has(recipe, KEY_VPP))
 		return plan->layers
 			       ? exact_quotient(plan->layers + plan->split_extra, plan->pp * chunk)
 			       : 0;
-	return size_or(recipe, KEY_VPP, 1);
+	return first_of(recipe_number(recipe, KEY_VPP), 1);
 }
 
 struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, long gpus,
 			 long gpus_per_node)
 {
 	struct plan plan = { .recipe = recipe, .gpus = gpus, .gpus_per_node = gpus_per_node };
+	const char *tuned_for = recipe_text(recipe, KEY_GPU);
 
-	plan.gpu = recipe_has(recipe, KEY_GPU) ? gpu_find(recipe_text(recipe, KEY_GPU)) : gpu;
+	plan.gpu = tuned_for && !gpu_stands_in(gpu, tuned_for) ? gpu_find(tuned_for) : gpu;
+	plan.release = release_find(recipe_text(recipe, KEY_MEGATRON));
 	if (gpus && divides(gpus_per_node, gpus))
 		plan.nodes = gpus / gpus_per_node + recipe_number(recipe, KEY_SPARE_NODES);
-	plan.tp = size_or(recipe, KEY_TP, 1);
-	plan.pp = size_or(recipe, KEY_PP, 1);
-	plan.cp = size_or(recipe, KEY_CP, 1);
-	plan.ep = size_or(recipe, KEY_EP, 1);
-	plan.etp = size_or(recipe, KEY_ETP, plan.tp);
+	plan.tp = first_of(recipe_number(recipe, KEY_TP), 1);
+	plan.pp = first_of(recipe_number(recipe, KEY_PP), 1);
+	plan.cp = first_of(recipe_number(recipe, KEY_CP), 1);
+	plan.ep = first_of(recipe_number(recipe, KEY_EP), 1);
+	plan.etp = first_of(recipe_number(recipe, KEY_ETP), plan.tp);
 	plan.sp = plan.tp > 1 && (recipe_on(recipe, KEY_SP) || recipe_is(recipe, KEY_SP, "auto"));
 
 	plan.layers = recipe->hybrid ? recipe->hybrid->layers : recipe_number(recipe, KEY_LAYERS);
@@ -51,8 +50,10 @@ struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, lon
 		recipe_on(recipe, KEY_EMBEDDING_IN_SPLIT) + recipe_on(recipe, KEY_LOSS_IN_SPLIT);
 	plan.vpp = virtual_stages(&plan);
 
-	plan.dense_grid = size_or(recipe, KEY_WEIGHT_SHARDS, plan.tp) * plan.cp * plan.pp;
-	plan.expert_grid = size_or(recipe, KEY_EXPERT_WEIGHT_SHARDS, plan.etp) * plan.ep * plan.pp;
+	plan.dense_grid =
+		first_of(recipe_number(recipe, KEY_WEIGHT_SHARDS), plan.tp) * plan.cp * plan.pp;
+	plan.expert_grid = first_of(recipe_number(recipe, KEY_EXPERT_WEIGHT_SHARDS), plan.etp) *
+			   plan.ep * plan.pp;
 	/* Extra weight shards still see different data, so the batch is divided among them too. */
 	if (divides(plan.dense_grid, gpus))
 		plan.dp = exact_quotient(gpus, plan.tp * plan.cp * plan.pp);
@@ -61,8 +62,24 @@ struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, lon
 	long per_step = recipe_number(recipe, KEY_MBS) * plan.dp;
 	/* Given only a micro-batch, Megatron runs one per step. */
 	bool open = recipe->values[KEY_GBS].state == VALUE_UNSPECIFIED;
-	plan.microbatches = exact_quotient(size_or(recipe, KEY_GBS, open ? 0 : per_step), per_step);
+	if (per_step && plan_decreases_batch(&plan)) {
+		plan.microbatches = recipe_number(recipe, KEY_GBS) / per_step;
+		return plan;
+	}
+	plan.microbatches = exact_quotient(
+		first_of(recipe_number(recipe, KEY_GBS), open ? 0 : per_step), per_step);
 	return plan;
+}
+
+long plan_gpu_gib(const struct plan *plan)
+{
+	return first_of(plan_number(plan, KEY_GPU_MEMORY), plan->gpu ? plan->gpu->memory_gib : 0);
+}
+
+bool plan_decreases_batch(const struct plan *plan)
+{
+	return plan_has(plan, KEY_GBS) &&
+	       recipe_uses_flag(plan->recipe, FLAG_decrease_batch_size_if_needed);
 }
 
 bool plan_is_uneven(const struct plan *plan)
@@ -114,6 +131,28 @@ bool plan_has_dense_mlp(const struct plan *plan)
 long plan_expert_group(const struct plan *plan)
 {
 	return plan->etp * plan->ep;
+}
+
+long plan_domain_ranks(const struct plan *plan)
+{
+	long per_node = first_of(plan->gpus_per_node, plan_number(plan, KEY_GPUS_PER_NODE));
+
+	if (!plan->gpu)
+		return 0;
+	if (plan->gpu->nvl72 || !per_node)
+		return plan->gpu->domain_gpus;
+	return number_min(per_node, plan->gpu->domain_gpus);
+}
+
+bool plan_experts_fit_a_domain(const struct plan *plan)
+{
+	long group = plan_expert_group(plan);
+	long domain = first_of(plan_domain_ranks(plan), plan->gpus_per_node);
+
+	/* A segment keeps groups from straddling racks; nothing does so for nodes. */
+	if (plan->gpu && plan->gpu->nvl72)
+		return group <= domain;
+	return domain && divides(group, domain);
 }
 
 const char *plan_describe(struct arena *arena, const struct plan *plan)

@@ -12,6 +12,8 @@ struct plan {
 	long gpus_per_node;
 	long nodes; /* allocated: spare nodes are counted */
 	long segment;
+	unsigned release; /* of Megatron-LM, as the recipe or else the partition states it; 0 if
+			     neither does */
 
 	long tp, pp, cp, ep, etp; /* never 0 */
 	long vpp;		  /* 1 without interleaving; 0 if the split that implies it fails */
@@ -27,9 +29,18 @@ struct plan {
 	long split_extra; /* how many of embedding and loss count as layers */
 };
 
-/* Allocates nothing; the plan points to the recipe. `gpu` stands in where the recipe has none. */
+/* Allocates nothing; the plan points to the recipe. `gpu` is the one that the job would
+ * get, and counts if the recipe names none or it stands in for that one. */
 struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, long gpus,
 			 long gpus_per_node);
+
+/* The same plan, under `release` unless its recipe states one. */
+static inline struct plan plan_under(struct plan plan, unsigned release)
+{
+	if (!plan.release)
+		plan.release = release;
+	return plan;
+}
 
 static inline long plan_number(const struct plan *plan, enum key_id id)
 {
@@ -51,6 +62,12 @@ static inline bool plan_is(const struct plan *plan, enum key_id id, const char *
 	return recipe_is(plan->recipe, id, text);
 }
 
+/* The memory of one GPU; 0 if it is unknown. */
+long plan_gpu_gib(const struct plan *plan);
+
+/* Whether Megatron rounds the global batch down to whole micro-batches on every replica. */
+bool plan_decreases_batch(const struct plan *plan);
+
 /* Whether first_stage_layers or last_stage_layers is given. */
 bool plan_is_uneven(const struct plan *plan);
 
@@ -66,6 +83,13 @@ bool plan_has_dense_mlp(const struct plan *plan);
 
 /* The consecutive ranks of one token exchange: ETP x EP. */
 long plan_expert_group(const struct plan *plan);
+
+/* The ranks that one NVLink domain holds: a rack's, or those of one node. 0 if the GPU is unknown.
+ */
+long plan_domain_ranks(const struct plan *plan);
+
+/* Whether every expert group can lie inside one NVLink domain. */
+bool plan_experts_fit_a_domain(const struct plan *plan);
 
 /* "TP 4 x PP 4 ...", for people. */
 const char *plan_describe(struct arena *arena, const struct plan *plan);

@@ -1,8 +1,5 @@
 #include "core/plan/stages.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
@@ -31,9 +28,12 @@ static bool split_by_count(const struct plan *plan, long count, struct stage *st
 		return false;
 	for (long i = 0; i < count; i++) {
 		long rank = i % plan->pp;
-		long layers = rank == 0 && first	     ? first
-			      : rank == plan->pp - 1 && last ? last
-							     : rest / number_max(middle_ranks, 1);
+		long layers = rest / number_max(middle_ranks, 1);
+
+		if (rank == 0 && first)
+			layers = first;
+		else if (rank == plan->pp - 1 && last)
+			layers = last;
 		stages[i].layers = layers / plan->vpp;
 	}
 	stages[0].layers -= plan_on(plan, KEY_EMBEDDING_IN_SPLIT);
@@ -50,9 +50,9 @@ const struct stage *stages_split(struct arena *arena, const struct plan *plan)
 	if (!plan->layers || plan->pp < 1 || plan->vpp < 1 || count > LIMIT_LAYOUT_SYMBOLS + 1)
 		return NULL;
 	struct stage *stages = arena_alloc(arena, (size_t)count, sizeof(*stages));
-	bool by_layout = recipe->layout && !recipe->hybrid;
+	bool by_layout = recipe->pp_layout && !recipe->hybrid;
 	if (by_layout)
-		split_at_bars(recipe->layout->symbols, false, stages);
+		split_at_bars(recipe->pp_layout->symbols, false, stages);
 	else if (recipe->hybrid && recipe->hybrid->segments > 1)
 		split_at_bars(recipe->hybrid->main, true, stages);
 	else if (!split_by_count(plan, count, stages))
@@ -126,4 +126,13 @@ const char *stages_balance_layout(struct arena *arena, long layers, long mtp_lay
 		text_add(&text, "m*%ld", mtp_layers);
 	text_add(&text, "%sL", mtp_layers == 1 ? "m" : "");
 	return text_string(&text);
+}
+
+long stages_layers_on_rank(const struct plan *plan, const struct stage *stages, long rank)
+{
+	long layers = 0;
+
+	for (long chunk = 0; chunk < plan->vpp; chunk++)
+		layers += stages[chunk * plan->pp + rank].layers;
+	return layers;
 }

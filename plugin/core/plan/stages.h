@@ -12,6 +12,9 @@ struct stage {
 /* The plan's PP x VPP stages in layer order; NULL if the layers are unknown or do not split. */
 const struct stage *stages_split(struct arena *arena, const struct plan *plan);
 
+/* The layers of all the stages on one pipeline rank. */
+long stages_layers_on_rank(const struct plan *plan, const struct stage *stages, long rank);
+
 /*
  * The most even first and last stage layers for this many layers, PP and VPP. `last` is 0 where
  * it must stay unset. False if there is no such split.

@@ -2,27 +2,16 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
+#include "core/recipe/frozen_upgrade.h"
+#include "core/recipe/recipe_args.h"
 
 #define HEADER "smoe1;"
+#define NO_UPGRADE_FIELD "no_upgrade"
 #define DIGEST_FIELD "digest="
-
-const char *const bind_mode_names[BIND_MODE_COUNT] = { "cores", "numa", "none" };
-
-bool bind_mode_parse(const char *text, enum bind_mode *mode, struct error *error)
-{
-	for (enum bind_mode candidate = 0; candidate < BIND_MODE_COUNT; candidate++) {
-		if (strcasecmp(text, bind_mode_names[candidate]) == 0) {
-			*mode = candidate;
-			return true;
-		}
-	}
-	return error_set(error, "'%.40s' is not cores, numa or none", text);
-}
 
 static const char *digest_of(struct arena *arena, const char *text, size_t length)
 {
@@ -36,6 +25,14 @@ static void write_field(struct text *text, const char *prefix, const char *name,
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		text_append(text, parts[i], strlen(parts[i]));
+}
+
+static void write_flags(struct text *text, const char *field, const struct flag_set *flags)
+{
+	struct words names = flag_set_names(text->arena, flags);
+
+	if (names.count)
+		write_field(text, "", field, words_join(text->arena, &names, ","));
 }
 
 static void write_variables(struct text *text, const char *prefix, const struct variables *list)
@@ -61,28 +58,40 @@ const char *frozen_write(struct arena *arena, struct frozen *frozen, struct erro
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (recipe->values[id].state != VALUE_UNSET)
 			write_field(&text, "key.", keys[id].name, recipe->values[id].text);
+	write_flags(&text, "own_flags", &recipe->own_flags);
+	write_flags(&text, "left_out", &recipe->left_out);
 	write_variables(&text, "env.", &recipe->env);
-	write_variables(&text, "yielded.", &recipe->yielded);
+	write_variables(&text, "yielded.", &recipe->rederived);
+	/* Only where it matters, since release 0.1 refuses a field that it does not know. */
+	if (frozen_upgrade_variables(arena, recipe).count)
+		write_field(&text, "", NO_UPGRADE_FIELD, NULL);
 	frozen->digest = digest_of(arena, text.data, text.length);
 	text_add(&text, DIGEST_FIELD "%s", frozen->digest);
 	if (text.length <= LIMIT_FROZEN_BYTES)
 		return text.data;
 	error_format(error,
-		     "the plan takes %zu bytes, over the limit of %d; move long variables from the "
-		     "recipe into the job script",
+		     "the plan takes %zu bytes, over the limit of %d; move long variables "
+		     "or args from the recipe into the job script",
 		     text.length, LIMIT_FROZEN_BYTES);
 	return NULL;
 }
 
+bool frozen_fits(struct arena *arena, const struct recipe *recipe, long nodes, long gpus_per_node,
+		 struct error *error)
+{
+	struct recipe copy = *recipe;
+	struct frozen frozen = { .recipe = &copy,
+				 .nodes = nodes,
+				 .gpus_per_node = gpus_per_node,
+				 .filled_tasks = nodes * gpus_per_node };
+
+	return frozen_write(arena, &frozen, error) != NULL;
+}
+
 static bool read_origin(struct recipe *recipe, const char *value, struct error *error)
 {
-	for (enum recipe_origin origin = 0; origin < ORIGIN_COUNT; origin++) {
-		if (text_equal(value, origin_names[origin])) {
-			recipe->origin = origin;
-			return true;
-		}
-	}
-	return error_set(error, "unknown origin");
+	recipe->origin = text_index(origin_names, ORIGIN_COUNT, value);
+	return recipe->origin < ORIGIN_COUNT || error_set(error, "unknown origin");
 }
 
 /* Keys already have their final values; only a variable's override has more to say. */
@@ -102,21 +111,39 @@ static bool read_override(struct arena *arena, struct recipe *recipe, const char
 	return variables_accept(arena, &recipe->set_env, variable, error);
 }
 
+static void read_flags(struct arena *arena, const char *value, struct flag_set *flags)
+{
+	struct words names = words_split(arena, value, ",");
+
+	for (size_t i = 0; i < names.count; i++)
+		flag_set_put(flags, flag_find(names.items[i], NULL), true);
+}
+
 static bool read_field(struct arena *arena, struct frozen *frozen, const char *name,
 		       const char *value, struct error *error)
 {
+	static const char *const known[] = { "name",	      "origin",	      "bind", "nodes",
+					     "gpus_per_node", "filled_tasks", "set",  "skip",
+					     "own_flags",     "left_out" };
 	struct recipe *recipe = frozen->recipe;
 	const char *stored = text_after(name, "env.");
-	const char *yielded = text_after(name, "yielded.");
+	const char *rederived = text_after(name, "yielded.");
 	const char *key = text_after(name, "key.");
 
-	if (stored || yielded)
-		return variables_accept(arena, stored ? &recipe->env : &recipe->yielded,
-					(struct variable){ stored ? stored : yielded, value, NULL },
-					error);
+	if (stored || rederived)
+		return variables_accept(
+			arena, stored ? &recipe->env : &recipe->rederived,
+			(struct variable){ stored ? stored : rederived, value, NULL }, error);
+	if (key && key_find(key) == KEY_COUNT)
+		return error_set(error,
+				 "unknown key; is this smoe older than the one that wrote it?");
+	/* A later smoe writes what must not be ignored as a key, so any other field is only extra.
+	 */
+	if (!key && text_index(known, COUNT_OF(known), name) == COUNT_OF(known))
+		return true;
 	if (!value)
 		return error_set(error, "has no value");
-	if (key && key_find(key) != KEY_COUNT)
+	if (key)
 		return recipe->values[key_find(key)].state == VALUE_UNSET
 			       ? recipe_assign(arena, recipe, key_find(key), value, NULL, error)
 			       : error_set(error, "stands twice");
@@ -136,9 +163,10 @@ static bool read_field(struct arena *arena, struct frozen *frozen, const char *n
 		recipe->name = value;
 	else if (text_equal(name, "skip"))
 		words_add(arena, &recipe->skips, value);
+	else if (text_equal(name, "own_flags"))
+		read_flags(arena, value, &recipe->own_flags);
 	else
-		return error_set(error,
-				 "unknown field; is this smoe older than the one that wrote it?");
+		read_flags(arena, value, &recipe->left_out);
 	return true;
 }
 
@@ -156,6 +184,8 @@ static bool read_plan(struct arena *arena, const char *text, struct frozen *froz
 		return error_set(error, "it was cut short or edited");
 
 	struct words fields = words_split(arena, arena_strndup(arena, text, length), ";");
+	bool upgrades = !words_contain(&fields, NO_UPGRADE_FIELD);
+	words_remove(&fields, NO_UPGRADE_FIELD);
 	for (size_t i = 1; i < fields.count; i++) {
 		const char *equals = strchrnul(fields.items[i], '=');
 		const char *name =
@@ -168,6 +198,12 @@ static bool read_plan(struct arena *arena, const char *text, struct frozen *froz
 			return error_set(error, "%s: %s", text_excerpt(arena, name),
 					 error->message);
 	}
+	/* Anyone can write a plan, and a flag must not hide from the rules about its key. */
+	if (!recipe_refold(arena, frozen->recipe, error))
+		return false;
+	struct variables missing = frozen_upgrade_variables(arena, frozen->recipe);
+	for (size_t i = 0; upgrades && i < missing.count; i++)
+		variables_put(arena, &frozen->recipe->env, missing.items[i]);
 	const char *name = frozen->recipe->name;
 	return (name && *name && !strchr(name, '/')) || error_set(error, "it names no recipe");
 }

@@ -5,22 +5,12 @@
 #ifndef SMOE_FROZEN_H
 #define SMOE_FROZEN_H
 
+#include "core/bind/mode.h"
 #include "core/recipe/recipe.h"
 
 /* Its name for spank_job_control_setenv() and at the controller, and in a job's environment. */
 #define FROZEN_NAME "SMOE_PLAN"
 #define FROZEN_VARIABLE "SLURM_SPANK_" FROZEN_NAME
-
-enum bind_mode {
-	BIND_CORES,
-	BIND_NUMA,
-	BIND_NONE,
-	BIND_MODE_COUNT
-};
-
-extern const char *const bind_mode_names[BIND_MODE_COUNT];
-
-bool bind_mode_parse(const char *text, enum bind_mode *mode, struct error *error);
 
 struct frozen {
 	struct recipe *recipe;
@@ -33,6 +23,10 @@ struct frozen {
 
 /* NULL past LIMIT_FROZEN_BYTES. */
 const char *frozen_write(struct arena *arena, struct frozen *frozen, struct error *error);
+
+/* Whether frozen_write() would take the recipe, in a job of this size. */
+bool frozen_fits(struct arena *arena, const struct recipe *recipe, long nodes, long gpus_per_node,
+		 struct error *error);
 
 /* Opens no file. Refuses text that was cut or edited, though anyone can write a valid plan. */
 bool frozen_read(struct arena *arena, const char *text, struct frozen *frozen, struct error *error);

@@ -1,17 +1,17 @@
 #include "core/recipe/keys.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
+#include "core/flags/release.h"
 #include "core/recipe/moe_layers.h"
 
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-#define NUMBER(least, most) TYPE_NUMBER, least, most, NULL
+#define NUMBER(min, max) TYPE_NUMBER, min, max, NULL
 #define SIZE NUMBER(1, LIMIT_SIZE)
 #define SIZE_OR(word) TYPE_NUMBER, 1, LIMIT_SIZE, WORDS(word)
 #define SWITCH TYPE_SWITCH, 0, 0, NULL
@@ -19,6 +19,14 @@
 #define CHOICE(...) TYPE_CHOICE, 0, 0, WORDS(__VA_ARGS__)
 #define LIST TYPE_LIST, 0, 0, NULL
 #define TEXT TYPE_TEXT, 0, 0, NULL
+#define GPU_NAME TYPE_CHOICE, 0, 0, gpu_names
+
+static const char *const gpu_names[] = {
+#define GPU(name, ...) name,
+#include "core/recipe/gpus.def"
+#undef GPU
+	NULL
+};
 
 const struct key keys[KEY_COUNT] = {
 #define KEY(id, name, section, type, help, megatron, bridge) \
@@ -135,7 +143,7 @@ static bool parse_given(struct arena *arena, enum key_id id, struct value *value
 
 	switch (key->type) {
 	case TYPE_NUMBER:
-		return number_parse(value->text, key->least, key->most, &value->number, error) ||
+		return number_parse(value->text, key->min, key->max, &value->number, error) ||
 		       mention_word(key, error);
 	case TYPE_SWITCH:
 		if (!switch_parse(value->text, &on, error))
@@ -173,6 +181,8 @@ bool value_parse(struct arena *arena, enum key_id id, const char *text, struct v
 		*value = (struct value){ .state = VALUE_UNSPECIFIED, .text = "unspecified" };
 		return true;
 	}
+	if (id == KEY_MEGATRON && release_find(value->text))
+		value->text = releases_text(arena, release_find(value->text));
 	for (const char *const *word = keys[id].words; word && *word; word++) {
 		if (same_word(value->text, *word)) {
 			value->text = *word;

@@ -33,8 +33,8 @@ struct key {
 	const char *name;
 	enum section section;
 	enum key_type type;
-	long least;
-	long most;
+	long min;
+	long max;
 	/* NULL-terminated: the choices, or what a number or switch also accepts. May be NULL. */
 	const char *const *words;
 	const char *help;
@@ -51,9 +51,9 @@ enum value_state {
 
 struct value {
 	enum value_state state;
-	long number;	    /* a number, or 1 for a switch that is on; else 0 */
-	const char *text;   /* the one spelling that value_parse() reads back; NULL if unset */
-	const char *origin; /* "FILE:LINE" or "--set", for `smoe show`; may be NULL */
+	long number;	      /* a number, or 1 for a switch that is on; else 0 */
+	const char *text;     /* the one spelling that value_parse() reads back; NULL if unset */
+	const char *location; /* "FILE:LINE" or "--set", for `smoe show`; may be NULL */
 };
 
 extern const struct key keys[KEY_COUNT];

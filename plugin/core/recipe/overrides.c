@@ -6,11 +6,12 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/recipe/args_fold.h"
+#include "core/recipe/args_text.h"
+#include "core/recipe/recipe_args.h"
 #include "core/recipe/recipe_file.h"
-#include "core/rules/env_rules.h"
-#include "core/rules/rule.h"
 
-#define ORIGIN "--set"
+#define LOCATION "--set"
 
 static const char *variable_name(const char *key)
 {
@@ -30,7 +31,7 @@ static const char *leading_key(struct arena *arena, const char *text)
 	return arena_strndup(arena, start, (size_t)(end - start));
 }
 
-/* In a variable's value "a=1,b=2" is plain text, unless b is a key or a slip away from one. */
+/* In a variable or a flag, "a=1,b=2" is plain text, unless b is a key or a slip away from one. */
 static bool looks_like_key(const char *word)
 {
 	if (variable_name(word) || key_find(word) != KEY_COUNT)
@@ -55,9 +56,10 @@ bool overrides_split(struct arena *arena, const char *text, struct words *pairs,
 			return error_set(error, "'%s' is not KEY=VALUE, as in tp=2,ep=8",
 					 text_excerpt(arena, text));
 		const char *value = strchr(text, '=') + 1;
+		bool verbatim = variable_name(key) || key_holds_flags(key_find(key));
 		for (end = strchrnul(value, ','); *end; end = strchrnul(end + 1, ',')) {
 			const char *next = leading_key(arena, end + 1);
-			if (next ? !variable_name(key) || looks_like_key(next)
+			if (next ? !verbatim || looks_like_key(next)
 				 : !end[1] && !variable_name(key))
 				break;
 		}
@@ -68,12 +70,41 @@ bool overrides_split(struct arena *arena, const char *text, struct words *pairs,
 	return true;
 }
 
+/* The value in a recorded pair, if it is one for this key; else NULL. */
+static const char *value_for(const char *pair, enum key_id id)
+{
+	const char *rest = text_after(pair, keys[id].name);
+
+	return rest && *rest == '=' ? rest + 1 : NULL;
+}
+
+bool overrides_include(const struct recipe *recipe, enum key_id id)
+{
+	for (size_t i = 0; i < recipe->overrides.count; i++)
+		if (value_for(recipe->overrides.items[i], id))
+			return true;
+	return false;
+}
+
+bool override_names_a_model_file(const char *pair)
+{
+	return value_for(pair, KEY_MODEL) && catalog_is_path(value_for(pair, KEY_MODEL));
+}
+
+bool overrides_name_a_model_file(const struct recipe *recipe)
+{
+	for (size_t i = 0; i < recipe->overrides.count; i++)
+		if (override_names_a_model_file(recipe->overrides.items[i]))
+			return true;
+	return false;
+}
+
 const char *override_key(struct arena *arena, const char *pair)
 {
 	return arena_strndup(arena, pair, strcspn(pair, "="));
 }
 
-static bool unknown_key(struct arena *arena, const char *key, struct error *error)
+static void unknown_key(struct arena *arena, const char *key, struct error *error)
 {
 	struct words names = key_names(arena);
 	const char *dot = strrchr(key, '.');
@@ -82,7 +113,7 @@ static bool unknown_key(struct arena *arena, const char *key, struct error *erro
 	if (isupper((unsigned char)*key) && (!*hint || strchr(key, '_')))
 		hint = text_format(arena,
 				   "; for a variable write env.%s=", text_excerpt(arena, key));
-	return error_set(error, "unknown key%s", *hint ? hint : "; smoe-recipe(5) lists the keys");
+	error_format(error, "unknown key%s", *hint ? hint : "; smoe-recipe(5) lists the keys");
 }
 
 /* A few bytes can expand to a large layout, so expand_values() does that for the last one only. */
@@ -93,7 +124,8 @@ static bool assign_text(struct arena *arena, struct recipe *recipe, enum key_id 
 
 	if (!value_parse(arena, id, text, &value, error))
 		return false;
-	value.origin = ORIGIN;
+	value.location = LOCATION;
+	recipe_drop_details(arena, recipe, id, value.text);
 	recipe->values[id] = value;
 	return true;
 }
@@ -101,49 +133,126 @@ static bool assign_text(struct arena *arena, struct recipe *recipe, enum key_id 
 static void expand_values(struct arena *arena, struct recipe *recipe)
 {
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
-		if (text_equal(recipe->values[id].origin, ORIGIN))
+		if (text_equal(recipe->values[id].location, LOCATION))
 			recipe_put(arena, recipe, id, recipe->values[id]);
+}
+
+static bool is_replaced_later(const struct recipe *recipe, size_t index, enum key_id id)
+{
+	for (size_t i = index + 1; !key_holds_flags(id) && i < recipe->overrides.count; i++)
+		if (value_for(recipe->overrides.items[i], id))
+			return true;
+	return false;
 }
 
 /* As in a file, keys of the model amend its shape whether they stand before or after its name. */
 static bool replace_model(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
 			  const char *name, struct error *error)
 {
-	bool amended[KEY_COUNT] = { [KEY_MODEL] = true };
-
-	if (!recipe_use_model(arena, catalog, recipe, name, ORIGIN, error))
+	if (!recipe_use_model(arena, catalog, recipe, name, LOCATION, error))
 		return false;
-	for (size_t i = recipe->overrides.count; i-- > 0;) {
+	for (size_t i = 0; i < recipe->overrides.count; i++) {
 		const char *pair = recipe->overrides.items[i];
 		enum key_id id = key_find(override_key(arena, pair));
 
-		if (id == KEY_COUNT || keys[id].section != SECTION_MODEL || amended[id])
+		if (id == KEY_COUNT || id == KEY_MODEL || keys[id].section != SECTION_MODEL ||
+		    is_replaced_later(recipe, i, id))
 			continue;
-		amended[id] = true;
-		if (!assign_text(arena, recipe, id, strchr(pair, '=') + 1, error))
+		const char *text = strchr(pair, '=') + 1;
+		if (id == KEY_MODEL_ARGS ? !recipe_set(arena, recipe, id, text, LOCATION, error)
+					 : !assign_text(arena, recipe, id, text, error))
 			return false;
 	}
 	return true;
 }
 
-/* Returns the pair in its one spelling, which policy and the frozen plan go by. */
-static const char *apply_pair(struct arena *arena, const struct catalog *catalog,
-			      struct recipe *recipe, const char *key, const char *value,
-			      struct error *error)
+/* Policy and the frozen plan go by these pairs, so each has one spelling. */
+static bool record(struct arena *arena, struct recipe *recipe, const char *key, const char *value,
+		   struct error *error)
+{
+	words_add(arena, &recipe->overrides, text_format(arena, "%s=%s", key, value));
+	return recipe->overrides.count <= LIMIT_OVERRIDES ||
+	       error_set(error, "over the limit of %d overrides", LIMIT_OVERRIDES);
+}
+
+/* Whether the overrides gave the key this value, and have added no flag beside it since. */
+static bool was_just_set(const struct recipe *recipe, enum key_id id, const char *text)
+{
+	for (size_t i = recipe->overrides.count; i-- > 0;) {
+		const char *pair = recipe->overrides.items[i];
+
+		if (value_for(pair, id) || value_for(pair, args_key_beside(id)))
+			return text_equal(value_for(pair, id), text);
+	}
+	return false;
+}
+
+static bool add_and_record(struct arena *arena, struct recipe *recipe, enum key_id list,
+			   const struct flag_list *flags, struct error *error)
+{
+	struct words words = flag_list_words(arena, flags);
+	size_t earlier = 0;
+
+	if (!words.count)
+		return true;
+	for (size_t i = 0; i < recipe->overrides.count; i++)
+		earlier += value_for(recipe->overrides.items[i], KEY_ARGS) ||
+			   value_for(recipe->overrides.items[i], KEY_MODEL_ARGS);
+	if (earlier >= LIMIT_FLAG_OVERRIDES)
+		return error_set(error,
+				 "over the limit of %d overrides of flags; join them into one",
+				 LIMIT_FLAG_OVERRIDES);
+	return recipe_add_flags(arena, recipe, list, flags, LOCATION, error) &&
+	       record(arena, recipe, keys[list].name, words_join(arena, &words, " "), error);
+}
+
+/*
+ * A flag that has a key is recorded as an override of that key. Applying the recorded pairs, as
+ * the controller does, records the same pairs again.
+ */
+static bool apply_flags(struct arena *arena, struct recipe *recipe, enum key_id list,
+			const char *text, struct error *error)
+{
+	struct flag_list flags;
+	struct folded folded;
+
+	if (!args_text_parse(arena, text, &flags, error) ||
+	    !args_fold(arena, recipe, list, &flags, &folded, error))
+		return false;
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		const char *value = folded.values[id];
+
+		if (value && (!assign_text(arena, recipe, id, value, error) ||
+			      (!was_just_set(recipe, id, value) &&
+			       !record(arena, recipe, keys[id].name, value, error))))
+			return false;
+	}
+	return add_and_record(arena, recipe, KEY_MODEL_ARGS, &folded.model_args, error) &&
+	       add_and_record(arena, recipe, KEY_ARGS, &folded.args, error);
+}
+
+static bool apply_pair(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
+		       const char *key, const char *text, struct error *error)
 {
 	const char *name = variable_name(key);
 	enum key_id id = key_find(key);
+	struct value value;
 
 	if (name) {
-		struct variable variable = { name, *value ? value : NULL, ORIGIN };
-		return variables_accept(arena, &recipe->set_env, variable, error)
-			       ? text_format(arena, "env.%s=%s", name, value)
-			       : NULL;
+		struct variable variable = { name, *text ? text : NULL, LOCATION };
+		return variables_accept(arena, &recipe->set_env, variable, error) &&
+		       record(arena, recipe, text_format(arena, "env.%s", name), text, error);
 	}
-	bool ok = id == KEY_COUNT   ? unknown_key(arena, key, error)
-		  : id == KEY_MODEL ? replace_model(arena, catalog, recipe, value, error)
-				    : assign_text(arena, recipe, id, value, error);
-	return ok ? text_format(arena, "%s=%s", keys[id].name, recipe->values[id].text) : NULL;
+	if (id == KEY_COUNT) {
+		unknown_key(arena, key, error);
+		return false;
+	}
+	if (key_holds_flags(id) && value_parse(arena, id, text, &value, error) &&
+	    value.state == VALUE_GIVEN)
+		return apply_flags(arena, recipe, id, value.text, error);
+	bool ok = id == KEY_MODEL ? replace_model(arena, catalog, recipe, text, error)
+				  : assign_text(arena, recipe, id, text, error);
+	return ok && record(arena, recipe, keys[id].name, recipe->values[id].text, error);
 }
 
 static bool apply_and_record(struct arena *arena, const struct catalog *catalog,
@@ -151,83 +260,34 @@ static bool apply_and_record(struct arena *arena, const struct catalog *catalog,
 {
 	const char *key = override_key(arena, typed);
 	const char *value = typed + strlen(key);
-	const char *pair = apply_pair(arena, catalog, recipe, key, value + (*value == '='), error);
 
-	if (!pair)
-		return error_set(error, "%s: %s", text_excerpt(arena, key), error->message);
-	words_add(arena, &recipe->overrides, pair);
-	return true;
+	return apply_pair(arena, catalog, recipe, key, value + (*value == '='), error) ||
+	       error_set(error, "%s: %s", text_excerpt(arena, key), error->message);
 }
 
-static void yield_newly_fatal(struct arena *arena, struct recipe *recipe,
-			      const struct words *fatal_before)
+bool overrides_assign(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
+		      const struct words *pairs, struct error *error)
 {
-	struct words fatal = env_fatal_stored(arena, recipe);
+	bool ok = recipe->overrides.count + pairs->count <= LIMIT_OVERRIDES ||
+		  error_set(error, "over the limit of %d overrides", LIMIT_OVERRIDES);
 
-	for (size_t i = 0; i < fatal.count; i++) {
-		const struct variable *stored = variables_find(&recipe->env, fatal.items[i]);
-
-		if (stored && !words_contain(fatal_before, stored->name)) {
-			variables_put(arena, &recipe->yielded, *stored);
-			variables_remove(&recipe->env, fatal.items[i]);
-		}
-	}
-}
-
-bool overrides_apply(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
-		     const struct words *pairs, struct error *error)
-{
-	if (!pairs->count)
-		return true;
-	if (recipe->overrides.count + pairs->count > LIMIT_OVERRIDES)
-		return error_set(error, "over the limit of %d overrides", LIMIT_OVERRIDES);
-	/* Start again from what the files store, so that grouping the overrides changes nothing. */
-	for (size_t i = 0; i < recipe->yielded.count; i++)
-		variables_put(arena, &recipe->env, recipe->yielded.items[i]);
-	struct words fatal_before = env_fatal_stored(arena, recipe);
-	for (size_t i = 0; i < recipe->yielded.count; i++)
-		words_remove(&fatal_before, recipe->yielded.items[i].name);
-	recipe->yielded = (struct variables){ 0 };
-
-	bool ok = true;
 	for (size_t i = 0; ok && i < pairs->count; i++)
 		ok = apply_and_record(arena, catalog, recipe, pairs->items[i], error);
 	expand_values(arena, recipe);
-	/* A configuration's variables are what its own runner will set, whatever we could derive.
-	 */
-	if (ok && !recipe->from_flags)
-		yield_newly_fatal(arena, recipe, &fatal_before);
 	return ok;
 }
 
-bool overrides_apply_texts(struct arena *arena, const struct catalog *catalog,
-			   struct recipe *recipe, const struct words *texts, struct error *error)
+bool overrides_put(struct arena *arena, struct words *pairs, const char *pair)
 {
-	struct words pairs = { 0 };
+	bool adds_up = value_for(pair, KEY_ARGS) || value_for(pair, KEY_MODEL_ARGS);
+	size_t compared = strcspn(pair, adds_up ? "" : "=") + 1;
+	size_t at = 0;
 
-	for (size_t i = 0; i < texts->count; i++)
-		if (!overrides_split(arena, texts->items[i], &pairs, error))
-			return false;
-	return overrides_apply(arena, catalog, recipe, &pairs, error);
-}
-
-bool overrides_skip(struct arena *arena, struct recipe *recipe, const char *rules,
-		    struct error *error)
-{
-	struct words names = words_split(arena, text_lower(arena, rules), ", ");
-
-	for (size_t i = 0; i < names.count; i++) {
-		const char *name = names.items[i];
-
-		if (!rule_find(name)) {
-			struct words known = rule_names(arena);
-			const char *hint = words_suggest(arena, &known, name);
-			return error_set(error, "no rule is named '%s'%s",
-					 text_excerpt(arena, name),
-					 *hint ? hint : "; a finding ends with its rule in [...]");
-		}
-		if (!words_contain(&recipe->skips, name))
-			words_add(arena, &recipe->skips, name);
-	}
-	return true;
+	while (at < pairs->count && strncmp(pairs->items[at], pair, compared) != 0)
+		at++;
+	if (at == pairs->count)
+		words_add(arena, pairs, NULL);
+	bool changed = !text_equal(pairs->items[at], pair);
+	pairs->items[at] = arena_strdup(arena, pair);
+	return changed;
 }

@@ -1,4 +1,4 @@
-/* --set, --moe-set and --skip: changes to a recipe, which it remembers. */
+/* --set and --moe-set: changes to a recipe, which it remembers. */
 #ifndef SMOE_OVERRIDES_H
 #define SMOE_OVERRIDES_H
 
@@ -9,21 +9,27 @@ bool overrides_split(struct arena *arena, const char *text, struct words *pairs,
 		     struct error *error);
 
 /*
- * Applies pairs in order. A stored variable that they make fatal moves to recipe->yielded. The
- * catalogue is read only for `model`. After an error the recipe is part changed.
+ * Assigns the pairs in order, and judges nothing; job/amend.h has the whole step. Only `model`
+ * needs the catalogue, which may otherwise be NULL. After an error the recipe is part changed.
+ * `args=--num-layers 4 --lr 1` is remembered as the two pairs `layers=4` and `args=--lr 1`.
  */
-bool overrides_apply(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
-		     const struct words *pairs, struct error *error);
+bool overrides_assign(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
+		      const struct words *pairs, struct error *error);
 
-/* Both steps, for each of several options' texts. */
-bool overrides_apply_texts(struct arena *arena, const struct catalog *catalog,
-			   struct recipe *recipe, const struct words *texts, struct error *error);
+/*
+ * Adds a copy of the pair, in place of an earlier one for its key, except that flags add up. False
+ * if it was there already.
+ */
+bool overrides_put(struct arena *arena, struct words *pairs, const char *pair);
 
 /* What stands before the = of a pair. */
 const char *override_key(struct arena *arena, const char *pair);
 
-/* Adds comma-separated rule names to recipe->skips. */
-bool overrides_skip(struct arena *arena, struct recipe *recipe, const char *rules,
-		    struct error *error);
+/* Whether one of the recipe's overrides sets this key. */
+bool overrides_include(const struct recipe *recipe, enum key_id id);
+
+/* Whether the pair is model=PATH, and whether any of the recipe's overrides is. */
+bool override_names_a_model_file(const char *pair);
+bool overrides_name_a_model_file(const struct recipe *recipe);
 
 #endif

@@ -11,7 +11,7 @@ struct recipe *recipe_copy(struct arena *arena, const struct recipe *recipe)
 	*copy = *recipe;
 	copy->env = variables_copy(arena, &recipe->env);
 	copy->set_env = variables_copy(arena, &recipe->set_env);
-	copy->yielded = variables_copy(arena, &recipe->yielded);
+	copy->rederived = variables_copy(arena, &recipe->rederived);
 	copy->overrides = words_copy(arena, &recipe->overrides);
 	copy->skips = words_copy(arena, &recipe->skips);
 	copy->files = words_copy(arena, &recipe->files);
@@ -24,7 +24,7 @@ void recipe_put(struct arena *arena, struct recipe *recipe, enum key_id id, stru
 
 	recipe->values[id] = value;
 	if (id == KEY_LAYOUT)
-		recipe->layout = given ? layout_parse(arena, value.text) : NULL;
+		recipe->pp_layout = given ? pp_layout_parse(arena, value.text) : NULL;
 	if (id == KEY_HYBRID_PATTERN)
 		recipe->hybrid = given ? hybrid_parse(arena, value.text) : NULL;
 	if (id == KEY_MOE_LAYER_FREQ) {
@@ -35,13 +35,13 @@ void recipe_put(struct arena *arena, struct recipe *recipe, enum key_id id, stru
 }
 
 bool recipe_assign(struct arena *arena, struct recipe *recipe, enum key_id id, const char *text,
-		   const char *origin, struct error *error)
+		   const char *location, struct error *error)
 {
 	struct value value;
 
 	if (!value_parse(arena, id, text, &value, error))
 		return false;
-	value.origin = origin;
+	value.location = location;
 	recipe_put(arena, recipe, id, value);
 	return true;
 }
@@ -93,4 +93,11 @@ const char *recipe_difference(struct arena *arena, const struct recipe *a, const
 			return text_format(arena, "env.%s", name);
 	}
 	return NULL;
+}
+
+void recipe_put_number(struct arena *arena, struct recipe *recipe, enum key_id id, long number)
+{
+	struct error error;
+
+	recipe_assign(arena, recipe, id, text_format(arena, "%ld", number), NULL, &error);
 }

@@ -4,9 +4,10 @@
 
 #include "core/recipe/hybrid.h"
 #include "core/recipe/keys.h"
-#include "core/recipe/layout.h"
+#include "core/recipe/pp_layout.h"
 #include "core/recipe/moe_layers.h"
-#include "core/recipe/variables.h"
+#include "core/base/variables.h"
+#include "core/flags/flag_set.h"
 
 enum recipe_origin {
 	ORIGIN_USER,
@@ -17,6 +18,14 @@ enum recipe_origin {
 
 extern const char *const origin_names[ORIGIN_COUNT];
 
+/* How much of the trainer's command a recipe is known to hold. */
+enum extent {
+	EXTENT_RECIPE, /* a job script adds the rest */
+	EXTENT_OPEN,   /* a variable may hold any other flags */
+	EXTENT_LIKELY, /* every flag, but the user's script or a variable may change some */
+	EXTENT_WHOLE
+};
+
 struct recipe {
 	const char *name; /* NULL for overrides alone */
 	enum recipe_origin origin;
@@ -25,11 +34,15 @@ struct recipe {
 	struct variables set_env;	/* from env.NAME= overrides */
 	struct words overrides;		/* KEY=VALUE, in the order given */
 	struct words skips;		/* rule names */
-	struct variables yielded;	/* stored values that an override made fatal */
+	struct variables rederived;	/* stored values that an override made fatal */
+	struct flag_set own_flags;	/* the stored flags that no built-in file gave */
+	struct flag_set left_out;	/* built-in flags that the user's keys made fatal */
 	bool from_flags;		/* read from Megatron's flags, where vpp excludes layout */
+	bool computes_in_fp32;		/* those flags have neither --bf16 nor --fp16 */
+	enum extent extent;
 
 	/* Parsed forms of three values; NULL where the value is not given. */
-	const struct layout *layout;
+	const struct pp_layout *pp_layout;
 	const struct hybrid *hybrid;
 	const struct moe_layers *moe_layers;
 
@@ -40,6 +53,7 @@ struct recipe {
 	struct words sources;
 	struct words model_sources;
 	struct words notes;
+	struct words model_notes;
 };
 
 /* A copy that can be changed without touching the original. */
@@ -49,7 +63,10 @@ void recipe_put(struct arena *arena, struct recipe *recipe, enum key_id id, stru
 
 /* value_parse() and recipe_put(). Setting `model` this way does not load its shape. */
 bool recipe_assign(struct arena *arena, struct recipe *recipe, enum key_id id, const char *text,
-		   const char *origin, struct error *error);
+		   const char *location, struct error *error);
+
+/* Leaves the key as it is if the number is out of its range. */
+void recipe_put_number(struct arena *arena, struct recipe *recipe, enum key_id id, long number);
 
 /* Whether the key has a value other than none or unspecified. */
 static inline bool recipe_has(const struct recipe *recipe, enum key_id id)

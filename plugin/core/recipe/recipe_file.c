@@ -1,10 +1,12 @@
 #include "core/recipe/recipe_file.h"
 
+#include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/recipe/recipe_args.h"
 
 /* One file being read; `child` is the file that named it. */
 struct reading {
@@ -18,6 +20,9 @@ struct reading {
 	const char *path;
 	const char *identity; /* the same for every path to one file */
 	size_t place;	      /* the first catalogue directory that its names may come from */
+	bool is_builtin;
+	bool is_model;	     /* it holds a shape */
+	bool has_model_args; /* in its model section; if not, a shape's `args` are the model's */
 	const struct node *seen[KEY_COUNT];
 };
 
@@ -49,6 +54,13 @@ static size_t first_place(const struct catalog *catalog, size_t found_at)
 	return found_at == catalog->site_dirs.count ? found_at : 0;
 }
 
+static bool is_builtin(const struct catalog *catalog, const char *path)
+{
+	const char *rest = catalog->data_dir ? text_after(path, catalog->data_dir) : NULL;
+
+	return rest && (text_after(rest, "/recipes/") || text_after(rest, "/models/"));
+}
+
 static bool read_file(const struct reading *child, struct recipe *recipe, const char *path,
 		      size_t place)
 {
@@ -59,6 +71,9 @@ static bool read_file(const struct reading *child, struct recipe *recipe, const 
 				   .child = child,
 				   .bulk = child->bulk,
 				   .depth = child->depth + 1,
+				   .is_builtin = is_builtin(child->catalog, path),
+				   .is_model = child->is_model ||
+					       (child->recipe && child->recipe != recipe),
 				   .path = path,
 				   .identity = identity_of(child->arena, path),
 				   .place = first_place(child->catalog, place) };
@@ -97,7 +112,26 @@ static bool may_read(const struct reading *reading, const char *path)
 	return true;
 }
 
-static bool use_model(const struct reading *reading, const char *name, const char *origin)
+/* A path in a file is beside that file. One in an override is the user's, which root never opens.
+ */
+static const char *find_model(const struct reading *reading, const char *name, size_t *place)
+{
+	if (text_ends_with(name, ".json"))
+		error_format(reading->error,
+			     "a model is a YAML file; make one with `smoe import %s >mine.yaml`",
+			     text_excerpt(reading->arena, name));
+	else if (!catalog_is_path(name))
+		return find_parent(reading, CATALOG_MODELS, name, place);
+	else if (reading->path)
+		return path_beside(reading->arena, reading->path, name);
+	else if (reading->catalog->trust)
+		error_format(reading->error, "its model is a file of the user's own");
+	else
+		return name;
+	return NULL;
+}
+
+static bool use_model(const struct reading *reading, const char *name, const char *location)
 {
 	struct arena *arena = reading->arena;
 	struct recipe *shape = arena_alloc(arena, 1, sizeof(*shape));
@@ -107,18 +141,20 @@ static bool use_model(const struct reading *reading, const char *name, const cha
 	if (!value_parse(arena, KEY_MODEL, name, &model, reading->error))
 		return false;
 	if (model.state == VALUE_GIVEN) {
-		const char *path = find_parent(reading, CATALOG_MODELS, model.text, &place);
+		const char *path = find_model(reading, model.text, &place);
 		if (!path || !may_read(reading, path) || !read_file(reading, shape, path, place))
 			return false;
 	}
-	model.origin = origin;
+	model.location = location;
 	shape->values[KEY_MODEL] = model;
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (keys[id].section == SECTION_MODEL)
 			recipe_put(arena, reading->recipe, id, shape->values[id]);
 	reading->recipe->model_sources = shape->sources;
-	for (size_t i = 0; i < shape->files.count; i++)
-		words_add(arena, &reading->recipe->files, shape->files.items[i]);
+	reading->recipe->model_notes = shape->notes;
+	for (size_t i = 0; i < sizeof(shape->own_flags.bits); i++)
+		reading->recipe->own_flags.bits[i] |= shape->own_flags.bits[i];
+	words_add_all(arena, &reading->recipe->files, shape->files);
 	/* Files that name each other many times over would otherwise take exponential time. */
 	return reading->recipe->files.count <= LIMIT_RECIPE_FILES ||
 	       error_set(reading->error, "over the limit of %d files", LIMIT_RECIPE_FILES);
@@ -139,7 +175,7 @@ static bool read_extends(const struct reading *reading, const struct entry *entr
 		return entry_error(entry, error, "%s", error->message);
 	if (!read_file(reading, reading->recipe, path, place))
 		return error_set(error, "%s (through extends at %s)", error->message,
-				 node_place(reading->arena, entry->key));
+				 node_location(reading->arena, entry->key));
 	/* These describe the parent's exact settings, not ours. */
 	reading->recipe->description = NULL;
 	reading->recipe->published_tflops = NULL;
@@ -183,26 +219,86 @@ static bool unknown_key(const struct reading *reading, const struct entry *entry
 			   *hint ? hint : "; smoe-recipe(5) lists the keys");
 }
 
-/* Key names are unique, so each is understood in whichever section it stands. */
-static bool read_setting(struct reading *reading, const struct entry *entry, bool top)
+/* Only the keys of a shape are taken from its file, so any other flag there would be lost. */
+static bool check_shape(const struct reading *reading, const char *location)
+{
+	for (enum key_id id = 0; reading->is_model && id < KEY_COUNT; id++)
+		if (keys[id].section != SECTION_MODEL &&
+		    reading->recipe->values[id].location == location)
+			return error_set(
+				reading->error,
+				"a flag here sets %s, which is no part of a model; move it "
+				"to a recipe",
+				keys[id].name);
+	return true;
+}
+
+/* Flags are a text or a list of texts. A first word `none` clears the inherited ones. */
+static bool read_flags(const struct reading *reading, const struct entry *entry, enum key_id id)
+{
+	struct arena *arena = reading->arena;
+	struct error *error = reading->error;
+	const char *location = node_location(arena, entry->key);
+	const struct node *value = entry->value;
+	struct words items = { 0 };
+
+	for (size_t i = 0; i < value->count; i++)
+		if (value->kind == NODE_MAP || value->entries[i].value->kind == NODE_MAP)
+			return entry_error(
+				entry, error,
+				"write flags without colons, as in '--lr 1e-4 --manual-gc'");
+	if (!(node_is_null(value) && *value->text) && !entry_words(arena, entry, &items, error))
+		return false;
+	const char *text = items.count ? text_trim(arena, words_join(arena, &items, " ")) : "none";
+	size_t first = strcspn(text, " \t\r\n");
+
+	if (text[first] && strcasecmp(arena_strndup(arena, text, first), "none") == 0) {
+		recipe_set(arena, reading->recipe, id, "none", location, error);
+		text += first;
+	}
+	struct flag_set own = reading->recipe->own_flags;
+	if (!recipe_set(arena, reading->recipe, id, text, location, error) ||
+	    (id == KEY_MODEL_ARGS && !check_shape(reading, location)))
+		return entry_error(entry, error, "%s", error->message);
+	if (reading->is_builtin)
+		reading->recipe->own_flags = own;
+	return true;
+}
+
+/* Key names are unique, so each is understood in whichever section it stands, except `args`. */
+static enum key_id key_of(const struct reading *reading, const struct entry *entry,
+			  const struct entry *section)
 {
 	enum key_id id = key_find(entry->key->text);
+	bool of_model = (reading->is_model && !reading->has_model_args) ||
+			(section && key_find(section->key->text) == KEY_MODEL);
+
+	return id == KEY_ARGS && of_model ? KEY_MODEL_ARGS : id;
+}
+
+/* `section` is NULL at the top level. */
+static bool read_setting(struct reading *reading, const struct entry *entry,
+			 const struct entry *section)
+{
+	enum key_id id = key_of(reading, entry, section);
 	struct error *error = reading->error;
 	const char *text = NULL;
 
 	if (id == KEY_COUNT)
-		return unknown_key(reading, entry, top);
+		return unknown_key(reading, entry, !section);
 	if (reading->seen[id])
 		return entry_error(entry, error,
 				   "duplicate key, also on line %zu; keep one of them",
 				   reading->seen[id]->start.line);
 	reading->seen[id] = entry->key;
+	if (key_holds_flags(id))
+		return read_flags(reading, entry, id);
 	if (!setting_text(reading->arena, entry, id, &text, error))
 		return false;
-	const char *origin = node_place(reading->arena, entry->key);
+	const char *location = node_location(reading->arena, entry->key);
 	bool ok = id == KEY_MODEL
-			  ? use_model(reading, text, origin)
-			  : recipe_assign(reading->arena, reading->recipe, id, text, origin, error);
+			  ? use_model(reading, text, location)
+			  : recipe_set(reading->arena, reading->recipe, id, text, location, error);
 	return ok || entry_error(entry, error, "%s", error->message);
 }
 
@@ -210,10 +306,7 @@ static bool is_section(const struct entry *entry)
 {
 	if (key_find(entry->key->text) == KEY_MODEL)
 		return entry->value->kind == NODE_MAP;
-	for (enum section section = 0; section < SECTION_COUNT; section++)
-		if (strcasecmp(entry->key->text, section_names[section]) == 0)
-			return true;
-	return false;
+	return text_index(section_names, SECTION_COUNT, entry->key->text) < SECTION_COUNT;
 }
 
 static bool read_top(struct reading *reading, const struct entry *entry)
@@ -232,7 +325,7 @@ static bool read_top(struct reading *reading, const struct entry *entry)
 		return entry_text(entry, &recipe->published_tflops, error);
 	if (text_equal(name, "description"))
 		return node_is_null(entry->value) || entry_text(entry, &recipe->description, error);
-	return read_setting(reading, entry, true);
+	return read_setting(reading, entry, NULL);
 }
 
 /* A file is read in this order whatever its own, since each pass replaces what later ones amend. */
@@ -241,11 +334,19 @@ enum pass {
 	PASS_EXTENDS,
 	PASS_MODEL,
 	PASS_REST,
+	PASS_MODEL_ARGS,
+	PASS_ARGS,
 	PASS_COUNT
 };
 
-static enum pass pass_of(const struct entry *entry, bool top)
+static enum pass pass_of(const struct reading *reading, const struct entry *entry,
+			 const struct entry *section)
 {
+	enum key_id id = key_of(reading, entry, section);
+	bool top = !section;
+
+	if (key_holds_flags(id))
+		return id == KEY_ARGS ? PASS_ARGS : PASS_MODEL_ARGS;
 	if (top && strcasecmp(entry->key->text, "format") == 0)
 		return PASS_FORMAT;
 	if (top && strcasecmp(entry->key->text, "extends") == 0)
@@ -260,13 +361,13 @@ static bool read_in_pass(struct reading *reading, const struct entry *entry, enu
 			return false;
 		for (size_t i = 0; i < entry->value->count; i++) {
 			const struct entry *setting = &entry->value->entries[i];
-			if (pass_of(setting, false) == pass &&
-			    !read_setting(reading, setting, false))
+			if (pass_of(reading, setting, entry) == pass &&
+			    !read_setting(reading, setting, entry))
 				return false;
 		}
 		return true;
 	}
-	if (pass_of(entry, true) != pass)
+	if (pass_of(reading, entry, NULL) != pass)
 		return true;
 	if (pass == PASS_FORMAT)
 		return entry_format_version(entry, reading->error);
@@ -278,13 +379,14 @@ static bool read_root(struct reading *reading, const struct node *root)
 	if (root->kind != NODE_MAP)
 		return error_set(reading->error,
 				 "%s: a recipe is a YAML map, with lines like 'parallel: {tp: 2}'",
-				 node_place(reading->arena, root));
+				 node_location(reading->arena, root));
 	if (!bulk_add(reading->bulk, root->bulk, reading->error))
 		return error_set(reading->error, "%s and the files before it are %s", reading->path,
 				 reading->error->message);
 	if (!node_keys_distinct(root, reading->error))
 		return false;
 	words_add(reading->arena, &reading->recipe->files, reading->path);
+	reading->has_model_args = node_get(node_get(root, "model"), "args") != NULL;
 	for (enum pass pass = 0; pass < PASS_COUNT; pass++)
 		for (size_t i = 0; i < root->count; i++)
 			if (!read_in_pass(reading, &root->entries[i], pass))
@@ -330,7 +432,7 @@ struct recipe *recipe_from_document(struct arena *arena, const struct catalog *c
 }
 
 bool recipe_use_model(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
-		      const char *name, const char *origin, struct error *error)
+		      const char *name, const char *location, struct error *error)
 {
 	const struct reading start = { .arena = arena,
 				       .catalog = catalog,
@@ -338,5 +440,5 @@ bool recipe_use_model(struct arena *arena, const struct catalog *catalog, struct
 				       .error = error,
 				       .bulk = &(struct bulk){ 0 } };
 
-	return use_model(&start, name, origin);
+	return use_model(&start, name, location);
 }

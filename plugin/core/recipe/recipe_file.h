@@ -14,6 +14,6 @@ struct recipe *recipe_from_document(struct arena *arena, const struct catalog *c
 
 /* Replaces the whole model section with the named shape, or with nothing for `none`. */
 bool recipe_use_model(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,
-		      const char *name, const char *origin, struct error *error);
+		      const char *name, const char *location, struct error *error);
 
 #endif

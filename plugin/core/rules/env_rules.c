@@ -1,10 +1,8 @@
 #include "core/rules/env_rules.h"
 
-#include <string.h>
-
 #include "core/base/limits.h"
 #include "core/base/number.h"
-#include "core/env/allocator.h"
+#include "core/env/alloc_conf.h"
 
 struct trial {
 	const struct plan *plan;
@@ -24,7 +22,7 @@ static const char *state_of(const struct trial *trial, const char *name)
 			   env_source_names[variable->source]);
 }
 
-static struct finding *object(const struct trial *trial, const char *rule, const char *name,
+static struct finding *refuse(const struct trial *trial, enum rule_id rule, const char *name,
 			      const char *reason, const char *wanted)
 {
 	struct finding *finding = findings_add(trial->findings, rule, "%s, but %s; use %s",
@@ -47,40 +45,48 @@ static void judge_connections(const struct trial *trial)
 	bool wants_one = plan->gpu && !plan->gpu->blackwell && (plan->tp > 1 || plan->cp > 1);
 	bool fsdp = plan_on(plan, KEY_FSDP);
 	bool overlap = plan_on(plan, KEY_EP_OVERLAP);
-	const char *several = env_connections(plan) ? env_connections(plan) : "32";
+	const char *several =
+		text_format(trial->findings->arena, "%ld", first_of(env_connections(plan), 32));
 
 	if (one && fsdp)
-		object(trial, "env-connections-fsdp", CONNECTIONS, "FSDP refuses a single queue",
+		refuse(trial, RULE_ENV_CONNECTIONS_FSDP, CONNECTIONS, "FSDP refuses a single queue",
 		       several);
 	else if (!one && wants_one && !fsdp && !overlap)
-		object(trial, "env-connections-tp", CONNECTIONS,
+		refuse(trial, RULE_ENV_CONNECTIONS_TP, CONNECTIONS,
 		       "before Blackwell, Megatron-LM refuses TP or CP with more than one queue",
 		       "1");
 	else if (one && overlap)
-		object(trial, "env-connections-overlap", CONNECTIONS,
+		refuse(trial, RULE_ENV_CONNECTIONS_OVERLAP, CONNECTIONS,
 		       "a single queue holds back ep_overlap", several);
 	else if (wants_one && !one)
 		findings_add(
-			trial->findings, "env-connections-tp",
+			trial->findings, RULE_ENV_CONNECTIONS_TP,
 			"%s suits %s, at some cost to TP and CP on this GPU; Megatron-LM will warn",
 			state_of(trial, CONNECTIONS), fsdp ? "FSDP" : "ep_overlap")
 			->severity = SEVERITY_NOTE;
 }
 
-static void judge_allocator(const struct trial *trial)
+static void judge_alloc_conf(const struct trial *trial)
 {
-	const char *options = env_value(trial->env, ALLOCATOR);
+	const char *options = env_value(trial->env, ALLOC_CONF);
 
-	if (!text_equal(allocator_option(trial->findings->arena, options, "expandable_segments"),
+	if (!text_equal(alloc_conf_option(trial->findings->arena, options, "expandable_segments"),
 			"True"))
 		return;
-	if (plan_on(trial->plan, KEY_NCCL_UB))
-		object(trial, "env-nccl-ub", ALLOCATOR,
-		       "NCCL user buffers fail with expandable segments before PyTorch 2.11",
-		       "expandable_segments:False");
-	else if (plan_is(trial->plan, KEY_CUDA_GRAPH, "transformer_engine") &&
-		 !is(trial, GRAPH_REGISTER, "0"))
-		object(trial, "env-graph-register", GRAPH_REGISTER,
+	if (plan_on(trial->plan, KEY_NCCL_UB)) {
+		struct finding *finding = refuse(
+			trial, RULE_ENV_NCCL_UB, ALLOC_CONF,
+			"NCCL user buffers fail with expandable segments before PyTorch 2.11",
+			"expandable_segments:False");
+
+		/* From 0.18 on, Megatron refuses this only under such a PyTorch. */
+		if (!(trial->plan->release & SINCE(18)))
+			return;
+		finding->severity = SEVERITY_WARNING;
+	}
+	if (plan_is(trial->plan, KEY_CUDA_GRAPH, "transformer_engine") &&
+	    !is(trial, GRAPH_REGISTER, "0"))
+		refuse(trial, RULE_ENV_GRAPH_REGISTER, GRAPH_REGISTER,
 		       "Transformer Engine graphs with expandable segments crash unless it is off",
 		       "0");
 }
@@ -95,7 +101,7 @@ static bool is_fixed_order(struct arena *arena, const char *algorithms)
 	return names.count > 0;
 }
 
-static bool keeps_determinism(const struct trial *trial, const struct variable *wanted,
+static bool keeps_determinism(const struct trial *trial, const struct derived *wanted,
 			      const char *value)
 {
 	if (text_equal(wanted->name, "NCCL_ALGO"))
@@ -111,13 +117,18 @@ static bool keeps_determinism(const struct trial *trial, const struct variable *
 
 static void judge_determinism(const struct trial *trial)
 {
-	for (const struct variable *wanted = env_determinism_set; wanted->name; wanted++) {
+	for (const struct derived *wanted = derived_variables; wanted->name; wanted++) {
 		const char *value = env_value(trial->env, wanted->name);
 
 		/* Megatron's deterministic mode supplies what is unset. */
-		if (value && !keeps_determinism(trial, wanted, value))
-			object(trial, "env-determinism", wanted->name,
-			       "that voids deterministic mode", wanted->value);
+		if (wanted->when != WITH_DETERMINISM || !value ||
+		    keeps_determinism(trial, wanted, value))
+			continue;
+		struct finding *finding = refuse(trial, RULE_ENV_DETERMINISM, wanted->name,
+						 "that voids deterministic mode", wanted->value);
+		/* What the earlier releases refuse is in flag_rules.def. */
+		if (trial->plan->release & UNTIL(18))
+			finding->severity = SEVERITY_WARNING;
 	}
 }
 
@@ -129,18 +140,30 @@ static void judge_hybridep(const struct trial *trial)
 
 	if (!variable || !variable->value || variable->source == FROM_DERIVED)
 		return;
-	if (divides(number_or(variable->value, 1, LIMIT_GPUS, 0), group))
-		return;
-	long domain = trial->plan->gpu ? trial->plan->gpu->domain_gpus : group;
-	long fitting = number_min(group, domain);
-	while (!divides(fitting, group))
-		fitting--;
-	object(trial, "env-hybridep-domain", HYBRIDEP_RANKS,
-	       text_format(arena, "it must divide the expert group of %ld", group),
-	       text_format(arena, "%ld", fitting));
+	long ranks = number_or(variable->value, 1, LIMIT_GPUS, 0);
+	long domain = plan_domain_ranks(trial->plan);
+	const char *fitting = text_format(arena, "%ld", env_hybridep_ranks(trial->plan));
+
+	if (!divides(ranks, group))
+		refuse(trial, RULE_ENV_HYBRIDEP_DOMAIN, HYBRIDEP_RANKS,
+		       text_format(arena, "it must divide the expert group of %ld", group),
+		       fitting);
+	else if (domain && ranks > domain)
+		refuse(trial, RULE_ENV_NVLINK_DOMAIN, HYBRIDEP_RANKS,
+		       text_format(arena, "only %ld ranks share an NVLink domain", domain),
+		       fitting);
 }
 
-static bool was_objected_to(const struct findings *findings, const char *name)
+static void judge_ncclep(const struct trial *trial)
+{
+	if (trial->plan->gpu && is(trial, PULL_PUSH, "1") &&
+	    !plan_experts_fit_a_domain(trial->plan))
+		refuse(trial, RULE_ENV_NVLINK_DOMAIN, PULL_PUSH,
+		       "that mode works only while each expert group is inside one NVLink domain",
+		       "0");
+}
+
+static bool is_refused(const struct findings *findings, const char *name)
 {
 	for (size_t i = 0; i < findings->count; i++)
 		if (text_equal(findings->items[i].variable, name) &&
@@ -152,30 +175,30 @@ static bool was_objected_to(const struct findings *findings, const char *name)
 static void report_replacements(const struct trial *trial)
 {
 	struct findings *findings = trial->findings;
-	const struct variables *yielded = &trial->plan->recipe->yielded;
+	const struct variables *rederived = &trial->plan->recipe->rederived;
 
 	for (size_t i = 0; i < trial->env->count; i++) {
 		const struct env_variable *variable = &trial->env->items[i];
 		const char *name = variable->name;
 
-		if (!variable->displaced || was_objected_to(findings, name))
+		if (!variable->displaced || is_refused(findings, name))
 			continue;
 		const char *displaced = text_excerpt(findings->arena, variable->displaced);
 		if (variable->source == FROM_USER)
-			findings_add(findings, "env-differs",
+			findings_add(findings, RULE_ENV_DIFFERS,
 				     "%s stands in place of %s; unset it to get the tuned value",
 				     state_of(trial, name), displaced);
 		else if (variable->source == FROM_LOCKED)
-			findings_add(findings, "env-locked", "%s, so your value %s is not used",
+			findings_add(findings, RULE_ENV_LOCKED, "%s, so your value %s is not used",
 				     state_of(trial, name), displaced);
 	}
-	for (size_t i = 0; i < yielded->count; i++)
-		findings_add(findings, "env-yields",
+	for (size_t i = 0; i < rederived->count; i++)
+		findings_add(findings, RULE_ENV_YIELDS,
 			     "the recipe's %s=%s would fail with these overrides, so it is derived "
 			     "again",
-			     yielded->items[i].name,
-			     yielded->items[i].value
-				     ? text_excerpt(findings->arena, yielded->items[i].value)
+			     rederived->items[i].name,
+			     rederived->items[i].value
+				     ? text_excerpt(findings->arena, rederived->items[i].value)
 				     : "(unset)");
 }
 
@@ -184,35 +207,35 @@ void env_judge(const struct plan *plan, const struct env *env, struct findings *
 	const struct trial trial = { plan, env, findings };
 
 	judge_connections(&trial);
-	judge_allocator(&trial);
+	judge_alloc_conf(&trial);
 	if (plan_has(plan, KEY_OFFLOAD) && !is(&trial, OFFLOAD_V1, "1"))
-		object(&trial, "env-offload", OFFLOAD_V1,
+		refuse(&trial, RULE_ENV_OFFLOAD, OFFLOAD_V1,
 		       "offload needs it from Transformer Engine 2.10 on", "1");
 	if (plan_on(plan, KEY_DETERMINISTIC))
 		judge_determinism(&trial);
 	if (plan_is(plan, KEY_DISPATCHER, "hybridep"))
 		judge_hybridep(&trial);
+	if (plan_is(plan, KEY_DISPATCHER, "ncclep"))
+		judge_ncclep(&trial);
 	report_replacements(&trial);
 }
 
 struct words env_fatal_stored(struct arena *arena, const struct recipe *recipe)
 {
-	static const struct site no_site;
 	struct recipe stored = *recipe;
-	struct findings findings = findings_for(arena, NULL);
+	struct findings findings = { .arena = arena };
 	struct words names = { 0 };
 
 	if (!recipe->env.count)
 		return names;
 	stored.set_env = (struct variables){ 0 };
 	struct plan plan = plan_resolve(&stored, NULL, 0, 0);
-	struct env env = env_resolve(arena, &plan, &no_site, site_partition(&no_site, NULL), NULL);
+	struct env env = env_resolve(arena, &plan, NULL, site_partition(NULL, NULL), NULL);
 	env_judge(&plan, &env, &findings);
 	for (size_t i = 0; i < recipe->env.count; i++) {
 		const char *name = recipe->env.items[i].name;
 
-		if (was_objected_to(&findings,
-				    text_equal(name, ALLOCATOR_NEWER) ? ALLOCATOR : name))
+		if (is_refused(&findings, text_equal(name, ALLOC_CONF_NEWER) ? ALLOC_CONF : name))
 			words_add(arena, &names, name);
 	}
 	return names;

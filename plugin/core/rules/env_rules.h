@@ -3,7 +3,7 @@
 #define SMOE_ENV_RULES_H
 
 #include "core/env/env.h"
-#include "core/rules/findings.h"
+#include "core/rules/rule.h"
 
 void env_judge(const struct plan *plan, const struct env *env, struct findings *findings);
 

@@ -1,6 +1,6 @@
 /* The world is factored twice, for attention and for experts, and the batch must follow. */
 #include "core/base/number.h"
-#include "core/rules/rule.h"
+#include "core/rules/plan_rules.h"
 
 static bool off_grid(const struct plan *plan, long grid, const char *const names[3],
 		     const long sizes[3], struct text *why)
@@ -28,7 +28,7 @@ static bool off_grid(const struct plan *plan, long grid, const char *const names
 	return true;
 }
 
-static bool world_dense_grid(const struct plan *plan, struct text *why)
+bool breaks_world_dense_grid(const struct plan *plan, struct text *why)
 {
 	const char *first = plan_has(plan, KEY_WEIGHT_SHARDS) ? "weight_shards" : "TP";
 
@@ -37,7 +37,7 @@ static bool world_dense_grid(const struct plan *plan, struct text *why)
 			why);
 }
 
-static bool world_expert_grid(const struct plan *plan, struct text *why)
+bool breaks_world_expert_grid(const struct plan *plan, struct text *why)
 {
 	const char *first =
 		plan_has(plan, KEY_EXPERT_WEIGHT_SHARDS) ? "expert_weight_shards" : "ETP";
@@ -53,7 +53,7 @@ static bool world_expert_grid(const struct plan *plan, struct text *why)
 		       shards > 1 && !plan_has(plan, KEY_ETP) ? " (ETP defaults to TP)" : "");
 }
 
-static bool weight_shards(const struct plan *plan, struct text *why)
+bool breaks_weight_shards(const struct plan *plan, struct text *why)
 {
 	long dense = plan_number(plan, KEY_WEIGHT_SHARDS);
 	long expert = plan_number(plan, KEY_EXPERT_WEIGHT_SHARDS);
@@ -66,13 +66,13 @@ static bool weight_shards(const struct plan *plan, struct text *why)
 		       plan->etp);
 }
 
-static bool gbs_divisible(const struct plan *plan, struct text *why)
+bool breaks_gbs_divisible(const struct plan *plan, struct text *why)
 {
 	long gbs = plan_number(plan, KEY_GBS);
 	long mbs = plan_number(plan, KEY_MBS);
 	long step = mbs * plan->dp;
 
-	if (!step || divides(step, gbs))
+	if (!step || divides(step, gbs) || (gbs > step && plan_decreases_batch(plan)))
 		return false;
 	if (!why)
 		return true;
@@ -89,7 +89,7 @@ static long microbatch_group(const struct plan *plan)
 						    : plan->pp;
 }
 
-static bool vpp_microbatches_min(const struct plan *plan, struct text *why)
+bool breaks_vpp_microbatches_min(const struct plan *plan, struct text *why)
 {
 	long group = microbatch_group(plan);
 
@@ -105,7 +105,7 @@ static bool vpp_microbatches_min(const struct plan *plan, struct text *why)
 		       plan_has(plan, KEY_GBS) ? "" : " unless you state gbs");
 }
 
-static bool vpp_microbatches_multiple(const struct plan *plan, struct text *why)
+bool breaks_vpp_microbatches_multiple(const struct plan *plan, struct text *why)
 {
 	long group = microbatch_group(plan);
 	long left_over = plan->microbatches % group;
@@ -129,7 +129,7 @@ static long expert_replicas(const struct plan *plan)
 	return plan->edp ? plan->gpus / plan->expert_grid : 0;
 }
 
-static bool order_dp_last(const struct plan *plan, struct text *why)
+bool breaks_order_dp_last(const struct plan *plan, struct text *why)
 {
 	long dp = dense_replicas(plan);
 	long edp = expert_replicas(plan);
@@ -138,7 +138,7 @@ static bool order_dp_last(const struct plan *plan, struct text *why)
 	       because(why, "dp_last with PP %ld needs DP %ld to equal EDP %ld", plan->pp, dp, edp);
 }
 
-static bool optimizer_instances(const struct plan *plan, struct text *why)
+bool breaks_optimizer_instances(const struct plan *plan, struct text *why)
 {
 	long instances = plan_number(plan, KEY_OPTIMIZER_INSTANCES);
 	long dp = dense_replicas(plan);
@@ -150,7 +150,7 @@ static bool optimizer_instances(const struct plan *plan, struct text *why)
 		       instances, dp * plan->cp, edp);
 }
 
-static bool seq_cp(const struct plan *plan, struct text *why)
+bool breaks_seq_cp(const struct plan *plan, struct text *why)
 {
 	long seq = plan_number(plan, KEY_SEQ);
 
@@ -158,7 +158,7 @@ static bool seq_cp(const struct plan *plan, struct text *why)
 	       because(why, "sequence length %ld is not a multiple of 2 x CP %ld", seq, plan->cp);
 }
 
-static bool seq_sp(const struct plan *plan, struct text *why)
+bool breaks_seq_sp(const struct plan *plan, struct text *why)
 {
 	long seq = plan_number(plan, KEY_SEQ);
 
@@ -169,7 +169,7 @@ static bool seq_sp(const struct plan *plan, struct text *why)
 		       seq, plan->cp, seq / plan->cp, plan->tp);
 }
 
-static bool cp_hierarchy(const struct plan *plan, struct text *why)
+bool breaks_cp_hierarchy(const struct plan *plan, struct text *why)
 {
 	const char *sizes = recipe_text(plan->recipe, KEY_CP_HIERARCHY);
 	long product = 1;
@@ -180,26 +180,3 @@ static bool cp_hierarchy(const struct plan *plan, struct text *why)
 	       because(why, "the sizes in cp_hierarchy, %s, do not multiply to CP %ld",
 		       text_excerpt(why->arena, sizes), plan->cp);
 }
-
-#define DENSE_GRID (KNOB_GPUS | KNOB_TP | KNOB_CP | KNOB_PP)
-#define EXPERT_GRID (KNOB_GPUS | KNOB_EP | KNOB_ETP | KNOB_TP | KNOB_PP)
-#define BATCH (DENSE_GRID | KNOB_MBS | KNOB_GBS)
-
-const struct rule grid_rules[] = {
-	{ "weight-shards", SEVERITY_ERROR, weight_shards, KNOB_TP | KNOB_ETP,
-	  "weight_shards=none,expert_weight_shards=none" },
-	{ "world-dense-grid", SEVERITY_ERROR, world_dense_grid, DENSE_GRID, NULL },
-	{ "world-expert-grid", SEVERITY_ERROR, world_expert_grid, EXPERT_GRID, NULL },
-	{ "gbs-divisible", SEVERITY_ERROR, gbs_divisible, BATCH, NULL },
-	{ "vpp-microbatches-min", SEVERITY_ERROR, vpp_microbatches_min,
-	  BATCH | KNOB_VPP | KNOB_LAYOUT, "microbatch_group=none" },
-	{ "vpp-microbatches-multiple", SEVERITY_ERROR, vpp_microbatches_multiple,
-	  BATCH | KNOB_VPP | KNOB_LAYOUT, "microbatch_group=none" },
-	{ "order-dp-last", SEVERITY_ERROR, order_dp_last, KNOB_EP | KNOB_ETP, "dp_last=no" },
-	{ "optimizer-instances", SEVERITY_ERROR, optimizer_instances, DENSE_GRID | EXPERT_GRID,
-	  "optimizer_instances=1" },
-	{ "seq-cp", SEVERITY_ERROR, seq_cp, KNOB_CP, NULL },
-	{ "seq-sp", SEVERITY_ERROR, seq_sp, KNOB_TP | KNOB_CP, "sp=no" },
-	{ "cp-hierarchy", SEVERITY_ERROR, cp_hierarchy, KNOB_CP, "cp_hierarchy=none" },
-	{ 0 },
-};

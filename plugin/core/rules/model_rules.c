@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "core/base/number.h"
-#include "core/rules/rule.h"
+#include "core/recipe/overrides.h"
+#include "core/rules/plan_rules.h"
 
 /* Unlike a key that is absent, one that is said to be unknown has no default. */
 static bool is_unspecified(const struct plan *plan, enum key_id id)
@@ -10,7 +11,7 @@ static bool is_unspecified(const struct plan *plan, enum key_id id)
 	return plan->recipe->values[id].state == VALUE_UNSPECIFIED;
 }
 
-static bool unspecified_sizes(const struct plan *plan, struct text *why)
+bool breaks_unspecified_sizes(const struct plan *plan, struct text *why)
 {
 	bool any = false;
 
@@ -21,7 +22,7 @@ static bool unspecified_sizes(const struct plan *plan, struct text *why)
 	return any && because(why, "; give them with --set for the rules that need them");
 }
 
-static bool hidden_heads(const struct plan *plan, struct text *why)
+bool breaks_hidden_heads(const struct plan *plan, struct text *why)
 {
 	long hidden = plan_number(plan, KEY_HIDDEN);
 	long heads = plan_number(plan, KEY_HEADS);
@@ -32,7 +33,7 @@ static bool hidden_heads(const struct plan *plan, struct text *why)
 		       hidden, heads);
 }
 
-static bool heads_tp(const struct plan *plan, struct text *why)
+bool breaks_heads_tp(const struct plan *plan, struct text *why)
 {
 	long heads = plan_number(plan, KEY_HEADS);
 
@@ -40,7 +41,7 @@ static bool heads_tp(const struct plan *plan, struct text *why)
 	       because(why, "%ld attention heads do not split evenly over TP %ld", heads, plan->tp);
 }
 
-static bool query_groups_tp(const struct plan *plan, struct text *why)
+bool breaks_query_groups_tp(const struct plan *plan, struct text *why)
 {
 	long groups = plan_number(plan, KEY_QUERY_GROUPS);
 
@@ -49,16 +50,20 @@ static bool query_groups_tp(const struct plan *plan, struct text *why)
 		       plan->tp);
 }
 
-static bool query_groups_version(const struct plan *plan, struct text *why)
+/* Whoever tuned a site or built-in recipe has settled this, unless an override changes it. */
+bool breaks_query_groups_version(const struct plan *plan, struct text *why)
 {
 	long groups = plan_number(plan, KEY_QUERY_GROUPS);
+	bool tuned = plan->recipe->origin != ORIGIN_USER &&
+		     !overrides_include(plan->recipe, KEY_TP) &&
+		     !overrides_include(plan->recipe, KEY_QUERY_GROUPS);
 
-	return groups < plan->tp && divides(groups, plan->tp) &&
+	return !tuned && groups < plan->tp && divides(groups, plan->tp) &&
 	       because(why, "TP %ld above %ld query groups needs Megatron Core 0.16 or later",
 		       plan->tp, groups);
 }
 
-static bool heads_query_groups(const struct plan *plan, struct text *why)
+bool breaks_heads_query_groups(const struct plan *plan, struct text *why)
 {
 	long heads = plan_number(plan, KEY_HEADS);
 	long groups = plan_number(plan, KEY_QUERY_GROUPS);
@@ -68,7 +73,7 @@ static bool heads_query_groups(const struct plan *plan, struct text *why)
 		       groups);
 }
 
-static bool qkv_width_tp(const struct plan *plan, struct text *why)
+bool breaks_qkv_width_tp(const struct plan *plan, struct text *why)
 {
 	long heads = plan_number(plan, KEY_HEADS);
 	long groups = plan_number(plan, KEY_QUERY_GROUPS);
@@ -86,23 +91,23 @@ static bool qkv_width_tp(const struct plan *plan, struct text *why)
 		       size, heads, groups, size * (heads + 2 * groups), plan->tp);
 }
 
-static bool mla_no_gqa(const struct plan *plan, struct text *why)
+bool breaks_mla_no_gqa(const struct plan *plan, struct text *why)
 {
 	return plan_uses_mla(plan) && plan_number(plan, KEY_QUERY_GROUPS) &&
 	       because(why, "multi-latent attention cannot go with %ld query groups",
 		       plan_number(plan, KEY_QUERY_GROUPS));
 }
 
-static bool seq_max_positions(const struct plan *plan, struct text *why)
+bool breaks_seq_max_positions(const struct plan *plan, struct text *why)
 {
 	long seq = plan_number(plan, KEY_SEQ);
-	long most = plan_number(plan, KEY_MAX_POSITIONS);
+	long max = plan_number(plan, KEY_MAX_POSITIONS);
 
-	return most && seq > most &&
-	       because(why, "sequence length %ld is above max_positions %ld", seq, most);
+	return max && seq > max &&
+	       because(why, "sequence length %ld is above max_positions %ld", seq, max);
 }
 
-static bool ffn_tp(const struct plan *plan, struct text *why)
+bool breaks_ffn_tp(const struct plan *plan, struct text *why)
 {
 	long ffn = plan_number(plan, KEY_FFN);
 
@@ -110,7 +115,7 @@ static bool ffn_tp(const struct plan *plan, struct text *why)
 	       because(why, "the dense MLP's width %ld is not a multiple of TP %ld", ffn, plan->tp);
 }
 
-static bool mamba_split(const struct plan *plan, struct text *why)
+bool breaks_mamba_split(const struct plan *plan, struct text *why)
 {
 	long heads = plan_number(plan, KEY_MAMBA_HEADS);
 	long groups = plan_number(plan, KEY_MAMBA_GROUPS);
@@ -132,14 +137,14 @@ static bool mamba_split(const struct plan *plan, struct text *why)
 		       groups, plan->cp);
 }
 
-static bool ep_needs_experts(const struct plan *plan, struct text *why)
+bool breaks_ep_needs_experts(const struct plan *plan, struct text *why)
 {
 	return plan->ep > 1 && plan_is_dense(plan) &&
 	       because(why, "EP is %ld, but the model has no experts; state experts, or use ep=1",
 		       plan->ep);
 }
 
-static bool experts_ep(const struct plan *plan, struct text *why)
+bool breaks_experts_ep(const struct plan *plan, struct text *why)
 {
 	long experts = plan_number(plan, KEY_EXPERTS);
 
@@ -147,19 +152,20 @@ static bool experts_ep(const struct plan *plan, struct text *why)
 	       because(why, "%ld experts do not split evenly over EP %ld", experts, plan->ep);
 }
 
-static bool moe_ffn_needs_experts(const struct plan *plan, struct text *why)
+bool breaks_moe_ffn_needs_experts(const struct plan *plan, struct text *why)
 {
 	const struct moe_layers *listed = plan->recipe->moe_layers;
-	bool every_layer = !listed	    ? !plan_number(plan, KEY_DENSE_LAYERS)
-			   : listed->period ? listed->period == 1
-					    : !strchr(listed->flags, '0');
+	bool every_layer = !plan_number(plan, KEY_DENSE_LAYERS);
+
+	if (listed)
+		every_layer = listed->period ? listed->period == 1 : !strchr(listed->flags, '0');
 
 	return plan_has(plan, KEY_MOE_FFN) && plan_is_dense(plan) && every_layer &&
 	       because(why,
 		       "moe_ffn is set, but the model has no experts; state experts, or drop it");
 }
 
-static bool moe_ffn_etp(const struct plan *plan, struct text *why)
+bool breaks_moe_ffn_etp(const struct plan *plan, struct text *why)
 {
 	long width = plan_number(plan, plan_has(plan, KEY_MOE_FFN) ? KEY_MOE_FFN : KEY_FFN);
 
@@ -168,20 +174,20 @@ static bool moe_ffn_etp(const struct plan *plan, struct text *why)
 	       because(why, "an expert's width %ld is not a multiple of ETP %ld", width, plan->etp);
 }
 
-static bool moe_bias_etp(const struct plan *plan, struct text *why)
+bool breaks_moe_bias_etp(const struct plan *plan, struct text *why)
 {
 	return plan_has(plan, KEY_EXPERTS) && plan_on(plan, KEY_LINEAR_BIAS) && plan->etp > 1 &&
 	       because(why, "experts with a bias need ETP 1, not %ld", plan->etp);
 }
 
-static bool moe_tp_needs_sp(const struct plan *plan, struct text *why)
+bool breaks_moe_tp_needs_sp(const struct plan *plan, struct text *why)
 {
 	return plan_has(plan, KEY_EXPERTS) && plan->tp > 1 && !plan->sp &&
 	       plan->recipe->values[KEY_SP].state != VALUE_UNSPECIFIED &&
 	       because(why, "experts with TP %ld need sequence parallelism", plan->tp);
 }
 
-static bool topk_experts(const struct plan *plan, struct text *why)
+bool breaks_topk_experts(const struct plan *plan, struct text *why)
 {
 	long experts = plan_number(plan, KEY_EXPERTS);
 	long topk = plan_number(plan, KEY_TOPK);
@@ -190,7 +196,7 @@ static bool topk_experts(const struct plan *plan, struct text *why)
 	       because(why, "topk %ld is more than the %ld experts", topk, experts);
 }
 
-static bool top1_pre_softmax(const struct plan *plan, struct text *why)
+bool breaks_top1_pre_softmax(const struct plan *plan, struct text *why)
 {
 	return plan_has(plan, KEY_EXPERTS) && plan_number(plan, KEY_TOPK) == 1 &&
 	       plan_is(plan, KEY_ROUTER_SCORE, "softmax") &&
@@ -198,7 +204,7 @@ static bool top1_pre_softmax(const struct plan *plan, struct text *why)
 			    "router_score=pre-softmax");
 }
 
-static bool router_groups(const struct plan *plan, struct text *why)
+bool breaks_router_groups(const struct plan *plan, struct text *why)
 {
 	long experts = plan_number(plan, KEY_EXPERTS);
 	long groups = plan_number(plan, KEY_ROUTER_GROUPS);
@@ -213,7 +219,7 @@ static bool router_groups(const struct plan *plan, struct text *why)
 	       because(why, "router_group_topk %ld is more than the %ld groups", chosen, groups);
 }
 
-static bool moe_layer_freq_length(const struct plan *plan, struct text *why)
+bool breaks_moe_layer_freq_length(const struct plan *plan, struct text *why)
 {
 	const struct moe_layers *listed = plan->recipe->moe_layers;
 	long dense = plan_number(plan, KEY_DENSE_LAYERS);
@@ -228,28 +234,3 @@ static bool moe_layer_freq_length(const struct plan *plan, struct text *why)
 	       because(why, "moe_layer_freq lists %ld layers, but the model has %ld", listed->count,
 		       plan->layers);
 }
-
-const struct rule model_rules[] = {
-	{ "hidden-heads", SEVERITY_ERROR, hidden_heads, 0, NULL },
-	{ "heads-query-groups", SEVERITY_ERROR, heads_query_groups, 0, NULL },
-	{ "mla-no-gqa", SEVERITY_ERROR, mla_no_gqa, 0, NULL },
-	{ "seq-max-positions", SEVERITY_ERROR, seq_max_positions, 0, NULL },
-	{ "moe-ffn-needs-experts", SEVERITY_ERROR, moe_ffn_needs_experts, 0, NULL },
-	{ "topk-experts", SEVERITY_ERROR, topk_experts, 0, NULL },
-	{ "top1-pre-softmax", SEVERITY_ERROR, top1_pre_softmax, 0, NULL },
-	{ "router-groups", SEVERITY_ERROR, router_groups, 0, NULL },
-	{ "moe-layer-freq-length", SEVERITY_ERROR, moe_layer_freq_length, 0, NULL },
-	{ "heads-tp", SEVERITY_ERROR, heads_tp, KNOB_TP, NULL },
-	{ "query-groups-tp", SEVERITY_ERROR, query_groups_tp, KNOB_TP, NULL },
-	{ "query-groups-version", SEVERITY_NOTE, query_groups_version, 0, NULL },
-	{ "qkv-width-tp", SEVERITY_ERROR, qkv_width_tp, KNOB_TP, NULL },
-	{ "ffn-tp", SEVERITY_ERROR, ffn_tp, KNOB_TP, NULL },
-	{ "mamba-split", SEVERITY_ERROR, mamba_split, KNOB_TP | KNOB_CP, NULL },
-	{ "ep-needs-experts", SEVERITY_ERROR, ep_needs_experts, KNOB_EP, NULL },
-	{ "experts-ep", SEVERITY_ERROR, experts_ep, KNOB_EP, NULL },
-	{ "moe-ffn-etp", SEVERITY_ERROR, moe_ffn_etp, KNOB_ETP | KNOB_TP, NULL },
-	{ "moe-bias-etp", SEVERITY_ERROR, moe_bias_etp, KNOB_ETP, NULL },
-	{ "moe-tp-needs-sp", SEVERITY_ERROR, moe_tp_needs_sp, KNOB_TP, "sp=yes" },
-	{ "unspecified-sizes", SEVERITY_NOTE, unspecified_sizes, 0, NULL },
-	{ 0 },
-};

@@ -1,14 +1,14 @@
 /* Splitting layers by count: evenly, with uneven ends, and interleaved. */
 #include "core/base/number.h"
-#include "core/rules/rule.h"
+#include "core/rules/plan_rules.h"
 
 /* Whether the layers are known, and no layout string or bar says where they go. */
 static bool split_by_count(const struct plan *plan)
 {
 	const struct hybrid *hybrid = plan->recipe->hybrid;
 
-	return plan->layers &&
-	       (hybrid ? hybrid->segments == 1 && !hybrid->main_has_stray : !plan->recipe->layout);
+	return plan->layers && (hybrid ? hybrid->segments == 1 && !hybrid->main_has_stray
+				       : !plan->recipe->pp_layout);
 }
 
 static bool split_evenly(const struct plan *plan)
@@ -23,9 +23,9 @@ static const char *counted_layers(struct arena *arena, const struct plan *plan)
 			   plan_on(plan, KEY_LOSS_IN_SPLIT) ? " + the loss" : "");
 }
 
-static bool vpp_flags_exclusive(const struct plan *plan, struct text *why)
+bool breaks_vpp_flags_exclusive(const struct plan *plan, struct text *why)
 {
-	bool layout = plan->recipe->layout != NULL;
+	bool layout = plan->recipe->pp_layout != NULL;
 	/* A recipe may state a vpp that agrees with its layout, since only one becomes a flag. */
 	bool vpp = plan_has(plan, KEY_VPP) && (!layout || plan->recipe->from_flags);
 
@@ -34,19 +34,19 @@ static bool vpp_flags_exclusive(const struct plan *plan, struct text *why)
 	       because(why, "Megatron takes only one of vpp, layers_per_virtual_stage and layout");
 }
 
-static bool vpp_needs_pp(const struct plan *plan, struct text *why)
+bool breaks_vpp_needs_pp(const struct plan *plan, struct text *why)
 {
 	return plan->vpp > 1 && plan->pp == 1 &&
 	       because(why, "%ld virtual stages need a pipeline, but PP is 1", plan->vpp);
 }
 
-static bool vpp_no_p2p_overlap(const struct plan *plan, struct text *why)
+bool breaks_vpp_no_p2p_overlap(const struct plan *plan, struct text *why)
 {
 	return plan->vpp > 1 && plan->pp == 2 && recipe_off(plan->recipe, KEY_P2P_OVERLAP) &&
 	       because(why, "interleaving without p2p_overlap needs PP above 2");
 }
 
-static bool layers_pp(const struct plan *plan, struct text *why)
+bool breaks_layers_pp(const struct plan *plan, struct text *why)
 {
 	return split_evenly(plan) && !plan_has(plan, KEY_LAYERS_PER_VIRTUAL_STAGE) &&
 	       !divides(plan->pp, plan->layers + plan->split_extra) &&
@@ -54,7 +54,7 @@ static bool layers_pp(const struct plan *plan, struct text *why)
 		       plan->pp);
 }
 
-static bool layers_vpp(const struct plan *plan, struct text *why)
+bool breaks_layers_vpp(const struct plan *plan, struct text *why)
 {
 	long layers = plan->layers + plan->split_extra;
 
@@ -65,7 +65,7 @@ static bool layers_vpp(const struct plan *plan, struct text *why)
 		       counted_layers(why->arena, plan), plan->pp, layers / plan->pp, plan->vpp);
 }
 
-static bool vpp_layers_per_stage(const struct plan *plan, struct text *why)
+bool breaks_vpp_layers_per_stage(const struct plan *plan, struct text *why)
 {
 	long chunk = plan_number(plan, KEY_LAYERS_PER_VIRTUAL_STAGE);
 
@@ -86,7 +86,7 @@ struct middle {
 	long ranks;
 };
 
-static bool uneven_positive(const struct plan *plan, struct text *why)
+bool breaks_uneven_positive(const struct plan *plan, struct text *why)
 {
 	for (enum key_id id = KEY_FIRST_STAGE_LAYERS; id <= KEY_LAST_STAGE_LAYERS; id++)
 		if (plan_has(plan, id) && !plan_number(plan, id))
@@ -99,7 +99,7 @@ static struct middle middle_of(const struct plan *plan)
 {
 	return (struct middle){
 		.applies = split_by_count(plan) && plan_is_uneven(plan) &&
-			   !uneven_positive(plan, NULL),
+			   !breaks_uneven_positive(plan, NULL),
 		.layers = plan->layers - plan_number(plan, KEY_FIRST_STAGE_LAYERS) -
 			  plan_number(plan, KEY_LAST_STAGE_LAYERS),
 		.ranks = plan->pp - plan_has(plan, KEY_FIRST_STAGE_LAYERS) -
@@ -107,17 +107,17 @@ static struct middle middle_of(const struct plan *plan)
 	};
 }
 
-static bool uneven_with_split(const struct plan *plan, struct text *why)
+bool breaks_uneven_with_split(const struct plan *plan, struct text *why)
 {
 	return plan_is_uneven(plan) && plan->split_extra && !plan->recipe->hybrid &&
 	       because(why, "first_stage_layers and last_stage_layers cannot go with "
 			    "embedding_in_split or loss_in_split");
 }
 
-static bool uneven_vpp(const struct plan *plan, struct text *why)
+bool breaks_uneven_vpp(const struct plan *plan, struct text *why)
 {
 	for (enum key_id id = KEY_FIRST_STAGE_LAYERS; id <= KEY_LAST_STAGE_LAYERS; id++)
-		if (plan->vpp && !plan->recipe->layout && !plan->recipe->hybrid &&
+		if (plan->vpp && !plan->recipe->pp_layout && !plan->recipe->hybrid &&
 		    !divides(plan->vpp, plan_number(plan, id)))
 			return because(why, "%s %ld does not split into VPP %ld chunks",
 				       keys[id].name, plan_number(plan, id), plan->vpp);
@@ -125,7 +125,7 @@ static bool uneven_vpp(const struct plan *plan, struct text *why)
 }
 
 /* Megatron accepts this and the next, and then builds another model than the one asked for. */
-static bool uneven_exceeds_layers(const struct plan *plan, struct text *why)
+bool breaks_uneven_exceeds_layers(const struct plan *plan, struct text *why)
 {
 	struct middle middle = middle_of(plan);
 
@@ -136,7 +136,7 @@ static bool uneven_exceeds_layers(const struct plan *plan, struct text *why)
 		       plan->layers - middle.layers, plan->layers);
 }
 
-static bool uneven_needs_pp(const struct plan *plan, struct text *why)
+bool breaks_uneven_needs_pp(const struct plan *plan, struct text *why)
 {
 	return plan->pp == 1 && plan_has(plan, KEY_FIRST_STAGE_LAYERS) &&
 	       plan_has(plan, KEY_LAST_STAGE_LAYERS) &&
@@ -144,7 +144,7 @@ static bool uneven_needs_pp(const struct plan *plan, struct text *why)
 			    "stage Megatron would build only the last stage's layers");
 }
 
-static bool uneven_middle_mismatch(const struct plan *plan, struct text *why)
+bool breaks_uneven_middle_mismatch(const struct plan *plan, struct text *why)
 {
 	struct middle middle = middle_of(plan);
 
@@ -162,7 +162,7 @@ static bool uneven_middle_mismatch(const struct plan *plan, struct text *why)
 		plan->pp, plan->layers, plan->layers - middle.layers);
 }
 
-static bool uneven_middle_pp(const struct plan *plan, struct text *why)
+bool breaks_uneven_middle_pp(const struct plan *plan, struct text *why)
 {
 	struct middle middle = middle_of(plan);
 
@@ -173,7 +173,7 @@ static bool uneven_middle_pp(const struct plan *plan, struct text *why)
 		       plan->layers, plan->layers - middle.layers, middle.layers, middle.ranks);
 }
 
-static bool uneven_middle_vpp(const struct plan *plan, struct text *why)
+bool breaks_uneven_middle_vpp(const struct plan *plan, struct text *why)
 {
 	struct middle middle = middle_of(plan);
 
@@ -184,7 +184,7 @@ static bool uneven_middle_vpp(const struct plan *plan, struct text *why)
 		       middle.layers / middle.ranks, plan->vpp);
 }
 
-static bool uneven_vpp_no_middle(const struct plan *plan, struct text *why)
+bool breaks_uneven_vpp_no_middle(const struct plan *plan, struct text *why)
 {
 	struct middle middle = middle_of(plan);
 
@@ -194,27 +194,3 @@ static bool uneven_vpp_no_middle(const struct plan *plan, struct text *why)
 		       "and last_stage_layers are set; set only one",
 		       plan->vpp);
 }
-
-#define SPLIT (KNOB_PP | KNOB_VPP | KNOB_STAGES)
-
-const struct rule pipeline_rules[] = {
-	{ "vpp-flags-exclusive", SEVERITY_ERROR, vpp_flags_exclusive, KNOB_VPP | KNOB_LAYOUT,
-	  NULL },
-	{ "vpp-needs-pp", SEVERITY_ERROR, vpp_needs_pp, KNOB_VPP | KNOB_PP | KNOB_LAYOUT, NULL },
-	{ "vpp-no-p2p-overlap", SEVERITY_ERROR, vpp_no_p2p_overlap, KNOB_VPP | KNOB_PP,
-	  "p2p_overlap=yes" },
-	{ "vpp-layers-per-stage", SEVERITY_ERROR, vpp_layers_per_stage, SPLIT, NULL },
-	{ "layers-pp", SEVERITY_ERROR, layers_pp, SPLIT | KNOB_LAYOUT, NULL },
-	{ "layers-vpp", SEVERITY_ERROR, layers_vpp, SPLIT | KNOB_LAYOUT, NULL },
-	{ "uneven-with-split", SEVERITY_ERROR, uneven_with_split, KNOB_STAGES, NULL },
-	{ "uneven-positive", SEVERITY_ERROR, uneven_positive, KNOB_STAGES, NULL },
-	{ "uneven-exceeds-layers", SEVERITY_ERROR, uneven_exceeds_layers, KNOB_STAGES, NULL },
-	{ "uneven-needs-pp", SEVERITY_ERROR, uneven_needs_pp, KNOB_STAGES | KNOB_PP, NULL },
-	{ "uneven-vpp", SEVERITY_ERROR, uneven_vpp, KNOB_VPP | KNOB_STAGES, NULL },
-	{ "uneven-middle-mismatch", SEVERITY_ERROR, uneven_middle_mismatch, SPLIT, NULL },
-	{ "uneven-middle-pp", SEVERITY_ERROR, uneven_middle_pp, SPLIT, NULL },
-	{ "uneven-middle-vpp", SEVERITY_ERROR, uneven_middle_vpp, SPLIT, NULL },
-	{ "uneven-vpp-no-middle", SEVERITY_ERROR, uneven_vpp_no_middle, KNOB_VPP | KNOB_STAGES,
-	  NULL },
-	{ 0 },
-};

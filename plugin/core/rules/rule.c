@@ -1,91 +1,51 @@
 #include "core/rules/rule.h"
 
-#include <string.h>
+#include "core/rules/plan_rules.h"
 
-#include "core/rules/findings.h"
+const struct rule rules[RULE_COUNT] = {
+#define RULE(id, title, ...) { .name = title "\0", .severity = SEVERITY_##__VA_ARGS__ },
+#define PLAN_RULE(id, title, predicate, ...) RULE(id, title, __VA_ARGS__, .broken = (predicate))
+#include "core/rules/rules.def"
+#undef RULE
+#undef PLAN_RULE
 
-const char *const severity_names[SEVERITY_COUNT] = { "error", "warning", "note" };
+/* A row's last two columns are optional, and each table takes one of them. */
+#define NEEDS(...) ROW(false, __VA_ARGS__, NONE, NONE, )
+#define EXCLUDES(...) ROW(true, __VA_ARGS__, NONE, NONE, )
+#define SUBJECT(heading)
 
-#define RAISED(rule, level) \
-	{ \
-		.name = (rule), .severity = SEVERITY_##level \
-	}
-
-/* An error that goes away at some other size, so that fixes are worth searching for. */
-#define RESIZABLE(rule) \
-	{ \
-		.name = (rule), .severity = SEVERITY_ERROR, .knobs = KNOB_GPUS \
-	}
-
-static const struct rule raised_rules[] = {
-	/* plan/request.c and plan/verdict.c */
-	RAISED("gpu-type", ERROR),
-	RAISED("gpus-per-node", ERROR),
-	RESIZABLE("gpus-whole-nodes"),
-	RESIZABLE("tasks-per-node"),
-	RAISED("partition-no-gpus", ERROR),
-	RAISED("spare-nodes", ERROR),
-	RAISED("size-unknown", ERROR),
-	RAISED("size-limit", ERROR),
-	RAISED("node-range", ERROR),
-	RAISED("heterogeneous-job", ERROR),
-	RAISED("gpu-count", WARNING),
-	RAISED("gpus-per-task", WARNING),
-	/* plan/segment.c and step/racks.c */
-	RESIZABLE("segment-splits-group"),
-	RESIZABLE("segment-node-count"),
-	RAISED("segment-exceeds-rack", WARNING),
-	RAISED("segment-unfilled", WARNING),
-	RAISED("segment-unsupported", WARNING),
-	RAISED("segment-choice", NOTE),
-	RAISED("group-exceeds-rack", WARNING),
-	RAISED("group-spans-domains", ERROR),
-	/* rules/env_rules.c */
-	RAISED("env-connections-tp", ERROR),
-	RAISED("env-connections-fsdp", ERROR),
-	RAISED("env-connections-overlap", WARNING),
-	RAISED("env-graph-register", ERROR),
-	RAISED("env-offload", ERROR),
-	RAISED("env-nccl-ub", ERROR),
-	RAISED("env-determinism", ERROR),
-	RAISED("env-hybridep-domain", ERROR),
-	RAISED("env-differs", WARNING),
-	RAISED("env-locked", WARNING),
-	RAISED("env-yields", NOTE),
-	/* step/ */
-	RAISED("command-differs", WARNING),
-	RAISED("torchrun-per-gpu", ERROR),
-	RAISED("binding", WARNING),
-	RAISED("binding-locality", NOTE),
-	RAISED("nested-job", WARNING),
-	/* site/policy.c */
-	RAISED("policy-require-recipe", ERROR),
-	RAISED("policy-recipe", ERROR),
-	RAISED("policy-user-recipe", ERROR),
-	RAISED("policy-set", ERROR),
-	RAISED("policy-skip", ERROR),
-	RESIZABLE("policy-max-gpus"),
-	RAISED("policy-unbounded", ERROR),
-	RAISED("policy-deterministic", ERROR),
-	RAISED("policy-forced-routing", ERROR),
-	/* controller/admission.c */
-	RAISED("policy-plan", ERROR),
-	RAISED("plan-damaged", ERROR),
-	{ 0 },
+#define CURE_OF_NONE
+#define CURE_OF_WAY(text)
+#define CURE_OF_CURE(...) .cure = { __VA_ARGS__ }
+#define ROW(negative, title, in, who, a, b, first, second, ...) \
+	{ .name = title "\0", \
+	  .releases = (in), \
+	  .kind = RULE_KIND_##who, \
+	  .severity = RULE_KIND_##who >= RULE_KIND_FAULT ? SEVERITY_WARNING : SEVERITY_ERROR, \
+	  CURE_OF_##first CURE_OF_##second },
+#include "core/rules/flag_rules.def"
+#undef ROW
 };
 
-static const struct rule *const tables[] = { grid_rules,  layout_rules,	 pipeline_rules,
-					     model_rules, runtime_rules, raised_rules };
+static const struct flag_row flag_rows[] = {
+#define WAY_OF_NONE
+#define WAY_OF_WAY(text) text "\0"
+#define WAY_OF_CURE(...)
+#define ROW(negative, title, in, who, a, b, first, ...) \
+	{ negative, a "\0", b "\0", "" WAY_OF_##first },
+#include "core/rules/flag_rules.def"
+};
 
-#define FOR_EACH_RULE(row) \
-	for (size_t table = 0; table < COUNT_OF(tables); table++) \
-		for (const struct rule *row = tables[table]; (row)->name; (row)++)
+const struct flag_row *rule_flag_row(const struct rule *rule)
+{
+	return &flag_rows[rule - rules - RULE_FIRST_FLAG_ROW];
+}
 
 const struct rule *rule_find(const char *name)
 {
-	FOR_EACH_RULE(rule)
-		if (strcmp(rule->name, name) == 0)
-			return rule;
+	for (enum rule_id id = 0; id < RULE_COUNT; id++)
+		if (text_equal(rules[id].name, name))
+			return &rules[id];
 	return NULL;
 }
 
@@ -93,27 +53,72 @@ struct words rule_names(struct arena *arena)
 {
 	struct words names = { 0 };
 
-	FOR_EACH_RULE(rule)
-		if (!words_contain(&names, rule->name))
-			words_add(arena, &names, rule->name);
+	for (enum rule_id id = 0; id < RULE_COUNT; id++)
+		if (!words_contain(&names, rules[id].name))
+			words_add(arena, &names, rules[id].name);
 	return names;
+}
+
+static bool is_skipped(const struct rule *rule, const struct words *skips)
+{
+	return skips && !rule->unskippable && words_contain(skips, rule->name);
+}
+
+struct finding *findings_add(struct findings *findings, enum rule_id id, const char *format, ...)
+{
+	const struct rule *rule = &rules[id];
+	struct finding finding = { .rule = rule->name, .row = rule, .severity = rule->severity };
+	struct text message = { .arena = findings->arena };
+
+	TEXT_ADD_ARGUMENTS(&message, format);
+	if (rule->severity == SEVERITY_ERROR && is_skipped(rule, findings->skips)) {
+		finding.severity = SEVERITY_WARNING;
+		text_add(&message, " (skipped)");
+	}
+	finding.message = text_printable(findings->arena, text_string(&message));
+	return findings_append(findings, finding);
+}
+
+void findings_spare_other_trainer(struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		struct finding *finding = &findings->items[i];
+
+		if (finding->severity != SEVERITY_ERROR || finding->row->kind != RULE_KIND_LM)
+			continue;
+		finding->severity = SEVERITY_WARNING;
+		finding->message =
+			text_format(findings->arena, "%s (%s)", finding->message,
+				    finding->row->spared ? finding->row->spared
+							 : "only Megatron-LM checks this");
+	}
+}
+
+static bool is_broken(const struct rule *rule, const struct plan *plan, struct text *why)
+{
+	return rule->broken &&
+	       (!plan->release || !rule->releases || rule->releases & plan->release) &&
+	       rule->broken(plan, why);
 }
 
 const struct rule *rules_first_error(const struct plan *plan)
 {
-	FOR_EACH_RULE(rule)
-		if (rule->broken && rule->severity == SEVERITY_ERROR && rule->broken(plan, NULL) &&
-		    !words_contain(&plan->recipe->skips, rule->name))
+	for (const struct rule *rule = rules; rule < rules + RULE_FIRST_FLAG_ROW; rule++)
+		if (rule->severity == SEVERITY_ERROR && is_broken(rule, plan, NULL) &&
+		    !is_skipped(rule, &plan->recipe->skips) && !(rule->tolerated && plan->release))
 			return rule;
 	return NULL;
 }
 
 void rules_apply(const struct plan *plan, struct findings *findings)
 {
-	FOR_EACH_RULE(rule) {
+	for (enum rule_id id = 0; id < RULE_FIRST_FLAG_ROW; id++) {
 		struct text why = { .arena = findings->arena };
 
-		if (rule->broken && rule->broken(plan, &why))
-			findings_add_rule(findings, rule, text_string(&why));
+		if (!is_broken(&rules[id], plan, &why))
+			continue;
+		struct finding *finding = findings_add(findings, id, "%s", text_string(&why));
+		if (rules[id].tolerated && plan->release)
+			finding->severity = SEVERITY_WARNING;
 	}
 }

@@ -6,7 +6,7 @@
 #include "core/base/hostlist.h"
 #include "core/base/limits.h"
 #include "core/base/number.h"
-#include "core/plan/segment.h"
+#include "core/job/segment.h"
 
 struct named_node {
 	const char *name;
@@ -100,65 +100,50 @@ bool racks_matter(const struct plan *plan)
 	       (plan->tp > 1 || (experts_need_a_domain(plan) && plan_expert_group(plan) > 1));
 }
 
-struct landing {
+struct rack_check {
 	const struct plan *plan;
 	const struct racks *racks;
-	const long *node_of_rank;
+	const struct rank_map *map;
 	struct findings *findings;
 };
 
-static bool is_split(const struct landing *landing, long first, long size)
+static const char *describe_group(const struct rack_check *check, long first, long size)
 {
-	long seen = RACK_UNKNOWN;
-
-	for (long rank = first; rank < first + size; rank++) {
-		long rack = landing->racks->of_node[landing->node_of_rank[rank]];
-
-		if (rack != RACK_UNKNOWN && seen != RACK_UNKNOWN && rack != seen)
-			return true;
-		seen = rack == RACK_UNKNOWN ? seen : rack;
-	}
-	return false;
-}
-
-static const char *describe_group(const struct landing *landing, long first, long size)
-{
-	struct arena *arena = landing->findings->arena;
+	struct arena *arena = check->findings->arena;
 	struct racks group = { .of_node = arena_alloc(arena, (size_t)size, sizeof(long)),
-			       .count = landing->racks->count };
-	bool *listed = arena_alloc(arena, landing->racks->nodes.count, sizeof(*listed));
+			       .count = check->racks->count };
+	bool *listed = arena_alloc(arena, check->racks->nodes.count, sizeof(*listed));
 
 	for (long rank = first; rank < first + size; rank++) {
-		long node = landing->node_of_rank[rank];
+		long node = rank_map_node(check->map, rank);
 
 		if (listed[node])
 			continue;
 		listed[node] = true;
-		group.of_node[group.nodes.count] = landing->racks->of_node[node];
-		words_add(arena, &group.nodes, landing->racks->nodes.items[node]);
+		group.of_node[group.nodes.count] = check->racks->of_node[node];
+		words_add(arena, &group.nodes, check->racks->nodes.items[node]);
 	}
 	return racks_describe(arena, &group);
 }
 
 /* Reports the groups of `size` consecutive ranks that are split, if there are any. */
-static struct finding *report(const struct landing *landing, const char *what, long size,
+static struct finding *report(const struct rack_check *check, const char *what, long size,
 			      const char *consequence)
 {
 	long first = 0;
-	long split = 0;
+	long split = rank_map_split_count(check->map, size);
 
-	for (long rank = 0; rank + size <= landing->plan->gpus; rank += size)
-		if (is_split(landing, rank, size) && !split++)
-			first = rank;
 	if (!split)
 		return NULL;
+	while (!rank_map_splits(check->map, size, first))
+		first += size;
 	return findings_add(
-		landing->findings, "group-spans-domains",
+		check->findings, RULE_GROUP_SPANS_DOMAINS,
 		"%ld of %ld %s span NVLink domains, first ranks %ld-%ld on %s; %s. Each "
 		"run of %ld nodes, in Slurm's order, must share a rack: use --segment, "
 		"or --nodelist where node names interleave",
-		split, landing->plan->gpus / size, what, first, first + size - 1,
-		describe_group(landing, first, size), consequence, segment_unit(landing->plan));
+		split, check->plan->gpus / size, what, first, first + size - 1,
+		describe_group(check, first, size), consequence, segment_unit(check->plan));
 }
 
 /* How many consecutive ranks HybridEP is told can reach each other's memory; 0 if it is not. */
@@ -169,21 +154,42 @@ static long hybridep_expects(const struct plan *plan, const struct env *env)
 	return number_or(env_value(env, HYBRIDEP_RANKS), 1, LIMIT_GPUS, 0);
 }
 
-void racks_check(const struct plan *plan, const struct env *env, const struct racks *racks,
-		 const long *node_of_rank, struct findings *findings)
+static void report_unknown_racks(const struct rack_check *check)
 {
-	const struct landing landing = { plan, racks, node_of_rank, findings };
+	const struct plan *plan = check->plan;
+	const struct racks *racks = check->racks;
+	struct arena *arena = check->findings->arena;
+	struct words unknown = { 0 };
+
+	if (!plan->gpu || !plan->gpu->nvl72 || segment_unit(plan) <= 1)
+		return;
+	for (size_t i = 0; i < racks->nodes.count; i++)
+		if (racks->of_node[i] == RACK_UNKNOWN)
+			words_add(arena, &unknown, racks->nodes.items[i]);
+	if (unknown.count)
+		findings_add(
+			check->findings, RULE_RACKS_UNKNOWN,
+			"each group of %ld nodes must share a rack, but neither Slurm's blocks "
+			"nor the site file say which rack holds %s, so that is not checked; an "
+			"admin can list the racks as nvlink_domains",
+			segment_unit(plan), text_excerpt(arena, hosts_compress(arena, &unknown)));
+}
+
+void racks_check(const struct plan *plan, const struct env *env, const struct racks *racks,
+		 const struct rank_map *map, struct findings *findings)
+{
+	const struct rack_check check = { plan, racks, map, findings };
 	long expected = hybridep_expects(plan, env);
 	struct finding *slow = NULL;
 
-	if (expected &&
-	    report(&landing, "HybridEP groups", expected, "HybridEP would hang or fail"))
+	report_unknown_racks(&check);
+	if (expected && report(&check, "HybridEP groups", expected, "HybridEP would hang or fail"))
 		return;
 	if (experts_need_a_domain(plan))
-		slow = report(&landing, "expert groups", plan_expert_group(plan),
+		slow = report(&check, "expert groups", plan_expert_group(plan),
 			      "their exchange leaves NVLink, and may be slow or hang");
 	if (!slow)
-		slow = report(&landing, "TP groups", plan->tp, "their traffic leaves NVLink");
+		slow = report(&check, "TP groups", plan->tp, "their traffic leaves NVLink");
 	if (slow)
 		slow->severity = SEVERITY_WARNING;
 }

@@ -1,11 +1,10 @@
-/* Where a step's ranks landed, against the NVLink domains that its groups need. */
+/* Where a step's ranks are, against the NVLink domains that its groups need. */
 #ifndef SMOE_RACKS_H
 #define SMOE_RACKS_H
 
 #include "core/env/env.h"
-#include "core/rules/findings.h"
-
-#define RACK_UNKNOWN (-1)
+#include "core/rules/rule.h"
+#include "core/step/rank_map.h"
 
 struct racks {
 	struct words nodes; /* in Slurm's order */
@@ -26,8 +25,8 @@ struct words racks_from_topology(struct arena *arena, const char *output);
 /* Whether any group of this plan depends on which nodes share a domain. */
 bool racks_matter(const struct plan *plan);
 
-/* `node_of_rank` has an index into racks->nodes for each of the plan's ranks. */
+/* The map's nodes are indexes into racks->nodes. */
 void racks_check(const struct plan *plan, const struct env *env, const struct racks *racks,
-		 const long *node_of_rank, struct findings *findings);
+		 const struct rank_map *map, struct findings *findings);
 
 #endif

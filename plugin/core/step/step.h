@@ -2,15 +2,16 @@
 #ifndef SMOE_STEP_H
 #define SMOE_STEP_H
 
-#include "core/plan/verdict.h"
+#include "core/job/verdict.h"
 #include "core/recipe/frozen.h"
-#include "core/step/command.h"
+#include "core/command/command.h"
 #include "core/step/racks.h"
 
 enum step_kind {
-	STEP_HELPER,   /* also the batch script and salloc's shell */
-	STEP_LAUNCHER, /* one task on each node */
-	STEP_RANKS,    /* one task for each GPU */
+	STEP_HELPER,	/* also the batch script and salloc's shell */
+	STEP_LAUNCHER,	/* one task on each node */
+	STEP_RANKS,	/* one task for each GPU */
+	STEP_FEW_RANKS, /* a trainer on fewer tasks than GPUs, as when debugging */
 	STEP_KIND_COUNT
 };
 
@@ -23,6 +24,7 @@ struct step_size {
 	bool irregular;	    /* its tasks are unevenly spread, heterogeneous, or a shell */
 };
 
+/* By the size alone, which never gives STEP_FEW_RANKS. */
 enum step_kind step_classify(struct step_size size);
 
 struct step {
@@ -32,22 +34,33 @@ struct step {
 	const char *const *environment; /* as the tasks would get it */
 	struct step_size size;
 	struct invocation invocation;
+	long job_nodes;	  /* spares included; 0 if unknown */
 	bool own_options; /* its recipe or overrides have not been checked at submit */
+	bool heterogeneous;
+	bool own_size;	   /* the user gave this step its nodes or tasks */
+	bool one_per_node; /* it has one task on each node because that was asked for */
 };
 
-/*
- * By the step's own GPU options, else as the job was submitted, else as Slurm's variables in
- * `environment`, the site or the recipe have it. 0 if none of them says.
- */
+/* request_gpus_per_node() for a step whose GPU options are `own`. */
 long step_gpus_per_node(const struct step *step, const struct request *own,
 			const char *const *environment);
 
-/* The plan at the step's own size. */
-struct plan step_plan(const struct step *step);
+/* What becomes of the job's spare nodes in a step. */
+enum spares {
+	SPARES_ABSENT, /* the job has none, or the step is not on all of its nodes */
+	SPARES_IDLE,   /* their tasks end at once */
+	SPARES_HELD,   /* the command holds them back, or may */
+	SPARES_TRAIN
+};
+
+enum spares step_spares(const struct step *step);
+
+/* Whether one failed task should end the step, whose other ranks would wait for it in vain. */
+bool step_ends_with_any_task(const struct step *step);
 
 struct step_verdict {
 	enum step_kind kind;
-	struct plan plan;
+	struct plan plan; /* at the step's own size */
 	struct env env;
 	struct findings findings;
 	bool layout_holds;
@@ -55,7 +68,10 @@ struct step_verdict {
 
 struct step_verdict step_judge(struct arena *arena, const struct step *step);
 
-/* Adds the check of where the tasks landed. `node_of_task` indexes racks->nodes. */
+/* Whether it is worth finding out where the tasks are. */
+bool step_needs_racks(const struct step *step, const struct step_verdict *verdict);
+
+/* Adds the check of where the tasks are. `node_of_task` indexes racks->nodes. */
 void step_judge_racks(const struct step *step, const struct racks *racks, const long *node_of_task,
 		      struct step_verdict *verdict);
 

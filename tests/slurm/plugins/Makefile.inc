@@ -4,6 +4,10 @@ check_LTLIBRARIES += tests/slurm/plugins/container.la
 tests_slurm_plugins_container_la_SOURCES = tests/slurm/plugins/container.c
 tests_slurm_plugins_container_la_LDFLAGS = $(MODULE_LINK) -rpath $(plugindir)
 
+check_LTLIBRARIES += tests/slurm/plugins/hungry.la
+tests_slurm_plugins_hungry_la_SOURCES = tests/slurm/plugins/hungry.c
+tests_slurm_plugins_hungry_la_LDFLAGS = $(MODULE_LINK) -rpath $(plugindir)
+
 # The plugin as it would be on a Slurm that no longer exports its option table.
 check_LTLIBRARIES += tests/slurm/plugins/blind.la
 tests_slurm_plugins_blind_la_SOURCES = plugin/spank/internals.c

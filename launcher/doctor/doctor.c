@@ -1,0 +1,77 @@
+/* What all the checks of `smoe doctor` share. */
+#include "launcher/doctor/doctor.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/text.h"
+
+#define MAX_NAMES_SHOWN 20
+
+static const char *const check_names[] = {
+#define CHECK(id, name) name,
+#include "launcher/doctor/checks.def"
+};
+
+void doctor_add(struct doctor *doctor, enum doctor_check check, enum severity severity,
+		const char *cure, const char *format, ...)
+{
+	struct arena *arena = doctor->arena;
+	struct text message = { .arena = arena };
+	va_list args;
+
+	va_start(args, format);
+	text_addv(&message, format, args);
+	va_end(args);
+	doctor->results =
+		arena_grow(arena, doctor->results, doctor->result_count, sizeof(*doctor->results));
+	doctor->results[doctor->result_count++] =
+		(struct doctor_result){ check_names[check], severity,
+					text_printable(arena, text_string(&message)),
+					cure ? text_printable(arena, cure) : NULL };
+	doctor->failed |= severity == SEVERITY_ERROR;
+}
+
+const char *doctor_string_in(struct arena *arena, const char *path, const char *prefix)
+{
+	int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char *bytes = MAP_FAILED;
+	struct stat status;
+
+	if (descriptor < 0)
+		return NULL;
+	if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+	close(descriptor);
+	if (bytes == MAP_FAILED)
+		return NULL;
+	size_t size = (size_t)status.st_size;
+	const char *found = memmem(bytes, size, prefix, strlen(prefix));
+	if (found)
+		found = arena_strndup(arena, found,
+				      strnlen(found, size - (size_t)(found - bytes))) +
+			strlen(prefix);
+	munmap(bytes, size);
+	return found;
+}
+
+const char *doctor_some_of(struct arena *arena, struct words names)
+{
+	words_sort_unique(&names);
+	if (names.count <= MAX_NAMES_SHOWN)
+		return words_join(arena, &names, ", ");
+	return text_format(arena, "%s and %zu more",
+			   words_join(arena, &(struct words){ names.items, MAX_NAMES_SHOWN }, ", "),
+			   names.count - MAX_NAMES_SHOWN);
+}
+
+bool doctor_matches_any(const struct words *patterns, const struct words *names)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (words_match(patterns, names->items[i]))
+			return true;
+	return false;
+}

@@ -1,0 +1,169 @@
+#include "launcher/fit/setting.h"
+
+#include "core/plan/stages.h"
+#include "core/recipe/overrides.h"
+#include "core/recipe/recipe_args.h"
+
+#define USUAL_SEQ 4096
+#define USUAL_SEQUENCES_PER_GPU 16
+
+/* More virtual stages shrink the bubble little, and add traffic. */
+#define MAX_VPP 4
+#define MIN_LAYERS_PER_STAGE 2
+
+bool setting_is_bare(const struct recipe *recipe)
+{
+	static const enum key_id tuned[] = { KEY_GPUS, KEY_TP, KEY_PP, KEY_EP };
+
+	for (size_t i = 0; i < COUNT_OF(tuned); i++)
+		if (recipe_has(recipe, tuned[i]) && !overrides_include(recipe, tuned[i]))
+			return false;
+	return !recipe->from_flags && recipe->origin == ORIGIN_USER;
+}
+
+struct words setting_retarget(struct arena *arena, const struct job *job, const struct gpu *gpu)
+{
+	const struct recipe *recipe = job->recipe;
+	const char *name = site_partition_names(arena, job->site, job->partitions).items[0];
+	const struct partition *partition = site_partition(job->site, name);
+	struct words pairs = { 0 };
+
+	if (!gpu && recipe_has(recipe, KEY_GPU))
+		gpu = request_gpu(&job->request, partition);
+	if (!gpu || recipe_is(recipe, KEY_GPU, gpu->name))
+		return pairs;
+	long per_node =
+		request_gpus_per_node((struct node_facts){ .partition = partition, .gpu = gpu });
+	words_add(arena, &pairs, text_format(arena, "gpu=%s", gpu->name));
+	if (recipe_number(recipe, KEY_GPUS_PER_NODE) != per_node)
+		words_add(arena, &pairs, text_format(arena, "gpus_per_node=%ld", per_node));
+	if (recipe_has(recipe, KEY_GPU) && recipe_has(recipe, KEY_GPU_MEMORY) &&
+	    !overrides_include(recipe, KEY_GPU_MEMORY))
+		words_add(arena, &pairs, "gpu_memory=none");
+	if (recipe_has(recipe, KEY_SEGMENT) && !gpu->nvl72)
+		words_add(arena, &pairs, "segment=none");
+	if (!gpu->blackwell && (recipe_is(recipe, KEY_PRECISION, "mxfp8") ||
+				recipe_is(recipe, KEY_PRECISION, "nvfp4")))
+		words_add(arena, &pairs, "precision=bf16");
+	if (gpu->ampere && recipe_has(recipe, KEY_PRECISION) &&
+	    text_after(recipe_text(recipe, KEY_PRECISION), "fp8"))
+		words_add(arena, &pairs, "precision=bf16");
+	if (gpu->ampere && recipe_has(recipe, KEY_DISPATCHER) &&
+	    !recipe_is(recipe, KEY_DISPATCHER, "alltoall"))
+		words_add(arena, &pairs, "dispatcher=alltoall");
+	if (gpu->nvl72 && recipe_is(recipe, KEY_DISPATCHER, "deepep"))
+		words_add(arena, &pairs, "dispatcher=hybridep");
+	return pairs;
+}
+
+static void assume(struct arena *arena, const struct recipe *recipe, enum key_id id,
+		   const char *value, struct words *pairs)
+{
+	if (recipe->values[id].state == VALUE_UNSET)
+		words_add(arena, pairs, text_format(arena, "%s=%s", keys[id].name, value));
+}
+
+struct words setting_assume(struct arena *arena, const struct recipe *recipe)
+{
+	long seq = number_min(first_of(recipe_number(recipe, KEY_MAX_POSITIONS), USUAL_SEQ),
+			      USUAL_SEQ);
+	struct words pairs = { 0 };
+
+	assume(arena, recipe, KEY_SEQ, text_format(arena, "%ld", seq), &pairs);
+	assume(arena, recipe, KEY_PRECISION, "bf16", &pairs);
+	assume(arena, recipe, KEY_MBS, "1", &pairs);
+	assume(arena, recipe, KEY_SP, "auto", &pairs);
+	if (!recipe_on(recipe, KEY_FSDP))
+		assume(arena, recipe, KEY_DISTRIBUTED_OPTIMIZER, "yes", &pairs);
+	if (!recipe_has(recipe, KEY_EXPERTS))
+		return pairs;
+	assume(arena, recipe, KEY_ETP, "1", &pairs);
+	if (!recipe_uses_flag(recipe, FLAG_moe_grouped_gemm))
+		words_add(arena, &pairs, "args=--moe-grouped-gemm");
+	/* Unlike SwiGLU's, this fusion is off unless it is asked for. */
+	if (recipe_uses_flag(recipe, FLAG_squared_relu) &&
+	    !recipe_uses_flag(recipe, FLAG_use_fused_weighted_squared_relu))
+		words_add(arena, &pairs, "args=--use-fused-weighted-squared-relu");
+	return pairs;
+}
+
+long setting_usual_batch(long gpus)
+{
+	return USUAL_SEQUENCES_PER_GPU * gpus;
+}
+
+long setting_interleaving(const struct plan *plan)
+{
+	long most = number_min((plan->layers + 2) / plan->pp / MIN_LAYERS_PER_STAGE, MAX_VPP);
+
+	if (plan->pp == 1 || plan->recipe->hybrid || !plan->microbatches ||
+	    !divides(plan->pp, plan->microbatches))
+		return 1;
+	for (long vpp = most; vpp > 1; vpp--)
+		if (divides(plan->pp * vpp, plan->layers))
+			return vpp;
+	return number_max(most, 1);
+}
+
+static bool states_stages(const struct recipe *recipe)
+{
+	return overrides_include(recipe, KEY_VPP) || recipe_has(recipe, KEY_VPP) ||
+	       recipe_has(recipe, KEY_LAYOUT) || recipe_has(recipe, KEY_LAYERS_PER_VIRTUAL_STAGE) ||
+	       recipe_has(recipe, KEY_FIRST_STAGE_LAYERS) ||
+	       recipe_has(recipe, KEY_LAST_STAGE_LAYERS);
+}
+
+static void interleave(struct arena *arena, const struct plan *plan, struct recipe *recipe)
+{
+	long vpp = setting_interleaving(plan);
+	struct error error;
+
+	if (vpp == 1 || plan->split_extra || states_stages(recipe))
+		return;
+	if (divides(plan->pp * vpp, plan->layers)) {
+		recipe_put_number(arena, recipe, KEY_VPP, vpp);
+		return;
+	}
+	const char *layout =
+		stages_balance_layout(arena, plan->layers, plan->mtp_layers, plan->pp * vpp);
+	if (layout)
+		recipe_assign(arena, recipe, KEY_LAYOUT, layout, NULL, &error);
+}
+
+/* As the published recipes choose. A dispatcher's own limits may still bring alltoall back. */
+static const char *dispatcher_for(const struct plan *plan)
+{
+	if (!plan->gpu || plan->gpu->ampere || plan_expert_group(plan) == 1)
+		return "alltoall";
+	if (plan_experts_fit_a_domain(plan))
+		return plan->gpu->blackwell ? "hybridep" : "alltoall";
+	return plan->gpu->nvl72 ? "alltoall" : "deepep";
+}
+
+struct recipe setting_for(struct arena *arena, const struct plan *own, const struct sizes *sizes)
+{
+	const struct {
+		enum key_id id;
+		long before;
+		long after;
+	} changes[] = {
+		{ KEY_TP, own->tp, sizes->tp },
+		{ KEY_CP, own->cp, sizes->cp },
+		{ KEY_PP, own->pp, sizes->pp },
+		{ KEY_EP, own->ep, sizes->ep },
+		{ KEY_ETP, plan_has(own, KEY_ETP) ? own->etp : sizes->tp, sizes->etp },
+		{ KEY_MBS, number_max(plan_number(own, KEY_MBS), 1), sizes->mbs },
+	};
+	struct recipe recipe = *own->recipe;
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(changes); i++)
+		if (changes[i].before != changes[i].after)
+			recipe_put_number(arena, &recipe, changes[i].id, changes[i].after);
+	struct plan plan = plan_resolve(&recipe, own->gpu, own->gpus, own->gpus_per_node);
+	if (own->pp == 1 || setting_is_bare(own->recipe))
+		interleave(arena, &plan, &recipe);
+	if (plan_has(&plan, KEY_EXPERTS) && recipe.values[KEY_DISPATCHER].state == VALUE_UNSET)
+		recipe_assign(arena, &recipe, KEY_DISPATCHER, dispatcher_for(&plan), NULL, &error);
+	return recipe;
+}

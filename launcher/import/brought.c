@@ -1,0 +1,130 @@
+#include "launcher/import/brought.h"
+
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
+#include "core/recipe/catalog.h"
+#include "core/recipe/recipe_args.h"
+#include "core/recipe/recipe_file.h"
+#include "launcher/import/config.h"
+#include "launcher/import/hub.h"
+#include "launcher/import/log.h"
+#include "launcher/import/run_config.h"
+#include "launcher/import/settings.h"
+
+#define TAKEN \
+	"smoe takes a recipe, a job script, a Hugging Face config.json, Megatron-Bridge's " \
+	"run_config.yaml, a " \
+	"Megatron-LM log with its table of arguments, or the model_config.yaml of one of its " \
+	"tests"
+
+/* Many files have the same name, so their directory tells them apart. */
+static void name_after(struct arena *arena, const char *path, struct recipe *recipe)
+{
+	const char *directory = path_base(path_directory(arena, path));
+	bool usual = comma_list_has("config.json,run_config.yaml", path_base(path));
+
+	recipe->name =
+		usual && *directory && *directory != '.' ? directory : catalog_stem(arena, path);
+	words_add(arena, &recipe->files, path);
+}
+
+static void take_settings(struct arena *arena, const char *path, const struct variables *settings,
+			  struct brought *brought)
+{
+	struct words words = settings_as_flags(arena, settings);
+	struct error error;
+
+	brought->imported = import_flags(arena, &words, NULL);
+	struct recipe *recipe = brought->imported.flags.recipe;
+	name_after(arena, path, recipe);
+	import_settle_extent(arena, recipe,
+			     brought->kind == BROUGHT_LOG ? EXTENT_WHOLE : EXTENT_LIKELY);
+	long gpus = number_or(settings_get(settings, "world_size"), 1, LIMIT_GPUS, 0);
+	long replicas = number_or(settings_get(settings, "data_parallel_size"), 1, LIMIT_GPUS, 0);
+	struct plan plan = plan_resolve(recipe, NULL, 0, 0);
+	if (gpus || (replicas && plan.dense_grid <= LIMIT_GPUS))
+		recipe_put_number(arena, recipe, KEY_GPUS,
+				  first_of(gpus, replicas * plan.dense_grid));
+	if (settings_get(settings, "frozen_weights") || settings_get(settings, "skip_train"))
+		recipe_assign(arena, recipe, KEY_FROZEN_WEIGHTS, "yes", path, &error);
+	words_add(arena, &recipe->notes,
+		  "The data, the schedule, checkpoints and logging were left out.");
+	if (!recipe_has(recipe, KEY_VOCAB) && !recipe_uses_flag(recipe, FLAG_padded_vocab_size))
+		words_add(arena, &recipe->notes,
+			  "The file does not say how large the vocabulary is; set vocab.");
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (brought->imported.problems[id])
+			brought->imported.problems[id] =
+				text_format(arena, "%s: %s", path, brought->imported.problems[id]);
+}
+
+/* One key of a recipe is enough, so that a slip in another gets its own message. */
+static bool looks_like_recipe(struct arena *arena, const struct node *root)
+{
+	struct words names = words_split(arena,
+					 "format extends description sources notes "
+					 "published_tflops env hardware parallel batch runtime",
+					 " ");
+
+	words_add_all(arena, &names, key_names(arena));
+	for (size_t i = 0; root->kind == NODE_MAP && i < root->count; i++)
+		if (words_contain(&names, text_lower(arena, root->entries[i].key->text)) ||
+		    *words_suggest(arena, &names, root->entries[i].key->text))
+			return true;
+	return root->kind == NODE_MAP && !root->count;
+}
+
+static bool read_document(struct arena *arena, const struct source *source,
+			  const char *const *environment, struct brought *brought,
+			  struct error *error)
+{
+	const struct node *root = source->root;
+	struct variables settings;
+	struct config config;
+
+	if (config_recognised(root)) {
+		if (!config_from_source(arena, source, environment, &config, error))
+			return false;
+		*brought = (struct brought){ BROUGHT_CONFIG, config.runs[0].imported,
+					     config.runs[0].gpus_per_node };
+	} else if (run_config_recognised(root)) {
+		if (!run_config_read_settings(arena, root, &settings, error))
+			return false;
+		brought->kind = BROUGHT_RUN_CONFIG;
+		take_settings(arena, root->path, &settings, brought);
+	} else if (hub_recognised(root)) {
+		brought->kind = BROUGHT_MODEL;
+		brought->imported.flags.recipe = hub_read(arena, root, error);
+		if (!brought->imported.flags.recipe)
+			return false;
+		name_after(arena, root->path, brought->imported.flags.recipe);
+	} else if (!looks_like_recipe(arena, root)) {
+		/* As a recipe, it fails at its first key. */
+		recipe_from_document(arena, &(struct catalog){ 0 }, root, error);
+		return error_set(error, "%s. " TAKEN, error->message);
+	}
+	return true;
+}
+
+bool brought_read(struct arena *arena, const char *path, const char *const *environment,
+		  struct brought *brought, struct error *error)
+{
+	bool is_yaml = text_ends_with(path, ".yaml") || text_ends_with(path, ".yml");
+	struct variables settings = { 0 };
+	struct source source;
+
+	*brought = (struct brought){ .kind = BROUGHT_RECIPE };
+	if (!is_yaml && !log_read_settings(arena, path, &settings, error))
+		return false;
+	if (settings.count) {
+		brought->kind = BROUGHT_LOG;
+		take_settings(arena, path, &settings, brought);
+		return true;
+	}
+	if (source_read(arena, path, &source, error))
+		return read_document(arena, &source, environment, brought, error);
+	return is_yaml || text_ends_with(path, ".json") || !file_exists(path)
+		       ? false
+		       : error_set(error, "%s. " TAKEN, error->message);
+}

@@ -1,0 +1,53 @@
+#include "launcher/import/command.h"
+
+#include "core/command/command_rules.h"
+
+bool command_shows_trainer(const struct invocation *command)
+{
+	return command->start_count || command->run_count || command->other_trainer;
+}
+
+/* A size that a variable hides must not be taken for its default. */
+static bool hides_sizes(const struct invocation *command, const struct flags *flags)
+{
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (flags->unreadable[id] && flags->recipe->values[id].state != VALUE_GIVEN)
+			return true;
+	return command->run_count && command->runs[0].open;
+}
+
+unsigned command_unsaid_sizes(const struct flags *flags)
+{
+	static const struct {
+		enum key_id id;
+		enum knob knob;
+	} sizes[] = { { KEY_TP, KNOB_TP }, { KEY_PP, KNOB_PP }, { KEY_CP, KNOB_CP } };
+	unsigned knobs = 0;
+
+	if (flags->front_end != FRONT_END_BRIDGE && flags->front_end != FRONT_END_NEMO)
+		return 0;
+	for (size_t i = 0; i < COUNT_OF(sizes); i++)
+		if (!recipe_has(flags->recipe, sizes[i].id))
+			knobs |= sizes[i].knob;
+	return knobs;
+}
+
+void command_stands_alone(struct arena *arena, const struct invocation *command,
+			  const struct imported *imported, struct job *job)
+{
+	struct recipe *recipe = imported->flags.recipe;
+
+	job->command = command;
+	job->command_alone = true;
+	job->unsaid_sizes = command_unsaid_sizes(&imported->flags);
+	job->hides_sizes = hides_sizes(command, &imported->flags);
+	if (!command->start_count || command->starts[0].wrapped || job->hides_sizes)
+		recipe->extent =
+			command->other_trainer || job->hides_sizes ? EXTENT_OPEN : EXTENT_LIKELY;
+	else
+		recipe->extent = command_extent(arena, command->starts[0].entry,
+						&command->starts[0].arguments);
+	/* The mildest reading, since ETP follows TP only where nothing else sets it. */
+	if (job->hides_sizes && !recipe_has(recipe, KEY_ETP))
+		recipe_put_number(arena, recipe, KEY_ETP, 1);
+}

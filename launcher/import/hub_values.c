@@ -1,0 +1,312 @@
+#include "launcher/import/hub_values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
+
+static const struct node *node_at(const struct hub_file *file, const char *key)
+{
+	const char *dot = strchr(key, '.');
+	const struct node *map =
+		dot ? node_get(file->text, arena_strndup(file->arena, key, (size_t)(dot - key)))
+		    : file->text;
+	const struct node *node = node_get(map, dot ? dot + 1 : key);
+
+	/* A nested configuration may leave this one to the file around it. */
+	if (!node && text_equal(key, "tie_word_embeddings"))
+		node = node_get(file->outer, key);
+	return node && !node_is_null(node) ? node : NULL;
+}
+
+static const char *text_of(const struct hub_file *file, const char *source)
+{
+	return hub_value_of(file, source).text;
+}
+
+/* 0 unless it is a positive whole number. */
+static long count_of(const struct hub_file *file, const char *source)
+{
+	return number_or(text_of(file, source), 1, LIMIT_TOKENS, 0);
+}
+
+static const char *from_count(const struct hub_file *file, long count)
+{
+	return count > 0 ? text_format(file->arena, "%ld", count) : NULL;
+}
+
+static const char *from_truth(bool truth)
+{
+	return truth ? "true" : NULL;
+}
+
+static long layer_count(const struct hub_file *file)
+{
+	return number_min(count_of(file, "num_hidden_layers"), LIMIT_LAYERS);
+}
+
+static const char *grouped(const struct hub_file *file)
+{
+	long groups = count_of(file, "num_key_value_heads|num_attention_groups");
+
+	return from_truth(groups && groups != count_of(file, "num_attention_heads"));
+}
+
+static const char *rotary_share(const struct hub_file *file)
+{
+	long rotated = count_of(file, "rotary_dim");
+	long head = count_of(file, "head_dim");
+	const char *share =
+		rotated && head
+			? text_format(file->arena, "%g", (double)rotated / (double)head)
+			: text_of(file,
+				  "partial_rotary_factor|rope_parameters.partial_rotary_factor");
+
+	return share && !text_equal(share, "1") ? share : NULL;
+}
+
+static const char *shared_width(const struct hub_file *file)
+{
+	return from_count(
+		file,
+		count_of(file, "moe_intermediate_size") *
+			count_of(file,
+				 "n_shared_experts|num_shared_experts|moe_num_shared_experts"));
+}
+
+/* One group limits nothing. */
+static const char *router_groups(const struct hub_file *file)
+{
+	return count_of(file, "n_group") > 1 ? text_of(file, "n_group") : NULL;
+}
+
+static const char *router_group_topk(const struct hub_file *file)
+{
+	return router_groups(file) ? text_of(file, "topk_group") : NULL;
+}
+
+static const char *unnormalized(const struct hub_file *file)
+{
+	return from_truth(text_equal(text_of(file, "norm_topk_prob"), "false"));
+}
+
+static const char *said_untied(const struct hub_file *file)
+{
+	return from_truth(text_equal(text_of(file, "tie_word_embeddings"), "false"));
+}
+
+static const char *scales_rope(const struct hub_file *file)
+{
+	return from_truth(text_equal(
+		text_of(file, "rope_scaling.rope_type|rope_parameters.rope_type"), "llama3"));
+}
+
+/* Some files give the rotary part only as what is left of the whole head. */
+static const char *rope_size(const struct hub_file *file)
+{
+	long rest = count_of(file, "qk_head_dim") - count_of(file, "qk_nope_head_dim");
+
+	return rest > 0 ? from_count(file, rest) : text_of(file, "qk_rope_head_dim");
+}
+
+static const char *unrotated_size(const struct hub_file *file)
+{
+	return from_count(file, count_of(file, "head_dim") - count_of(file, "qk_rope_head_dim"));
+}
+
+static const char *window(const struct hub_file *file)
+{
+	long size = count_of(file, "sliding_window");
+
+	return size ? text_format(file->arena, "%ld,0", size - 1) : NULL;
+}
+
+/* One flag for each layer, as "[0]*3+[1]*58"; NULL if all of them are set. */
+static const char *layer_list(const struct hub_file *file, const bool *flags)
+{
+	struct text list = { .arena = file->arena };
+	long layers = layer_count(file);
+	bool all = true;
+
+	for (long first = 0, end = 0; first < layers; first = end) {
+		while (end < layers && flags[end] == flags[first])
+			end++;
+		text_separate(&list, "+");
+		text_add(&list, "[%d]*%ld", flags[first], end - first);
+		all &= flags[first];
+	}
+	return all ? NULL : text_string(&list);
+}
+
+static bool *new_flags(const struct hub_file *file)
+{
+	return arena_alloc(file->arena, (size_t)layer_count(file) + 1, sizeof(bool));
+}
+
+static const char *first_sparse(const struct hub_file *file)
+{
+	long first = number_or(text_of(file, "moe_layer_start_index"), 0, LIMIT_LAYERS, 1);
+	bool *flags = new_flags(file);
+
+	for (long layer = first; layer < layer_count(file); layer++)
+		flags[layer] = true;
+	return layer_list(file, flags);
+}
+
+/* A list of numbers, or a text with commas between them. */
+static void mark_listed(const struct hub_file *file, const char *key, bool value, bool *flags)
+{
+	const struct node *node = node_at(file, key);
+	struct words listed = words_split(file->arena, node ? node->text : NULL, ", ");
+
+	for (size_t i = 0; node && i < node->count; i++)
+		words_add(file->arena, &listed, node->entries[i].value->text);
+	for (size_t i = 0; i < listed.count; i++)
+		flags[number_or(listed.items[i], 0, layer_count(file), layer_count(file))] = value;
+}
+
+static const char *sparse_step(const struct hub_file *file)
+{
+	long step = first_of(count_of(file, "decoder_sparse_step"), 1);
+	bool *flags = new_flags(file);
+
+	for (long layer = step - 1; layer < layer_count(file); layer += step)
+		flags[layer] = true;
+	mark_listed(file, "mlp_only_layers", false, flags);
+	return layer_list(file, flags);
+}
+
+static const char *listed_layers(const struct hub_file *file)
+{
+	bool *flags = new_flags(file);
+
+	if (!node_at(file, "moe_layers_enum"))
+		return NULL;
+	mark_listed(file, "moe_layers_enum", true, flags);
+	return layer_list(file, flags);
+}
+
+static const char *layers_other_than(const struct hub_file *file, const char *key, const char *kind)
+{
+	const struct node *kinds = node_at(file, key);
+	bool *flags = new_flags(file);
+
+	if (!kinds || (long)kinds->count < layer_count(file))
+		return NULL;
+	for (long layer = 0; layer < layer_count(file); layer++)
+		flags[layer] = !text_equal(kinds->entries[layer].value->text, kind);
+	const char *list = layer_list(file, flags);
+	return list ? list : text_format(file->arena, "[1]*%ld", layer_count(file));
+}
+
+static const char *mlp_types(const struct hub_file *file)
+{
+	return layers_other_than(file, "mlp_layer_types", "dense");
+}
+
+static const char *linear_layers(const struct hub_file *file)
+{
+	return layers_other_than(file, "layer_types", "full_attention");
+}
+
+/* A kind that is not known stays as ?, which no pattern takes. */
+static const char *symbols(const struct hub_file *file, const char *as_text, const char *as_list)
+{
+	static const char *const kinds[] = { "mamba",	  "linear_attention",
+					     "attention", "full_attention",
+					     "moe",	  "mlp" };
+	const struct node *list = node_at(file, as_list);
+	struct text text = { .arena = file->arena };
+
+	if (node_at(file, as_text) || !list)
+		return text_of(file, as_text);
+	for (size_t i = 0; i < list->count; i++)
+		text_append(&text,
+			    &"MM**E-?"[text_index(kinds, COUNT_OF(kinds),
+						  list->entries[i].value->text)],
+			    1);
+	return text_string(&text);
+}
+
+static const char *mtp_symbols(const struct hub_file *file)
+{
+	return symbols(file, "mtp_hybrid_override_pattern", "mtp_layers_block_type");
+}
+
+static const char *has_mtp(const struct hub_file *file)
+{
+	return from_truth(count_of(file, "num_nextn_predict_layers") && mtp_symbols(file));
+}
+
+static const char *pattern(const struct hub_file *file)
+{
+	const char *main = symbols(file, "hybrid_override_pattern", "layers_block_type");
+	long depths = has_mtp(file) ? count_of(file, "num_nextn_predict_layers") : 0;
+	struct text text = { .arena = file->arena };
+
+	if (!main)
+		return NULL;
+	text_add(&text, "%s", main);
+	for (; depths > 0 && text.length <= LIMIT_VALUE_BYTES; depths--)
+		text_add(&text, "/%s", mtp_symbols(file));
+	return text_string(&text);
+}
+
+#define DERIVED(name) \
+	{ \
+		"@" #name, name \
+	}
+
+static const struct {
+	const char *name;
+	const char *(*work_out)(const struct hub_file *file);
+} derived[] = {
+	DERIVED(first_sparse),	    DERIVED(grouped),	     DERIVED(has_mtp),
+	DERIVED(linear_layers),	    DERIVED(listed_layers),  DERIVED(mlp_types),
+	DERIVED(pattern),	    DERIVED(rope_size),	     DERIVED(rotary_share),
+	DERIVED(router_group_topk), DERIVED(router_groups),  DERIVED(said_untied),
+	DERIVED(scales_rope),	    DERIVED(shared_width),   DERIVED(sparse_step),
+	DERIVED(unnormalized),	    DERIVED(unrotated_size), DERIVED(window),
+};
+
+/* Of a list, as one for each layer or modality, the first item stands for all. */
+static struct hub_value stated(const struct hub_file *file, const char *key)
+{
+	const struct node *node = node_at(file, key);
+
+	if (node && node->kind == NODE_LIST)
+		node = node->count ? node->entries[0].value : NULL;
+	const char *text = node ? node->text : NULL;
+
+	/* Some programs write every number with a point. */
+	if (text && node->plain && text_ends_with(text, ".0") &&
+	    !text[strspn(text, "0123456789") + 2])
+		text = arena_strndup(file->arena, text, strlen(text) - 2);
+	return (struct hub_value){ text, node };
+}
+
+static struct hub_value alternative(const struct hub_file *file, const char *word)
+{
+	for (size_t i = 0; *word == '@' && i < COUNT_OF(derived); i++)
+		if (text_equal(derived[i].name, word))
+			return (struct hub_value){ derived[i].work_out(file), NULL };
+	if (*word == '=')
+		return (struct hub_value){ word + 1, NULL };
+	if (*word == '!')
+		return (struct hub_value){
+			from_truth(!text_equal(stated(file, word + 1).text, "true")), NULL
+		};
+	return stated(file, word);
+}
+
+struct hub_value hub_value_of(const struct hub_file *file, const char *source)
+{
+	struct words words = words_split(file->arena, source, "|");
+	struct hub_value value = { 0 };
+
+	for (size_t i = 0; !value.text && i < words.count; i++)
+		value = alternative(file, words.items[i]);
+	return value;
+}

@@ -1,0 +1,289 @@
+#include "launcher/import/settings.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/number.h"
+#include "core/base/text.h"
+#include "core/recipe/flag_keys.h"
+#include "launcher/import/carry.h"
+
+/* Where a setting is not named after its flag. */
+static const struct {
+	const char *name;
+	const char *flag;
+	bool inverted; /* the switch stands for False */
+} renamed[] = {
+	{ "add_bias_linear", "--disable-bias-linear", true },
+	{ "apply_rope_fusion", "--no-rope-fusion", true },
+	{ "average_in_collective", "--ddp-average-in-collective", false },
+	{ "create_attention_mask", "--no-create-attention-mask-in-dataloader", true },
+	{ "fp4", "--fp4-format", false },
+	{ "fp4_param", "--fp4-param-gather", false },
+	{ "fp8", "--fp8-format", false },
+	{ "grad_reduce_in_fp32", "--grad-reduce-in-bf16", true },
+	{ "layernorm_epsilon", "--norm-epsilon", false },
+	{ "layernorm_zero_centered_gamma", "--apply-layernorm-1p", false },
+	{ "microbatch_group_size_per_vp_stage",
+	  "--microbatch-group-size-per-virtual-pipeline-stage", false },
+	{ "nccl_ub", "--use-nccl-ub", false },
+	{ "num_layers_in_first_pipeline_stage", "--decoder-first-pipeline-num-layers", false },
+	{ "num_layers_in_last_pipeline_stage", "--decoder-last-pipeline-num-layers", false },
+	{ "num_moe_experts", "--num-experts", false },
+	{ "overlap_p2p_comm", "--no-overlap-p2p-communication", true },
+	{ "share_embeddings_and_output_weights", "--untie-embeddings-and-output-weights", true },
+	{ "use_layer_wise_distributed_optimizer", "--use-distributed-optimizer", false },
+	{ "use_te_rng_tracker", "--te-rng-tracker", false },
+	{ "virtual_pipeline_model_parallel_size", "--num-virtual-stages-per-pipeline-rank", false },
+};
+
+/* Besides the model's flags and those that have a key. */
+static const char *const kept[] = {
+	"--attention-backend",
+	"--attention-softmax-in-fp32",
+	"--ckpt-format",
+	"--cpu-offloading-num-layers",
+	"--cross-entropy-*",
+	"--cuda-graph-warmup-steps",
+	"--data-parallel-sharding-strategy",
+	"--ddp-average-in-collective",
+	"--decrease-batch-size-if-needed",
+	"--defer-embedding-wgrad-compute",
+	"--delay-wgrad-compute",
+	"--distribute-saved-activations",
+	"--exp-avg-*",
+	"--fine-grained-*",
+	"--first-last-layers-bf16",
+	"--fp[48]-param-gather",
+	"--grad-reduce-in-bf16",
+	"--main-*-dtype",
+	"--manual-gc*",
+	"--megatron-fsdp-*",
+	"--min-offloaded-tensor-size",
+	"--activation-offload-fraction",
+	"--moe-*",
+	"--muon-*",
+	"--no-bias-dropout-fusion",
+	"--no-bias-swiglu-fusion",
+	"--no-check-for-nan-in-loss-and-grad",
+	"--no-create-attention-mask-in-dataloader",
+	"--no-gradient-accumulation-fusion",
+	"--no-masked-softmax-fusion",
+	"--no-rope-fusion",
+	"--num-layers-at-*-in-bf16",
+	"--optimizer",
+	"--optimizer-*offload*",
+	"--outer-dp-sharding-strategy",
+	"--overlap-*",
+	"--reuse-grad-buf-for-mxfp8-param-ag",
+	"--te-rng-tracker",
+	"--transformer-impl",
+	"--use-fused-weighted-squared-relu",
+	"--use-precision-aware-optimizer",
+	"--use-torch-fsdp2",
+	"--use-transformer-engine-op-fuser",
+	"--wgrad-deferral-limit",
+};
+
+/* A setting that was filled in, or that means nothing, unless another is there. */
+static const struct {
+	const char *patterns;
+	const char *others;
+} dependent[] = {
+	{ "overlap_p2p_comm microbatch_group_size_per_vp_stage",
+	  "virtual_pipeline_model_parallel_size" },
+	{ "*sharding_strategy megatron_fsdp_* ckpt_format", "use_megatron_fsdp" },
+	{ "cuda_graph_scope cuda_graph_modules cuda_graph_warmup_steps",
+	  "cuda_graph_impl enable_cuda_graph external_cuda_graph" },
+	{ "recompute_modules recompute_method recompute_num_layers", "recompute_granularity" },
+	{ "offload_modules", "fine_grained_activation_offloading" },
+	{ "num_layers_at_*", "first_last_layers_bf16" },
+	{ "moe_*", "num_experts num_moe_experts" },
+	{ "optimizer_offload_fraction", "optimizer_cpu_offload" },
+	{ "apply_rope_fusion *_lora_rank qk_head_dim qk_pos_emb_head_dim v_head_dim",
+	  "multi_latent_attention" },
+	{ "mamba_*", "hybrid_layer_pattern hybrid_override_pattern" },
+	{ "num_query_groups", "group_query_attention" },
+};
+
+/* A setting that only repeats another's value, or that follows from another. */
+static const struct {
+	const char *name;
+	const char *other;
+	bool if_equal;
+} implied[] = {
+	{ "tensor_parallel_num_weight_shards", "tensor_model_parallel_size", true },
+	{ "expert_tensor_parallel_num_weight_shards", "expert_tensor_parallel_size", true },
+	{ "microbatch_group_size_per_vp_stage", "pipeline_model_parallel_size", true },
+	{ "embedding_init_method_std", "init_method_std", true },
+	{ "encoder_num_layers", "num_layers", false },
+	{ "encoder_seq_length", "seq_length", false },
+	{ "hybrid_override_pattern", "hybrid_layer_pattern", false },
+	{ "virtual_pipeline_model_parallel_size", "num_virtual_stages_per_pipeline_rank", false },
+	{ "virtual_pipeline_model_parallel_size", "num_layers_per_virtual_pipeline_stage", false },
+	{ "virtual_pipeline_model_parallel_size", "pipeline_model_parallel_layout", false },
+	{ "virtual_pipeline_model_parallel_size", "hybrid_layer_pattern", false },
+	{ "padded_vocab_size", "vocab_size", false },
+};
+
+const char *settings_get(const struct variables *settings, const char *name)
+{
+	const struct variable *setting = variables_find(settings, name);
+
+	return setting && !comma_list_has("None,False,none,[]", setting->value) && *setting->value
+		       ? setting->value
+		       : NULL;
+}
+
+static bool has_any(struct arena *arena, const struct variables *settings, const char *names)
+{
+	struct words words = words_split(arena, names, " ");
+
+	for (size_t i = 0; i < words.count; i++)
+		if (settings_get(settings, words.items[i]))
+			return true;
+	return false;
+}
+
+static bool is_own(struct arena *arena, const struct variables *settings,
+		   const struct variable *setting)
+{
+	const char *optimizer = settings_get(settings, "optimizer");
+
+	if (text_after(setting->name, "muon_") && !(optimizer && strstr(optimizer, "muon")))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(dependent); i++) {
+		struct words patterns = words_split(arena, dependent[i].patterns, " ");
+
+		if (words_match(&patterns, setting->name) &&
+		    !has_any(arena, settings, dependent[i].others))
+			return false;
+	}
+	for (size_t i = 0; i < COUNT_OF(implied); i++) {
+		const char *other = text_equal(implied[i].name, setting->name)
+					    ? settings_get(settings, implied[i].other)
+					    : NULL;
+
+		if (other && (!implied[i].if_equal || text_equal(other, setting->value)))
+			return false;
+	}
+	return true;
+}
+
+static enum flag_id flag_for(struct arena *arena, const char *name, bool *inverted)
+{
+	char *dashed = arena_strdup(arena, name);
+
+	for (size_t i = 0; i < COUNT_OF(renamed); i++) {
+		*inverted = renamed[i].inverted;
+		if (text_equal(renamed[i].name, name))
+			return flag_find(renamed[i].flag, NULL);
+	}
+	for (char *at = dashed; (at = strchr(at, '_'));)
+		*at = '-';
+	enum flag_id id = flag_find(text_format(arena, "--%s", dashed), inverted);
+	if (id != FLAG_COUNT)
+		return id;
+	id = flag_find(text_format(arena, "--no-%s", dashed), inverted);
+	*inverted = !*inverted;
+	return id;
+}
+
+/* From "torch.bfloat16", "AttnBackend.fused" or "<CudaGraphModule.attn". */
+static const char *plain_word(const char *word)
+{
+	static const char *const types[][2] = { { "torch.float32", "fp32" },
+						{ "torch.float16", "fp16" },
+						{ "torch.bfloat16", "bf16" },
+						{ "torch.uint8", "fp8" } };
+
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		if (text_equal(word, types[i][0]))
+			return types[i][1];
+	return strchr(word, '.') && (*word == '<' || text_after(word, "AttnBackend."))
+		       ? strchr(word, '.') + 1
+		       : word;
+}
+
+static struct words values_of(struct arena *arena, const struct flag_form *form, const char *text)
+{
+	struct words values = { 0 };
+
+	if (form->kind == KIND_PATTERN || form->kind == KIND_PAIR) {
+		struct words pieces =
+			words_split(arena, text, form->kind == KIND_PAIR ? " ()[]" : " ");
+
+		words_add(arena, &values, words_join(arena, &pieces, ""));
+		return values;
+	}
+	struct words items = words_split(arena, text, *text == '[' ? "[], '" : " ");
+	for (size_t i = 0; i < items.count; i++) {
+		const char *item = items.items[i];
+
+		/* An enum prints as <Name.member: 2>. */
+		if (*item == '<')
+			item = arena_strndup(arena, item, strcspn(item, ":"));
+		if (form->kind == KIND_INTEGER && text_ends_with(item, ".0"))
+			item = arena_strndup(arena, item, strlen(item) - strlen(".0"));
+		if (!text_ends_with(item, ">"))
+			words_add(arena, &values, plain_word(item));
+	}
+	return values;
+}
+
+static bool is_default(const struct flag_form *form, const char *value)
+{
+	if (*form->fallback && form->kind == KIND_REAL)
+		return !(strtod(form->fallback, NULL) < strtod(value, NULL) ||
+			 strtod(form->fallback, NULL) > strtod(value, NULL));
+	return text_equal(form->fallback, value);
+}
+
+static bool is_kept(enum flag_id id)
+{
+	for (size_t i = 0; i < COUNT_OF(kept); i++)
+		if (fnmatch(kept[i], flag_table[id].name, 0) == 0)
+			return true;
+	return flag_key(id) != KEY_COUNT || carry_describes_model(id);
+}
+
+static void add_setting(struct arena *arena, const struct variable *setting, enum flag_id id,
+			bool inverted, struct words *words)
+{
+	const struct flag_form *form = &flag_table[id].form;
+
+	if (form->kind == KIND_SWITCH) {
+		if (text_equal(setting->value, inverted ? "False" : "True"))
+			words_add(arena, words, flag_table[id].name);
+		return;
+	}
+	struct argument argument = { .spelling = flag_table[id].name,
+				     .values = values_of(arena, form, setting->value) };
+	/* Before 0.18 the first has another default. */
+	bool always = id == FLAG_data_parallel_sharding_strategy ||
+		      (flag_key(id) != KEY_COUNT && keys[flag_key(id)].section == SECTION_MODEL &&
+		       form->kind == KIND_INTEGER);
+
+	if (!argument.values.count || text_equal(setting->value, "None") ||
+	    text_equal(setting->value, "False") ||
+	    (!always && is_default(form, words_join(arena, &argument.values, " "))))
+		return;
+	argument.attached = argument.values.count == 1 && *argument.values.items[0] == '-';
+	argument_write(arena, &argument, words);
+}
+
+struct words settings_as_flags(struct arena *arena, const struct variables *settings)
+{
+	struct words words = { 0 };
+
+	for (const struct variable *setting = settings->items;
+	     setting && setting < settings->items + settings->count; setting++) {
+		bool inverted = false;
+		enum flag_id id = flag_for(arena, setting->name, &inverted);
+
+		if (id != FLAG_COUNT && is_kept(id) && is_own(arena, settings, setting))
+			add_setting(arena, setting, id, inverted, &words);
+	}
+	return words;
+}

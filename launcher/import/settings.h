@@ -1,0 +1,19 @@
+/*
+ * A finished run's settings as Megatron-LM's flags. A log and Megatron-Bridge both list them by
+ * their names in Python, after defaults and derived values have been filled in.
+ */
+#ifndef SMOE_SETTINGS_H
+#define SMOE_SETTINGS_H
+
+#include "core/base/variables.h"
+
+/*
+ * Each value is as Python prints it: True, None, torch.bfloat16, ['a', 'b']. Keeps those about the
+ * model, the layout, memory and speed that are not the default.
+ */
+struct words settings_as_flags(struct arena *arena, const struct variables *settings);
+
+/* NULL if it is absent, None or False. */
+const char *settings_get(const struct variables *settings, const char *name);
+
+#endif

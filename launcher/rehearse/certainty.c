@@ -1,0 +1,157 @@
+#include "launcher/rehearse/certainty.h"
+
+#include <string.h>
+
+#define UNKNOWN_FLAGS UNKNOWN "_ARGS" /* for any number of words */
+#define MAX_FAILING_TAKES 16
+
+/* Keeps the name of a NAME=VALUE, and the directories that two paths share. */
+static const char *common_text(struct arena *arena, const char *a, const char *b)
+{
+	size_t shared = 0;
+
+	if (text_equal(a, b))
+		return a;
+	for (size_t i = 0; b && a[i] && a[i] == b[i]; i++)
+		if (a[i] == '=' || a[i] == '/')
+			shared = i + 1;
+	if (!shared && (*a == '-' || (b && *b == '-')))
+		return UNKNOWN_FLAGS;
+	return text_format(arena, "%.*s" UNKNOWN, (int)shared, a);
+}
+
+static struct words common_words(struct arena *arena, const struct words *a, const struct words *b)
+{
+	size_t shorter = a->count < b->count ? a->count : b->count;
+	struct words common = { 0 };
+	size_t end = 0;
+
+	if (a->count == b->count) {
+		for (size_t i = 0; i < a->count; i++)
+			words_add(arena, &common, common_text(arena, a->items[i], b->items[i]));
+		return common;
+	}
+	while (common.count < shorter && text_equal(a->items[common.count], b->items[common.count]))
+		words_add(arena, &common, a->items[common.count]);
+	while (common.count + end < shorter &&
+	       text_equal(a->items[a->count - 1 - end], b->items[b->count - 1 - end]))
+		end++;
+	words_add(arena, &common, UNKNOWN_FLAGS);
+	words_add_all(arena, &common, words_after(*a, a->count - end));
+	return common;
+}
+
+static void compare_variables(struct arena *arena, struct variables *ours,
+			      const struct variables *theirs)
+{
+	for (size_t i = 0; i < ours->count; i++) {
+		struct variable *variable = &ours->items[i];
+
+		if (!text_equal(variable->name, CONTEXT_LINE))
+			variable->value = common_text(arena, variable->value,
+						      start_value(theirs, variable->name));
+	}
+	for (size_t i = 0; i < theirs->count; i++)
+		if (!variables_find(ours, theirs->items[i].name))
+			variables_set(arena, ours, theirs->items[i].name, UNKNOWN);
+}
+
+static void compare_starts(struct arena *arena, struct start *start, const struct start *other)
+{
+	start->words = common_words(arena, &start->words, &other->words);
+	doubt_add(&start->doubt, other->doubt);
+	compare_variables(arena, &start->variables, &other->variables);
+	if (start->last.count)
+		compare_variables(arena, &start->last, &other->last);
+}
+
+/* A take in which the job fails early says nothing against the starts that it never came to. */
+static void compare_takes(struct arena *arena, struct outcome *outcome, const struct outcome *other,
+			  bool may_fail)
+{
+	bool agrees = other->start_count == outcome->start_count ||
+		      (may_fail && other->status && other->start_count);
+
+	for (size_t i = 0; i < outcome->start_count; i++) {
+		if (!agrees)
+			doubt_add(&outcome->starts[i].doubt,
+				  other->ending == ENDING_CUT ? CUT_SHORT : BY_STAND_INS);
+		else if (i < other->start_count)
+			compare_starts(arena, &outcome->starts[i], &other->starts[i]);
+	}
+}
+
+/* The program whose failure ended a take succeeds in the next, so that later ones are tried too. */
+static struct outcome failing_take(const struct stage *stage)
+{
+	struct outcome outcome = { 0 };
+	struct words spared = { 0 };
+	struct error error;
+
+	while (spared.count < MAX_FAILING_TAKES &&
+	       take_run(stage, TAKE_FAILING, &spared, &outcome, &error) && !outcome.start_count &&
+	       outcome.ran.count)
+		words_add(stage->arena, &spared, outcome.ran.items[outcome.ran.count - 1]);
+	return outcome;
+}
+
+void certainty_settle(const struct stage *stage, struct outcome *outcome)
+{
+	struct outcome marked;
+	struct error error;
+
+	take_run(stage, TAKE_MARKED, NULL, &marked, &error);
+	outcome->guessed |=
+		marked.guessed || marked.ending == ENDING_CUT ||
+		(!outcome->start_count && (marked.start_count || marked.status != outcome->status));
+	compare_takes(stage->arena, outcome, &marked, false);
+	if (!outcome->ran.count)
+		return;
+	struct outcome failing = { 0 };
+	if (outcome->start_count)
+		failing = failing_take(stage);
+	else
+		take_run(stage, TAKE_FAILING, NULL, &failing, &error);
+	outcome->guessed |= !outcome->start_count && failing.start_count;
+	compare_takes(stage->arena, outcome, &failing, true);
+}
+
+static void inherit_variables(struct variables *ours, const struct variables *settled)
+{
+	for (size_t i = 0; i < ours->count; i++) {
+		struct variable *variable = &ours->items[i];
+
+		const char *earlier = start_value(settled, variable->name);
+
+		if (earlier && strstr(earlier, UNKNOWN))
+			variable->value = earlier;
+	}
+}
+
+static bool differ_only_in_unknowns(const struct words *words, const struct words *settled)
+{
+	for (size_t i = 0; words->count == settled->count && i < words->count; i++)
+		if (!text_equal(words->items[i], settled->items[i]) &&
+		    !strstr(settled->items[i], UNKNOWN))
+			return false;
+	return words->count == settled->count;
+}
+
+bool certainty_inherit(struct outcome *outcome, const struct outcome *settled)
+{
+	if (outcome->start_count != settled->start_count || outcome->status != settled->status)
+		return false;
+	for (size_t i = 0; i < outcome->start_count; i++)
+		if (!differ_only_in_unknowns(&outcome->starts[i].words, &settled->starts[i].words))
+			return false;
+	outcome->guessed |= settled->guessed;
+	for (size_t i = 0; i < outcome->start_count; i++) {
+		struct start *start = &outcome->starts[i];
+
+		start->words = settled->starts[i].words;
+		doubt_add(&start->doubt, settled->starts[i].doubt);
+		inherit_variables(&start->variables, &settled->starts[i].variables);
+		inherit_variables(&start->last, &settled->starts[i].last);
+	}
+	return true;
+}

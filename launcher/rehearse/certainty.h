@@ -1,0 +1,23 @@
+/*
+ * Telling what a script decides itself from what came from a stand-in.
+ *
+ * Take `torchrun --nproc-per-node=$(nvidia-smi -L | wc -l) pretrain_gpt.py --num-layers 24`. The
+ * first take gives 8 and 24. In the marked take, wc sees the mark in its input and prints it too,
+ * which gives 7919 and 24. So the count is unknown, and the layers are certain. A third take, in
+ * which the stand-ins fail, shows what `if python -c 'import x'` decides.
+ */
+#ifndef SMOE_REHEARSE_CERTAINTY_H
+#define SMOE_REHEARSE_CERTAINTY_H
+
+#include "launcher/rehearse/take.h"
+
+/* The rules take a word with a $ for a variable that has no value yet. */
+#define UNKNOWN "$UNKNOWN"
+
+/* Runs the other takes, and puts UNKNOWN wherever they differ from `outcome`. */
+void certainty_settle(const struct stage *stage, struct outcome *outcome);
+
+/* The same from an earlier run of the script. False if the two differ too much. */
+bool certainty_inherit(struct outcome *outcome, const struct outcome *settled);
+
+#endif

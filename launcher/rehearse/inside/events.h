@@ -1,0 +1,19 @@
+/* The file in which everything in the sandbox writes down what happened. */
+#ifndef SMOE_REHEARSE_EVENTS_H
+#define SMOE_REHEARSE_EVENTS_H
+
+#include "core/base/record.h"
+#include "launcher/rehearse/protocol.h"
+
+#define ARGUMENTS OWN "/arguments" /* of the unknown programs, in TAKE_MARKED */
+#define EVENTS OWN "/events"
+#define MODULES_LOADED OWN "/modules" /* if it exists, any variable may have been set */
+#define SETTINGS OWN "/settings" /* the launcher's records, as far as the stand-ins need them */
+
+/* In one write, creating the file if need be. Returns the file's new size. */
+long append_to(const char *path, const char *text);
+
+/* `detail` may be NULL. */
+void event_add(const char *kind, const char *detail);
+
+#endif

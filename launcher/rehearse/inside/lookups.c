@@ -1,0 +1,80 @@
+#include "launcher/rehearse/inside/lookups.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "launcher/rehearse/inside/events.h"
+
+#define HARDWARE \
+	"/proc/cpuinfo /proc/meminfo /proc/driver/ /sys/bus/ /sys/class/ /sys/devices/ " \
+	"/sys/module/ /dev/nvidia /dev/infiniband /dev/gdrdrv /dev/cxi"
+
+static bool is_hardware(struct arena *arena, const char *path)
+{
+	struct words prefixes = words_split(arena, HARDWARE, " ");
+
+	for (size_t i = 0; i < prefixes.count; i++)
+		if (text_after(path, prefixes.items[i]))
+			return true;
+	return false;
+}
+
+static bool is_search_for_program(struct arena *arena, const struct programs *programs,
+				  const char *path)
+{
+	const char *directory = path_directory(arena, path);
+
+	return text_ends_with(directory, "bin") || words_contain(&programs->directories, directory);
+}
+
+/* As /raid or /scratch may be only on the compute nodes. */
+static bool lacks_file_system(struct arena *arena, const char *path)
+{
+	struct words names = words_split(arena, path, "/");
+
+	return names.count && names.items[0][0] != '.' &&
+	       !file_exists(text_format(arena, HOST "/%s", names.items[0]));
+}
+
+/* The program that a stand-in replaced might have made or changed it. */
+static bool was_an_argument(struct arena *arena, const char *path)
+{
+	struct error error;
+	struct words arguments =
+		words_split(arena, file_read(arena, ARGUMENTS, NULL, NULL, &error), "\n=");
+
+	for (size_t i = 0; i < arguments.count; i++)
+		if (text_equal(path_base(arguments.items[i]), path_base(path)))
+			return true;
+	return false;
+}
+
+void lookup_note(struct arena *arena, const struct programs *programs, const char *path)
+{
+	if (!programs->marked)
+		return;
+	if (is_hardware(arena, path))
+		event_add("guessed", path);
+	if (access(path, F_OK) == 0 || text_after(path, OWN "/") ||
+	    is_search_for_program(arena, programs, path))
+		return;
+	if (was_an_argument(arena, path))
+		event_add("guessed", path);
+	else if (lacks_file_system(arena, path))
+		event_add("missed", path);
+}
+
+void lookup_note_reading(struct arena *arena, const struct programs *programs, const char *path)
+{
+	if (programs->marked && was_an_argument(arena, path))
+		event_add("guessed", path);
+	lookup_note(arena, programs, path);
+}
+
+void lookup_note_listing(struct arena *arena, const struct programs *programs, const char *path)
+{
+	if (programs->marked && comma_list_has("/dev,/dev/", path))
+		event_add("guessed", path);
+	lookup_note(arena, programs, path);
+}

@@ -1,0 +1,12 @@
+/* The paths at which the job may find something else than the rehearsal does. */
+#ifndef SMOE_REHEARSE_LOOKUPS_H
+#define SMOE_REHEARSE_LOOKUPS_H
+
+#include "launcher/rehearse/inside/programs.h"
+
+/* Each adds an event if `path`, which is absolute, is one of them. */
+void lookup_note(struct arena *arena, const struct programs *programs, const char *path);
+void lookup_note_reading(struct arena *arena, const struct programs *programs, const char *path);
+void lookup_note_listing(struct arena *arena, const struct programs *programs, const char *path);
+
+#endif

@@ -1,0 +1,143 @@
+#include "launcher/rehearse/inside/programs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/command/program.h"
+#include "launcher/rehearse/inside/events.h"
+#include "launcher/rehearse/inside/shadow.h"
+#include "launcher/rehearse/inside/tools.h"
+
+/* As much of a file as the kernel reads to tell its format. */
+#define HEADER_BYTES 256
+
+/* Two programs are called yq, for instance, and one of them is written in Python. */
+static bool needs_other_interpreter(int file)
+{
+	char header[HEADER_BYTES + 1] = "";
+
+	if (read(file, header, HEADER_BYTES) <= 0)
+		return true;
+	header[strcspn(header, "\n")] = '\0';
+	return text_after(header, "#!") && !strstr(header, "sh");
+}
+
+/* The real file of a tool, looked up under the real root, which the script cannot have changed. */
+static const char *find_tool(struct arena *arena, const struct programs *programs, const char *name)
+{
+	struct open_how how = { .flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT };
+	char path[PATH_MAX];
+	ssize_t length = 0;
+
+	if (!comma_list_has(TOOLS, name))
+		return NULL;
+	int root = open(HOST, O_PATH | O_CLOEXEC);
+	for (size_t i = 0; length <= 0 && i < programs->directories.count; i++) {
+		int tool = (int)syscall(
+			SYS_openat2, root,
+			text_format(arena, "%s/%s", programs->directories.items[i], name), &how,
+			sizeof(how));
+
+		if (tool < 0)
+			continue;
+		if (!needs_other_interpreter(tool))
+			length = readlink(text_format(arena, "/proc/self/fd/%d", tool), path,
+					  sizeof(path));
+		close(tool);
+	}
+	close(root);
+	return length > 0 ? arena_strndup(arena, path, (size_t)length) : NULL;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+	struct stat a;
+	struct stat b;
+
+	return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+static bool is_tool(struct arena *arena, const struct programs *programs, const char *path)
+{
+	const char *name = path_base(path);
+
+	if (!is_same_file(path, find_tool(arena, programs, name)))
+		return false;
+	if (comma_list_has(SHELLS, name) && !text_equal(name, "bash"))
+		event_add("unwatched", name);
+	return true;
+}
+
+static bool may_run(struct arena *arena, const struct programs *programs, const char *path)
+{
+	char header[HEADER_BYTES + 1] = "";
+	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	ssize_t length = read(file, header, HEADER_BYTES);
+
+	close(file);
+	if (text_after(header, "#!")) {
+		struct words words = words_split(arena, header + 2, " \t\n");
+
+		/* Where the interpreter is missing, the call fails as it would in the job. */
+		return words.count &&
+		       (is_tool(arena, programs, words.items[0]) ||
+			(strchr(words.items[0], '\r') && !file_exists(words.items[0])));
+	}
+	/* The kernel refuses plain text, which the shell then reads itself. */
+	if (length >= 0 && strlen(header) == (size_t)length)
+		return true;
+	return is_tool(arena, programs, path);
+}
+
+/* By its name, even where it is a shell's script, as a site's srun or pyenv's python may be. */
+static bool has_own_stand_in(const char *name)
+{
+	return comma_list_has(EXPECTED "," MODULE_COMMANDS, name) ||
+	       (!comma_list_has(TOOLS, name) && !text_ends_with(name, ".sh") &&
+		(program_is_wrapper(name) || program_is_python(name)));
+}
+
+static int offer_real_tool(struct arena *arena, const struct programs *programs, const char *path)
+{
+	const char *tool = find_tool(arena, programs, path_base(path));
+
+	if (!tool)
+		return ENOENT;
+	shadow_replace(arena, path, tool);
+	return may_run(arena, programs, path) ? 0 : ENOENT;
+}
+
+int programs_prepare(struct arena *arena, const struct programs *programs, const char *path,
+		     bool in_container)
+{
+	const char *name = path_base(path);
+	struct stat status;
+
+	if (text_after(path, REAL_TOOLS "/"))
+		return offer_real_tool(arena, programs, path);
+	if (is_same_file(path, STAND_IN))
+		return 0;
+	if (stat(path, &status) != 0) {
+		bool in_image = in_container && !file_exists(path_directory(arena, path));
+
+		if (!has_own_stand_in(name) && !in_image && !text_after(path, LAST_ON_PATH "/"))
+			return errno;
+	} else if (!S_ISREG(status.st_mode) || access(path, X_OK) != 0) {
+		return EACCES;
+	} else if (!has_own_stand_in(name) &&
+		   !(programs->marked && comma_list_has(FILTERS "," MACHINE_TOOLS, name)) &&
+		   may_run(arena, programs, path)) {
+		return 0;
+	}
+	shadow_replace(arena, path, STAND_IN);
+	return is_same_file(path, STAND_IN) ? 0 : EACCES;
+}

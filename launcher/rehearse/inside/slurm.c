@@ -1,0 +1,283 @@
+/* The stand-ins for Slurm's commands. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/hostlist.h"
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/base/process.h"
+#include "core/job/rehearsal_protocol.h"
+#include "launcher/rehearse/inside/stand_in.h"
+#include "launcher/rehearse/slurm_words.h"
+
+#define CONTAINER_OPTIONS "container-image,container-name,container,environment,uenv"
+#define SIZING_OPTIONS \
+	"het-group,multi-prog,ntasks-per-gpu,ntasks-per-socket,gpus,gpus-per-task,jobid"
+
+/* Enroot has a hook that sets these for PyTorch's images. */
+#define SET_BY_IMAGE_HOOKS "RANK,LOCAL_RANK,WORLD_SIZE,MASTER_ADDR,MASTER_PORT"
+
+struct srun {
+	struct stand_in *self;
+	struct variables options;
+	struct words command;
+	struct words hosts;
+	long nodes;
+	long tasks;
+	bool size_is_guess;
+};
+
+static bool has_any(const struct variables *options, const char *names)
+{
+	for (size_t i = 0; i < options->count; i++)
+		if (comma_list_has(names, options->items[i].name))
+			return true;
+	return false;
+}
+
+static long count_in(const char *text)
+{
+	return text ? number_scan(&text, LIMIT_GPUS - 1) : 0;
+}
+
+/* The job's nodes for a NULL list, and none for a bad one. */
+static struct words hosts_of(struct arena *arena, const char *list)
+{
+	struct words hosts = { 0 };
+	struct error error;
+
+	if (!list)
+		list = getenv("SLURM_JOB_NODELIST");
+	if (list)
+		hosts_expand(arena, list, &hosts, &error);
+	return hosts;
+}
+
+/* Where Slurm's releases weigh a step's options and the job's variables differently, it guesses. */
+static void size_step(struct srun *srun)
+{
+	const char *listed = slurm_words_value(&srun->options, "nodelist");
+	long nodes = count_in(slurm_words_value(&srun->options, "nodes"));
+	long tasks = count_in(slurm_words_value(&srun->options, "ntasks"));
+	long per_node = count_in(slurm_words_value(&srun->options, "ntasks-per-node"));
+	long job_nodes = first_of(count_in(getenv("SLURM_JOB_NUM_NODES")), 1);
+	long job_tasks = first_of(count_in(getenv("SLURM_NTASKS")), job_nodes);
+
+	srun->hosts = hosts_of(srun->self->arena, listed);
+	if (!nodes && listed)
+		nodes = (long)srun->hosts.count;
+	srun->size_is_guess = has_any(&srun->options, SIZING_OPTIONS) && !tasks && !per_node;
+	if (!nodes && tasks && per_node)
+		nodes = quotient_up(tasks, per_node);
+	else if (!nodes && tasks > 1 && tasks != job_nodes && tasks != job_tasks)
+		srun->size_is_guess = true;
+	srun->nodes = first_of(nodes, number_min(job_nodes, first_of(tasks, job_nodes)));
+	srun->size_is_guess |=
+		!tasks && !per_node && srun->nodes != job_nodes && job_tasks != job_nodes;
+	srun->tasks = first_of(tasks,
+			       srun->nodes * first_of(per_node, quotient_up(job_tasks, job_nodes)));
+	srun->nodes = number_min(srun->nodes, srun->tasks);
+}
+
+static void export_all(struct stand_in *self, const char *kind, bool replace)
+{
+	struct words entries = records_fields(&self->settings, kind);
+
+	for (size_t i = 0; i < entries.count; i++) {
+		char *value = arena_strdup(self->arena, entries.items[i]);
+		const char *name = strsep(&value, "=");
+
+		if (value)
+			setenv(name, value, replace);
+	}
+}
+
+static void apply_export_option(struct srun *srun)
+{
+	const char *list = slurm_words_value(&srun->options, "export");
+	struct words items =
+		words_split(srun->self->arena, list ? list : getenv("SLURM_EXPORT_ENV"), ",");
+
+	if (items.count && !words_contain(&items, "ALL") && !words_contain(&items, "all"))
+		event_add("guessed", getenv(CONTEXT_LINE));
+	for (size_t i = 0; list && i < items.count; i++)
+		if (strchr(items.items[i], '='))
+			putenv(arena_strdup(srun->self->arena, items.items[i]));
+}
+
+/* What the plugin would set in the task. */
+static void export_ours(struct srun *srun, long task, long local)
+{
+	struct stand_in *self = srun->self;
+	const char *prefix = records_text(&self->settings, "rank-prefix");
+
+	if (!prefix || text_equal(slurm_words_value(&srun->options, "moe-recipe"), "none"))
+		return;
+	export_all(self, "tuned", false);
+	export_all(self, "forced", true);
+	setenv(text_format(self->arena, "%sMASTER_ADDR", prefix),
+	       srun->hosts.count ? srun->hosts.items[0] : MARK, 0);
+	setenv(text_format(self->arena, "%sMASTER_PORT", prefix),
+	       self->take == TAKE_MARKED ? MARK : "29500", 0);
+	if (srun->tasks == srun->nodes)
+		stand_in_export_number(self, text_format(self->arena, "%sNODE_RANK", prefix), task);
+	if (srun->tasks == srun->nodes && count_in(records_text(&self->settings, "gpus")) > 1)
+		return;
+	stand_in_export_number(self, text_format(self->arena, "%sRANK", prefix), task);
+	stand_in_export_number(self, text_format(self->arena, "%sLOCAL_RANK", prefix), local);
+	stand_in_export_number(self, text_format(self->arena, "%sWORLD_SIZE", prefix), srun->tasks);
+}
+
+static void mark_unset(struct stand_in *self, const char *names)
+{
+	struct words each = words_split(self->arena, names, ",");
+
+	for (size_t i = 0; i < each.count; i++)
+		setenv(each.items[i], MARK, 0);
+}
+
+static void become_task(struct srun *srun, bool last)
+{
+	struct stand_in *self = srun->self;
+	long task = last ? srun->tasks - 1 : 0;
+	long node = last ? srun->nodes - 1 : 0;
+	long local = last ? srun->tasks / srun->nodes - 1 : 0;
+	const struct {
+		const char *name;
+		long value;
+	} numbers[] = {
+		{ "SLURM_PROCID", task },
+		{ "SLURM_NODEID", node },
+		{ "SLURM_LOCALID", local },
+		{ "SLURM_NTASKS", srun->tasks },
+		{ "SLURM_NPROCS", srun->tasks },
+		{ "SLURM_STEP_NUM_TASKS", srun->tasks },
+		{ "SLURM_NNODES", srun->nodes },
+		{ "SLURM_STEP_NUM_NODES", srun->nodes },
+		{ CONTEXT_NODES, srun->nodes },
+		{ CONTEXT_TASKS, srun->tasks },
+		{ CONTEXT_STEP, (long)getppid() },
+		/* With --mpi, which may be the site's default. */
+		{ "PMI_RANK", task },
+		{ "PMIX_RANK", task },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		stand_in_export_number(self, numbers[i].name, numbers[i].value);
+	if (srun->size_is_guess)
+		unsetenv(CONTEXT_TASKS);
+	if ((size_t)node < srun->hosts.count)
+		stand_in_export("SLURMD_NODENAME", srun->hosts.items[node]);
+	/* bash sets its own where none is inherited, and that would be the same in every task. */
+	stand_in_export("HOSTNAME", getenv("SLURMD_NODENAME"));
+	/* Scripts test these to tell whether they run in a step. */
+	stand_in_export("SLURM_STEP_ID", self->take == TAKE_MARKED ? "1" : "0");
+	stand_in_export("SLURM_STEPID", getenv("SLURM_STEP_ID"));
+	stand_in_export("SLURM_LAUNCH_NODE_IPADDR", self->take == TAKE_MARKED ? MARK : PLAUSIBLE);
+	stand_in_export("SLURM_STEP_NODELIST", getenv("SLURM_JOB_NODELIST"));
+	stand_in_export(CONTEXT_LAST, last ? "yes" : NULL);
+	export_ours(srun, task, local);
+	if (getenv(CONTEXT_CONTAINER) && self->take == TAKE_MARKED)
+		mark_unset(self, SET_BY_IMAGE_HOOKS);
+	if (last)
+		dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+}
+
+static int run_task(struct srun *srun, bool last)
+{
+	int status = 0;
+	pid_t child = fork();
+
+	if (!child) {
+		become_task(srun, last);
+		status = stand_in_pass_on(srun->self, srun->command);
+		fflush(stdout);
+		_exit(status);
+	}
+	return child > 0 && waitpid(child, &status, 0) > 0 ? process_exit_status(status) : 1;
+}
+
+static void prepare_step(struct srun *srun)
+{
+	const char *directory = slurm_words_value(&srun->options, "container-workdir");
+	bool own_plan = has_any(&srun->options, "moe-recipe,moe-set,moe-skip,moe-deterministic");
+
+	size_step(srun);
+	apply_export_option(srun);
+	if (has_any(&srun->options, CONTAINER_OPTIONS))
+		stand_in_enter_container(srun->self,
+					 slurm_words_value(&srun->options, "container-mounts"));
+	if (!directory)
+		directory = slurm_words_value(&srun->options, "chdir");
+	if (directory && chdir(directory) != 0 && !getenv(CONTEXT_CONTAINER))
+		event_add("missed", directory);
+	if (own_plan)
+		stand_in_export(CONTEXT_OWN_PLAN, "yes");
+	/* Nothing watches which of the image's variables sh reads. */
+	if (getenv(CONTEXT_CONTAINER) && srun->command.count &&
+	    text_equal(path_base(srun->command.items[0]), "sh") &&
+	    strchr(words_join(srun->self->arena, &srun->command, " "), '$'))
+		event_add("guessed", getenv(CONTEXT_LINE));
+}
+
+/* The first task runs, and if it trains then the last one too, to show what differs by rank. */
+int stand_in_srun(struct stand_in *self, struct words command)
+{
+	struct srun srun = { .self = self };
+	long starts = append_to(STARTS, ".");
+
+	srun.command = slurm_words_read(self->arena, words_after(command, 1), &srun.options);
+	if (words_contain(&srun.command, ":"))
+		event_add("guessed", getenv(CONTEXT_LINE));
+	prepare_step(&srun);
+	int status = run_task(&srun, false);
+	bool trains = append_to(STARTS, ".") > starts + 1;
+
+	if (srun.tasks > 1 && trains)
+		run_task(&srun, true);
+	else if (srun.tasks > 1 && self->take == TAKE_MARKED)
+		stand_in_answer(self);
+	append_to(EVENTS, text_format(self->arena, "step %d%s\n", status,
+				      getenv(CONTEXT_CONTAINER) ? " container" : ""));
+	return status;
+}
+
+int stand_in_sbatch(struct stand_in *self, struct words command)
+{
+	struct arena *arena = self->arena;
+	struct variables options = { 0 };
+	struct words words = words_after(command, 1);
+	struct words script = slurm_words_read(arena, words, &options);
+	struct words environment = words_from(arena, (const char *const *)environ);
+	const char *wrapped = slurm_words_value(&options, "wrap");
+	struct text records = { .arena = arena };
+
+	record_add(&records, "submit", &words);
+	record_add_text(&records, "submit-script",
+			wrapped ? text_format(arena, WRAPPED_SCRIPT, wrapped)
+				: file_read_rest(arena, script.count ? open(script.items[0],
+									    O_RDONLY | O_CLOEXEC)
+								     : STDIN_FILENO));
+	record_add(&records, "submit-environment", &environment);
+	record_add_text(&records, "submit-directory", getenv("PWD"));
+	append_to(EVENTS, text_string(&records));
+	printf("%s%d\n", has_any(&options, "parsable") ? "" : "Submitted batch job ",
+	       1000 + (int)self->take);
+	return 0;
+}
+
+int stand_in_scontrol(struct stand_in *self, struct words command)
+{
+	struct words hosts = hosts_of(self->arena, command.count > 3 ? command.items[3] : NULL);
+
+	if (command.count < 3 || !text_equal(command.items[1], "show") ||
+	    !text_after(command.items[2], "hostname") || !hosts.count)
+		return stand_in_unknown(self, command);
+	puts(words_join(self->arena, &hosts, "\n"));
+	return 0;
+}

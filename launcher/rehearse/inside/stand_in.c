@@ -1,0 +1,327 @@
+#include "launcher/rehearse/inside/stand_in.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/base/process.h"
+#include "core/command/command_rules.h"
+#include "core/command/program.h"
+#include "core/env/saved_env.h"
+#include "launcher/rehearse/inside/tools.h"
+
+#define MAX_SLEEPS 32 /* by one shell, before it is taken to wait for something outside */
+#define WRITER_MILLISECONDS 30
+#define PEEKED_BYTES 65536
+
+void stand_in_export(const char *name, const char *value)
+{
+	if (value)
+		setenv(name, value, 1);
+	else
+		unsetenv(name);
+}
+
+void stand_in_export_number(struct stand_in *self, const char *name, long number)
+{
+	setenv(name, text_format(self->arena, "%ld", number), 1);
+}
+
+bool stand_in_is_read(const struct stand_in *self)
+{
+	struct stat status;
+
+	return fstat(STDOUT_FILENO, &status) == 0 && !S_ISCHR(status.st_mode) &&
+	       !(S_ISFIFO(status.st_mode) &&
+		 text_equal(records_text(&self->settings, "output"),
+			    text_format(self->arena, "%lu", (unsigned long)status.st_ino)));
+}
+
+/* For text that has the mark in the marked take. */
+static int print_unknown(const char *text)
+{
+	if (getenv(CONTEXT_TEST))
+		event_add("guessed", getenv(CONTEXT_LINE));
+	return puts(text) < 0;
+}
+
+void stand_in_answer(const struct stand_in *self)
+{
+	if (!stand_in_is_read(self))
+		return;
+	event_add("answered", NULL);
+	print_unknown(self->take == TAKE_MARKED ? MARK : PLAUSIBLE);
+}
+
+/* The rest, among them any secret, never leaves the sandbox. */
+static bool is_judged(const struct stand_in *self, const char *entry)
+{
+	const char *name = arena_strndup(self->arena, entry, strcspn(entry, "="));
+	struct words tuned = records_fields(&self->settings, "tuned");
+
+	if (text_after(name, "SMOE_"))
+		return text_after(name, CONTEXT) || text_equal(name, SAVED_ENV_VARIABLE);
+	for (size_t i = 0; i < tuned.count; i++)
+		if (strncmp(tuned.items[i], entry, strlen(name) + 1) == 0)
+			return true;
+	return command_rules_read(name) ||
+	       comma_list_has("RANK,WORLD_SIZE,MASTER_ADDR," SHARED_PATH_VARIABLES, name);
+}
+
+static bool record_if_trainer(const struct stand_in *self, const struct words *command)
+{
+	struct invocation invocation = command_inspect(self->arena, command);
+	struct text records = { .arena = self->arena };
+	struct words variables = { 0 };
+
+	if (invocation.trainer == RUNS_NEVER && !invocation.start_count &&
+	    !invocation.other_trainer && !getenv(CONTEXT_NPROC))
+		return false;
+	if (words_contain(command, "--help") || words_contain(command, "-h"))
+		return false;
+	for (char **entry = environ; *entry; entry++)
+		if (is_judged(self, *entry))
+			words_add(self->arena, &variables, *entry);
+	record_add(&records, "start", command);
+	record_add(&records, "with", &variables);
+	append_to(EVENTS, text_string(&records));
+	append_to(STARTS, ".");
+	return true;
+}
+
+static int fail_unless_spared(const struct stand_in *self, const struct words *command)
+{
+	const char *place = text_format(self->arena, "%s %s", path_base(command->items[0]),
+					getenv(CONTEXT_LINE) ? getenv(CONTEXT_LINE) : "");
+	const char *hash = text_format(self->arena, "%" PRIx64, text_hash(place, strlen(place)));
+	struct words spared = records_fields(&self->settings, "spared");
+
+	if (words_contain(&spared, hash))
+		return 0;
+	event_add("ran", hash);
+	return self->take == TAKE_FAILING;
+}
+
+int stand_in_unknown(struct stand_in *self, struct words command)
+{
+	struct words arguments = words_after(command, 1);
+	struct stat input;
+
+	/* The script is running what a stand-in printed. */
+	if (comma_list_has(PLAUSIBLE "," MARK, command.items[0]))
+		event_add("guessed", getenv(CONTEXT_LINE));
+	if (self->take == TAKE_MARKED)
+		append_to(ARGUMENTS, text_format(self->arena, "%s\n",
+						 words_join(self->arena, &arguments, "\n")));
+	if (record_if_trainer(self, &command))
+		return 0;
+	/* The real program would have read its input, and spared its writer a SIGPIPE. */
+	if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode))
+		poll(&(struct pollfd){ .fd = STDIN_FILENO }, 1, WRITER_MILLISECONDS);
+	stand_in_answer(self);
+	return fail_unless_spared(self, &command);
+}
+
+static bool has_mark(const char *bytes, ssize_t length)
+{
+	return length > 0 && memmem(bytes, (size_t)length, MARK, strlen(MARK));
+}
+
+/* Whether a file that the script wrote has the mark. A pipe keeps its data. */
+static bool reads_mark(int descriptor)
+{
+	char bytes[PEEKED_BYTES];
+	struct stat file;
+	struct stat root;
+	int copy[2];
+
+	if (fstat(descriptor, &file) != 0 || stat("/", &root) != 0)
+		return false;
+	if (S_ISREG(file.st_mode) && file.st_dev == root.st_dev)
+		return has_mark(bytes, pread(descriptor, bytes, sizeof(bytes), 0));
+	return S_ISFIFO(file.st_mode) && pipe2(copy, O_CLOEXEC) == 0 &&
+	       tee(descriptor, copy[1], sizeof(bytes), 0) > 0 &&
+	       has_mark(bytes, read(copy[0], bytes, sizeof(bytes)));
+}
+
+static bool filters_mark(const struct words *command)
+{
+	bool names_file = false;
+	struct stat status;
+
+	for (size_t i = 1; i < command->count; i++) {
+		if (stat(command->items[i], &status) != 0 || S_ISDIR(status.st_mode))
+			continue;
+		names_file = true;
+		if (reads_mark(open(command->items[i], O_RDONLY | O_CLOEXEC)))
+			return true;
+	}
+	return !names_file && reads_mark(STDIN_FILENO);
+}
+
+static int tool(struct stand_in *self, struct words command)
+{
+	const char *name = path_base(command.items[0]);
+	struct words argv = words_copy(self->arena, &command);
+
+	if (self->take == TAKE_MARKED && comma_list_has(FILTERS, name) && filters_mark(&command))
+		return print_unknown(MARK);
+	if (self->take == TAKE_MARKED && comma_list_has(MACHINE_TOOLS, name)) {
+		stand_in_answer(self);
+		return 0;
+	}
+	words_add(self->arena, &argv, NULL);
+	execv(text_format(self->arena, REAL_TOOLS "/%s", name), (char *const *)argv.items);
+	return stand_in_unknown(self, command);
+}
+
+/* What it prints would be evaluated, so it prints nothing. */
+static int module(struct stand_in *self, struct words command)
+{
+	if (command.count > 1 && text_equal(command.items[1], "run"))
+		return stand_in_wrapper(self, command);
+	if (words_contain(&command, "--base"))
+		return stand_in_unknown(self, command);
+	append_to(MODULES_LOADED, "");
+	event_add("answered", NULL);
+	return 0;
+}
+
+static int hostname(struct stand_in *self, struct words command)
+{
+	const char *node = getenv("SLURMD_NODENAME");
+
+	if (!node || (command.count > 1 && !comma_list_has("-s,--short", command.items[1])))
+		stand_in_answer(self);
+	else
+		print_unknown(node);
+	return 0;
+}
+
+static int whoami(struct stand_in *self, struct words command)
+{
+	const char *options = words_join(self->arena, &command, " ");
+
+	if (!getenv("USER") ||
+	    (text_equal(path_base(command.items[0]), "id") && !strchr(options, 'n')))
+		return stand_in_unknown(self, command);
+	puts(getenv("USER"));
+	return 0;
+}
+
+/* One line for each GPU, so that a script which counts them goes on as it would. */
+static int nvidia_smi(struct stand_in *self, struct words command)
+{
+	const char *gpus = records_text(&self->settings, "gpus");
+	const char *options = words_join(self->arena, &command, " ");
+	bool lists = strstr(options, " -L") || strstr(options, "--list-gpus") ||
+		     strstr(options, "--query-gpu");
+
+	if (!lists || self->take == TAKE_MARKED || !stand_in_is_read(self))
+		return stand_in_unknown(self, command);
+	event_add("answered", NULL);
+	for (long left = number_or(gpus, 1, LIMIT_GPUS_PER_NODE, 1); left > 0; left--)
+		puts(gpus);
+	return 0;
+}
+
+static int sleep_not(struct stand_in *self, struct words command)
+{
+	(void)command;
+	if (append_to(text_format(self->arena, OWN "/slept-%d", getppid()), ".") > MAX_SLEEPS)
+		pause();
+	return 0;
+}
+
+static int smoe(struct stand_in *self, struct words command)
+{
+	struct words rest = words_after(command, 1);
+	const char *asked = words_join(self->arena, &rest, " ");
+	const char *flags = NULL;
+
+	if (text_equal(asked, "args"))
+		flags = getenv("SMOE_MEGATRON_ARGS");
+	if (text_equal(asked, "args --model"))
+		flags = getenv("SMOE_MODEL_ARGS");
+	if (flags)
+		return puts(flags) < 0;
+	if (!text_after(asked, "exec ")) {
+		stand_in_answer(self);
+		return 0;
+	}
+	while (rest.count && !text_equal(rest.items[0], "--"))
+		rest = words_after(rest, 1);
+	return stand_in_pass_on(self, words_after(rest, 1));
+}
+
+typedef int imitation(struct stand_in *self, struct words command);
+
+/* NULL for a program of which nothing is known. */
+static imitation *imitation_of(const char *name)
+{
+	static const struct {
+		const char *names;
+		imitation *run;
+	} known[] = {
+		{ "srun", stand_in_srun },
+		{ "sbatch", stand_in_sbatch },
+		{ "scontrol", stand_in_scontrol },
+		{ "hostname", hostname },
+		{ "whoami,id", whoami },
+		{ "nvidia-smi", nvidia_smi },
+		{ "sleep", sleep_not },
+		{ "smoe", smoe },
+		{ MODULE_COMMANDS, module },
+		{ TOOLS, tool },
+		{ "mpirun,mpiexec", stand_in_wrapper },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		if (comma_list_has(known[i].names, name))
+			return known[i].run;
+	if (program_kind_of(name) == PROGRAM_TORCHRUN)
+		return stand_in_torchrun;
+	if (program_is_python(name))
+		return stand_in_python;
+	return program_is_wrapper(name) ? stand_in_wrapper : NULL;
+}
+
+int stand_in_pass_on(struct stand_in *self, struct words command)
+{
+	if (!command.count)
+		return 0;
+	imitation *run = imitation_of(path_base(command.items[0]));
+	struct words argv = words_copy(self->arena, &command);
+
+	if (run)
+		return run(self, command);
+	words_add(self->arena, &argv, NULL);
+	fflush(stdout);
+	execvp(argv.items[0], (char *const *)argv.items);
+	if (errno == ENOENT && (!strchr(argv.items[0], '/') || getenv(CONTEXT_CONTAINER)))
+		return stand_in_unknown(self, command);
+	fprintf(stderr, "%s: %s\n", argv.items[0], strerror(errno));
+	return EXIT_NOT_FOUND;
+}
+
+int stand_in_main(struct arena *arena, struct words command)
+{
+	struct stand_in self = {
+		arena,
+		records_parse(arena, file_read_rest(arena, open(SETTINGS, O_RDONLY | O_CLOEXEC))),
+		TAKE_PLAUSIBLE
+	};
+	imitation *run = imitation_of(path_base(command.items[0]));
+
+	self.take = (enum take)number_or(records_text(&self.settings, "take"), 0, TAKE_FAILING, 0);
+	return run ? run(&self, command) : stand_in_unknown(&self, command);
+}

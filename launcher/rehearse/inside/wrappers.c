@@ -1,0 +1,152 @@
+/* The stand-ins that pass a command on: python, torchrun, and wrappers such as numactl. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/variables.h"
+#include "core/command/program.h"
+#include "launcher/rehearse/inside/stand_in.h"
+
+#define TORCHRUN_SWITCHES "standalone,no-python,module,run-path,use-env,virtual-local-rank"
+#define CONTAINER_RUNNERS "apptainer,singularity,enroot,ch-run,shifter,podman,docker"
+#define BINDERS "numactl,taskset,hwloc-bind,bindpcie"
+
+int stand_in_python(struct stand_in *self, struct words command)
+{
+	struct program program = program_find(&command);
+
+	if (program.kind == PROGRAM_TORCHRUN)
+		return stand_in_torchrun(self, words_after(command, program.word));
+	return stand_in_unknown(self, command);
+}
+
+/* Leaves `command` at the script. Options are under their names with _, as their variables are. */
+static struct variables read_torchrun_options(struct arena *arena, struct words *command)
+{
+	struct variables options = { 0 };
+
+	for (*command = words_after(*command, 1); command->count && command->items[0][0] == '-';) {
+		const char *word = command->items[0];
+		char *name = arena_strdup(arena, text_equal(word, "-m") ? "module"
+									: word + strspn(word, "-"));
+		char *value = name;
+
+		strsep(&value, "=");
+		for (char *at = name; (at = strchr(at, '_'));)
+			*at = '-';
+		*command = words_after(*command, 1);
+		if (!value && *name && command->count && !comma_list_has(TORCHRUN_SWITCHES, name) &&
+		    command->items[0][0] != '-' && !text_ends_with(command->items[0], ".py")) {
+			value = arena_strdup(arena, command->items[0]);
+			*command = words_after(*command, 1);
+		}
+		variables_set(arena, &options, text_equal(name, "nproc") ? "nproc-per-node" : name,
+			      value ? value : "");
+	}
+	return options;
+}
+
+static const char *option_of(const struct variables *options, const char *name,
+			     const char *variable, const char *fallback)
+{
+	const struct variable *option = variables_find(options, name);
+
+	if (option)
+		return option->value;
+	return getenv(variable) ? getenv(variable) : fallback;
+}
+
+int stand_in_torchrun(struct stand_in *self, struct words command)
+{
+	bool elastic = text_equal(path_base(command.items[0]), "ft_launcher");
+	struct variables options = read_torchrun_options(self->arena, &command);
+	const char *backend = option_of(&options, "rdzv-backend", "PET_RDZV_BACKEND",
+					elastic ? "c10d" : "static");
+	const char *master = option_of(&options, "rdzv-endpoint", "PET_RDZV_ENDPOINT", "");
+	bool alone = variables_find(&options, "standalone") != NULL;
+	bool fixed = text_equal(backend, "static") && !alone;
+	struct words whole = { 0 };
+
+	if (!*master && fixed)
+		master = option_of(&options, "master-addr", "PET_MASTER_ADDR",
+				   "127.0.0.1" BY_DEFAULT);
+	stand_in_export(CONTEXT_MASTER, alone ? "localhost" : master);
+	stand_in_export(CONTEXT_NNODES, option_of(&options, "nnodes", "PET_NNODES", "1"));
+	stand_in_export(CONTEXT_NPROC,
+			option_of(&options, "nproc-per-node", "PET_NPROC_PER_NODE", "1"));
+	stand_in_export(CONTEXT_NODE_RANK,
+			fixed ? option_of(&options, "node-rank", "PET_NODE_RANK", "0" BY_DEFAULT)
+			      : NULL);
+	stand_in_export("RANK", "0");
+	stand_in_export("LOCAL_RANK", "0");
+	if (variables_find(&options, "no-python"))
+		return stand_in_pass_on(self, command);
+	words_add(self->arena, &whole, "python");
+	if (variables_find(&options, "module"))
+		words_add(self->arena, &whole, "-m");
+	words_add_all(self->arena, &whole, command);
+	return stand_in_unknown(self, whole);
+}
+
+static void link_mount(struct arena *arena, const char *source, const char *target)
+{
+	for (const char *at = target + 1; (at = strchr(at, '/')); at++)
+		mkdir(arena_strndup(arena, target, (size_t)(at - target)), 0755);
+	if (symlink(source, target) != 0)
+		return;
+}
+
+void stand_in_enter_container(struct stand_in *self, const char *mounts)
+{
+	struct words each = words_split(self->arena, mounts, ",");
+	struct words targets = { 0 };
+
+	for (size_t i = 0; i < each.count; i++) {
+		struct words parts = words_split(self->arena, each.items[i], ":");
+
+		if (parts.count < 2 || parts.items[1][0] != '/' ||
+		    text_equal(parts.items[0], parts.items[1]))
+			continue;
+		words_add(self->arena, &targets, parts.items[1]);
+		if (parts.items[0][0] == '/' && file_exists(parts.items[0]))
+			link_mount(self->arena, parts.items[0], parts.items[1]);
+	}
+	stand_in_export(CONTEXT_CONTAINER, words_join(self->arena, &targets, ","));
+}
+
+/* Takes the mounts and the variables among a container runner's options. */
+static void read_runner_options(struct stand_in *self, const struct words *options)
+{
+	struct words mounts = { 0 };
+
+	for (size_t i = 1; i < options->count; i++) {
+		const char *word = options->items[i];
+
+		if (strstr(word, ":/") && !strstr(word, "://"))
+			words_add(self->arena, &mounts,
+				  strchr(word, '=') ? strchr(word, '=') + 1 : word);
+		/* Such a runner has an environment of its own. */
+		if (comma_list_has("-e,-C,--env,--env-file,--cleanenv,--containall", word) ||
+		    text_after(word, "--env="))
+			event_add("guessed", getenv(CONTEXT_LINE));
+	}
+	stand_in_enter_container(self, words_join(self->arena, &mounts, ","));
+}
+
+int stand_in_wrapper(struct stand_in *self, struct words command)
+{
+	const char *name = path_base(command.items[0]);
+	struct words own = { command.items, program_wrapped(&command) };
+
+	if (own.count == command.count)
+		return stand_in_unknown(self, command);
+	if (comma_list_has(CONTAINER_RUNNERS, name))
+		read_runner_options(self, &own);
+	if (comma_list_has(BINDERS, name))
+		stand_in_export(CONTEXT_BINDER, words_join(self->arena, &own, " "));
+	if (program_kind_of(name) == PROGRAM_SPAWNER)
+		stand_in_export(CONTEXT_SPAWNER, name);
+	return stand_in_pass_on(self, words_after(command, own.count));
+}

@@ -1,0 +1,193 @@
+#include "launcher/rehearse/job_variables.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/step/task.h"
+#include "launcher/rehearse/slurm_words.h"
+
+#define USUAL_GPUS 8
+#define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
+
+struct maker {
+	struct arena *arena;
+	const struct allocation *allocation;
+	bool marked;
+	struct variables variables;
+};
+
+static const char *option(const struct maker *maker, const char *name)
+{
+	return slurm_words_value(&maker->allocation->options, name);
+}
+
+/* `names` has spaces between the variables that get the value. */
+static void set(struct maker *maker, const char *names, const char *value)
+{
+	struct words each = words_split(maker->arena, names, " ");
+
+	for (size_t i = 0; value && i < each.count; i++)
+		variables_set(maker->arena, &maker->variables, each.items[i], value);
+}
+
+static void set_unknown(struct maker *maker, const char *names, const char *plausible)
+{
+	set(maker, names, maker->marked ? MARK : plausible);
+}
+
+static long count_or(const struct maker *maker, long known, long plausible)
+{
+	return first_of(known, maker->marked ? number_or(MARK, 1, LIMIT_GPUS, 1) : plausible);
+}
+
+static void set_size(struct maker *maker)
+{
+	struct arena *arena = maker->arena;
+	const struct size *size = &maker->allocation->size;
+	long nodes = count_or(maker, size->nodes, 1);
+	long gpus = count_or(maker, size->gpus_per_node, USUAL_GPUS);
+	bool has_tasks = option(maker, "ntasks") || option(maker, "ntasks-per-node") ||
+			 option(maker, "ntasks-per-gpu");
+	long tasks = has_tasks ? count_or(maker, size->tasks_per_node, gpus) : 1;
+	const char *node = maker->marked ? "node" MARK "-" : "node";
+	struct text devices = { .arena = arena };
+
+	set(maker, "SLURM_NNODES SLURM_JOB_NUM_NODES", text_format(arena, "%ld", nodes));
+	set(maker, "SLURM_NODELIST SLURM_JOB_NODELIST",
+	    text_format(arena, nodes > 1 ? "%s[0001-%04ld]" : "%s%04ld", node, nodes));
+	set(maker, "SLURMD_NODENAME HOSTNAME", text_format(arena, "%s0001", node));
+	set(maker, "SLURM_TASKS_PER_NODE",
+	    nodes > 1 ? text_format(arena, "%ld(x%ld)", tasks, nodes)
+		      : text_format(arena, "%ld", tasks));
+	if (has_tasks)
+		set(maker, "SLURM_NTASKS SLURM_NPROCS", text_format(arena, "%ld", nodes * tasks));
+	else
+		set_unknown(maker, "SLURM_TASKS_PER_NODE", PLAUSIBLE);
+	set(maker, "SLURM_GPUS_ON_NODE", text_format(arena, "%ld", gpus));
+	for (long gpu = 0; gpu < number_min(gpus, LIMIT_GPUS_PER_NODE); gpu++)
+		text_add(&devices, gpu ? ",%ld" : "%ld", gpu);
+	set(maker, "SLURM_JOB_GPUS CUDA_VISIBLE_DEVICES", text_string(&devices));
+}
+
+static void set_slurms(struct maker *maker, const struct script *script)
+{
+	static const struct {
+		const char *option;
+		const char *variables;
+		bool has_default; /* which only Slurm knows */
+	} echoed[] = {
+		{ "ntasks-per-node", "SLURM_NTASKS_PER_NODE", false },
+		{ "gpus", "SLURM_GPUS", false },
+		{ "gpus-per-node", "SLURM_GPUS_PER_NODE", false },
+		{ "gpus-per-task", "SLURM_GPUS_PER_TASK", false },
+		{ "cpus-per-task", "SLURM_CPUS_PER_TASK", false },
+		{ "segment", "SLURM_JOB_SEGMENT_SIZE", false },
+		{ "export", "SLURM_EXPORT_ENV", false },
+		{ "job-name", "SLURM_JOB_NAME", false },
+		{ "partition", "SLURM_JOB_PARTITION", true },
+		{ "account", "SLURM_JOB_ACCOUNT", true },
+		{ "qos", "SLURM_JOB_QOS", true },
+	};
+	const char *array = option(maker, "array");
+
+	set(maker, "SLURM_JOB_NAME", path_base(script->name));
+	for (size_t i = 0; i < COUNT_OF(echoed); i++) {
+		if (echoed[i].has_default)
+			set_unknown(maker, echoed[i].variables, "default");
+		set(maker, echoed[i].variables, option(maker, echoed[i].option));
+	}
+	set_size(maker);
+	/* Scripts test whether they have one, and that is no guess. */
+	set(maker, "SLURM_JOB_ID SLURM_JOBID", maker->marked ? "2002" : "1001");
+	set(maker, "SLURM_PROCID SLURM_LOCALID SLURM_NODEID", "0");
+	set(maker, "ENVIRONMENT", "BATCH");
+	set(maker, "SLURM_SUBMIT_DIR", script->directory);
+	set(maker, "SLURM_JOB_USER", getenv("USER"));
+	set_unknown(maker, "SLURM_CPUS_ON_NODE SLURM_JOB_CPUS_PER_NODE", "64");
+	set_unknown(maker, "SLURM_CLUSTER_NAME SLURM_SUBMIT_HOST SLURM_JOB_UID SLURM_MEM_PER_NODE",
+		    PLAUSIBLE);
+	set_unknown(maker, "SLURM_TOPOLOGY_ADDR SLURM_TASK_PID SLURM_JOB_GID SLURM_CONF",
+		    PLAUSIBLE);
+	if (!array)
+		return;
+	set_unknown(maker, "SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_COUNT SLURM_ARRAY_TASK_MAX",
+		    PLAUSIBLE);
+	set(maker, "SLURM_ARRAY_TASK_ID SLURM_ARRAY_TASK_MIN",
+	    text_format(maker->arena, "%ld", number_scan(&array, LIMIT_TOKENS)));
+}
+
+static void set_ours(struct maker *maker, const char *const *users)
+{
+	const struct verdict *verdict = maker->allocation->verdict;
+	struct saved_env saved = saved_env_read(maker->arena, users);
+	struct variables wanted = { 0 };
+
+	if (verdict)
+		wanted = task_plan_variables(maker->arena, &verdict->plan, &verdict->env);
+	struct variables changes = saved_env_changes(maker->arena, &saved, &wanted);
+	for (size_t i = 0; i < changes.count; i++)
+		variables_put(maker->arena, &maker->variables, changes.items[i]);
+}
+
+static void set_if_absent(struct maker *maker, const char *const *users, const char *name,
+			  const char *value)
+{
+	if (!environ_get(users, name))
+		set(maker, name, value);
+}
+
+static bool runs_in_container(const struct maker *maker, const struct words *users)
+{
+	for (size_t i = 0; i < users->count; i++)
+		if (strstr(users->items[i], "_SPANK_OPTION_pyxis_"))
+			return true;
+	return option(maker, "container-image") || option(maker, "environment") ||
+	       option(maker, "container");
+}
+
+bool job_variables_are_fresh(struct arena *arena, const struct allocation *allocation)
+{
+	const char *list = slurm_words_value(&allocation->options, "export");
+
+	return (list && !comma_list_has(text_lower(arena, list), "all")) ||
+	       slurm_words_value(&allocation->options, "export-file") ||
+	       slurm_words_value(&allocation->options, "get-user-env");
+}
+
+struct words job_variables(struct arena *arena, const struct script *script,
+			   const struct allocation *allocation, enum take take)
+{
+	struct maker maker = { arena, allocation, take == TAKE_MARKED, { 0 } };
+	struct words users = words_copy(arena, &script->environment);
+	struct words all = { 0 };
+
+	words_add(arena, &users, NULL);
+	set_slurms(&maker, script);
+	set_ours(&maker, users.items);
+	set_if_absent(&maker, users.items, "PATH", USUAL_PATH);
+	set_if_absent(&maker, users.items, "HOME", getenv("HOME"));
+	set_if_absent(&maker, users.items, "USER", getenv("USER"));
+	set_if_absent(&maker, users.items, "TMPDIR", "/tmp");
+	if (!text_equal(environ_get(users.items, "BASH_ENV"), PRELUDE))
+		set(&maker, CONTEXT "BASH_ENV", environ_get(users.items, "BASH_ENV"));
+	set(&maker, "BASH_ENV", PRELUDE);
+	set(&maker, CONTEXT_MARK " HOSTTYPE MACHTYPE", maker.marked ? MARK : NULL);
+	set(&maker, CONTEXT_CONTAINER, runs_in_container(&maker, &script->environment) ? "" : NULL);
+	for (size_t i = 0; i < maker.variables.count; i++)
+		if (maker.variables.items[i].value)
+			words_add(arena, &all,
+				  text_format(arena, "%s=%s", maker.variables.items[i].name,
+					      maker.variables.items[i].value));
+	for (size_t i = 0; i < script->environment.count; i++) {
+		const char *entry = script->environment.items[i];
+		const char *name = arena_strndup(arena, entry, strcspn(entry, "="));
+
+		/* Slurm's own are those of an enclosing job. */
+		if (!variables_find(&maker.variables, name) && !text_after(name, "SLURM_") &&
+		    !text_after(name, CONTEXT))
+			words_add(arena, &all, entry);
+	}
+	return all;
+}

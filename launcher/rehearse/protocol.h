@@ -1,0 +1,73 @@
+/*
+ * What the launcher and the programs inside the sandbox agree on.
+ *
+ * The launcher writes these records (core/base/record.h) to the supervisor:
+ *   take         the number of an enum take        milliseconds  the time that is left
+ *   spared       hashes of commands that succeed even in TAKE_FAILING
+ *   gpus         on each node                      rank-prefix   if smoe sets rank variables
+ *   tuned        NAME=VALUE that each task gets where the script has not set it
+ *   forced       the same, whatever the script has set
+ *   modules      present if the job starts with variables that are not known here
+ *   directory, path, script, argv, environment     what to run, and where
+ *
+ * It reads these back, in the order that things happened:
+ *   start, with  a program's words, and its variables
+ *   submit, submit-script, submit-environment, submit-directory    a call of sbatch
+ *   ran          the hash of a command that a stand-in took the place of
+ *   answered     something read what a stand-in printed
+ *   guessed      the line or the file where the script went by something unknown
+ *   missed       a file that it read, and that is not here
+ *   unwatched    a shell ran in which nobody watches for guesses
+ *   step         the exit status of an srun, and "container" if it ran in one
+ *   end          exited STATUS, stuck, cut LIMIT or failed WHY
+ *   output       the end of what the script printed
+ */
+#ifndef SMOE_REHEARSE_PROTOCOL_H
+#define SMOE_REHEARSE_PROTOCOL_H
+
+/* The script is run up to three ways. What differs between them is unknown. */
+enum take {
+	TAKE_PLAUSIBLE,
+	TAKE_MARKED, /* whatever is unknown has the value MARK, and bash reports each test of it */
+	TAKE_FAILING /* each stand-in for an unknown program fails */
+};
+
+/* What a stand-in prints. These are numbers, so that the script's arithmetic goes on. */
+#define PLAUSIBLE "1"
+#define MARK "7919"
+
+/* The root in the sandbox is in memory, and has links to the real one, which is read-only. */
+#define HOST "/.host"
+#define OWN "/.smoe"
+#define STAND_IN OWN "/stand-in"
+#define PRELUDE OWN "/prelude.bash"
+
+#define STAND_IN_FILE "stand-in"
+#define PRELUDE_FILE "prelude.bash"
+#define SUPERVISE_OPTION "--supervise"
+
+/* Variables in which each wrapper tells what runs inside it how it was called. */
+#define CONTEXT "SMOE_REHEARSAL_"
+#define CONTEXT_LINE CONTEXT "LINE"	      /* FILE:LINE; prelude.bash sets it */
+#define CONTEXT_TEST CONTEXT "TEST"	      /* prelude.bash sets it during a test */
+#define CONTEXT_MARK CONTEXT "MARK"	      /* in TAKE_MARKED */
+#define CONTEXT_CONTAINER CONTEXT "CONTAINER" /* where it has mounts, with commas between */
+#define CONTEXT_STEP CONTEXT "STEP"	      /* tells one srun from another */
+#define CONTEXT_NODES CONTEXT "NODES"
+#define CONTEXT_TASKS CONTEXT "TASKS"	    /* unset if only Slurm could tell */
+#define CONTEXT_LAST CONTEXT "LAST"	    /* this is the step's last task, and not its first */
+#define CONTEXT_OWN_PLAN CONTEXT "OWN_PLAN" /* the step has --moe options of its own */
+#define CONTEXT_BINDER CONTEXT "BINDER"
+#define CONTEXT_SPAWNER CONTEXT "SPAWNER" /* something else decides how many ranks start */
+#define CONTEXT_NNODES CONTEXT "NNODES"	  /* this and the rest are torchrun's */
+#define CONTEXT_NPROC CONTEXT "NPROC"
+#define CONTEXT_NODE_RANK CONTEXT "NODE_RANK" /* unset unless the rendezvous is static */
+#define CONTEXT_MASTER CONTEXT "MASTER"
+
+/* Follows a value of torchrun's that the script does not give, and that a site's wrapper may. */
+#define BY_DEFAULT " by default"
+
+/* Each names a directory that every node must see. */
+#define SHARED_PATH_VARIABLES "NEMO_HOME,NEMO_DATASETS_CACHE,NEMO_MODELS_CACHE"
+
+#endif

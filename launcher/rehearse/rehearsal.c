@@ -1,0 +1,292 @@
+#include "launcher/rehearse/rehearsal.h"
+
+#include "core/base/process.h"
+#include "core/job/rehearsal_protocol.h"
+#include "core/job/slurm_options.h"
+#include "launcher/rehearse/certainty.h"
+#include "launcher/rehearse/ending.h"
+#include "launcher/rehearse/sandbox.h"
+#include "launcher/rehearse/script_plan.h"
+#include "launcher/rehearse/slurm_words.h"
+
+static const char *get_option(const struct slurm_options *options, const char *name)
+{
+	return slurm_words_value(options->source, name);
+}
+
+static struct stage stage_for(struct rehearsal *rehearsal)
+{
+	rehearsal->deadline =
+		first_of(rehearsal->deadline, process_milliseconds() + REHEARSAL_MILLISECONDS);
+	return (struct stage){ .arena = rehearsal->arena,
+			       .install = rehearsal->install,
+			       .script = &rehearsal->script,
+			       .allocation.options =
+				       variables_copy(rehearsal->arena, &rehearsal->script.options),
+			       .deadline = rehearsal->deadline };
+}
+
+static void describe_job(struct rehearsal *rehearsal, const struct slurm_options *options)
+{
+	struct words environment = words_copy(rehearsal->arena, &rehearsal->script.environment);
+	struct job *job = &rehearsal->job;
+
+	words_add(rehearsal->arena, &environment, NULL);
+	job->environment = environment.items;
+	job->request = slurm_options_request(options);
+	job->partitions = get_option(options, "partition");
+	job->identity.account = get_option(options, "account");
+	job->identity.qos = get_option(options, "qos");
+	job->identity.reservation = get_option(options, "reservation");
+}
+
+/* A flag's warning is the same news whether the recipe or the script draws it. */
+static bool is_known(const struct findings *known, const struct finding *found)
+{
+	bool by_rule = found->severity != SEVERITY_ERROR && !finding_is(found, RULE_ENV_DIFFERS);
+
+	for (size_t i = 0; i < known->count; i++)
+		if (known->items[i].severity <= SEVERITY_WARNING &&
+		    known->items[i].severity <= found->severity &&
+		    (by_rule ? text_equal(known->items[i].rule, found->rule)
+			     : text_equal(known->items[i].message, found->message)))
+			return true;
+	return false;
+}
+
+static const char *with_place(const struct rehearsal *rehearsal, const struct start *start,
+			      const struct finding *finding)
+{
+	const char *line = start_value(&start->variables, CONTEXT_LINE);
+	const char *message = finding->message;
+	const char *name = finding->variable;
+
+	if (!name || !text_equal(start_value(&start->variables, name),
+				 environ_get(rehearsal->job.environment, name)))
+		message = text_replace(rehearsal->arena, message, env_source_names[FROM_USER],
+				       "from the script");
+	return text_printable(rehearsal->arena,
+			      text_format(rehearsal->arena, "%s: %s",
+					  line ? line : rehearsal->script.name, message));
+}
+
+static struct start_setting setting_of(const struct rehearsal *rehearsal)
+{
+	return (struct start_setting){ .arena = rehearsal->arena,
+				       .job = &rehearsal->job,
+				       .verdict = &rehearsal->verdict,
+				       .directory = rehearsal->script.directory,
+				       .start_count = rehearsal->outcome.start_count,
+				       .from_script = rehearsal->from_script,
+				       .binds = rehearsal->binds };
+}
+
+/* Returns the first start that is refused, or NULL. */
+static const struct start *judge_starts(struct rehearsal *rehearsal)
+{
+	struct start_setting setting = setting_of(rehearsal);
+	struct findings said = findings_like(&rehearsal->verdict.findings);
+	const struct start *refused = NULL;
+
+	findings_take(&said, &rehearsal->verdict.findings, SEVERITY_WARNING);
+	/* A plan from the script has the script's faults, which are better told with a line. */
+	if (rehearsal->from_script)
+		findings_drop(&said, rehearsal_says_better);
+	rehearsal->findings = findings_like(&said);
+	for (size_t i = 0; i < rehearsal->outcome.start_count; i++) {
+		const struct start *start = &rehearsal->outcome.starts[i];
+		struct findings found = start_judge(&setting, start);
+		struct findings earlier = said;
+
+		for (size_t j = 0; j < found.count; j++) {
+			if (is_known(&earlier, &found.items[j]))
+				continue;
+			findings_append(&said, found.items[j]);
+			findings_append(&rehearsal->findings, found.items[j])->message =
+				with_place(rehearsal, start, &found.items[j]);
+		}
+		if (!refused && findings_refuse(&found))
+			refused = start;
+	}
+	ending_judge(&rehearsal->script, &rehearsal->outcome, &rehearsal->findings);
+	return refused;
+}
+
+static void find_fixes(struct rehearsal *rehearsal, const struct start *refused)
+{
+	struct start_setting setting = setting_of(rehearsal);
+	const struct start *start = refused;
+
+	if (!refused && rehearsal->from_script)
+		start = script_plan_start(rehearsal->arena, &rehearsal->outcome);
+	if (!start || !start_states_a_job(rehearsal->arena, start))
+		return;
+	rehearsal->lone = start_judge_alone(&setting, start);
+	if (refused)
+		rehearsal->fixes = script_fixes_find(rehearsal->arena, rehearsal->lone);
+}
+
+static bool starts_other_trainer(struct arena *arena, const struct outcome *outcome)
+{
+	bool other = false;
+
+	for (size_t i = 0; i < outcome->start_count; i++) {
+		struct invocation invocation = command_inspect(arena, &outcome->starts[i].words);
+
+		if (invocation.start_count)
+			return false;
+		other |= invocation.other_trainer;
+	}
+	return other;
+}
+
+/* Runs the script as the job that the plan makes of it. A clean job needs only the first take. */
+static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
+			  const struct slurm_options *options, struct error *error)
+{
+	struct arena *arena = rehearsal->arena;
+	struct verdict *verdict = &rehearsal->verdict;
+	struct job *job = &rehearsal->job;
+	struct outcome earlier = rehearsal->outcome;
+
+	verdict_reach(arena, job, verdict);
+	struct verdict filling = *verdict;
+	filling.findings = findings_like(&verdict->findings);
+	struct variables missing = verdict->size.nodes ? slurm_options_missing(options, &filling)
+						       : (struct variables){ 0 };
+	for (size_t i = 0; i < missing.count; i++)
+		variables_put(arena, &stage->allocation.options, missing.items[i]);
+	stage->allocation.size = verdict->size;
+	stage->allocation.verdict = verdict;
+	if (rehearsal->from_script && earlier.ending == ENDING_CUT) {
+		ending_judge(&rehearsal->script, &earlier, &rehearsal->findings);
+		return true;
+	}
+	if (!take_run(stage, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
+		return false;
+	if (!job->other_trainer && starts_other_trainer(arena, &rehearsal->outcome)) {
+		job->other_trainer = true;
+		verdict_reach(arena, job, verdict);
+	}
+	/* The recipe's own faults come first, and the script would only repeat them. */
+	if (!rehearsal->from_script && findings_refuse(&verdict->findings))
+		return true;
+	/* Only Megatron-LM's checks depend on this, and each start says whether it is that. */
+	bool other_trainer = job->other_trainer;
+	job->other_trainer = false;
+	bool settled = rehearsal->from_script && certainty_inherit(&rehearsal->outcome, &earlier);
+	const struct start *refused = judge_starts(rehearsal);
+	if (!settled && (rehearsal->from_script || findings_warn(&rehearsal->findings))) {
+		certainty_settle(stage, &rehearsal->outcome);
+		refused = judge_starts(rehearsal);
+	}
+	find_fixes(rehearsal, refused);
+	job->other_trainer = other_trainer;
+	return true;
+}
+
+/* Runs the script as Slurm would without smoe, and takes the job's recipe from that. */
+static enum rehearsed run_for_plan(struct rehearsal *rehearsal, struct stage *stage,
+				   struct error *error)
+{
+	stage->allocation.size = script_plan_size(rehearsal);
+	if (!take_run(stage, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
+		return REHEARSAL_IMPOSSIBLE;
+	certainty_settle(stage, &rehearsal->outcome);
+	return script_plan_make(rehearsal, &stage->allocation.size, error) ? REHEARSED
+									   : REHEARSAL_BAD_INPUT;
+}
+
+/* A skip lowers an error to a warning, and so silences what is only a warning. */
+static void drop_skipped(struct findings *findings, const struct words *skips)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].row->severity == SEVERITY_ERROR ||
+		    !words_contain(skips, findings->items[i].rule))
+			findings->items[kept++] = findings->items[i];
+	findings->count = kept;
+}
+
+enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
+{
+	struct slurm_options options = { rehearsal->arena, get_option, &rehearsal->script.options };
+	struct stage stage = stage_for(rehearsal);
+	enum rehearsed result = REHEARSED;
+
+	describe_job(rehearsal, &options);
+	rehearsal->findings = (struct findings){ .arena = rehearsal->arena };
+	rehearsal->from_script = !rehearsal->job.recipe;
+	if (!script_is_for_a_shell(rehearsal->arena, rehearsal->script.text)) {
+		error_format(error, "it is not a script for bash, sh, dash, ksh or zsh");
+		return REHEARSAL_IMPOSSIBLE;
+	}
+	if (rehearsal->from_script)
+		result = run_for_plan(rehearsal, &stage, error);
+	if (result == REHEARSED && !run_with_plan(rehearsal, &stage, &options, error))
+		result = REHEARSAL_IMPOSSIBLE;
+	if (result == REHEARSED && rehearsal->from_script)
+		script_plan_confirm(rehearsal);
+	script_check_directives(&rehearsal->script, &rehearsal->findings);
+	if (rehearsal->job.recipe)
+		drop_skipped(&rehearsal->findings, &rehearsal->job.recipe->skips);
+	return result;
+}
+
+static bool ask_alike(const struct script *a, const struct script *b)
+{
+	static const char *const sizes[] = { "nodes", "ntasks",	       "ntasks-per-node",
+					     "gpus",  "gpus-per-node", "gres" };
+
+	for (size_t i = 0; i < COUNT_OF(sizes); i++)
+		if (!text_equal(slurm_words_value(&a->options, sizes[i]),
+				slurm_words_value(&b->options, sizes[i])))
+			return false;
+	return true;
+}
+
+void rehearsal_follow_submission(struct rehearsal *rehearsal)
+{
+	struct stage stage = stage_for(rehearsal);
+	struct outcome plausible;
+	struct outcome marked;
+	struct outcome failing = { 0 };
+	struct error error;
+
+	if (!rehearsal->script.path ||
+	    !script_is_for_a_shell(stage.arena, rehearsal->script.text) ||
+	    !take_run(&stage, TAKE_PLAUSIBLE, NULL, &plausible, &error) || plausible.start_count ||
+	    !plausible.submitted)
+		return;
+	struct script inner = *plausible.submitted;
+	take_run(&stage, TAKE_MARKED, NULL, &marked, &error);
+	if (plausible.ran.count)
+		take_run(&stage, TAKE_FAILING, NULL, &failing, &error);
+	inner.marked = marked.submitted;
+	if (marked.submitted)
+		doubt_add(&inner.doubt, marked.submitted->doubt);
+	if (!marked.submitted || !ask_alike(&inner, marked.submitted) ||
+	    (failing.submitted && !text_equal(failing.submitted->text, inner.text)))
+		doubt_add(&inner.doubt, BY_STAND_INS);
+	rehearsal->script = inner;
+	rehearsal->deadline = 0;
+}
+
+bool rehearsal_probe(struct arena *arena, const struct install *install, struct error *error)
+{
+	struct rehearsal rehearsal = {
+		.arena = arena,
+		.install = install,
+		.script = { .name = "probe",
+			    .text = "#!/bin/bash\nsrun python pretrain_gpt.py\n",
+			    .directory = "/" },
+	};
+	struct stage stage = stage_for(&rehearsal);
+	struct outcome outcome;
+
+	return take_run(&stage, TAKE_PLAUSIBLE, NULL, &outcome, error) &&
+	       (outcome.start_count ||
+		error_set(error, "a trial script did not reach its trainer: %s",
+			  text_excerpt(arena, outcome.output)));
+}

@@ -1,0 +1,46 @@
+/*
+ * Rehearsing a job script: running it in a sandbox, and judging each trainer that it starts.
+ * docs/scripts.md describes it for users, and docs/architecture.md shows its parts.
+ */
+#ifndef SMOE_REHEARSAL_H
+#define SMOE_REHEARSAL_H
+
+#include "launcher/rehearse/script_fixes.h"
+
+struct rehearsal {
+	/* The caller sets these. */
+	struct arena *arena;
+	const struct install *install;
+	struct script script;
+	struct job job;	   /* its site and catalogue, and any recipe */
+	struct words sets; /* for a recipe from the script */
+	const char *skips;
+	bool binds;
+	bool size_is_open; /* sbatch may yet be given one */
+
+	/* `job` is completed, and these are filled in. */
+	struct verdict verdict; /* on that job, without its script */
+	struct outcome outcome;
+	struct findings findings; /* all that the script adds to the verdict's */
+	struct lone_start *lone;  /* the first start that is refused, or the first; may be NULL */
+	struct fixes fixes;	  /* for that start */
+	long deadline;		  /* for all the takes of one script */
+	bool from_script;
+	const char *why_no_plan; /* NULL unless the script was to give one, and did not */
+};
+
+enum rehearsed {
+	REHEARSED,
+	REHEARSAL_IMPOSSIBLE, /* there is no sandbox, or the script is not a shell's */
+	REHEARSAL_BAD_INPUT   /* an override or a skip */
+};
+
+enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error);
+
+/* If the script only submits another, as a launcher on a login node does, takes that one. */
+void rehearsal_follow_submission(struct rehearsal *rehearsal);
+
+/* Whether a script can be rehearsed on this machine. */
+bool rehearsal_probe(struct arena *arena, const struct install *install, struct error *error);
+
+#endif

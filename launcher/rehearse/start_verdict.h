@@ -1,0 +1,33 @@
+/* The verdict on one start of a trainer that a rehearsal recorded. */
+#ifndef SMOE_REHEARSE_START_VERDICT_H
+#define SMOE_REHEARSE_START_VERDICT_H
+
+#include "launcher/import/import.h"
+#include "launcher/rehearse/launch.h"
+
+struct start_setting {
+	struct arena *arena;
+	const struct job *job; /* the allocation's */
+	const struct verdict *verdict;
+	const char *directory;
+	size_t start_count;
+	bool from_script; /* the job's recipe was read from the script */
+	bool binds;
+};
+
+/* The start as a job of its own, like `smoe check -- COMMAND`. */
+struct lone_start {
+	struct job job;
+	struct verdict verdict;
+};
+
+/* Whether its words say anything that a recipe can hold. */
+bool start_states_a_job(struct arena *arena, const struct start *start);
+
+/* Its findings come without a place. A start that is not certain draws no error. */
+struct findings start_judge(const struct start_setting *setting, const struct start *start);
+
+struct lone_start *start_judge_alone(const struct start_setting *setting,
+				     const struct start *start);
+
+#endif

@@ -1,0 +1,312 @@
+#include "core/command/command.h"
+
+#include <string.h>
+
+#include "core/base/file.h"
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/command/entry_script.h"
+#include "core/command/program.h"
+#include "core/command/shell.h"
+#include "core/recipe/recipe_args.h"
+
+#define MAX_NESTED_SHELLS 4
+#define MAX_RUNS 16
+#define MAX_FORWARDS 4 /* of "$@", each of which copies the arguments */
+
+struct inspector {
+	struct arena *arena;
+	struct invocation invocation;
+	int shells;
+	int forwards;
+	struct variables exported; /* so far, and for the simple command at hand */
+	bool sourced;
+};
+
+static void inspect(struct inspector *inspector, struct words command, enum certainty certainty);
+
+static void raise_to(enum certainty *known, enum certainty certainty)
+{
+	if (certainty > *known)
+		*known = certainty;
+}
+
+/* The command with the shell's arguments in place of "$@". */
+static struct words forward(struct inspector *inspector, const struct words *command,
+			    const struct words *arguments)
+{
+	struct words whole = { 0 };
+
+	for (size_t i = 0; i < command->count; i++) {
+		if (!arguments->count || !text_equal(command->items[i], "$@") ||
+		    inspector->forwards == MAX_FORWARDS) {
+			words_add(inspector->arena, &whole, command->items[i]);
+			continue;
+		}
+		inspector->forwards++;
+		words_add_all(inspector->arena, &whole, *arguments);
+	}
+	return whole;
+}
+
+/* `command` starts with the shell. False if it runs a file, and not a -c string. */
+static bool inspect_shell(struct inspector *inspector, struct words command,
+			  enum certainty certainty)
+{
+	bool has_string = false;
+	size_t at = 1;
+
+	for (; at < command.count && command.items[at][0] == '-'; at++) {
+		const char *option = command.items[at];
+
+		has_string |= option[1] != '-' && strchr(option, 'c');
+		at += option[1] != '-' && text_ends_with(option, "o");
+	}
+	if (!has_string || at >= command.count || inspector->shells == MAX_NESTED_SHELLS)
+		return false;
+	struct shell_commands inner = shell_split(inspector->arena, command.items[at]);
+	struct words arguments = words_after(command, at + 2);
+
+	inspector->shells++;
+	for (size_t i = 0; i < inner.count; i++)
+		inspect(inspector, forward(inspector, &inner.items[i].words, &arguments),
+			inner.items[i].certain ? certainty : RUNS_PERHAPS);
+	inspector->shells--;
+	return true;
+}
+
+bool command_has_loose_variable(const struct words *command)
+{
+	for (size_t i = 0; i < command->count; i++) {
+		const char *word = command->items[i];
+		const char *before = i ? command->items[i - 1] : "";
+		enum flag_id flag = flag_find(before, NULL);
+		bool is_value = text_after(before, "--") && !strchr(before, '=') &&
+				(flag == FLAG_COUNT || flag_table[flag].form.arity) &&
+				!strcasestr(word, "ARGS") && !strchr(word, '@');
+
+		if (word[0] && strchr("$`", word[0]) && !is_value)
+			return true;
+	}
+	return false;
+}
+
+static bool names_variable(const char *word, const char *name)
+{
+	return word && *word == '$' && strstr(word, name);
+}
+
+static void read_torchrun(const struct flags *flags, enum certainty certainty,
+			  struct invocation *invocation)
+{
+	const char *nodes = flags_given(flags, "--nnodes");
+
+	if (certainty < invocation->torchrun)
+		return;
+	invocation->torchrun = certainty;
+	invocation->processes =
+		number_or(flags_given(flags, "--nproc-per-node"), 1, LIMIT_GPUS_PER_NODE, 0);
+	invocation->fixed_places = flags_given(flags, "--node-rank") &&
+				   !text_equal(flags_given(flags, "--rdzv-backend"), "c10d");
+	invocation->nodes = number_or(nodes, 1, LIMIT_GPUS, 0);
+	invocation->nodes_form = invocation->nodes ? NODES_LITERAL : NODES_OPEN;
+	if (nodes && strchr(nodes, ':'))
+		return;
+	if (names_variable(nodes, "SLURM_NNODES") || names_variable(nodes, "SLURM_NTASKS") ||
+	    names_variable(nodes, "SLURM_STEP_NUM_NODES"))
+		invocation->nodes_form = NODES_OF_STEP;
+	else if (names_variable(nodes, "SLURM_JOB_NUM_NODES"))
+		invocation->nodes_form = NODES_OF_JOB;
+}
+
+static bool states_a_size(const struct flags *flags)
+{
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (keys[id].section == SECTION_PARALLEL && keys[id].type == TYPE_NUMBER &&
+		    (flags->recipe->values[id].state != VALUE_UNSET || flags->unreadable[id]))
+			return true;
+	return false;
+}
+
+struct flags command_read_flags(struct arena *arena, const struct words *words)
+{
+	struct flags flags = flags_read(arena, words);
+	const char *decrease = flag_table[FLAG_decrease_batch_size_if_needed].name;
+
+	flags.recipe->extent = EXTENT_OPEN;
+	if (arguments_get(&flags.arguments, FLAG_decrease_batch_size_if_needed))
+		recipe_put_args(arena, flags.recipe, KEY_ARGS, &(struct words){ &decrease, 1 });
+	return flags;
+}
+
+static void note_start(struct inspector *inspector, const struct words *command,
+		       const struct flags *flags, enum certainty certainty)
+{
+	struct invocation *invocation = &inspector->invocation;
+	struct command_start start = { .sourced = inspector->sourced,
+				       .certain = certainty == RUNS_CERTAINLY };
+
+	invocation->other_trainer |= entry_script_is_other(command, flags);
+	if (invocation->start_count == MAX_RUNS ||
+	    !entry_script_find(inspector->arena, command, flags, &start))
+		return;
+	start.assignments = variables_copy(inspector->arena, &inspector->exported);
+	APPEND(inspector->arena, invocation->starts, invocation->start_count, start);
+}
+
+/* `command` starts with its program. */
+static void inspect_arguments(struct inspector *inspector, const struct words *command,
+			      enum program_kind kind, enum certainty certainty)
+{
+	struct invocation *invocation = &inspector->invocation;
+	struct flags flags = command_read_flags(inspector->arena, command);
+
+	if (words_contain(command, "--help") || words_contain(command, "-h"))
+		certainty = RUNS_PERHAPS;
+	if (kind == PROGRAM_TORCHRUN)
+		read_torchrun(&flags, certainty, invocation);
+	if (kind == PROGRAM_TORCHRUN || kind == PROGRAM_TRAINER || states_a_size(&flags))
+		raise_to(&invocation->trainer, certainty);
+	invocation->holds_spares |= flags_given(&flags, "--inprocess-active-world-size") != NULL;
+	for (size_t i = 0; i < command->count; i++)
+		invocation->uses_plan |= names_variable(command->items[i], "SMOE_MEGATRON_ARGS") ||
+					 names_variable(command->items[i], "SMOE_BRIDGE_ARGS");
+	if (!invocation->run_count && !invocation->start_count)
+		invocation->trainer_words = *command;
+	note_start(inspector, command, &flags, certainty);
+
+	struct trainer_run run = { flags, command_has_loose_variable(command),
+				   certainty == RUNS_CERTAINLY, *command };
+	if (invocation->run_count + invocation->sizeless_run_count == MAX_RUNS)
+		return;
+	if (flags.megatron || flags.other)
+		APPEND(inspector->arena, invocation->runs, invocation->run_count, run);
+	else if (command_states_a_setting(&flags, invocation->uses_plan))
+		APPEND(inspector->arena, invocation->sizeless_runs, invocation->sizeless_run_count,
+		       run);
+}
+
+/* A program that we do not know may run a command among its arguments, or only name one. */
+static bool inspect_named_command(struct inspector *inspector, struct words command,
+				  enum certainty certainty)
+{
+	for (size_t at = 1; at < command.count; at++) {
+		enum program_kind kind = program_kind_of(command.items[at]);
+		struct words named = words_after(command, at);
+
+		if (kind == PROGRAM_SHELL && inspect_shell(inspector, named, certainty))
+			return true;
+		if (kind == PROGRAM_TORCHRUN || kind == PROGRAM_TRAINER) {
+			inspect_arguments(inspector, &named, kind, certainty);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool has_option(const struct words *command)
+{
+	for (size_t i = 1; i < command->count; i++)
+		if (strpbrk(command->items[i], "-=$"))
+			return true;
+	return false;
+}
+
+/* Returns how surely srun runs the trainer that is among its words. */
+static enum certainty inspect_srun(struct inspector *inspector, const struct words *srun,
+				   enum certainty certainty)
+{
+	static const char *const sizes[] = { "-n",	"-N",	   "-w",      "-G",	"--ntasks",
+					     "--nodes", "--nodel", "--tasks", "--gpus", "--gres" };
+
+	inspector->invocation.has_srun = true;
+	for (size_t i = 1; i < srun->count; i++) {
+		const char *word = srun->items[i];
+		enum program_kind kind = program_kind_of(word);
+
+		if (kind == PROGRAM_SHELL || kind == PROGRAM_TORCHRUN || kind == PROGRAM_TRAINER)
+			break;
+		if (kind != PROGRAM_OTHER || text_after(word, "--moe-") || *word == '$')
+			certainty = RUNS_PERHAPS;
+		for (size_t j = 0; j < COUNT_OF(sizes); j++)
+			inspector->invocation.resized |= text_after(word, sizes[j]) != NULL;
+		inspector->sourced |= text_after(word, "--export") != NULL;
+	}
+	return certainty;
+}
+
+/* Takes NAME=VALUE, or with `unset` a name, from each of the words. */
+static void note_variables(struct inspector *inspector, struct words words, bool unset)
+{
+	for (size_t i = 0; i < words.count && inspector->exported.count < LIMIT_VARIABLES; i++) {
+		const char *word = words.items[i];
+		size_t length = strcspn(word, "=");
+
+		if (unset || shell_is_assignment(word))
+			variables_set(inspector->arena, &inspector->exported,
+				      arena_strndup(inspector->arena, word, length),
+				      word[length] ? word + length + 1 : NULL);
+	}
+}
+
+static void inspect_program(struct inspector *inspector, struct words command,
+			    enum program_kind kind, enum certainty certainty)
+{
+	struct invocation *invocation = &inspector->invocation;
+	bool recognised =
+		kind == PROGRAM_TORCHRUN || kind == PROGRAM_TRAINER || command.items[0][0] == '-';
+	enum certainty named = RUNS_PERHAPS;
+
+	if (kind == PROGRAM_SHELL && inspect_shell(inspector, command, certainty))
+		return;
+	invocation->harmless &= kind == PROGRAM_NODE_TOOL;
+	if (kind == PROGRAM_NODE_TOOL || kind == PROGRAM_TEXT_TOOL)
+		return;
+	raise_to(&invocation->program, certainty);
+	invocation->may_spawn |= kind == PROGRAM_SHELL || kind == PROGRAM_SPAWNER;
+	if (text_equal(path_base(command.items[0]), "srun"))
+		named = inspect_srun(inspector, &command, certainty);
+	if (recognised ||
+	    (!inspect_named_command(inspector, command, named) && has_option(&command)))
+		inspect_arguments(inspector, &command, kind, certainty);
+}
+
+static void inspect(struct inspector *inspector, struct words command, enum certainty certainty)
+{
+	if (!command.count)
+		return;
+	const char *first = command.items[0];
+	struct program program = program_find(&command);
+
+	/* What a branch or a file sets cannot be known, and neither can what `env -u` takes away.
+	 */
+	inspector->sourced |= comma_list_has("source,.,eval,module", first) ||
+			      (text_equal(first, "env") && words_contain(&command, "-u"));
+	if (comma_list_has("export,unset", first) ||
+	    (shell_is_assignment(first) && !program.word)) {
+		inspector->sourced |= certainty != RUNS_CERTAINLY || shell_is_assignment(first);
+		note_variables(inspector, words_after(command, !shell_is_assignment(first)),
+			       text_equal(first, "unset"));
+	}
+	struct variables outer = inspector->exported;
+	if (program.word) {
+		inspector->exported = variables_copy(inspector->arena, &outer);
+		note_variables(inspector, (struct words){ command.items, program.word }, false);
+	}
+	inspect_program(inspector, words_after(command, program.word), program.kind, certainty);
+	if (program.word)
+		inspector->exported = outer;
+}
+
+struct invocation command_inspect(struct arena *arena, const struct words *argv)
+{
+	struct inspector inspector = { .arena = arena, .invocation.harmless = argv->count > 0 };
+
+	inspect(&inspector, *argv, RUNS_CERTAINLY);
+	return inspector.invocation;
+}
+
+struct invocation command_inspect_script(struct arena *arena, const char *script)
+{
+	return command_inspect(arena, &(struct words){ (const char *[]){ "sh", "-c", script }, 3 });
+}

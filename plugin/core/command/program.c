@@ -1,0 +1,132 @@
+#include "core/command/program.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/command/shell.h"
+
+/* Each runs the command that follows its own options. */
+#define WRAPPERS \
+	"env,exec,time,nice,ionice,chrt,nohup,setsid,stdbuf,timeout,numactl,taskset,hwloc-bind," \
+	"bindpcie,nsys,uv,conda,mamba,micromamba,poetry,pixi,apptainer,singularity,enroot," \
+	"ch-run,shifter,podman,docker,smoe,smoe-rank"
+#define WRAPPERS_WITH_VERBS \
+	"nsys,uv,conda,mamba,micromamba,poetry,pixi,apptainer,singularity,enroot,podman,docker"
+#define WRAPPER_VERBS "run,exec,start,profile"
+
+static const struct {
+	enum program_kind kind;
+	const char *names;
+} known[] = {
+	{ PROGRAM_NODE_TOOL, "hostname,nvidia-smi,uname,date,mkdir,df,free,lscpu,ibstat" },
+	{ PROGRAM_TEXT_TOOL,
+	  "echo,printf,printenv,cat,head,tail,tee,grep,sed,awk,wc,sort,diff,ls,cp,mv,rm,ln,chmod,"
+	  "stat,test,[,[[,which,command,type,md5sum,sha256sum,pgrep,pkill,killall,exit" },
+	{ PROGRAM_SHELL, "sh,bash,dash,zsh,ksh" },
+	{ PROGRAM_TORCHRUN, "torchrun,torch.distributed.run,torch.distributed.launch,ft_launcher" },
+	{ PROGRAM_SPAWNER, "deepspeed,accelerate,accelerate.commands.launch,mpirun,mpiexec,srun,"
+			   "horovodrun,colossalai,megatron,swift,ray" },
+};
+
+static const char *const trainer_scripts[] = {
+	"pretrain*.py",	 "train*.py",	  "finetune*.py",
+	"run_script.py", "run_recipe.py", "*_pretrain*.py",
+};
+
+enum program_kind program_kind_of(const char *word)
+{
+	const char *name = path_base(word);
+
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		if (comma_list_has(known[i].names, name))
+			return known[i].kind;
+	for (size_t i = 0; i < COUNT_OF(trainer_scripts); i++)
+		if (fnmatch(trainer_scripts[i], name, 0) == 0)
+			return PROGRAM_TRAINER;
+	return text_ends_with(name, ".sh") ? PROGRAM_SPAWNER : PROGRAM_OTHER;
+}
+
+bool program_is_python(const char *word)
+{
+	const char *version = text_after(path_base(word), "python");
+
+	return version && !version[strspn(version, "0123456789.")];
+}
+
+/* The script or module. With -c there is neither, and python itself is the program. */
+static struct program python_program(const struct words *command, size_t python)
+{
+	for (size_t at = python + 1; at < command->count; at++) {
+		const char *word = command->items[at];
+
+		if (text_equal(word, "-c"))
+			break;
+		if (*word != '-')
+			return (struct program){ program_kind_of(word), at };
+		at += comma_list_has("-W,-X", word);
+	}
+	return (struct program){ PROGRAM_OTHER, python };
+}
+
+/* An option, its value, a number, an image, a verb, or the recipe before `--`. */
+static bool may_belong_to_wrapper(const struct words *command, size_t at)
+{
+	const char *word = command->items[at];
+	const char *before = command->items[at - 1];
+
+	return *word == '-' ||
+	       (*before == '-' && !text_equal(before, "--") && !strchr(before, '=')) ||
+	       strpbrk(word, "0123456789$:") || text_ends_with(word, ".sif") ||
+	       text_ends_with(word, ".sqsh") || comma_list_has(WRAPPER_VERBS, word) ||
+	       (at + 1 < command->count && text_equal(command->items[at + 1], "--"));
+}
+
+bool program_is_wrapper(const char *word)
+{
+	return comma_list_has(WRAPPERS, path_base(word));
+}
+
+bool program_is_known(const char *word)
+{
+	return program_is_python(word) || program_is_wrapper(word) ||
+	       program_kind_of(word) != PROGRAM_OTHER;
+}
+
+size_t program_wrapped(const struct words *command)
+{
+	bool needs_verb = comma_list_has(WRAPPERS_WITH_VERBS, path_base(command->items[0]));
+
+	for (size_t at = 1; at < command->count; at++) {
+		const char *word = command->items[at];
+		bool is_verb = needs_verb && comma_list_has(WRAPPER_VERBS, word);
+
+		if (!is_verb && (program_is_known(word) || !may_belong_to_wrapper(command, at)))
+			return needs_verb ? command->count : at;
+		needs_verb &= !is_verb;
+	}
+	return command->count;
+}
+
+struct program program_find(const struct words *command)
+{
+	bool wrapped = false;
+
+	if (shell_is_setup(command) && program_kind_of(command->items[0]) == PROGRAM_OTHER)
+		return (struct program){ PROGRAM_TEXT_TOOL, 0 };
+	for (size_t at = 0; at < command->count; at++) {
+		const char *word = command->items[at];
+		enum program_kind kind = program_kind_of(word);
+
+		if (shell_is_assignment(word))
+			continue;
+		if (program_is_python(word))
+			return python_program(command, at);
+		if (program_is_wrapper(word))
+			wrapped = true;
+		else if (kind != PROGRAM_OTHER || !wrapped || !may_belong_to_wrapper(command, at))
+			return (struct program){ kind, at };
+	}
+	return (struct program){ PROGRAM_OTHER, 0 };
+}

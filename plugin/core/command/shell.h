@@ -1,0 +1,33 @@
+/* Reading shell text without running or expanding any of it. */
+#ifndef SMOE_SHELL_H
+#define SMOE_SHELL_H
+
+#include "core/base/words.h"
+
+struct shell_command {
+	struct words words; /* never empty */
+	bool certain;	    /* no branch, loop, function or earlier exit can keep it from running */
+};
+
+struct shell_commands {
+	struct shell_command *items;
+	size_t count;
+};
+
+/*
+ * The simple commands of a script, as words with their quotes removed. Comments, redirections,
+ * here-documents and words such as `then` are dropped. An expansion stays in its word as written,
+ * $ or backquote included.
+ */
+struct shell_commands shell_split(struct arena *arena, const char *script);
+
+/* The words of one line up to a #, where quotes count and operators do not. */
+struct words shell_words(struct arena *arena, const char *line);
+
+/* Whether the word has the form NAME=VALUE. */
+bool shell_is_assignment(const char *word);
+
+/* Whether the command only prepares the shell, as cd and export do. */
+bool shell_is_setup(const struct words *command);
+
+#endif

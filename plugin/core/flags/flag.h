@@ -1,0 +1,64 @@
+/* The table of Megatron-LM's flags (flags.def). */
+#ifndef SMOE_FLAG_H
+#define SMOE_FLAG_H
+
+#include <stdbool.h>
+
+#include "core/flags/release.h"
+
+enum flag_id {
+#define FLAG(id, ...) FLAG_##id,
+#define EARLIER(...)
+#define ALIAS(...)
+#define NEGATION(...)
+#include "core/flags/flags.def"
+#undef FLAG
+#undef EARLIER
+#undef ALIAS
+#undef NEGATION
+	FLAG_COUNT
+};
+
+enum flag_kind {
+	KIND_SWITCH,
+	KIND_INTEGER,
+	KIND_REAL,
+	KIND_TEXT,
+	KIND_PATTERN, /* an integer, or a list such as [0]*3+[1]*58 */
+	KIND_PAIR     /* integers with commas between them */
+};
+
+/* Arities besides a fixed count of values. */
+#define ONE_OR_MORE (-1)
+#define ANY_NUMBER (-2)
+
+/* What a flag takes, in some releases. */
+struct flag_form {
+	enum flag_kind kind;
+	int arity;
+	unsigned releases;
+	char fallback[48]; /* its default; empty if it has none */
+	char choices[264]; /* with commas between them; empty if any value will do */
+};
+
+/* The texts are arrays, since every sbatch on the site would pay for relocating pointers. */
+struct flag {
+	char name[64];
+	struct flag_form form; /* the newest; its releases are all that have the flag */
+};
+
+extern const struct flag flag_table[FLAG_COUNT];
+
+/* By its name or an alias, in any release; else FLAG_COUNT. `negated` may be NULL. */
+enum flag_id flag_find(const char *spelling, bool *negated);
+
+/* Its form in one release, or its newest if that release lacks it. */
+const struct flag_form *flag_form(enum flag_id id, unsigned release);
+
+/* NULL if it has none. A release of 0 stands for the newest that has the flag. */
+const char *flag_default(enum flag_id id, unsigned release);
+
+/* Its default in the newest release that has it; 0 if that is no number. */
+double flag_default_number(enum flag_id id);
+
+#endif

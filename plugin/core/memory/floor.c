@@ -1,0 +1,60 @@
+#include "core/memory/floor.h"
+
+#include "core/memory/state.h"
+
+static struct floor heaviest(const struct placement *placement, enum floor_parts parts)
+{
+	struct rates rates = state_rates(placement->plan, &placement->formats);
+	struct floor found = { 0 };
+
+	for (long rank = 0; rank < placement->plan->pp; rank++) {
+		struct state state = state_of(placement, &rates, rank);
+		struct floor floor = { .rank = rank, .weights = capped(state.least_weights) };
+
+		if (parts >= FLOOR_GRADIENTS)
+			floor.gradients = capped(state.gradients);
+		if (parts >= FLOOR_OPTIMIZER)
+			floor.optimizer = capped(state.optimizer);
+		if (floor_total(&floor) > floor_total(&found))
+			found = floor;
+	}
+	return found;
+}
+
+bool floor_find(const struct plan *plan, enum floor_parts parts, struct floor *floor)
+{
+	struct arena scratch = { 0 };
+	struct placement placement;
+	bool known = placement_make(&scratch, plan, &placement);
+
+	*floor = known ? heaviest(&placement, parts) : (struct floor){ 0 };
+	arena_release(&scratch);
+	return known;
+}
+
+double floor_of_model(const struct plan *plan)
+{
+	struct formats formats = formats_read(plan);
+	struct rates rates = state_rates(plan, &formats);
+
+	return capped(model_parameters(plan) *
+		      (formats.gemm_input + rates.gradient + rates.optimizer));
+}
+
+/*
+ * Keys alone also describe a job that trains only an adapter. A recipe with flags describes the
+ * training itself, though its script may still add flags that shrink the optimizer.
+ */
+enum floor_parts floor_certain_parts(const struct plan *plan)
+{
+	const struct recipe *recipe = plan->recipe;
+
+	if (recipe->extent == EXTENT_WHOLE)
+		return FLOOR_OPTIMIZER;
+	if (recipe->extent == EXTENT_OPEN || recipe->extent == EXTENT_LIKELY)
+		return FLOOR_WEIGHTS;
+	if (recipe->from_flags || plan_has(plan, KEY_ARGS) ||
+	    recipe_off(recipe, KEY_FROZEN_WEIGHTS))
+		return FLOOR_GRADIENTS;
+	return FLOOR_WEIGHTS;
+}

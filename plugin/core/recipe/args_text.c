@@ -1,0 +1,138 @@
+#include "core/recipe/args_text.h"
+
+#include <string.h>
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+
+#define QUOTES "\"'"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+#define NO_BREAK_SPACE "\xC2\xA0"
+/* Word processors turn -- into one of these. */
+#define EN_DASH "\xE2\x80\x93"
+#define EM_DASH "\xE2\x80\x94"
+
+/* A job gets the flags in one variable, which the shell splits at spaces whatever the quotes. */
+static bool unquote(struct arena *arena, const char **word, struct error *error)
+{
+	const char *equals = **word == '-' ? strchr(*word, '=') : NULL;
+	const char *value = equals ? equals + 1 : *word;
+	size_t length = strlen(value);
+	size_t quotes = 0;
+
+	while (2 * quotes + 1 < length && strchr(QUOTES, value[quotes]) &&
+	       value[quotes] == value[length - 1 - quotes])
+		quotes++;
+	if (length && (length == 2 * quotes || strchr(QUOTES, value[quotes])))
+		return error_set(
+			error,
+			"%s: a value here cannot be empty or hold a space; put its flag on "
+			"the trainer's own command line",
+			text_excerpt(arena, *word));
+	if (!quotes)
+		return true;
+	*word = text_format(arena, "%.*s%.*s", (int)(value - *word), *word,
+			    (int)(length - 2 * quotes), value + quotes);
+	/* A whole --flag=VALUE may have been quoted, with more quotes around its value. */
+	return equals || unquote(arena, word, error);
+}
+
+static bool check_word(struct arena *arena, const char *word, struct error *error)
+{
+	if (!text_equal(text_printable(arena, word), word))
+		return error_set(error, "'%s' holds a control character or is not UTF-8; retype it",
+				 text_excerpt(arena, word));
+	if (strstr(word, NO_BREAK_SPACE) || text_after(word, EN_DASH) || text_after(word, EM_DASH))
+		return error_set(error,
+				 "'%s' holds a no-break space or a long dash; retype it with plain "
+				 "spaces and --",
+				 text_excerpt(arena, word));
+	return *word != '#' ||
+	       error_set(error,
+			 "'%s' would go to the trainer, since YAML has no comments inside a text; "
+			 "write the flags as a list",
+			 text_excerpt(arena, word));
+}
+
+static bool split(struct arena *arena, const char *text, struct words *words, struct error *error)
+{
+	struct words typed = words_split(arena, text, " \t\r\n");
+
+	for (size_t i = 0; i < typed.count; i++) {
+		const char *word = typed.items[i];
+
+		if (!unquote(arena, &word, error) || !check_word(arena, word, error))
+			return false;
+		if (!text_equal(word, "\\"))
+			words_add(arena, words, word);
+	}
+	return true;
+}
+
+static bool check_name(struct arena *arena, const char *name, struct error *error)
+{
+	if (name[strspn(name, "-")] && !name[strspn(name, NAME_CHARACTERS)])
+		return true;
+	return error_set(error,
+			 "'%s' is not a flag; put spaces between flags, as in --lr 1e-4 --bf16",
+			 text_excerpt(arena, name));
+}
+
+static bool refuse_stray(struct arena *arena, const struct argument *before, const char *word,
+			 struct error *error)
+{
+	word = text_excerpt(arena, word);
+	if (!before)
+		return error_set(error, "'%s' is not a flag; start with one, as in --lr 1e-4",
+				 word);
+	const char *flag = text_excerpt(arena, before->spelling);
+	if (!before->values.count)
+		return error_set(
+			error,
+			"%s takes no value, so '%s' belongs to no flag; to take the switch "
+			"out, write %s=",
+			flag, word, flag);
+	return error_set(error,
+			 "'%s' is one value too many for %s; a value here cannot hold a space",
+			 word, flag);
+}
+
+/* Whether a word that the newest release's parser leaves over is a value to the oldest. */
+static bool once_took_more(const struct argument *argument)
+{
+	if (!argument || argument->attached)
+		return false;
+	int arity = flag_form(argument->id, RELEASE(OLDEST_MINOR))->arity;
+	return arity < 0 || argument->values.count < (size_t)arity;
+}
+
+bool args_text_parse(struct arena *arena, const char *text, struct flag_list *list,
+		     struct error *error)
+{
+	struct words words = { 0 };
+	struct argument *before = NULL;
+
+	if (strlen(text) > LIMIT_VALUE_BYTES)
+		return error_set(error, "the value is over the limit of %d bytes",
+				 LIMIT_VALUE_BYTES);
+	if (!split(arena, text, &words, error))
+		return false;
+	struct arguments parsed = arguments_parse(arena, &words, NEWEST_RELEASE);
+	*list = (struct flag_list){ 0 };
+	for (size_t i = 0; i < parsed.count; i++) {
+		const struct argument *argument = &parsed.items[i];
+
+		if (argument->spelling) {
+			if (!check_name(arena, argument->spelling, error))
+				return false;
+			APPEND(arena, list->items, list->count, *argument);
+			before = &list->items[list->count - 1];
+		} else if (once_took_more(before)) {
+			words_add_all(arena, &before->values, argument->values);
+		} else {
+			return refuse_stray(arena, before, argument->values.items[0], error);
+		}
+	}
+	return list->count <= LIMIT_FLAGS ||
+	       error_set(error, "over the limit of %d flags", LIMIT_FLAGS);
+}

@@ -1,0 +1,192 @@
+/* Applies the rows of flag_rules.def, and words what each finds. */
+#include "core/rules/flag_rules.h"
+
+#include "core/rules/flag_check.h"
+#include "core/trainer/flags.h"
+
+static enum confidence is_broken(struct evaluation *evaluation, const struct rule *rule,
+				 size_t *causes)
+{
+	const struct flag_row *row = rule_flag_row(rule);
+	enum confidence when = condition_is(evaluation, row->when, true);
+
+	*causes = evaluation->clue_count;
+	if (!when)
+		return UNPROVEN;
+	enum confidence what = condition_is(evaluation, row->what, row->excludes);
+	return what < when ? what : when;
+}
+
+/* "A with B and C without D". Without `missing`, those that name what is not there are left out. */
+static const char *clues_text(struct arena *arena, const struct clue *clues, size_t count,
+			      bool missing)
+{
+	struct text text = { .arena = arena };
+	struct words said = { 0 };
+	size_t absent = 0;
+
+	for (int pass = 0; pass <= missing; pass++) {
+		for (size_t i = 0; i < count; i++) {
+			const struct clue *clue = &clues[i];
+
+			if (!clue->phrase || clue->missing != pass ||
+			    words_contain(&said, clue->phrase))
+				continue;
+			if (pass)
+				text_add(&text, absent++     ? " or "
+						: said.count ? " without "
+							     : "no ");
+			else if (said.count)
+				text_add(&text, said.count == 1 && missing ? " with " : " and ");
+			text_add(&text, "%s", clue->phrase);
+			words_add(arena, &said, clue->phrase);
+		}
+	}
+	return text_string(&text);
+}
+
+static bool lists_names(const struct rule *rule)
+{
+	return text_ends_with(rule->name, "-unknown");
+}
+
+static const char *unlisted_text(struct arena *arena, const struct clue *clue)
+{
+	struct words choices = words_split(arena, clue->choices, ",");
+	const char *hint = words_suggest(arena, &choices, clue->unlisted);
+
+	return text_format(arena, "%s takes %s, not '%s'%s", clue->flag,
+			   words_alternatives(arena, &choices), text_excerpt(arena, clue->unlisted),
+			   hint);
+}
+
+static const char *message_for(const struct rule *rule, const struct evaluation *evaluation,
+			       size_t causes, const struct hit *hit)
+{
+	struct arena *arena = evaluation->situation->arena;
+	const struct flag_row *row = rule_flag_row(rule);
+	const struct clue *others = evaluation->clues + causes;
+	size_t other_count = evaluation->clue_count - causes;
+	const char *cause = clues_text(arena, evaluation->clues, causes, true);
+	const char *found = clues_text(arena, others, other_count, row->excludes);
+
+	if (rule->kind == RULE_KIND_MISSING)
+		return text_format(arena, "the command lacks %s; add it, unless its script sets it",
+				   condition_text(arena, row->what));
+	if (!*row->what)
+		return text_format(arena, "%s %s; %s", cause,
+				   rule->kind == RULE_KIND_ADVICE ? "is slow" : "does not work",
+				   row->way);
+	if (row->excludes)
+		return text_format(arena, "%s cannot go with %s; %s", cause, found,
+				   *row->way ? row->way : "drop or change one of them");
+	if (other_count && others->unlisted && lists_names(rule))
+		return unlisted_text(arena, others);
+	return text_format(arena, "%s needs %s%s%s; %s", cause, condition_text(arena, row->what),
+			   *found ? ", but has " : "", found,
+			   *row->way ? row->way
+				     : text_format(arena, "%s that, or drop %s",
+						   *found ? "change" : "add",
+						   hit->flags.count ? hit->flags.items[0] : "it"));
+}
+
+/* A recipe's own `args` must hold up by themselves, and so must a catalogue's whole recipe. */
+static bool is_certain(const struct flag_check *check, const struct hit *hit,
+		       enum confidence confidence)
+{
+	const struct plan *plan = check->start->plan;
+	const struct rule *rule = &rules[hit->rule];
+	bool own = plan->release && plan->recipe->origin == ORIGIN_BUILTIN;
+
+	if (rule->severity != SEVERITY_ERROR)
+		return false;
+	if (rule->kind == RULE_KIND_MISSING)
+		return confidence == CERTAIN && plan->release && check->start->entry == ENTRY_STOCK;
+	for (size_t i = 0; i < hit->flags.count; i++)
+		own |= words_contain(&check->own, hit->flags.items[i]);
+	return confidence == CERTAIN || (confidence == IF_WHOLE && own);
+}
+
+static void explain(struct flag_check *check, enum rule_id id, unsigned release, unsigned releases)
+{
+	struct arena *arena = check->situation.arena;
+	struct evaluation evaluation = { &check->situation, release, .explains = true };
+	struct hit hit = { .rule = id, .releases = releases };
+	size_t causes = 0;
+	enum confidence confidence = is_broken(&evaluation, &rules[id], &causes);
+
+	for (size_t i = 0; i < evaluation.clue_count; i++) {
+		const struct clue *clue = &evaluation.clues[i];
+
+		if (clue->flag && !words_contain(&hit.flags, clue->flag))
+			words_add(arena, &hit.flags, clue->flag);
+		if (clue->variable)
+			hit.variable = clue->variable;
+	}
+	hit.certain = is_certain(check, &hit, confidence) ? releases : 0;
+	hit.message = message_for(&rules[id], &evaluation, causes, &hit);
+	flag_check_add(check, hit);
+}
+
+static void apply(struct flag_check *check, enum rule_id id)
+{
+	unsigned left = rules[id].releases & check->releases;
+
+	while (left) {
+		unsigned release = 1U << (31 - __builtin_clz(left));
+		struct evaluation evaluation = { &check->situation, release, .explains = false };
+		size_t causes = 0;
+		enum confidence confidence = is_broken(&evaluation, &rules[id], &causes);
+		unsigned settled = evaluation.varies ? release : left;
+
+		if (confidence)
+			explain(check, id, release, settled);
+		left &= ~settled;
+	}
+}
+
+/* Only a command that is meant to be whole can be said to lack something. */
+static bool concerns(const struct flag_check *check, const struct rule *rule)
+{
+	return rule->kind < RULE_KIND_MISSING || rule->kind == RULE_KIND_FAULT ||
+	       (check->whole && check->start->entry != ENTRY_LATER);
+}
+
+void flag_rules_judge(const struct trainer_start *start, struct findings *findings)
+{
+	struct flag_check check = flag_check_open(findings->arena, start);
+	const struct arguments *arguments = &check.situation.arguments;
+
+	if (arguments_get(arguments, FLAG_help))
+		return;
+	flag_check_syntax(&check);
+	/* With a YAML configuration Megatron-LM sets its flags aside. */
+	if (!arguments_get(arguments, FLAG_yaml_cfg))
+		for (enum rule_id id = RULE_FIRST_FLAG_ROW; id < RULE_COUNT; id++)
+			if (concerns(&check, &rules[id]))
+				apply(&check, id);
+	flag_check_close(&check, findings);
+}
+
+/* Keys alone do not say which trainer they are for, and a fork may know more names. */
+static bool binds_every_trainer(const struct rule *rule)
+{
+	return rule->kind == RULE_KIND_CORE && !lists_names(rule);
+}
+
+void flag_rules_judge_plan(const struct plan *plan, const struct env *env,
+			   struct findings *findings)
+{
+	struct trainer_start start = { .entry = ENTRY_LATER, .plan = plan, .env = env };
+	size_t first = findings->count;
+
+	start.words = flags_write_model(findings->arena, plan);
+	words_add_all(findings->arena, &start.words, flags_write_megatron(findings->arena, plan));
+	start.planned = start.words;
+	flag_rules_judge(&start, findings);
+	if (plan->release || plan_has(plan, KEY_ARGS))
+		return;
+	for (size_t i = first; i < findings->count; i++)
+		if (!binds_every_trainer(findings->items[i].row))
+			findings->items[i].severity = SEVERITY_WARNING;
+}

@@ -1,0 +1,69 @@
+/*
+ * What a trainer demands beside a setting, and stops at start-up without. Megatron-Bridge starts
+ * from a recipe of its own, so its rows also clear the fields that would contradict ours.
+ */
+#include "core/plan/features.h"
+#include "core/trainer/flags.h"
+
+struct companion {
+	enum key_id key;      /* written in this key's place, whether or not the plan states it */
+	unsigned when;	      /* the plan has all of these features, */
+	unsigned unless;      /* and none of these */
+	const char *megatron; /* words with spaces between, or NULL */
+	const char *bridge;
+};
+
+static const struct companion companions[] = {
+	/* Bridge turns FSDP and the distributed optimizer on if either of two fields is. */
+	{ KEY_FSDP, WITH_FSDP, 0, "--ckpt-format fsdp_dtensor",
+	  "dist.use_megatron_fsdp=true checkpoint.ckpt_format=fsdp_dtensor" },
+	{ KEY_FSDP, WITH_FSDP_OFF, 0, NULL, "dist.use_megatron_fsdp=false" },
+	{ KEY_FSDP, WITH_FSDP_OFF | WITH_FSDP_OVERRIDE, 0, NULL,
+	  "checkpoint.ckpt_format=torch_dist" },
+	{ KEY_DISTRIBUTED_OPTIMIZER, WITH_OPTIMIZER_OFF, 0, NULL,
+	  "ddp.use_distributed_optimizer=false" },
+	{ KEY_OPTIMIZER_INSTANCES, WITH_INSTANCES | WITH_OPTIMIZER_UNSAID, 0,
+	  "--use-distributed-optimizer", "optimizer.use_distributed_optimizer=true" },
+	{ KEY_PRECISION, WITH_SHARDS | WITH_MXFP8, 0,
+	  "--fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag", NULL },
+	{ KEY_PRECISION, WITH_SHARDS | WITH_NVFP4, 0, "--fp4-param-gather", NULL },
+	/* Gathering quantized weights needs it too. */
+	{ KEY_PRECISION, WITH_SHARDS | WITH_MXFP8 | WITH_OPTIMIZER_UNSAID, WITH_INSTANCES,
+	  "--use-distributed-optimizer", NULL },
+	{ KEY_PRECISION, WITH_SHARDS | WITH_NVFP4 | WITH_OPTIMIZER_UNSAID, WITH_INSTANCES,
+	  "--use-distributed-optimizer", NULL },
+	{ KEY_CUDA_GRAPH, WITH_WHOLE_GRAPH, 0, "--no-check-for-nan-in-loss-and-grad",
+	  "rerun_state_machine.check_for_nan_in_loss=false" },
+	{ KEY_CUDA_GRAPH_SCOPES, WITH_WHOLE_GRAPH, WITH_SCOPES_STATED, NULL,
+	  "model.cuda_graph_modules=[] model.cuda_graph_scope=null" },
+	/* Megatron Core refuses the new field beside the old one, which Bridge's recipes set. */
+	{ KEY_CUDA_GRAPH_SCOPES, WITH_SCOPES_STATED, 0, NULL, "model.cuda_graph_scope=null" },
+	{ KEY_CUDA_GRAPH_SCOPES, WITH_GRAPH, 0, NULL, "rng.te_rng_tracker=true" },
+	{ KEY_RECOMPUTE, WITH_MOE_ACT_RECOMPUTE, 0, "--moe-grouped-gemm",
+	  "model.moe_grouped_gemm=true" },
+	{ KEY_OFFLOAD, WITH_FUSED_OFFLOAD, 0, "--use-transformer-engine-op-fuser",
+	  "model.use_transformer_engine_op_fuser=true" },
+	/* The op fuser takes a gated activation, or else only the fused squared ReLU. */
+	{ KEY_OFFLOAD, WITH_FUSED_OFFLOAD, WITH_GATED_MLP, "--use-fused-weighted-squared-relu",
+	  "model.use_fused_weighted_squared_relu=true" },
+	/* The bound is that of Bridge's DeepSeek-V3 recipe for this combination. */
+	{ KEY_OFFLOAD, WITH_OFFLOAD | WITH_WHOLE_GRAPH, 0,
+	  "--fine-grained-offloading-max-inflight-offloads 1",
+	  "model.fine_grained_offloading_max_inflight_offloads=1" },
+	{ KEY_DETERMINISTIC, WITH_DETERMINISM, WITH_LOSS_FUSION_STATED, NULL,
+	  "model.cross_entropy_loss_fusion=false" },
+	/* The fused router adds up its auxiliary loss in no fixed order. */
+	{ KEY_DETERMINISTIC, WITH_DETERMINISM, 0, NULL, "model.moe_router_fusion=false" },
+};
+
+void flags_add_companions(struct arena *arena, unsigned features, enum key_id key, bool bridge,
+			  struct words *words)
+{
+	for (const struct companion *row = companions; row < companions + COUNT_OF(companions);
+	     row++) {
+		if (row->key != key || !features_match(features, row->when, row->unless))
+			continue;
+		words_add_all(arena, words,
+			      words_split(arena, bridge ? row->bridge : row->megatron, " "));
+	}
+}

@@ -1,0 +1,157 @@
+/* Reads a trainer's arguments, and the recipe keys among them, out of a command line. */
+#include <string.h>
+#include <strings.h>
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/recipe/flag_keys.h"
+#include "core/trainer/foreign.h"
+
+#define LOCATION "the command line"
+
+static void assign(struct arena *arena, struct flags *flags, enum key_id id,
+		   struct statement statement)
+{
+	const char *text = strcasecmp(statement.text, "null") == 0 ? "none" : statement.text;
+	struct error error;
+
+	flags->stated_by[id] = statement.flag;
+	flags->unreadable[id] = NULL;
+	if (!strpbrk(text, "$`") && recipe_assign(arena, flags->recipe, id, text, LOCATION, &error))
+		return;
+	flags->unreadable[id] = text;
+	recipe_put(arena, flags->recipe, id, (struct value){ 0 });
+}
+
+/* Python takes a pattern such as -M*- for a flag. A rule says so; the key is still worth having. */
+static const char *pattern_taken_for_flag(const struct arguments *arguments, const char *flag)
+{
+	const struct argument *given = arguments_get(arguments, flag_find(flag, NULL));
+	const struct argument *next = given + 1;
+
+	if (next == arguments->items + arguments->count || !next->spelling ||
+	    text_after(next->spelling, "--"))
+		return "";
+	return next->spelling;
+}
+
+static void read_keys(struct arena *arena, struct flags *flags, const struct arguments *arguments)
+{
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		struct statement statement = key_read(arena, arguments, id);
+
+		if (!statement.text)
+			continue;
+		if (id == KEY_HYBRID_PATTERN && !*statement.text)
+			statement.text = pattern_taken_for_flag(arguments, statement.flag);
+		assign(arena, flags, id, statement);
+		flags->megatron |= keys[id].type == TYPE_NUMBER;
+	}
+}
+
+static void read_setting(struct arena *arena, struct flags *flags, const struct setting *setting)
+{
+	enum key_id id = setting->id;
+	struct statement statement = { words_join(arena, &setting->values, ","), setting->name };
+
+	if (keys[id].type == TYPE_SWITCH && (setting->off || !setting->values.count))
+		statement.text = setting->off ? "no" : "yes";
+	else if (setting->off || (id == KEY_EXPERTS && text_equal(statement.text, "0")))
+		statement.text = "none";
+	assign(arena, flags, id, statement);
+	flags->other |= keys[id].type == TYPE_NUMBER;
+}
+
+/* Bridge and NeMo take what a command leaves out from a recipe, and not from a known default. */
+static bool is_half_said(const struct flags *flags, enum key_id id, const char *text)
+{
+	const struct arguments *arguments = &flags->arguments;
+	bool has_defaults = flags->front_end == FRONT_END_SWIFT;
+
+	if (id == KEY_PRECISION && text_equal(text, "fp8ds"))
+		return !has_defaults && !arguments_get(arguments, FLAG_fp8_recipe);
+	if (id == KEY_PRECISION)
+		return !has_defaults && (text_equal(text, "bf16") || text_equal(text, "fp16"));
+	if (id == KEY_DISPATCHER && text_equal(text, "deepep"))
+		return !has_defaults && !arguments_get(arguments, FLAG_moe_flex_dispatcher_backend);
+	return id == KEY_RECOMPUTE && (strstr(text, "::") || text_ends_with(text, ":"));
+}
+
+/* The keys that no one setting holds, such as the dispatcher. */
+static void read_translated_keys(struct arena *arena, struct flags *flags)
+{
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		struct statement statement = key_read(arena, &flags->arguments, id);
+
+		if (statement.text && !flags->stated_by[id] &&
+		    !is_half_said(flags, id, statement.text))
+			assign(arena, flags, id, statement);
+	}
+}
+
+static void note_given(struct arena *arena, struct flags *flags, const struct arguments *arguments)
+{
+	for (size_t i = 0; i < arguments->count && flags->given.count < LIMIT_YAML_KEYS; i++) {
+		const struct argument *argument = &arguments->items[i];
+		struct words values = argument->values;
+
+		if (!argument->spelling || !text_after(argument->spelling, "--"))
+			continue;
+		char *dashed = arena_strdup(arena, argument->spelling);
+		for (char *at = dashed; (at = strchr(at, '_'));)
+			*at = '-';
+		/* What follows someone else's flag may be the next program, and not its values. */
+		if (argument->id == FLAG_COUNT && values.count > 1)
+			values.count = 1;
+		variables_set(arena, &flags->given, dashed, words_join(arena, &values, ","));
+	}
+}
+
+/* The trainer's words follow its script, which is the last one before any flag of Megatron-LM's. */
+static size_t first_own_word(const struct words *words, const struct arguments *all)
+{
+	size_t known = words->count;
+
+	for (size_t i = all->count; i-- > 0;)
+		if (all->items[i].id != FLAG_COUNT)
+			known = all->items[i].place;
+	for (size_t i = known; i-- > 0;)
+		if (text_ends_with(words->items[i], ".py") && *words->items[i] != '-')
+			return i + 1;
+	return words->count && strchr("-$", *words->items[0]) && *words->items[0] ? 0 : known;
+}
+
+const char *flags_given(const struct flags *flags, const char *flag)
+{
+	const struct variable *found = variables_find(&flags->given, flag);
+
+	return found ? found->value : NULL;
+}
+
+struct flags flags_read(struct arena *arena, const struct words *words)
+{
+	struct flags flags = { .recipe = arena_alloc(arena, 1, sizeof(struct recipe)) };
+	struct arguments all = arguments_parse(arena, words, NEWEST_RELEASE);
+	struct foreign foreign = foreign_read(arena, words);
+
+	note_given(arena, &flags, &all);
+	if (!foreign.named)
+		read_keys(arena, &flags, &all);
+	/* Among Megatron-LM's own flags, one with _ is a slip and no sign of another front end. */
+	if (!flags.megatron || foreign.front_end != FRONT_END_SWIFT)
+		flags.front_end = foreign.front_end;
+	for (size_t i = 0; i < foreign.count; i++)
+		if (foreign.settings[i].id != KEY_COUNT)
+			read_setting(arena, &flags, &foreign.settings[i]);
+
+	if (flags.front_end == FRONT_END_MEGATRON) {
+		for (size_t i = first_own_word(words, &all); i < words->count; i++)
+			words_add(arena, &flags.words, words->items[i]);
+	} else {
+		flags.words = foreign_translate(arena, &foreign);
+	}
+	flags.arguments = arguments_parse(arena, &flags.words, NEWEST_RELEASE);
+	if (flags.front_end != FRONT_END_MEGATRON)
+		read_translated_keys(arena, &flags);
+	return flags;
+}

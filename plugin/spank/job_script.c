@@ -1,0 +1,93 @@
+#include "spank/job_script.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/limits.h"
+#include "core/job/rehearsal_protocol.h"
+#include "spank/internals.h"
+
+#define WRITER_MILLISECONDS 1000
+
+static const char *piped;
+
+static struct words command_line(struct arena *arena)
+{
+	struct words words = { 0 };
+	struct error error;
+	size_t length = 0;
+	const char *all = file_read(arena, "/proc/self/cmdline", NULL, &length, &error);
+
+	for (const char *word = all; all && word < all + length; word += strlen(word) + 1)
+		words_add(arena, &words, word);
+	return words;
+}
+
+/* Whether a recipe is asked for, and sbatch itself will wait for the end of its input. */
+static bool is_worth_waiting(struct arena *arena)
+{
+	struct words words = command_line(arena);
+	bool asks = false;
+
+	for (size_t i = 1; i < words.count; i++) {
+		if (words.items[i][0] != '-' || text_after(words.items[i], "--wrap"))
+			return false;
+		asks |= text_after(words.items[i], "--moe-recipe") != NULL;
+	}
+	return asks;
+}
+
+/* tee() takes nothing from the pipe, which may be meant for the loop around this sbatch. */
+void job_script_keep_input(struct arena *arena)
+{
+	struct pollfd input = { .fd = STDIN_FILENO };
+	struct stat status;
+	int copy[2];
+
+	if (fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode) ||
+	    (poll(&input, 1, 0) <= 0 &&
+	     (!is_worth_waiting(arena) || poll(&input, 1, WRITER_MILLISECONDS) <= 0)) ||
+	    pipe2(copy, O_CLOEXEC) != 0)
+		return;
+	bool copied = tee(STDIN_FILENO, copy[1], LIMIT_FILE_BYTES, SPLICE_F_NONBLOCK) > 0;
+	close(copy[1]);
+	if (copied)
+		piped = file_read_rest(arena, copy[0]);
+	close(copy[0]);
+}
+
+/* sbatch looks here first, and then along PATH. */
+static const char *read_named(struct arena *arena, const char *name)
+{
+	struct words directories =
+		words_split(arena, strchr(name, '/') ? NULL : getenv("PATH"), ":");
+	struct error error;
+	const char *text = file_read(arena, name, NULL, NULL, &error);
+
+	for (size_t i = 0; !text && i < directories.count; i++)
+		text = file_read(arena, text_format(arena, "%s/%s", directories.items[i], name),
+				 NULL, NULL, &error);
+	return text;
+}
+
+struct job_script job_script_find(struct arena *arena)
+{
+	const char *wrapped = internals_get(arena, "wrap");
+	/* sbatch parses its command line last, and its options end at the script's name. */
+	struct words rest = words_after(command_line(arena), (size_t)optind);
+
+	if (wrapped)
+		return (struct job_script){ "--wrap",
+					    text_format(arena, WRAPPED_SCRIPT, wrapped),
+					    { 0 } };
+	if (rest.count && !comma_list_has("/dev/stdin,/dev/fd/0", rest.items[0]))
+		return (struct job_script){ rest.items[0], read_named(arena, rest.items[0]),
+					    words_after(rest, 1) };
+	return (struct job_script){ "stdin", piped ? piped : read_named(arena, "/proc/self/fd/0"),
+				    words_after(rest, 1) };
+}

@@ -1,0 +1,19 @@
+/* The script that sbatch is about to submit, which Slurm shows to no plugin. */
+#ifndef SMOE_SPANK_JOB_SCRIPT_H
+#define SMOE_SPANK_JOB_SCRIPT_H
+
+#include "core/base/words.h"
+
+struct job_script {
+	const char *name;
+	const char *text; /* NULL if it cannot be had again */
+	struct words arguments;
+};
+
+/* Before sbatch reads its standard input: keeps a copy of what a pipe there holds. */
+void job_script_keep_input(struct arena *arena);
+
+/* After sbatch has parsed its options. */
+struct job_script job_script_find(struct arena *arena);
+
+#endif

@@ -1,0 +1,153 @@
+#!/usr/bin/env bats
+# A trainer's whole command line: checking it, keeping it in a recipe, and writing it for a release.
+# shellcheck disable=SC2016,SC2154
+
+load ../lib/common
+
+ULTRA=nemotron3-ultra-256
+DSV3=dsv3-gb200-256
+SCHEDULE=(--mock-data --tokenizer-type NullTokenizer --train-iters 100 --eval-interval 100 --lr 1e-4)
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# args OPTION...: the flags, with a space at each end.
+args() {
+	echo " $(smoe args "$@" 2>/dev/null) "
+}
+
+@test "the manual's example prints what it shows" {
+	example docs/flag-rules.md console 1 >shown
+	run -1 eval "$(sed -n 's/^\$ //p' shown)"
+	contains "$output" "$(tail -n +2 shown)"
+}
+
+@test "every recipe's flags, with data and a schedule, are a whole command for the newest release" {
+	local name gpu gpus variables flags
+	while read -r name gpu gpus; do
+		mapfile -t variables < <(smoe env "$name" --json 2>/dev/null | jq -r 'to_entries[] | "\(.key)=\(.value)"')
+		read -ra flags <<<"$(args "$name" --model) $(args "$name")"
+		env "${variables[@]}" smoe check --gpus "$gpus" --set "gpu=$gpu,megatron=0.20" -- \
+			python pretrain_gpt.py "${flags[@]}" "${SCHEDULE[@]}" >said || fail "$name: $(cat said)"
+	done < <(smoe list --json | jq -r '.recipes[] | "\(.name) \(.gpu) \(.gpus)"')
+}
+
+@test "with a recipe, a command is judged with the plan's flags in place of their variables" {
+	local line='python pretrain_hybrid.py $SMOE_MODEL_ARGS $SMOE_MEGATRON_ARGS'
+	run -0 smoe check $ULTRA -- bash -c "$line ${SCHEDULE[*]}"
+	lacks "$output" warning
+	run -1 smoe check $ULTRA -- bash -c "$line ${SCHEDULE[*]} --fp16"
+	contains "$output" "[fp16-and-bf16]"
+	run -0 smoe check $ULTRA --skip fp16-and-bf16 -- bash -c "$line ${SCHEDULE[*]} --fp16"
+	run -1 smoe submit $ULTRA --dry-run --args megatron -- python pretrain_hybrid.py --save /ckpt \
+		--recompute-num-layers 1
+	contains "$output" "[selective-no-layers]"
+}
+
+@test "args add up, replace a repeated flag, and are taken out with =" {
+	printf 'extends: %s\nargs: --manual-gc-interval 7 --log-throughput --moe-router-fusion=\n' $ULTRA >mine.yaml
+	output=$(args mine.yaml --set 'args=--timing-log-level 1,gbs=512')
+	contains "$output" " --manual-gc-interval 7 " " --log-throughput " " --timing-log-level 1 " \
+		" --moe-permute-fusion " " --global-batch-size 512 "
+	lacks "$output" "--manual-gc-interval 100" --moe-router-fusion
+	lacks "$(args mine.yaml --set args=none)" --manual-gc --log-throughput
+}
+
+@test "an unknown flag in a recipe may be its script's, unless it is a slip" {
+	run -0 smoe check $ULTRA --set 'megatron=0.20,args=--temperature 1'
+	contains "$output" "[flag-unknown]"
+	run -1 smoe check $ULTRA --set megatron=0.20,args=--log-througput
+	contains "$output" "did you mean --log-throughput?"
+}
+
+@test "a flag that has a key sets that key, and a policy sees it so" {
+	run -0 smoe check $ULTRA --set 'args=--expert-model-parallel-size 32' --json
+	equal "$(json .plan.ep)" 32
+	echo 'policies: [{allow_set: [args]}]' >site.yaml
+	run -0 smoe check $ULTRA --site site.yaml --set args=--log-throughput
+	run -1 smoe check $ULTRA --site site.yaml --set 'args=--expert-model-parallel-size 32'
+	contains "$output" "[policy-set]"
+}
+
+@test "a built-in flag yields to an override, and the user's own does not" {
+	run -0 smoe check $DSV3 --set precision=bf16
+	contains "$output" "--fp8-param-gather" "[flags-left-out]"
+	lacks "$(args $DSV3 --set precision=bf16)" --fp8
+	run -1 smoe check $DSV3 --set precision=bf16,args=--fp8-param-gather
+	contains "$output" "[fp8-gather-needs-fp8]"
+}
+
+@test "a published throughput goes when a flag changes" {
+	contains "$(smoe check $DSV3)" TFLOP
+	lacks "$(smoe check $DSV3 --set args=--moe-router-fusion=)" TFLOP
+}
+
+@test "an older release gets its own spelling, or a refusal that names what it lacks" {
+	local keys=cuda_graph=transformer_engine,cuda_graph_scopes=attn
+	contains "$(args --set $keys)" " --cuda-graph-modules attn "
+	contains "$(args --set $keys,megatron=0.17)" " --cuda-graph-scope attn "
+	echo 'partitions: {default: {megatron: "0.17"}}' >site.yaml
+	contains "$(args --set $keys --site site.yaml)" " --cuda-graph-scope attn "
+	run -1 smoe check $ULTRA --set megatron=0.16
+	contains "$output" "0.16" "--hybrid-layer-pattern"
+}
+
+@test "import keeps every flag as it was given" {
+	smoe import -- --num-layers 4 --bf16 --fp8-format e4m3 --fp8-recipe tensorwise --qk-layernorm \
+		--adam-beta2 0.95 >mine.yaml
+	contains "$(args mine.yaml)" " --fp8-format e4m3 " " --adam-beta2 0.95 "
+	contains "$(args mine.yaml --model)" " --num-layers 4 " " --qk-layernorm "
+	contains "$(args --set 'pp=2,layout=Ex|tL' --skip layout-syntax)" " Ex|tL "
+}
+
+@test "ETP is 1 by default in ms-swift and Megatron-Bridge, and TP in Megatron-LM" {
+	run -0 smoe check --gpus 8 -- megatron sft --tensor_model_parallel_size 2 --expert_model_parallel_size 8
+	run -0 smoe check --gpus 8 -- python run_recipe.py model.tensor_model_parallel_size=2 \
+		model.expert_model_parallel_size=8
+	run -1 smoe check --gpus 8 -- --tensor-model-parallel-size 2 --expert-model-parallel-size 8
+	contains "$output" "[world-expert-grid]"
+}
+
+@test "what only Megatron-LM checks does not refuse a Bridge job" {
+	run -1 smoe args --set tp=2,sp=no,tp_overlap=yes
+	run -0 smoe args --set tp=2,sp=no,tp_overlap=yes --for bridge
+}
+
+@test "a ModelZoo file loses its false switches and the shell's quotes" {
+	cat >Model.yaml <<-'END'
+		ENV_VARS: {NCCL_DEBUG: WARN}
+		MODEL_ARGS:
+		  --num-layers: 4
+		  --num-experts: 8
+		  --moe-layer-freq: '"([0]*1+[1]*3)"'
+		  --moe-permute-fusion: false
+		  --moe-grouped-gemm: true
+	END
+	contains "$(args Model.yaml)" " --moe-grouped-gemm "
+	lacks "$(args Model.yaml)" --moe-permute-fusion
+	run -0 smoe check Model.yaml --gpus 8
+}
+
+@test "a batch that Megatron may decrease need not divide" {
+	run -1 smoe check --gpus 8 -- --micro-batch-size 1 --global-batch-size 20
+	run -0 smoe check --gpus 8 -- --micro-batch-size 1 --global-batch-size 20 \
+		--decrease-batch-size-if-needed --eval-global-batch-size 16
+}
+
+@test "a recipe that would not fit into a job is refused" {
+	{
+		echo "env:"
+		for i in 1 2 3 4 5; do printf '  V%d: %08000d\n' $i 1; done
+	} >large.yaml
+	run -1 smoe check large.yaml --gpus 8
+	contains "$output" 32768
+}
+
+@test "bad args name the word and its place" {
+	printf 'format: 1\nargs: --lr 1e-4 --wandb-project "two words"\n' >mine.yaml
+	run -2 smoe check mine.yaml
+	contains "$output" mine.yaml:2 "two"
+	run -2 smoe check $ULTRA --set args=--moe-router-fuson=
+	contains "$output" "did you mean --moe-router-fusion?"
+}
