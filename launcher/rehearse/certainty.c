@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "launcher/rehearse/start_verdict.h"
+
 #define UNKNOWN_FLAGS UNKNOWN "_ARGS" /* for any number of words */
 #define MAX_FAILING_TAKES 16
 
@@ -114,6 +116,52 @@ void certainty_settle(const struct stage *stage, struct outcome *outcome)
 		take_run(stage, TAKE_FAILING, NULL, &failing, &error);
 	outcome->guessed |= !outcome->start_count && failing.start_count;
 	compare_takes(stage->arena, outcome, &failing, true);
+}
+
+static const char *line_of(const struct start *start)
+{
+	return start_value(&start->variables, CONTEXT_LINE);
+}
+
+static bool is_same_start(struct arena *arena, const struct start *a, const struct start *b)
+{
+	for (size_t i = 0; i < a->variables.count; i++) {
+		const struct variable *variable = &a->variables.items[i];
+
+		if (!comma_list_has(CONTEXT_LINE "," CONTEXT_STEP, variable->name) &&
+		    !text_equal(variable->value, start_value(&b->variables, variable->name)))
+			return false;
+	}
+	return a->variables.count == b->variables.count &&
+	       text_equal(words_join(arena, &a->words, "\n"), words_join(arena, &b->words, "\n"));
+}
+
+/* Trying the same command again is no way out, and neither is going on to the next step. */
+static bool falls_back(struct arena *arena, const struct outcome *usual,
+		       const struct outcome *failed, size_t index)
+{
+	if (failed->start_count <= index + 1 || failed->start_count < usual->start_count)
+		return false;
+	const struct start *first = &failed->starts[index];
+	const struct start *next = first + 1;
+
+	if (!start_states_a_job(arena, next) || is_same_start(arena, first, next))
+		return false;
+	return failed->start_count > usual->start_count ||
+	       !text_equal(line_of(next), line_of(&usual->starts[index + 1]));
+}
+
+void certainty_try_without(const struct stage *stage, struct outcome *outcome, size_t index)
+{
+	struct stage failing = *stage;
+	struct outcome failed;
+	struct error error;
+
+	failing.failing_start = index + 1;
+	take_run(&failing, TAKE_PLAUSIBLE, NULL, &failed, &error);
+	if (falls_back(stage->arena, outcome, &failed, index))
+		doubt_add(&outcome->starts[index].doubt,
+			  "the script starts another trainer if this one fails");
 }
 
 static void inherit_variables(struct variables *ours, const struct variables *settled)

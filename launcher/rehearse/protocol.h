@@ -4,6 +4,7 @@
  * The launcher writes these records (core/base/record.h) to the supervisor:
  *   take         the number of an enum take        milliseconds  the time that is left
  *   spared       hashes of commands that succeed even in TAKE_FAILING
+ *   failing      which trainer fails, counting from 1; 0 if none does
  *   gpus         on each node                      rank-prefix   if smoe sets rank variables
  *   tuned        NAME=VALUE that each task gets where the script has not set it
  *   forced       the same, whatever the script has set

@@ -112,6 +112,21 @@ static const struct start *judge_starts(struct rehearsal *rehearsal)
 	return refused;
 }
 
+/* Returns the first refused start, from `refused` on, that the script has no substitute for. */
+static const struct start *allow_fallbacks(struct rehearsal *rehearsal, const struct stage *stage,
+					   const struct start *refused)
+{
+	struct outcome *outcome = &rehearsal->outcome;
+
+	while (refused && !refused->doubt) {
+		certainty_try_without(stage, outcome, (size_t)(refused - outcome->starts));
+		if (!refused->doubt)
+			break;
+		refused = judge_starts(rehearsal);
+	}
+	return refused;
+}
+
 static void find_fixes(struct rehearsal *rehearsal, const struct start *refused)
 {
 	struct start_setting setting = setting_of(rehearsal);
@@ -180,7 +195,7 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 		certainty_settle(stage, &rehearsal->outcome);
 		refused = judge_starts(rehearsal);
 	}
-	find_fixes(rehearsal, refused);
+	find_fixes(rehearsal, allow_fallbacks(rehearsal, stage, refused));
 	job->other_trainer = other_trainer;
 	return true;
 }

@@ -58,9 +58,9 @@ static const char *orders_for(const struct stage *stage, const struct script *sc
 		words_add(arena, &argv, "/bin/bash");
 	words_add(arena, &argv, path_of(script));
 	words_add_all(arena, &argv, script->arguments);
-	text_add(&orders, "take %u\nmilliseconds %ld\ngpus %ld\n", take,
+	text_add(&orders, "take %u\nmilliseconds %ld\ngpus %ld\nfailing %zu\n", take,
 		 number_max(stage->deadline - process_milliseconds(), 0),
-		 allocation->size.gpus_per_node);
+		 allocation->size.gpus_per_node, stage->failing_start);
 	if (spared)
 		record_add(&orders, "spared", spared);
 	if (allocation->verdict)

@@ -43,7 +43,8 @@ struct stage {
 	const struct install *install;
 	const struct script *script;
 	struct allocation allocation;
-	long deadline; /* by process_milliseconds() */
+	long deadline;	      /* by process_milliseconds() */
+	size_t failing_start; /* counting from 1; 0 if every trainer succeeds */
 };
 
 /* `spared` is for TAKE_FAILING, and may be NULL. Fails if there is no sandbox. */

@@ -130,10 +130,55 @@ style() {
 	local condition
 	for condition in '[[ $HOSTNAME == gb* ]]' 'hostname | grep -q ^gb' '[[ $(uname -m) == riscv64 ]]' \
 		'[[ $HOSTTYPE == riscv64 ]]' '[[ -e /dev/nvidia3 ]]' 'ls /dev/nvidia[0-9]*' '[[ -d /raid-of-a-node/data ]]' \
-		'[[ -r /raid-of-a-node/data ]]' 'prepare --out made.bin; [[ -f made.bin ]]'; do
+		'[[ -r /raid-of-a-node/data ]]' 'prepare --out made.bin; [[ -f made.bin ]]' \
+		'grep -q Rocky /etc/os-release' '[[ -f /etc/dgx-release ]]' 'grep -q el9 /proc/version' \
+		'[[ $(ulimit -n) == 77 ]]' 'files=$(ulimit -n); ((files == 77))'; do
 		job "if $condition; then GBS=64; else GBS=63; fi" 'srun $TRAINER --global-batch-size $GBS'
 		check 0 || fail "refused after: $condition"
 		equal "$(json '.script.trainers | length')" 1
+	done
+}
+
+@test "a fault that depends on arithmetic with an unknown number is at most a warning" {
+	local sum
+	for sum in 'GBS=$((MIB > 100000 ? 64 : 63))' 'export GBS="$((63 + MIB / 100000))"' \
+		'GIB=$((MIB / 1024)); GBS=63; ((GIB < 100)) || GBS=64' \
+		'ALL=$((MIB * 8)); GBS=63; [[ $ALL -lt 999999 ]] || GBS=64' \
+		'GBS=$((63 + $(memory) / 100000))' 'sizes=(63 64); GBS=${sizes[$((MIB > 100000))]}' \
+		'let GBS=63+MIB/100000' 'GBS=$(expr 63 + $MIB / 100000)' \
+		'GBS=$(awk -v mib=$MIB "BEGIN { print 63 + int(mib / 100000) }")' \
+		'pick() { local size=$((63 + $1 / 100000)); GBS=$size; }; pick $MIB'; do
+		job 'MIB=$(nvidia-smi --query-gpu=memory.total --format=csv,noheader,nounits | head -n 1)' \
+			"$sum" 'srun $TRAINER --global-batch-size $GBS'
+		check 0 || fail "refused after: $sum"
+		equal "$(json '.script.trainers | length')" 1
+	done
+}
+
+@test "a fault that depends on an exit status that no stand-in has is at most a warning" {
+	local asks
+	for asks in 'probe; [ $? -ne 3 ] || GBS=64' 'probe; case $? in 75) GBS=64 ;; esac' \
+		'probe || code=$?; ((code != 124)) || GBS=64' 'probe | cat; [[ ${PIPESTATUS[0]} != 2 ]] || GBS=64'; do
+		job GBS=63 "$asks" 'srun $TRAINER --global-batch-size $GBS'
+		check 0 || fail "refused after: $asks"
+		contains "$(found)" warning:gbs-divisible
+	done
+}
+
+@test "a faulty step is only a warning if the script then starts another in its place" {
+	local lines
+	for lines in "srun $BROKEN || srun $SOUND" "set -e; srun $SOUND; srun $BROKEN || srun $SOUND; srun $SOUND" \
+		'for mbs in 8 4; do srun $TRAINER --global-batch-size 64 --micro-batch-size $mbs && break; done' \
+		"srun -N1 -n3 $SOUND || srun $SOUND" "if srun $BROKEN; then"$'\n'"srun $SOUND; else"$'\n'"srun $SOUND; fi"; do
+		job "$lines"
+		check 0 || fail "refused: $lines"
+		contains "$(json .findings)" "not certain, since the script starts another trainer if this one fails"
+	done
+	for lines in "for try in 1 2 3; do srun $BROKEN && break; done" "srun $BROKEN; srun $SOUND" \
+		"srun $BROKEN || srun torchrun diagnose.py" "srun $BROKEN || srun $SOUND; srun $BROKEN"; do
+		job "$lines"
+		check 1 || fail "not refused: $lines"
+		contains "$(found)" error:gbs-divisible
 	done
 }
 
@@ -152,6 +197,9 @@ style() {
 		'export MASTER_ADDR=$(scontrol show hostnames | head -n 1)' \
 		'for node in $(scontrol show hostnames); do echo $node; done' 'for ((n = 0; n < 2; n++)); do :; done' \
 		'TRAINER+=" --save /runs/$(git describe) --save-interval 9"' \
+		'set -e; ulimit -l unlimited; ulimit -a' 'export OMP_NUM_THREADS=$(($(nproc) / 8))' \
+		'cores=$(nproc); export OMP_NUM_THREADS=$((cores / 8)); echo $((cores * 2))' \
+		'mkdir -p runs; code=$?; [[ $code -eq 0 ]] || exit 1' 'half=$((SLURM_NNODES / 2)); ((half > 0))' \
 		'while true; do nvidia-smi >>load; sleep 5; done &'; do
 		job "$beside" "srun $BROKEN"
 		check 1 || fail "not refused after: $beside"

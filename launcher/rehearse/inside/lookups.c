@@ -9,15 +9,18 @@
 #define HARDWARE \
 	"/proc/cpuinfo /proc/meminfo /proc/driver/ /sys/bus/ /sys/class/ /sys/devices/ " \
 	"/sys/module/ /dev/nvidia /dev/infiniband /dev/gdrdrv /dev/cxi"
+#define SYSTEM \
+	"/proc/version /proc/modules /proc/sys/vm/ /sys/kernel/ /usr/lib/os-release " \
+	"/etc/debian_version /etc/hostname"
 
-static bool is_hardware(struct arena *arena, const char *path)
+static bool describes_machine(struct arena *arena, const char *path)
 {
-	struct words prefixes = words_split(arena, HARDWARE, " ");
+	struct words prefixes = words_split(arena, HARDWARE " " SYSTEM, " ");
 
 	for (size_t i = 0; i < prefixes.count; i++)
 		if (text_after(path, prefixes.items[i]))
 			return true;
-	return false;
+	return text_after(path, "/etc/") && text_ends_with(path, "-release");
 }
 
 static bool is_search_for_program(struct arena *arena, const struct programs *programs,
@@ -54,7 +57,7 @@ void lookup_note(struct arena *arena, const struct programs *programs, const cha
 {
 	if (!programs->marked)
 		return;
-	if (is_hardware(arena, path))
+	if (describes_machine(arena, path))
 		event_add("guessed", path);
 	if (access(path, F_OK) == 0 || text_after(path, OWN "/") ||
 	    is_search_for_program(arena, programs, path))

@@ -134,7 +134,7 @@ int programs_prepare(struct arena *arena, const struct programs *programs, const
 	} else if (!S_ISREG(status.st_mode) || access(path, X_OK) != 0) {
 		return EACCES;
 	} else if (!has_own_stand_in(name) &&
-		   !(programs->marked && comma_list_has(FILTERS "," MACHINE_TOOLS, name)) &&
+		   !(programs->marked && comma_list_has(MARKED_TOOLS, name)) &&
 		   may_run(arena, programs, path)) {
 		return 0;
 	}

@@ -98,6 +98,14 @@ static bool record_if_trainer(const struct stand_in *self, const struct words *c
 	return true;
 }
 
+/* As in the launcher, a step counts once, by its first task. */
+static int trainer_status(const struct stand_in *self)
+{
+	long failing = number_or(records_text(&self->settings, "failing"), 0, LIMIT_SIZE, 0);
+
+	return failing && !getenv(CONTEXT_LAST) && append_to(OWN "/first-tasks", ".") == failing;
+}
+
 static int fail_unless_spared(const struct stand_in *self, const struct words *command)
 {
 	const char *place = text_format(self->arena, "%s %s", path_base(command->items[0]),
@@ -123,7 +131,7 @@ int stand_in_unknown(struct stand_in *self, struct words command)
 		append_to(ARGUMENTS, text_format(self->arena, "%s\n",
 						 words_join(self->arena, &arguments, "\n")));
 	if (record_if_trainer(self, &command))
-		return 0;
+		return trainer_status(self);
 	/* The real program would have read its input, and spared its writer a SIGPIPE. */
 	if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode))
 		poll(&(struct pollfd){ .fd = STDIN_FILENO }, 1, WRITER_MILLISECONDS);
@@ -168,12 +176,22 @@ static bool filters_mark(const struct words *command)
 	return !names_file && reads_mark(STDIN_FILENO);
 }
 
+static bool calculates_with_mark(const struct words *command)
+{
+	for (size_t i = 1; i < command->count; i++)
+		if (strstr(command->items[i], MARK) && !file_exists(command->items[i]))
+			return true;
+	return false;
+}
+
 static int tool(struct stand_in *self, struct words command)
 {
 	const char *name = path_base(command.items[0]);
 	struct words argv = words_copy(self->arena, &command);
 
-	if (self->take == TAKE_MARKED && comma_list_has(FILTERS, name) && filters_mark(&command))
+	if (self->take == TAKE_MARKED &&
+	    ((comma_list_has(CALCULATORS, name) && calculates_with_mark(&command)) ||
+	     (comma_list_has(FILTERS, name) && filters_mark(&command))))
 		return print_unknown(MARK);
 	if (self->take == TAKE_MARKED && comma_list_has(MACHINE_TOOLS, name)) {
 		stand_in_answer(self);

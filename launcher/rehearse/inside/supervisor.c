@@ -63,7 +63,7 @@ static const char *failed(struct supervisor *supervisor, const char *what)
 
 static void furnish(struct supervisor *supervisor)
 {
-	static const char *const shared[] = { "take",	     "spared", "gpus",
+	static const char *const shared[] = { "take",	     "spared", "failing", "gpus",
 					      "rank-prefix", "tuned",  "forced" };
 	struct arena *arena = supervisor->arena;
 	struct words expected = words_split(arena, EXPECTED, ",");

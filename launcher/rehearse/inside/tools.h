@@ -10,8 +10,12 @@
 #define FILTERS \
 	"awk,base64,bc,cksum,column,comm,cut,diff,envsubst,fold,gawk,grep,head,join,jq,mawk," \
 	"md5sum,nl,od,paste,rev,sed,sha1sum,sha256sum,sort,tac,tail,tr,uniq,wc,yq"
+/* They also work on numbers in their arguments. */
+#define CALCULATORS "awk,expr,gawk,mawk"
 /* They tell of this machine, which need not be like a compute node. */
 #define MACHINE_TOOLS "arch,uname"
+/* In TAKE_MARKED, a stand-in sees these first. */
+#define MARKED_TOOLS FILTERS "," CALCULATORS "," MACHINE_TOOLS
 #define SHELLS "bash,dash,ksh,sh,zsh"
 #define TOOLS \
 	FILTERS "," MACHINE_TOOLS "," SHELLS "," \
