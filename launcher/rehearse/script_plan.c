@@ -58,6 +58,22 @@ const struct start *script_plan_start(struct arena *arena, const struct outcome 
 	return best;
 }
 
+/* One allocation must hold every torchrun of the script. */
+static struct launch widened(struct launch launch, const struct outcome *outcome,
+			     const struct size *size)
+{
+	for (size_t i = 0; launch.by_torchrun && i < outcome->start_count; i++) {
+		struct launch other = launch_of(&outcome->starts[i], size);
+
+		if (other.by_torchrun && launch.nodes)
+			launch.nodes = number_max(launch.nodes, other.nodes);
+		if (other.by_torchrun && launch.ranks_per_node)
+			launch.ranks_per_node =
+				number_max(launch.ranks_per_node, other.ranks_per_node);
+	}
+	return launch;
+}
+
 /* What the options leave open is as the script's own launcher has it, or else as Slurm would. */
 static void take_size(struct rehearsal *rehearsal, const struct start *start,
 		      const struct size *size, struct recipe *recipe)
@@ -65,7 +81,7 @@ static void take_size(struct rehearsal *rehearsal, const struct start *start,
 	struct arena *arena = rehearsal->arena;
 	struct request *request = &rehearsal->job.request;
 	const struct gpu *gpu = request_gpu(request, partition_of(rehearsal));
-	struct launch launch = launch_of(start, size);
+	struct launch launch = widened(launch_of(start, size), &rehearsal->outcome, size);
 	long per_node = first_of(size->gpus_per_node, launch.ranks_per_node);
 	struct error error;
 

@@ -273,6 +273,20 @@ style() {
 	contains "$(json .findings)" "without srun"
 }
 
+@test "a size that the script leaves open is that of its widest torchrun" {
+	local rest='--rdzv-backend=c10d ${TRAINER#python} --global-batch-size 64'
+	printf '%s\n' '#!/bin/bash' "for n in 2 8 4; do torchrun --nproc-per-node \$n $rest; done" >job.sh
+	check 0
+	contains "$(json .findings)" "starts 2 ranks on each node, but the job has 8 GPUs"
+	check 1 --gpus-per-node=4
+	contains "$(found)" error:torchrun-size
+	printf '%s\n' '#!/bin/bash' "for n in 1 4 2; do srun torchrun --nnodes \$n --nproc-per-node 8 $rest; done" >job.sh
+	check 0
+	equal "$(json .plan.gpus)" 32
+	check 1 --nodes=2
+	contains "$(found)" error:torchrun-size
+}
+
 @test "nodes that share a rank, or a master on loopback, are found" {
 	local rest='--nnodes 2 --nproc-per-node 8 ${TRAINER#python} --global-batch-size 64'
 	TASKS=1 job "srun torchrun --node-rank \$SLURM_NODEID --master-addr head $rest"
