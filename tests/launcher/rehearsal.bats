@@ -287,6 +287,12 @@ style() {
 	contains "$(found)" error:torchrun-size
 }
 
+@test "asking a launcher for its help starts no trainer" {
+	job 'ft_launcher --help' 'torchrun -h' "srun $SOUND"
+	check 0
+	equal "$(found) $(json '.script.trainers | length')" " 1"
+}
+
 @test "nodes that share a rank, or a master on loopback, are found" {
 	local rest='--nnodes 2 --nproc-per-node 8 ${TRAINER#python} --global-batch-size 64'
 	TASKS=1 job "srun torchrun --node-rank \$SLURM_NODEID --master-addr head $rest"

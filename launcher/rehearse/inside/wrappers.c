@@ -84,6 +84,8 @@ int stand_in_torchrun(struct stand_in *self, struct words command)
 	if (variables_find(&options, "no-python"))
 		return stand_in_pass_on(self, command);
 	words_add(self->arena, &whole, "python");
+	if (variables_find(&options, "help") || variables_find(&options, "h"))
+		words_add(self->arena, &whole, "--help");
 	if (variables_find(&options, "module"))
 		words_add(self->arena, &whole, "-m");
 	words_add_all(self->arena, &whole, command);
