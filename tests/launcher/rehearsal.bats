@@ -280,9 +280,9 @@ style() {
 	contains "$(json .findings)" "starts 2 ranks on each node, but the job has 8 GPUs"
 	check 1 --gpus-per-node=4
 	contains "$(found)" error:torchrun-size
-	printf '%s\n' '#!/bin/bash' "for n in 1 4 2; do srun torchrun --nnodes \$n --nproc-per-node 8 $rest; done" >job.sh
+	printf '%s\n' '#!/bin/bash' "for n in 1 4 2; do srun torchrun --nnodes \$n --nproc-per-node 8 $rest; done" 'echo "nodes=$SLURM_NNODES"' >job.sh
 	check 0
-	equal "$(json .plan.gpus)" 32
+	contains "$(json .script.output)" nodes=4
 	check 1 --nodes=2
 	contains "$(found)" error:torchrun-size
 }

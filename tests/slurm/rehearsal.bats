@@ -95,6 +95,14 @@ refused() {
 	refused torchrun-per-gpu $SMALL job.sh
 }
 
+@test "a script that states no size gets the nodes of its widest torchrun" {
+	prepare
+	script 'for n in 1 4 2; do' 'srun -N$n torchrun --nnodes $n --nproc-per-node 4 --rdzv-backend c10d ${TRAINER#python} --global-batch-size 64' 'done'
+	run -0 --separate-stderr as_user sbatch --parsable --hold $OWN job.sh
+	equal "$(squeue -h -j "$output" -o %D)" 4
+	scancel "$output"
+}
+
 @test "a script that gives no plan runs as a job without a recipe" {
 	prepare
 	script '#SBATCH -N1 --gpus-per-node=4' 'srun ./probe $(./probe >/dev/null)'
