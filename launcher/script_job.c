@@ -51,7 +51,7 @@ static bool take_options(const struct cli *cli, struct variables *options, struc
 static struct words values_of(const struct cli *cli, const struct script *script, const char *name)
 {
 	const char *own =
-		slurm_words_value(&script->options, text_format(cli->arena, "moe-%s", name));
+		variables_value(&script->options, text_format(cli->arena, "moe-%s", name));
 	struct words values = { 0 };
 
 	if (own)
@@ -99,16 +99,16 @@ bool script_job_rehearse(const struct cli *cli, bool own_recipe, struct rehearsa
 		(struct job){ .site = site,
 			      .catalog = catalog,
 			      .identity = policy_identify(arena, site, cli_value(cli, "user")) };
-	rehearsal->binds = !text_equal(slurm_words_value(&script->options, "moe-bind"),
+	rehearsal->binds = !text_equal(variables_value(&script->options, "moe-bind"),
 				       bind_mode_names[BIND_NONE]);
 	rehearsal->sets = values_of(cli, script, "set");
-	if (slurm_words_value(&script->options, "moe-deterministic"))
+	if (variables_value(&script->options, "moe-deterministic"))
 		words_add(arena, &rehearsal->sets, "deterministic=yes");
 	struct words skips = values_of(cli, script, "skip");
 	rehearsal->skips = words_join(arena, &skips, ",");
 
 	const char *reference =
-		at ? cli->operands.items[0] : slurm_words_value(&script->options, "moe-recipe");
+		at ? cli->operands.items[0] : variables_value(&script->options, "moe-recipe");
 	if (!take_options(cli, &script->options, error) ||
 	    !load_recipe(reference, rehearsal, error))
 		return false;

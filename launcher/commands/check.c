@@ -96,11 +96,11 @@ static json_object *json_script(const struct cli *cli, const struct rehearsal *r
 	for (size_t i = 0; i < outcome->start_count; i++) {
 		const struct start *start = &outcome->starts[i];
 
-		json_object_array_add(steps,
-				      JSON_OBJECT({ "line", json_text(start_value(&start->variables,
-										  CONTEXT_LINE)) },
-						  { "command", json_words(&start->words) },
-						  { "doubt", json_text(start->doubt) }));
+		json_object_array_add(
+			steps, JSON_OBJECT({ "line", json_text(variables_value(&start->variables,
+									       CONTEXT_LINE)) },
+					   { "command", json_words(&start->words) },
+					   { "doubt", json_text(start->doubt) }));
 	}
 	return JSON_OBJECT(
 		{ "name", json_text(rehearsal->script.name) }, { "trainers", steps },

@@ -51,7 +51,7 @@ static void compare_variables(struct arena *arena, struct variables *ours,
 
 		if (!text_equal(variable->name, CONTEXT_LINE))
 			variable->value = common_text(arena, variable->value,
-						      start_value(theirs, variable->name));
+						      variables_value(theirs, variable->name));
 	}
 	for (size_t i = 0; i < theirs->count; i++)
 		if (!variables_find(ours, theirs->items[i].name))
@@ -120,7 +120,7 @@ void certainty_settle(const struct stage *stage, struct outcome *outcome)
 
 static const char *line_of(const struct start *start)
 {
-	return start_value(&start->variables, CONTEXT_LINE);
+	return variables_value(&start->variables, CONTEXT_LINE);
 }
 
 static bool is_same_start(struct arena *arena, const struct start *a, const struct start *b)
@@ -129,7 +129,7 @@ static bool is_same_start(struct arena *arena, const struct start *a, const stru
 		const struct variable *variable = &a->variables.items[i];
 
 		if (!comma_list_has(CONTEXT_LINE "," CONTEXT_STEP, variable->name) &&
-		    !text_equal(variable->value, start_value(&b->variables, variable->name)))
+		    !text_equal(variable->value, variables_value(&b->variables, variable->name)))
 			return false;
 	}
 	return a->variables.count == b->variables.count &&
@@ -169,7 +169,7 @@ static void inherit_variables(struct variables *ours, const struct variables *se
 	for (size_t i = 0; i < ours->count; i++) {
 		struct variable *variable = &ours->items[i];
 
-		const char *earlier = start_value(settled, variable->name);
+		const char *earlier = variables_value(settled, variable->name);
 
 		if (earlier && strstr(earlier, UNKNOWN))
 			variable->value = earlier;

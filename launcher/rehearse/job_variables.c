@@ -20,7 +20,7 @@ struct maker {
 
 static const char *option(const struct maker *maker, const char *name)
 {
-	return slurm_words_value(&maker->allocation->options, name);
+	return variables_value(&maker->allocation->options, name);
 }
 
 /* `names` has spaces between the variables that get the value. */
@@ -149,11 +149,11 @@ static bool runs_in_container(const struct maker *maker, const struct words *use
 
 bool job_variables_are_fresh(struct arena *arena, const struct allocation *allocation)
 {
-	const char *list = slurm_words_value(&allocation->options, "export");
+	const char *list = variables_value(&allocation->options, "export");
 
 	return (list && !comma_list_has(text_lower(arena, list), "all")) ||
-	       slurm_words_value(&allocation->options, "export-file") ||
-	       slurm_words_value(&allocation->options, "get-user-env");
+	       variables_value(&allocation->options, "export-file") ||
+	       variables_value(&allocation->options, "get-user-env");
 }
 
 struct words job_variables(struct arena *arena, const struct script *script,

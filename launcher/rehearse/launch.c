@@ -13,7 +13,7 @@
 
 static long count_of(const struct start *start, const char *name)
 {
-	return number_or(start_value(&start->variables, name), 1, LIMIT_GPUS, 0);
+	return number_or(variables_value(&start->variables, name), 1, LIMIT_GPUS, 0);
 }
 
 static bool is_megatrons(const struct words *words)
@@ -23,13 +23,14 @@ static bool is_megatrons(const struct words *words)
 
 struct launch launch_of(const struct start *start, const struct size *allocated)
 {
-	const char *processes = start_value(&start->variables, CONTEXT_NPROC);
-	struct launch launch = { .in_step = start_value(&start->variables, CONTEXT_STEP) != NULL,
+	const char *processes = variables_value(&start->variables, CONTEXT_NPROC);
+	struct launch launch = { .in_step =
+					 variables_value(&start->variables, CONTEXT_STEP) != NULL,
 				 .by_torchrun = processes != NULL,
 				 .step_nodes = count_of(start, CONTEXT_NODES),
 				 .step_tasks = count_of(start, CONTEXT_TASKS) };
 
-	if (start_value(&start->variables, CONTEXT_SPAWNER))
+	if (variables_value(&start->variables, CONTEXT_SPAWNER))
 		return (struct launch){ 0 };
 	if (launch.by_torchrun) {
 		launch.nodes = count_of(start, CONTEXT_NNODES);
@@ -133,10 +134,10 @@ static void judge_torchrun(const struct trial *trial)
 /* The value that the step's first and last tasks both have, or NULL. */
 static const char *shared_value(const struct start *start, const char *name)
 {
-	const char *value = start_value(&start->variables, name);
+	const char *value = variables_value(&start->variables, name);
 
 	return value && !word_is_unexpanded(value) &&
-			       text_equal(value, start_value(&start->last, name))
+			       text_equal(value, variables_value(&start->last, name))
 		       ? value
 		       : NULL;
 }
@@ -166,8 +167,8 @@ static void judge_ranks(const struct trial *trial)
 static void judge_master(const struct trial *trial)
 {
 	const struct launch *launch = &trial->launch;
-	const char *master = start_value(&trial->start->last,
-					 launch->by_torchrun ? CONTEXT_MASTER : "MASTER_ADDR");
+	const char *master = variables_value(&trial->start->last,
+					     launch->by_torchrun ? CONTEXT_MASTER : "MASTER_ADDR");
 
 	if (!master || launch->step_nodes < 2 ||
 	    (launch->by_torchrun ? count_of(trial->start, CONTEXT_NNODES) < 2
@@ -191,7 +192,7 @@ static void judge_master(const struct trial *trial)
 
 static void judge_binder(const struct trial *trial)
 {
-	const char *binder = start_value(&trial->start->variables, CONTEXT_BINDER);
+	const char *binder = variables_value(&trial->start->variables, CONTEXT_BINDER);
 
 	if (!binder || !trial->setting->binds || !trial->launch.one_rank_per_task)
 		return;
@@ -218,8 +219,8 @@ static void judge_path(const struct trial *trial, const char *name, const char *
 {
 	struct arena *arena = trial->findings->arena;
 	struct words local = words_split(arena, LOCAL_DIRECTORIES, " ");
-	struct words shared =
-		words_split(arena, start_value(&trial->start->variables, CONTEXT_CONTAINER), ",");
+	struct words shared = words_split(
+		arena, variables_value(&trial->start->variables, CONTEXT_CONTAINER), ",");
 
 	if (is_under(trial->setting->directory, &local) &&
 	    !words_contain(&local, trial->setting->directory))
@@ -248,7 +249,7 @@ static void judge_paths(const struct trial *trial)
 	}
 	for (size_t i = 0; i < variables.count; i++)
 		judge_path(trial, variables.items[i],
-			   start_value(&trial->start->variables, variables.items[i]));
+			   variables_value(&trial->start->variables, variables.items[i]));
 }
 
 void launch_judge(const struct start *start, const struct launch_setting *setting,

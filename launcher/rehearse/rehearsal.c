@@ -11,7 +11,7 @@
 
 static const char *get_option(const struct slurm_options *options, const char *name)
 {
-	return slurm_words_value(options->source, name);
+	return variables_value(options->source, name);
 }
 
 static struct stage stage_for(struct rehearsal *rehearsal)
@@ -57,11 +57,11 @@ static bool is_known(const struct findings *known, const struct finding *found)
 static const char *with_place(const struct rehearsal *rehearsal, const struct start *start,
 			      const struct finding *finding)
 {
-	const char *line = start_value(&start->variables, CONTEXT_LINE);
+	const char *line = variables_value(&start->variables, CONTEXT_LINE);
 	const char *message = finding->message;
 	const char *name = finding->variable;
 
-	if (!name || !text_equal(start_value(&start->variables, name),
+	if (!name || !text_equal(variables_value(&start->variables, name),
 				 environ_get(rehearsal->job.environment, name)))
 		message = text_replace(rehearsal->arena, message, env_source_names[FROM_USER],
 				       "from the script");
@@ -255,8 +255,8 @@ static bool ask_alike(const struct script *a, const struct script *b)
 					     "gpus",  "gpus-per-node", "gres" };
 
 	for (size_t i = 0; i < COUNT_OF(sizes); i++)
-		if (!text_equal(slurm_words_value(&a->options, sizes[i]),
-				slurm_words_value(&b->options, sizes[i])))
+		if (!text_equal(variables_value(&a->options, sizes[i]),
+				variables_value(&b->options, sizes[i])))
 			return false;
 	return true;
 }

@@ -39,7 +39,7 @@ static long claim_to_plan(struct arena *arena, const struct start *start)
 	const struct recipe *stated = command_read_flags(arena, &start->words).recipe;
 	if (!recipe_has(stated, KEY_GBS) && !recipe_has(stated, KEY_MBS))
 		return 1;
-	return 1 + number_or(start_value(&start->variables, CONTEXT_NODES), 1, LIMIT_GPUS, 1);
+	return 1 + number_or(variables_value(&start->variables, CONTEXT_NODES), 1, LIMIT_GPUS, 1);
 }
 
 const struct start *script_plan_start(struct arena *arena, const struct outcome *outcome)

@@ -75,7 +75,7 @@ static void read_long(struct reader *reader, const char *word)
 {
 	size_t length = strcspn(word, "=");
 	const char *name = in_full(arena_strndup(reader->arena, word, length));
-	const char *earlier = slurm_words_value(reader->options, name);
+	const char *earlier = variables_value(reader->options, name);
 	const char *value = "";
 
 	if (word[length])
@@ -113,11 +113,4 @@ struct words slurm_words_read(struct arena *arena, struct words words, struct va
 			read_letters(&reader, word + 1);
 	}
 	return reader.words;
-}
-
-const char *slurm_words_value(const struct variables *options, const char *name)
-{
-	const struct variable *option = variables_find(options, name);
-
-	return option ? option->value : NULL;
 }

@@ -10,7 +10,4 @@
  */
 struct words slurm_words_read(struct arena *arena, struct words words, struct variables *options);
 
-/* NULL if the option was not given. */
-const char *slurm_words_value(const struct variables *options, const char *name);
-
 #endif

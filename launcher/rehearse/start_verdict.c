@@ -231,7 +231,7 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 
 	launch_judge(start, &around, &findings);
 	/* A step with --moe options of its own is checked against that plan when it starts. */
-	if (!start_value(&start->variables, CONTEXT_OWN_PLAN) &&
+	if (!variables_value(&start->variables, CONTEXT_OWN_PLAN) &&
 	    !(findings.count && finding_is(findings.items, RULE_TORCHRUN_PER_GPU))) {
 		struct findings found = judge_at(setting, start, &launch);
 

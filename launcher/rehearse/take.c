@@ -11,13 +11,6 @@
 #define SPOOLED "/var/spool/slurmd/job/slurm_script"
 #define MAX_STARTS 32
 
-const char *start_value(const struct variables *variables, const char *name)
-{
-	const struct variable *variable = variables_find(variables, name);
-
-	return variable ? variable->value : NULL;
-}
-
 static const char *path_of(const struct script *script)
 {
 	return script->path ? script->path : SPOOLED;
@@ -49,7 +42,7 @@ static const char *orders_for(const struct stage *stage, const struct script *sc
 {
 	struct arena *arena = stage->arena;
 	const struct allocation *allocation = &stage->allocation;
-	const char *directory = slurm_words_value(&allocation->options, "chdir");
+	const char *directory = variables_value(&allocation->options, "chdir");
 	struct words environment = job_variables(arena, script, allocation, take);
 	struct text orders = { .arena = arena };
 	struct words argv = { 0 };
@@ -116,7 +109,7 @@ static void read_start(const struct reader *reader, const struct words *words,
 	struct outcome *outcome = reader->outcome;
 	struct start start = { *words, variables_of(reader, entries), { 0 }, reader->doubt };
 
-	if (!start_value(&start.variables, CONTEXT_LAST)) {
+	if (!variables_value(&start.variables, CONTEXT_LAST)) {
 		if (outcome->start_count < MAX_STARTS)
 			APPEND(reader->arena, outcome->starts, outcome->start_count, start);
 		return;
@@ -124,8 +117,9 @@ static void read_start(const struct reader *reader, const struct words *words,
 	for (size_t i = 0; i < outcome->start_count; i++) {
 		struct start *first = &outcome->starts[i];
 
-		if (!first->last.count && text_equal(start_value(&first->variables, CONTEXT_STEP),
-						     start_value(&start.variables, CONTEXT_STEP))) {
+		if (!first->last.count &&
+		    text_equal(variables_value(&first->variables, CONTEXT_STEP),
+			       variables_value(&start.variables, CONTEXT_STEP))) {
 			first->last = start.variables;
 			doubt_add(&first->doubt, start.doubt);
 			return;

@@ -54,7 +54,4 @@ bool take_run(const struct stage *stage, enum take take, const struct words *spa
 /* Keeps the first reason. `reason` may be NULL. */
 void doubt_add(const char **doubt, const char *reason);
 
-/* NULL if the variable is not set. */
-const char *start_value(const struct variables *variables, const char *name);
-
 #endif

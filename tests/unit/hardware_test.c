@@ -15,9 +15,7 @@
 
 static const char *get_option(const struct slurm_options *options, const char *name)
 {
-	const struct variable *option = variables_find(options->source, name);
-
-	return option ? option->value : NULL;
+	return variables_value(options->source, name);
 }
 
 /* The errors, or else the options that are filled in, for a user's "NAME=VALUE ..." options. */

@@ -61,10 +61,10 @@ static struct words hosts_of(struct arena *arena, const char *list)
 /* Where Slurm's releases weigh a step's options and the job's variables differently, it guesses. */
 static void size_step(struct srun *srun)
 {
-	const char *listed = slurm_words_value(&srun->options, "nodelist");
-	long nodes = count_in(slurm_words_value(&srun->options, "nodes"));
-	long tasks = count_in(slurm_words_value(&srun->options, "ntasks"));
-	long per_node = count_in(slurm_words_value(&srun->options, "ntasks-per-node"));
+	const char *listed = variables_value(&srun->options, "nodelist");
+	long nodes = count_in(variables_value(&srun->options, "nodes"));
+	long tasks = count_in(variables_value(&srun->options, "ntasks"));
+	long per_node = count_in(variables_value(&srun->options, "ntasks-per-node"));
 	long job_nodes = first_of(count_in(getenv("SLURM_JOB_NUM_NODES")), 1);
 	long job_tasks = first_of(count_in(getenv("SLURM_NTASKS")), job_nodes);
 
@@ -99,7 +99,7 @@ static void export_all(struct stand_in *self, const char *kind, bool replace)
 
 static void apply_export_option(struct srun *srun)
 {
-	const char *list = slurm_words_value(&srun->options, "export");
+	const char *list = variables_value(&srun->options, "export");
 	struct words items =
 		words_split(srun->self->arena, list ? list : getenv("SLURM_EXPORT_ENV"), ",");
 
@@ -116,7 +116,7 @@ static void export_ours(struct srun *srun, long task, long local)
 	struct stand_in *self = srun->self;
 	const char *prefix = records_text(&self->settings, "rank-prefix");
 
-	if (!prefix || text_equal(slurm_words_value(&srun->options, "moe-recipe"), "none"))
+	if (!prefix || text_equal(variables_value(&srun->options, "moe-recipe"), "none"))
 		return;
 	export_all(self, "tuned", false);
 	export_all(self, "forced", true);
@@ -204,16 +204,16 @@ static int run_task(struct srun *srun, bool last)
 
 static void prepare_step(struct srun *srun)
 {
-	const char *directory = slurm_words_value(&srun->options, "container-workdir");
+	const char *directory = variables_value(&srun->options, "container-workdir");
 	bool own_plan = has_any(&srun->options, "moe-recipe,moe-set,moe-skip,moe-deterministic");
 
 	size_step(srun);
 	apply_export_option(srun);
 	if (has_any(&srun->options, CONTAINER_OPTIONS))
 		stand_in_enter_container(srun->self,
-					 slurm_words_value(&srun->options, "container-mounts"));
+					 variables_value(&srun->options, "container-mounts"));
 	if (!directory)
-		directory = slurm_words_value(&srun->options, "chdir");
+		directory = variables_value(&srun->options, "chdir");
 	if (directory && chdir(directory) != 0 && !getenv(CONTEXT_CONTAINER))
 		event_add("missed", directory);
 	if (own_plan)
@@ -254,7 +254,7 @@ int stand_in_sbatch(struct stand_in *self, struct words command)
 	struct words words = words_after(command, 1);
 	struct words script = slurm_words_read(arena, words, &options);
 	struct words environment = words_from(arena, (const char *const *)environ);
-	const char *wrapped = slurm_words_value(&options, "wrap");
+	const char *wrapped = variables_value(&options, "wrap");
 	struct text records = { .arena = arena };
 
 	record_add(&records, "submit", &words);

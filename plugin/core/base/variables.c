@@ -16,6 +16,13 @@ struct variable *variables_find(const struct variables *variables, const char *n
 	return NULL;
 }
 
+const char *variables_value(const struct variables *variables, const char *name)
+{
+	const struct variable *variable = variables_find(variables, name);
+
+	return variable ? variable->value : NULL;
+}
+
 void variables_put(struct arena *arena, struct variables *variables, struct variable variable)
 {
 	struct variable *slot = variables_find(variables, variable.name);

@@ -17,6 +17,8 @@ struct variables {
 };
 
 struct variable *variables_find(const struct variables *variables, const char *name);
+/* NULL if there is no such variable, or it is dropped. */
+const char *variables_value(const struct variables *variables, const char *name);
 void variables_put(struct arena *arena, struct variables *variables, struct variable variable);
 /* Both put a variable without a location. */
 void variables_set(struct arena *arena, struct variables *variables, const char *name,

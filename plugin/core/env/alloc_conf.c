@@ -59,6 +59,5 @@ const char *alloc_conf_option(struct arena *arena, const char *options, const ch
 	struct variables parsed = { 0 };
 
 	read_options(arena, options, &parsed);
-	const struct variable *option = variables_find(&parsed, key);
-	return option ? option->value : NULL;
+	return variables_value(&parsed, key);
 }

@@ -123,9 +123,7 @@ static size_t first_own_word(const struct words *words, const struct arguments *
 
 const char *flags_given(const struct flags *flags, const char *flag)
 {
-	const struct variable *found = variables_find(&flags->given, flag);
-
-	return found ? found->value : NULL;
+	return variables_value(&flags->given, flag);
 }
 
 struct flags flags_read(struct arena *arena, const struct words *words)
