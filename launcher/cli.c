@@ -92,8 +92,8 @@ static int unknown_option(const struct cli *cli, const struct cli_option *option
 
 void cli_give(struct cli *cli, const char *name, const char *value)
 {
-	cli->given = arena_grow(cli->arena, cli->given, cli->given_count, sizeof(*cli->given));
-	cli->given[cli->given_count++] = (struct cli_given){ name, value ? value : "" };
+	APPEND(cli->arena, cli->given, cli->given_count,
+	       (struct cli_given){ name, value ? value : "" });
 }
 
 static int parse(struct cli *cli, int argc, char **argv)

@@ -132,11 +132,9 @@ static struct cluster_partition *partition_named(struct cluster *cluster, const 
 	for (size_t i = 0; i < cluster->partition_count; i++)
 		if (text_equal(cluster->partitions[i].name, name))
 			return &cluster->partitions[i];
-	cluster->partitions = arena_grow(cluster->arena, cluster->partitions,
-					 cluster->partition_count, sizeof(*cluster->partitions));
-	cluster->partitions[cluster->partition_count] =
-		(struct cluster_partition){ .name = name, .is_default = is_default };
-	return &cluster->partitions[cluster->partition_count++];
+	APPEND(cluster->arena, cluster->partitions, cluster->partition_count,
+	       (struct cluster_partition){ .name = name, .is_default = is_default });
+	return &cluster->partitions[cluster->partition_count - 1];
 }
 
 static void add_to_partition(struct arena *arena, struct cluster_partition *partition,

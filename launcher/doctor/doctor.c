@@ -21,17 +21,12 @@ void doctor_add(struct doctor *doctor, enum doctor_check check, enum severity se
 {
 	struct arena *arena = doctor->arena;
 	struct text message = { .arena = arena };
-	va_list args;
 
-	va_start(args, format);
-	text_addv(&message, format, args);
-	va_end(args);
-	doctor->results =
-		arena_grow(arena, doctor->results, doctor->result_count, sizeof(*doctor->results));
-	doctor->results[doctor->result_count++] =
-		(struct doctor_result){ check_names[check], severity,
-					text_printable(arena, text_string(&message)),
-					cure ? text_printable(arena, cure) : NULL };
+	TEXT_ADD_ARGUMENTS(&message, format);
+	APPEND(arena, doctor->results, doctor->result_count,
+	       (struct doctor_result){ check_names[check], severity,
+				       text_printable(arena, text_string(&message)),
+				       cure ? text_printable(arena, cure) : NULL });
 	doctor->failed |= severity == SEVERITY_ERROR;
 }
 

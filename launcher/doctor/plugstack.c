@@ -51,9 +51,8 @@ static void read_stack(struct arena *arena, const char *path, int depth, struct 
 				      stack);
 			continue;
 		}
-		stack->items = arena_grow(arena, stack->items, stack->count, sizeof(*stack->items));
-		stack->items[stack->count++] =
-			(struct listing){ text_format(arena, "%s:%zu", path, line), words };
+		APPEND(arena, stack->items, stack->count,
+		       (struct listing){ text_format(arena, "%s:%zu", path, line), words });
 	}
 }
 

@@ -269,8 +269,7 @@ static bool read_run(const struct reader *reader, const struct entry *entry)
 	if (reader->is_modelzoo && run.imported.flags.front_end == FRONT_END_MEGATRON)
 		run.imported.flags.front_end = FRONT_END_MODELZOO;
 	complete_recipe(reader, &run);
-	config->runs = arena_grow(reader->arena, config->runs, config->count, sizeof(run));
-	config->runs[config->count++] = run;
+	APPEND(reader->arena, config->runs, config->count, run);
 	return true;
 }
 

@@ -22,8 +22,8 @@ void changes_add(struct arena *arena, struct changes *changes, const struct conf
 
 	if (!entry.key || find(changes, section, name))
 		return;
-	changes->items = arena_grow(arena, changes->items, changes->count, sizeof(*changes->items));
-	changes->items[changes->count++] = (struct change){ section, name, entry.value->text, to };
+	APPEND(arena, changes->items, changes->count,
+	       (struct change){ section, name, entry.value->text, to });
 }
 
 /* A flag may be repeated, and removing one may uncover another that a merge key brings in. */

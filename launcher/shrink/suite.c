@@ -55,9 +55,8 @@ static struct suite_case *case_named(struct arena *arena, struct suite *suite, c
 
 	if (found)
 		return &suite->cases[found - suite->cases];
-	suite->cases = arena_grow(arena, suite->cases, suite->count, sizeof(*suite->cases));
-	suite->cases[suite->count] = (struct suite_case){ .name = name };
-	return &suite->cases[suite->count++];
+	APPEND(arena, suite->cases, suite->count, (struct suite_case){ .name = name });
+	return &suite->cases[suite->count - 1];
 }
 
 static bool is_list(const struct entry *entry, struct error *error)

@@ -89,8 +89,7 @@ static void add_file(const struct survey *survey, struct tree_file file)
 {
 	struct tree *tree = survey->tree;
 
-	tree->files = arena_grow(survey->arena, tree->files, tree->file_count, sizeof(file));
-	tree->files[tree->file_count++] = file;
+	APPEND(survey->arena, tree->files, tree->file_count, file);
 }
 
 static bool shrink_case(const struct survey *survey, struct tree_case *test, struct error *error)
@@ -127,8 +126,7 @@ static void add_case(const struct survey *survey, const char *model, const char 
 		test.shrunk =
 			(struct shrunk){ .outcome = SHRINK_IMPOSSIBLE,
 					 .reason = arena_strdup(survey->arena, error.message) };
-	tree->cases = arena_grow(survey->arena, tree->cases, tree->count, sizeof(test));
-	tree->cases[tree->count++] = test;
+	APPEND(survey->arena, tree->cases, tree->count, test);
 }
 
 /* A bit for each kind of parallelism that the one-node case exercises. */

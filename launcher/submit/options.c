@@ -90,9 +90,8 @@ struct parser {
 
 static void learn(struct parser *parser, const char *name, char letter, struct group group)
 {
-	parser->known =
-		arena_grow(parser->cli->arena, parser->known, parser->count, sizeof(struct known));
-	parser->known[parser->count++] = (struct known){ name, letter, group };
+	APPEND(parser->cli->arena, parser->known, parser->count,
+	       (struct known){ name, letter, group });
 }
 
 static void learn_all(struct parser *parser, struct arena *arena)
@@ -155,9 +154,8 @@ static bool take(struct parser *parser, const struct known *option, const char *
 	} else if (option->group.use == USE_SMOE) {
 		cli_give(cli, text_after(name, "moe-") ? text_after(name, "moe-") : name, value);
 	} else {
-		cli->foreign = arena_grow(cli->arena, cli->foreign, cli->foreign_count,
-					  sizeof(*cli->foreign));
-		cli->foreign[cli->foreign_count++] = (struct cli_foreign){ name, value, typed };
+		APPEND(cli->arena, cli->foreign, cli->foreign_count,
+		       (struct cli_foreign){ name, value, typed });
 	}
 	return true;
 }

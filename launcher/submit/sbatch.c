@@ -14,8 +14,7 @@ static struct process sbatch_with(struct arena *arena, const struct words *optio
 	struct process process = { .environment = (const char *const *)environ };
 
 	words_add(arena, &process.argv, "sbatch");
-	for (size_t i = 0; i < options->count; i++)
-		words_add(arena, &process.argv, options->items[i]);
+	words_add_all(arena, &process.argv, *options);
 	return process;
 }
 

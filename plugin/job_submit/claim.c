@@ -56,12 +56,10 @@ static bool follows_from(struct arena *arena, const struct catalog *catalog,
 			 const struct recipe *base, const struct recipe *claim, struct error *error)
 {
 	struct recipe *expected = recipe_copy(arena, base);
-	struct words added = { 0 };
 
 	if (!starts_with(&claim->overrides, &base->overrides))
 		return error_set(error, "its overrides were rewritten");
-	for (size_t i = base->overrides.count; i < claim->overrides.count; i++)
-		words_add(arena, &added, claim->overrides.items[i]);
+	struct words added = words_after(claim->overrides, base->overrides.count);
 	added = without_replaced_models(arena, &added);
 	if (!apply_overrides(arena, catalog, expected, &added, claim, error))
 		return false;

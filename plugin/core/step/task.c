@@ -113,16 +113,6 @@ void task_add_rank_variables(struct arena *arena, const struct recipe *recipe,
 	variables_set(arena, variables, "SMOE_CPUS", task->cpus);
 }
 
-/* Hydra needs quotes round a layout, and takes either kind. */
-static const char *with_single_quotes(struct arena *arena, const char *overrides)
-{
-	char *copy = arena_strdup(arena, overrides);
-
-	for (char *at = copy; (at = strchr(at, '"'));)
-		*at = '\'';
-	return copy;
-}
-
 void task_add_apptainer_variables(struct arena *arena, const struct env *env,
 				  const struct saved_env *saved, struct variables *variables)
 {
@@ -131,8 +121,9 @@ void task_add_apptainer_variables(struct arena *arena, const struct env *env,
 		const struct env_variable *tuned = env_find(env, variable.name);
 		const char *name = text_format(arena, APPTAINER_PREFIX "%s", variable.name);
 
+		/* Hydra needs quotes round a layout, and takes either kind. */
 		if (text_equal(variable.name, BRIDGE_VARIABLE) && variable.value)
-			variable.value = with_single_quotes(arena, variable.value);
+			variable.value = text_replace(arena, variable.value, "\"", "'");
 		/* Apptainer has a shell evaluate these values, so only plain text may go this way.
 		 */
 		if (!variable.value || strpbrk(variable.value, "$`\"\\") ||
