@@ -3,7 +3,6 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
-#include "core/recipe/catalog.h"
 #include "core/recipe/recipe_args.h"
 #include "core/recipe/recipe_file.h"
 #include "launcher/import/config.h"
@@ -18,14 +17,9 @@
 	"Megatron-LM log with its table of arguments, or the model_config.yaml of one of its " \
 	"tests"
 
-/* Many files have the same name, so their directory tells them apart. */
 static void name_after(struct arena *arena, const char *path, struct recipe *recipe)
 {
-	const char *directory = path_base(path_directory(arena, path));
-	bool usual = comma_list_has("config.json,run_config.yaml", path_base(path));
-
-	recipe->name =
-		usual && *directory && *directory != '.' ? directory : catalog_stem(arena, path);
+	recipe->name = import_name(arena, path, "config.json,run_config.yaml");
 	words_add(arena, &recipe->files, path);
 }
 

@@ -6,7 +6,6 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/recipe/catalog.h"
 #include "core/recipe/flag_keys.h"
 
 struct reader {
@@ -198,16 +197,6 @@ static bool read_variable(struct reader *reader, const struct entry *entry)
 	return true;
 }
 
-/* Every configuration has the same file name, so the test's directory tells them apart. */
-static const char *name_of(struct arena *arena, const char *path)
-{
-	const char *directory = path_base(path_directory(arena, path));
-
-	return text_equal(path_base(path), CONFIG_FILE) && *directory && *directory != '.'
-		       ? directory
-		       : catalog_stem(arena, path);
-}
-
 static void complete_recipe(const struct reader *reader, const struct config_run *run)
 {
 	struct arena *arena = reader->arena;
@@ -217,7 +206,7 @@ static void complete_recipe(const struct reader *reader, const struct config_run
 	struct error error;
 
 	recipe->from_flags = true; /* with NeMo's keys too: the file is no recipe */
-	recipe->name = name_of(arena, root->path);
+	recipe->name = import_name(arena, root->path, CONFIG_FILE);
 	recipe->env = variables_copy(arena, &reader->env);
 	words_add(arena, &recipe->files, root->path);
 	if (reader->left_out.count)

@@ -5,6 +5,7 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
+#include "core/recipe/catalog.h"
 #include "launcher/import/carry.h"
 #include "core/command/command_rules.h"
 
@@ -169,4 +170,13 @@ enum key_id import_unsettled(const struct imported *imported)
 	       !(imported->problems[id] && imported->flags.recipe->values[id].state == VALUE_UNSET))
 		id++;
 	return id;
+}
+
+const char *import_name(struct arena *arena, const char *path, const char *usual)
+{
+	const char *directory = path_base(path_directory(arena, path));
+
+	return comma_list_has(usual, path_base(path)) && *directory && *directory != '.'
+		       ? directory
+		       : catalog_stem(arena, path);
 }

@@ -19,4 +19,7 @@ void import_settle_extent(struct arena *arena, struct recipe *recipe, enum exten
 /* The first key with a problem that no override has settled since, or KEY_COUNT. */
 enum key_id import_unsettled(const struct imported *imported);
 
+/* The file's stem, or its directory's name if many files have its name, as those in `usual` do. */
+const char *import_name(struct arena *arena, const char *path, const char *usual);
+
 #endif

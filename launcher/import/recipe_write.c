@@ -62,12 +62,12 @@ static void put_list(struct writer *writer, const char *name, const struct words
 /* Each flag with its values, to stand on a line of its own. */
 static struct words flag_lines(struct arena *arena, const struct recipe *recipe, enum key_id id)
 {
-	struct words words = recipe_args(arena, recipe, id);
-	struct flag_list flags = flag_list_of(arena, &words);
+	struct flag_list flags = recipe_flags(arena, recipe, id);
 	struct words lines = { 0 };
 
 	for (size_t i = 0; i < flags.count; i++) {
-		words = flag_list_words(arena, &(struct flag_list){ &flags.items[i], 1 });
+		struct words words =
+			flag_list_words(arena, &(struct flag_list){ &flags.items[i], 1 });
 		words_add(arena, &lines, words_join(arena, &words, " "));
 	}
 	return lines;

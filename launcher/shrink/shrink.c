@@ -68,13 +68,11 @@ static struct recipe *recipe_as_written(const struct shrinker *shrinker, struct 
 static void remove_pipeline(struct arena *arena, struct recipe *recipe)
 {
 	struct words stages = words_split(arena, recipe_text(recipe, KEY_HYBRID_PATTERN), "|");
-	struct words words = recipe_args(arena, recipe, KEY_ARGS);
-	struct flag_list args = flag_list_of(arena, &words);
+	struct flag_list args = recipe_flags(arena, recipe, KEY_ARGS);
 
 	for (size_t i = 0; i < COUNT_OF(pipeline_flags); i++)
 		flag_list_remove(&args, &(struct argument){ .id = pipeline_flags[i] });
-	words = flag_list_words(arena, &args);
-	recipe_put_args(arena, recipe, KEY_ARGS, &words);
+	recipe_put_flags(arena, recipe, KEY_ARGS, &args);
 	for (size_t i = 0; i < COUNT_OF(pipeline_keys); i++)
 		recipe_put(arena, recipe, pipeline_keys[i], (struct value){ 0 });
 	if (stages.count)

@@ -21,8 +21,7 @@ struct words group_cache_get(struct group_cache *cache, struct arena *scratch, c
 	struct words groups = unix_user_groups(scratch, user);
 	arena_release(&slot->arena);
 	*slot = (struct cached_groups){ .read_at = now };
-	for (size_t i = 0; i < groups.count; i++)
-		words_add(&slot->arena, &slot->groups, arena_strdup(&slot->arena, groups.items[i]));
+	slot->groups = words_duplicate(&slot->arena, &groups);
 	slot->user = arena_strdup(&slot->arena, user);
 	return slot->groups;
 }

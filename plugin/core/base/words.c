@@ -28,6 +28,15 @@ struct words words_copy(struct arena *arena, const struct words *words)
 	return copy;
 }
 
+struct words words_duplicate(struct arena *arena, const struct words *words)
+{
+	struct words copy = { 0 };
+
+	for (size_t i = 0; i < words->count; i++)
+		words_add(arena, &copy, arena_strdup(arena, words->items[i]));
+	return copy;
+}
+
 struct words words_from(struct arena *arena, const char *const *array)
 {
 	struct words words = { 0 };

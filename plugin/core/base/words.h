@@ -14,6 +14,8 @@ struct words {
 void words_add(struct arena *arena, struct words *words, const char *word);
 void words_add_all(struct arena *arena, struct words *words, struct words more);
 struct words words_copy(struct arena *arena, const struct words *words);
+/* Copies the strings too, so that the list outlives their arena. */
+struct words words_duplicate(struct arena *arena, const struct words *words);
 
 /* All but the first `count`, in the same storage. */
 struct words words_after(struct words words, size_t count);

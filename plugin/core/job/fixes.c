@@ -42,10 +42,7 @@ static bool passes(struct arena *arena, struct search *search, check *how, struc
 	trial->doubtful = false;
 	for (size_t i = 0; i < verdict.findings.count; i++)
 		trial->doubtful |= verdict.findings.items[i].row->likely_fatal;
-	trial->candidate.pairs = (struct words){ 0 };
-	for (size_t i = 0; ok && i < cured.pairs.count; i++)
-		words_add(arena, &trial->candidate.pairs,
-			  arena_strdup(arena, cured.pairs.items[i]));
+	trial->candidate.pairs = ok ? words_duplicate(arena, &cured.pairs) : (struct words){ 0 };
 	arena_release(&scratch);
 	return ok;
 }

@@ -67,11 +67,9 @@ static bool try_cure(struct curer *curer, enum key_id id, const char *value, lon
 		!draws_a_new_doubt(&search->verdict->findings, &verdict.findings);
 
 	if (cures) {
-		struct fix fix = { gpus, verdict.size, { 0 } };
+		struct fix fix = { gpus, verdict.size,
+				   words_duplicate(curer->arena, &found.pairs) };
 
-		for (size_t i = 0; i < found.pairs.count; i++)
-			words_add(curer->arena, &fix.pairs,
-				  arena_strdup(curer->arena, found.pairs.items[i]));
 		if (!curer->fixes.count)
 			curer->first_peak = verdict.peak.total;
 		curer->fixes.items[curer->fixes.count++] = fix;

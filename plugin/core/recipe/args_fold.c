@@ -148,8 +148,7 @@ static void put_part(struct arena *arena, struct flag_list *list, const struct a
 /* The flags of a key that stand in the recipe beside it. */
 static struct flag_list stored_details(const struct folder *folder, enum key_id id)
 {
-	struct words words = recipe_args(folder->arena, folder->recipe, args_key_beside(id));
-	struct flag_list stored = flag_list_of(folder->arena, &words);
+	struct flag_list stored = recipe_flags(folder->arena, folder->recipe, args_key_beside(id));
 	struct flag_list details = { 0 };
 
 	for (size_t i = 0; i < stored.count; i++)

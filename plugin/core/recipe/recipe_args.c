@@ -27,16 +27,15 @@ void recipe_put_args(struct arena *arena, struct recipe *recipe, enum key_id id,
 	recipe_put(arena, recipe, id, value);
 }
 
-static struct flag_list stored_flags(struct arena *arena, const struct recipe *recipe,
-				     enum key_id id)
+struct flag_list recipe_flags(struct arena *arena, const struct recipe *recipe, enum key_id id)
 {
 	struct words words = recipe_args(arena, recipe, id);
 
 	return flag_list_of(arena, &words);
 }
 
-static void store_flags(struct arena *arena, struct recipe *recipe, enum key_id id,
-			const struct flag_list *flags)
+void recipe_put_flags(struct arena *arena, struct recipe *recipe, enum key_id id,
+		      const struct flag_list *flags)
 {
 	struct words words = flag_list_words(arena, flags);
 
@@ -135,9 +134,9 @@ void recipe_drop_details(struct arena *arena, struct recipe *recipe, enum key_id
 		for (size_t j = 0; j < COUNT_OF(lists); j++) {
 			if (!stores_flag(recipe, lists[j], details.items[i]))
 				continue;
-			struct flag_list stored = stored_flags(arena, recipe, lists[j]);
+			struct flag_list stored = recipe_flags(arena, recipe, lists[j]);
 			flag_list_remove(&stored, &detail);
-			store_flags(arena, recipe, lists[j], &stored);
+			recipe_put_flags(arena, recipe, lists[j], &stored);
 		}
 	}
 }
@@ -159,11 +158,11 @@ bool recipe_add_flags(struct arena *arena, struct recipe *recipe, enum key_id id
 {
 	if (!flags->count)
 		return true;
-	struct flag_list stored = stored_flags(arena, recipe, id);
+	struct flag_list stored = recipe_flags(arena, recipe, id);
 	struct flag_list model = { 0 };
 
 	if (id == KEY_ARGS)
-		model = stored_flags(arena, recipe, KEY_MODEL_ARGS);
+		model = recipe_flags(arena, recipe, KEY_MODEL_ARGS);
 	size_t model_count = model.count;
 	for (size_t i = 0; i < flags->count; i++) {
 		const struct argument *flag = &flags->items[i];
@@ -178,9 +177,9 @@ bool recipe_add_flags(struct arena *arena, struct recipe *recipe, enum key_id id
 		flag_list_put(arena, &stored, flag);
 	}
 	if (model.count != model_count)
-		store_flags(arena, recipe, KEY_MODEL_ARGS, &model);
+		recipe_put_flags(arena, recipe, KEY_MODEL_ARGS, &model);
 	recipe->values[id].location = location;
-	store_flags(arena, recipe, id, &stored);
+	recipe_put_flags(arena, recipe, id, &stored);
 	if (stored.count > LIMIT_FLAGS ||
 	    (stored.count && strlen(recipe_text(recipe, id)) > LIMIT_VALUE_BYTES))
 		return error_set(

@@ -24,6 +24,7 @@ static inline enum key_id args_key_beside(enum key_id id)
 
 /* The words of KEY_ARGS or KEY_MODEL_ARGS. None holds a space. */
 struct words recipe_args(struct arena *arena, const struct recipe *recipe, enum key_id id);
+struct flag_list recipe_flags(struct arena *arena, const struct recipe *recipe, enum key_id id);
 
 /* Whether either holds the flag, and it is not left out. */
 bool recipe_uses_flag(const struct recipe *recipe, enum flag_id flag);
@@ -36,9 +37,11 @@ double recipe_flag_number(const struct recipe *recipe, enum flag_id flag);
 /* Whether the flag is stored as a built-in recipe or model has it. Only those are ever left out. */
 bool recipe_flag_is_builtin(const struct recipe *recipe, const char *spelling);
 
-/* Replaces the words. */
+/* Both replace the words. */
 void recipe_put_args(struct arena *arena, struct recipe *recipe, enum key_id id,
 		     const struct words *words);
+void recipe_put_flags(struct arena *arena, struct recipe *recipe, enum key_id id,
+		      const struct flag_list *flags);
 
 /*
  * Sets any key as a user does, in a file or an override: flags are folded (args_fold.h) and add up,
