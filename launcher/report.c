@@ -125,11 +125,11 @@ const char *report_throughput(struct arena *arena, const struct plan *plan)
 bool report_gate(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
 	bool ok = verdict_reach(arena, job, verdict);
-	struct fixes fixes = advice_give(arena, job, verdict);
 
-	report_findings(&verdict->findings, job->running && ok ? SEVERITY_ERROR : SEVERITY_WARNING,
-			stderr);
-	if (!job->running || !ok)
-		report_fixes(arena, job, verdict, &fixes, stderr);
+	if (job->running && ok)
+		return true;
+	struct fixes fixes = advice_give(arena, job, verdict);
+	report_findings(&verdict->findings, SEVERITY_WARNING, stderr);
+	report_fixes(arena, job, verdict, &fixes, stderr);
 	return ok;
 }

@@ -192,6 +192,8 @@ void doctor_accounts(struct doctor *doctor)
 		survey(doctor, all);
 	for (size_t i = 0; doctor->has_accounting && i < site->policy_count; i++) {
 		check_children(doctor, &site->policies[i]);
+		if (!uses_of(&site->policies[i]).qos)
+			continue;
 		check_default_qos(doctor, &site->policies[i], true);
 		check_default_qos(doctor, &site->policies[i], false);
 	}

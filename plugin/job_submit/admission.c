@@ -46,13 +46,14 @@ static void bound_sockets(struct decision *decision, struct exposure *exposure)
 	const struct gres_list *socket = &gres[GPUS_PER_SOCKET];
 	const char *others = gres[GPUS_PER_NODE].text;
 	long count = gpus_times(socket->gpus, exposure->asked.sockets_per_node);
-	struct node_limit open = exposure_node_limit(exposure);
-	struct exposure closed = *exposure;
 
 	if (!count || gres[GPUS_PER_NODE].gpus || gres[GPUS_PER_JOB].gpus ||
-	    gres[GPUS_PER_TASK].gpus || (socket->typed && !socket->type) ||
-	    open.nodes >= slurm_request_max_nodes(&exposure->asked))
+	    gres[GPUS_PER_TASK].gpus || (socket->typed && !socket->type))
 		return;
+	struct node_limit open = exposure_node_limit(exposure);
+	if (open.nodes >= slurm_request_max_nodes(&exposure->asked))
+		return;
+	struct exposure closed = *exposure;
 	const char *list = gres_list_item(arena, socket, count);
 	if (others && *others)
 		list = text_format(arena, "%s,%s", others, list);
