@@ -10,7 +10,7 @@ bool script_job_is_named(const struct cli *cli);
 
 /*
  * Rehearses it with the options of its #SBATCH lines, and over those the command's own. With
- * `own_recipe`, a recipe that those lines name is passed over.
+ * `own_recipe`, a script that cannot be rehearsed is an error even if it names a recipe.
  */
 bool script_job_rehearse(const struct cli *cli, bool own_recipe, struct rehearsal *rehearsal,
 			 struct error *error);

@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 
-/* Plain decimal within [least, most]. "010", "4x" and "4.5" are errors that say why. */
+/* Plain decimal within [min, max]. "010", "4x" and "4.5" are errors that say why. */
 bool number_parse(const char *text, long min, long max, long *number, struct error *error);
 
 /* The same, for text that a program wrote: `fallback` if it is NULL or no such number. */
