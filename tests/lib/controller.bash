@@ -20,7 +20,7 @@ start_controller() {
 	cc -shared -fPIC -I"$(dirname "$(realpath "$(command -v sbatch)")")/../include" \
 		-o "$CLUSTER/carrier.so" "$SMOE_SOURCE/tests/slurm/plugins/carrier.c"
 	echo "required $CLUSTER/carrier.so" >"$CLUSTER/own-plugins"
-	sed "s|^PlugStackConfig=.*|PlugStackConfig=$CLUSTER/own-plugins|" "$SLURM_CONF" >"$CLUSTER/own.conf"
+	conf_with_plugins "$CLUSTER/own-plugins" >"$CLUSTER/own.conf"
 }
 
 # write_site [LINE...]: replaces the site file and its one recipe. The lines go at the end.

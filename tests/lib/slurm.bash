@@ -105,6 +105,19 @@ give_nodes_own_addresses() {
 	done
 }
 
+with_plugin() {
+	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+}
+
+without_plugin() {
+	: >"$CLUSTER/plugstack.conf"
+}
+
+# conf_with_plugins FILE: prints the cluster's slurm.conf with that list of plugins.
+conf_with_plugins() {
+	sed "s|^PlugStackConfig=.*|PlugStackConfig=$1|" "$SLURM_CONF"
+}
+
 # needs_tool PROGRAM: one that tests/tools installs.
 needs_tool() {
 	[[ -x ${SMOE_TOOLS-}/bin/$1 ]] || skip "needs $1; tests/tools installs it"

@@ -193,7 +193,7 @@ sacct_has() {
 	echo 'partitions: {default: {gpu: h100, gpus_per_node: 8}}' >login.yaml
 	chmod 755 .
 	echo "optional $PLUGIN site=$PWD/login.yaml" >plugins
-	sed "s|^PlugStackConfig=.*|PlugStackConfig=$PWD/plugins|" "$SLURM_CONF" >login.conf
+	conf_with_plugins "$PWD/plugins" >login.conf
 	SLURM_CONF=$PWD/login.conf run ! as_user sbatch --hold --moe-recipe=qwen3-30b-gb200-8-bf16 --wrap true
 	contains "$output" "[gpu-type]"
 	SLURM_CONF=$PWD/login.conf as_user sbatch --hold -M loop --moe-recipe=qwen3-30b-gb200-8-bf16 --wrap true

@@ -11,14 +11,6 @@ setup_file() {
 		--conf 'PartitionName=capped Nodes=ALL MaxMemPerNode=900'
 }
 
-with_plugin() {
-	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
-}
-
-without_plugin() {
-	: >"$CLUSTER/plugstack.conf"
-}
-
 # hand_in OPTION... -- COMMAND...: through smoe submit, which takes the plugin's options too.
 hand_in() {
 	without_plugin

@@ -20,7 +20,7 @@ setup() {
 	enter_test_directory
 	rm -f "$SITE" "$RECIPES"/*
 	write_site "$PRODUCTION"
-	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	with_plugin
 	use_script "$(cat "$CLUSTER/script")"
 }
 
@@ -191,7 +191,7 @@ teardown() {
 	finds 0 ""
 	chmod g+w "$CLUSTER/node.xml"
 	finds 1 topology-unsafe "will not load $CLUSTER/node.xml" "chmod go-w"
-	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	with_plugin
 	cp -a "$SMOE_PREFIX" "$CLUSTER/copy"
 	chmod o+w "$CLUSTER/copy/lib/smoe/topology.so"
 	PATH=$CLUSTER/copy/bin:$PATH finds 1 topology-unsafe "copy/lib/smoe/topology.so"

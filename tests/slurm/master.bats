@@ -11,7 +11,7 @@ setup_file() {
 
 setup() {
 	enter_probed_directory
-	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	with_plugin
 	echo 'hardware: {gpu: gb200, gpus: 4, gpus_per_node: 2}' >four.yaml
 	cat >train.py <<-'END'
 		import os, torch, torch.distributed as dist
@@ -37,13 +37,13 @@ all_reduced() {
 		equal "$(saw plain.3 MASTER_ADDR)" "$(node_address n2)"
 		[[ -s $CLUSTER/plugstack.conf ]] || break
 		rm seen.* plain.*
-		: >"$CLUSTER/plugstack.conf"
+		without_plugin
 		run_job -w 'n[2-3]' --ntasks-per-node=2 --gpus-per-node=2 job.sh "smoe exec four.yaml --"
 	done
 }
 
 @test "smoe exec says so when it cannot ask Slurm for the master" {
-	: >"$CLUSTER/plugstack.conf"
+	without_plugin
 	run -0 as_user srun -w n2 -n2 --gpus-per-node=2 env PATH=/nowhere "$SMOE_PREFIX/bin/smoe" exec four.yaml -- ./probe
 	contains "$output" "cannot run sattach" "[master-unknown]"
 	equal "$(saw seen.1 MASTER_ADDR)" n2

@@ -108,7 +108,7 @@ EIGHT_GPUS=(--nodes=2 --gpus-per-node=4)
 	echo "recipe_dirs: [$PWD/recipes]" >site.yaml
 	chmod 755 .
 	echo "optional $PLUGIN site=$PWD/site.yaml" >plugins
-	sed "s|^PlugStackConfig=.*|PlugStackConfig=$PWD/plugins|" "$SLURM_CONF" >slurm.conf
+	conf_with_plugins "$PWD/plugins" >slurm.conf
 	SLURM_CONF=$PWD/slurm.conf run ! as_user sbatch --moe-recipe=small --wrap true
 	contains "$output" "tp differs" "[policy-plan]"
 }

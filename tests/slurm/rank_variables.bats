@@ -15,7 +15,7 @@ setup() {
 	enter_probed_directory
 	needs_two_cpus
 	write_pair_recipe
-	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	with_plugin
 }
 
 # rank_variables FILE [PREFIX]
@@ -58,7 +58,7 @@ tuning() {
 }
 
 @test "smoe submit leaves them out without the plugin too" {
-	: >"$CLUSTER/plugstack.conf"
+	without_plugin
 	as_user smoe submit pair.yaml --set $OFF -o out -e err -- ./probe
 	await 120 queue_is_empty
 	equal "$(rank_variables seen.1)|$(saw seen.1 SMOE_RANK) $(saw seen.1 SMOE_MASTER_ADDR)" "|1 $(node_address n1)"

@@ -13,7 +13,7 @@ setup_file() {
 setup() {
 	rm -f "$SITE"
 	enter_probed_directory
-	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	with_plugin
 	cat >"$SITE" <<-'END'
 		default_partition: batch
 		env: {FROM_SITE: "a,b; c"}
@@ -132,7 +132,7 @@ make_unsafe() {
 	cp "$SITE" login.yaml
 	chmod go-w .
 	echo "optional $PLUGIN site=$PWD/login.yaml" >plugstack.conf
-	sed "s|^PlugStackConfig=.*|PlugStackConfig=$PWD/plugstack.conf|" "$SLURM_CONF" >login.conf
+	conf_with_plugins "$PWD/plugstack.conf" >login.conf
 	typo
 	SLURM_CONF=$PWD/login.conf as_user srun "$SMALL" printenv LOCKED >out 2>err
 	equal "$(grep -cx site out) $(warnings)" "8 1"
@@ -151,7 +151,7 @@ make_unsafe() {
 @test "a job without a copy, as release 0.1.0 queued them, or with a damaged one runs on and says so" {
 	local plan copy
 	plan=$(as_user salloc --quiet "$SMALL" printenv SLURM_SPANK_SMOE_PLAN)
-	sed 's|^PlugStackConfig=.*|PlugStackConfig=/dev/null|' "$SLURM_CONF" >bare.conf
+	conf_with_plugins /dev/null >bare.conf
 	script 'srun ./probe'
 	typo
 	for copy in "" 'site1;env.FROM_SITE=%;whole'; do
@@ -203,7 +203,7 @@ make_unsafe() {
 }
 
 @test "a job from smoe submit runs on without the plugin" {
-	: >"$CLUSTER/plugstack.conf"
+	without_plugin
 	cp "$SITE" good.yaml
 	for slip in typo "rm $SITE"; do
 		cp good.yaml "$SITE"

@@ -239,13 +239,13 @@ in_job() {
 
 @test "a refused step runs nothing on a node that lacks the plugin" {
 	# Each srun and each step on a node reads plugstack.conf anew, so only this client has smoe.
-	sed "s|^PlugStackConfig=.*|PlugStackConfig=$CLUSTER/plugins|" "$SLURM_CONF" >client.conf
+	conf_with_plugins "$CLUSTER/plugins" >client.conf
 	echo '0-7 ./probe' >programs
 	script 'export NCCL_ALGO=Tree' 'srun ./probe; echo $?' 'srun --multi-prog programs || echo 1' \
 		'unset NCCL_ALGO' 'PROBE_NAME=later srun ./probe'
-	: >"$CLUSTER/plugstack.conf"
+	without_plugin
 	SLURM_CONF=$PWD/client.conf run as_user salloc -Q "$SMALL" --moe-deterministic bash job.sh
-	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	with_plugin
 	equal "$(grep -x '[0-9]*' <<<"$output" | xargs) $(saw later.7 RANK)" "1 1 <unset>"
 	contains "$output" "[env-determinism]"
 	[[ ! -e seen.0 ]]
@@ -279,7 +279,7 @@ in_job() {
 	contains "$(cat out err)" refused "cut short or edited"
 	[[ ! -e seen.0 && -e next.7 ]]
 
-	sed 's|^PlugStackConfig=.*|PlugStackConfig=/dev/null|' "$SLURM_CONF" >bare.conf
+	conf_with_plugins /dev/null >bare.conf
 	JOB=$(SLURM_CONF=$PWD/bare.conf SLURM_SPANK_SMOE_PLAN=$'smoe1;\e[31m%00' \
 		as_user sbatch --parsable -e err -o out --no-requeue --wrap 'touch ran')
 	await 120 has_left_queue "$JOB"

@@ -164,7 +164,7 @@ containers_get_variables() {
 @test "with the plugin, torchrun's ranks in a container are bound by a mounted smoe-rank" {
 	WAY=plugin
 	mkdir bin
-	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	with_plugin
 	stand_in_for_pyxis
 	stand_in_for_torchrun
 	helper=$SMOE_PREFIX/bin/smoe-rank

@@ -23,7 +23,7 @@ setup_file() {
 setup() {
 	needs_slurm 26.05
 	enter_probed_directory
-	cp "$CLUSTER/plugins" "$CLUSTER/plugstack.conf"
+	with_plugin
 }
 
 teardown() {
@@ -45,7 +45,7 @@ placed_by_blocks() {
 }
 
 @test "smoe exec finds the same, from Slurm's blocks or the site's domains" {
-	: >"$CLUSTER/plugstack.conf"
+	without_plugin
 	script "srun smoe exec $SMALL --site $SITE -- ./pretrain_gpt.py" \
 		"PROBE_NAME=dealt srun -K -m cyclic smoe exec $SMALL --site $SITE -- ./pretrain_gpt.py 2>dealt"
 	for site in '' 'partitions: {default: {nvlink_domains: ["n[2,4]", "n[1,3]"]}}'; do
