@@ -135,6 +135,16 @@ args() {
 		--decrease-batch-size-if-needed --eval-global-batch-size 16
 }
 
+@test "a batch may be decreased beside the recipe's flags too" {
+	local trainer=(python pretrain_gpt.py '$SMOE_MEGATRON_ARGS' --tensor-model-parallel-size 1
+		--micro-batch-size 1 --global-batch-size 20 --eval-global-batch-size 16)
+	printf 'format: 1\n' >mine.yaml
+	run -1 smoe check mine.yaml --set tp=1,mbs=1,gbs=16 --gpus 8 -- "${trainer[@]}"
+	contains "$output" gbs-divisible
+	run -0 smoe check mine.yaml --set tp=1,mbs=1,gbs=16 --gpus 8 -- "${trainer[@]}" \
+		--decrease-batch-size-if-needed
+}
+
 @test "a recipe that would not fit into a job is refused" {
 	{
 		echo "env:"

@@ -292,7 +292,7 @@ static struct trainer_run expanded(struct arena *arena, const struct trainer_run
 
 	if (!run->open || !command_expand_plan(arena, &run->words, plan, &whole.words))
 		return *run;
-	whole.flags = flags_read(arena, &whole.words);
+	whole.flags = command_read_flags(arena, &whole.words);
 	whole.open = command_has_loose_variable(&whole.words);
 	return whole;
 }
