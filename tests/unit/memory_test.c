@@ -4,6 +4,7 @@
 #include "core/job/amend.h"
 #include "core/memory/floor.h"
 #include "core/memory/model.h"
+#include "core/memory/recompute.h"
 #include "tests/unit/support.h"
 
 /* Each layer has 4 x 1024^2 parameters of attention, 8 x 1024^2 of MLP, and two norms. */
@@ -156,6 +157,15 @@ TEST(recomputing_and_offloading_each_lower_the_peak)
 			    0.95 * activations_of(BATCHED "pp=1", 2, 0));
 }
 
+TEST(more_recomputing_keeps_the_default_module)
+{
+	struct plan plan =
+		plan_resolve(recipe_with(NULL, BATCHED "recompute=selective"), NULL, 8, 0);
+
+	assert_string_equal(recompute_raised(arena, &plan, RECOMPUTE_CHEAP),
+			    "selective:core_attn,layernorm");
+}
+
 TEST(refuses_only_what_the_job_is_certain_to_hold)
 {
 	assert_string_equal(floor_level("model=qwen3-235b,gpu=h100", 8), "error");
@@ -290,6 +300,7 @@ TEST_MAIN(CASE(counts_parameters_within_two_percent_of_the_published_totals),
 	  CASE(finds_the_heaviest_rank_however_the_layers_are_split),
 	  CASE(an_earlier_stage_holds_one_more_micro_batch),
 	  CASE(recomputing_and_offloading_each_lower_the_peak),
+	  CASE(more_recomputing_keeps_the_default_module),
 	  CASE(refuses_only_what_the_job_is_certain_to_hold),
 	  CASE(goes_by_the_memory_that_the_gpu_has), CASE(no_published_recipe_draws_a_warning),
 	  CASE(a_peak_without_room_gets_the_cheapest_cures_first),

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/memory/bytes.h"
+#include "core/memory/recompute.h"
 #include "core/plan/features.h"
 #include "core/recipe/recipe_args.h"
 
@@ -68,12 +69,9 @@ static unsigned modules_in(const char *list, const char *const *names, size_t co
 
 static unsigned recomputed_modules(const struct recipe *recipe)
 {
-	const char *text = recipe_text(recipe, KEY_RECOMPUTE);
-	const char *list = text ? text_after(text, "selective:") : NULL;
+	const char *list = recompute_modules(recipe);
 	unsigned modules = modules_in(list, recomputable, COUNT_OF(recomputable), REDO_CORE_ATTN);
 
-	if (text_equal(text, "selective"))
-		modules |= REDO_CORE_ATTN;
 	if (recipe_uses_flag(recipe, FLAG_moe_layer_recompute))
 		modules |= REDO_MOE;
 	return modules;
