@@ -57,7 +57,7 @@ static double recompute_cost(const struct plan *plan)
 		return 0;
 	if (text_after(text, "full"))
 		return FULL_RECOMPUTE_COST;
-	const char *modules = text_after(text, "selective:");
+	const char *modules = recipe_recomputed(plan->recipe);
 	return comma_list_has(modules, "moe") ||
 			       (comma_list_has(modules, "mlp") && plan_is_dense(plan))
 		       ? MLP_RECOMPUTE_COST

@@ -8,7 +8,6 @@
 
 #include "core/base/text.h"
 #include "core/memory/bytes.h"
-#include "core/memory/recompute.h"
 #include "core/plan/features.h"
 #include "core/recipe/recipe_args.h"
 
@@ -69,7 +68,7 @@ static unsigned modules_in(const char *list, const char *const *names, size_t co
 
 static unsigned recomputed_modules(const struct recipe *recipe)
 {
-	const char *list = recompute_modules(recipe);
+	const char *list = recipe_recomputed(recipe);
 	unsigned modules = modules_in(list, recomputable, COUNT_OF(recomputable), REDO_CORE_ATTN);
 
 	if (recipe_uses_flag(recipe, FLAG_moe_layer_recompute))

@@ -24,15 +24,6 @@ static void add_cheap_modules(struct arena *arena, const struct plan *plan, stru
 			   !words_contain(modules, "moe"));
 }
 
-const char *recompute_modules(const struct recipe *recipe)
-{
-	const char *own = recipe_text(recipe, KEY_RECOMPUTE);
-
-	if (text_equal(own, "selective"))
-		return "core_attn";
-	return own ? text_after(own, "selective:") : NULL;
-}
-
 const char *recompute_raised(struct arena *arena, const struct plan *plan,
 			     enum recompute_level level)
 {
@@ -42,7 +33,7 @@ const char *recompute_raised(struct arena *arena, const struct plan *plan,
 		return text_equal(own, WHOLE_LAYERS) ? NULL : WHOLE_LAYERS;
 	if (level == RECOMPUTE_NOTHING || (own && text_after(own, "full")))
 		return NULL;
-	struct words modules = words_split(arena, recompute_modules(plan->recipe), ",");
+	struct words modules = words_split(arena, recipe_recomputed(plan->recipe), ",");
 	size_t before = modules.count;
 
 	if (level == RECOMPUTE_MLPS) {

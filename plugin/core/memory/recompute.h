@@ -12,9 +12,6 @@ enum recompute_level {
 	RECOMPUTE_LEVELS
 };
 
-/* What selective recomputing covers, with commas; Megatron's default where it names no module. */
-const char *recompute_modules(const struct recipe *recipe);
-
 /* A value of `recompute` with that level added to the plan's own; NULL if that adds nothing. */
 const char *recompute_raised(struct arena *arena, const struct plan *plan,
 			     enum recompute_level level);

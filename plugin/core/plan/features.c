@@ -1,6 +1,5 @@
 #include "core/plan/features.h"
 
-#include "core/base/text.h"
 #include "core/recipe/overrides.h"
 #include "core/recipe/recipe_args.h"
 
@@ -12,7 +11,6 @@ static bool is_stated(const struct plan *plan, enum key_id id)
 unsigned plan_features(const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;
-	const char *recompute = recipe_text(recipe, KEY_RECOMPUTE);
 	bool whole_graph = plan_is(plan, KEY_CUDA_GRAPH, "full_iteration");
 	bool fused_offload = comma_list_has(recipe_text(recipe, KEY_OFFLOAD), "fused_group_mlp");
 	bool hybridep = plan_is(plan, KEY_DISPATCHER, "hybridep");
@@ -51,8 +49,7 @@ unsigned plan_features(const struct plan *plan)
 		{ WITH_INSTANCES, plan_number(plan, KEY_OPTIMIZER_INSTANCES) > 1 },
 		{ WITH_SCOPES_STATED, is_stated(plan, KEY_CUDA_GRAPH_SCOPES) },
 		{ WITH_LOSS_FUSION_STATED, is_stated(plan, KEY_CROSS_ENTROPY_FUSION) },
-		{ WITH_MOE_ACT_RECOMPUTE,
-		  recompute && comma_list_has(text_after(recompute, "selective:"), "moe_act") },
+		{ WITH_MOE_ACT_RECOMPUTE, comma_list_has(recipe_recomputed(recipe), "moe_act") },
 		{ WITH_FUSED_OFFLOAD, fused_offload },
 		{ WITH_GATED_MLP, plan_on(plan, KEY_GATED_MLP) },
 	};

@@ -61,6 +61,15 @@ bool recipe_is(const struct recipe *recipe, enum key_id id, const char *text)
 	return text_equal(recipe_text(recipe, id), text);
 }
 
+const char *recipe_recomputed(const struct recipe *recipe)
+{
+	const char *own = recipe_text(recipe, KEY_RECOMPUTE);
+
+	if (text_equal(own, "selective"))
+		return "core_attn";
+	return own ? text_after(own, "selective:") : NULL;
+}
+
 const char *recipe_label(const struct recipe *recipe)
 {
 	return recipe->name ? recipe->name : "custom";

@@ -93,6 +93,9 @@ const char *recipe_text(const struct recipe *recipe, enum key_id id);
 
 bool recipe_is(const struct recipe *recipe, enum key_id id, const char *text);
 
+/* What selective recomputing covers, with commas; Megatron's default where it names no module. */
+const char *recipe_recomputed(const struct recipe *recipe);
+
 /* The name to show: the recipe's own, or "custom". */
 const char *recipe_label(const struct recipe *recipe);
 

@@ -37,7 +37,7 @@ bool breaks_ep_overlap_options(const struct plan *plan, struct text *why)
 		culprit = "more than one MTP layer";
 	else if (recompute && text_after(recompute, "full"))
 		culprit = "full recomputation";
-	else if (recompute && comma_list_has(text_after(recompute, "selective:"), "moe") &&
+	else if (comma_list_has(recipe_recomputed(plan->recipe), "moe") &&
 		 plan->release != RELEASE(16))
 		culprit = "recomputing moe";
 	else if (plan_on(plan, KEY_SHARED_EXPERT_OVERLAP))
