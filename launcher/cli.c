@@ -191,11 +191,8 @@ int cli_fail(const struct error *error)
 int cli_misuse(const struct cli *cli, const char *format, ...)
 {
 	struct text text = { .arena = cli->arena };
-	va_list args;
 
-	va_start(args, format);
-	text_addv(&text, format, args);
-	va_end(args);
+	TEXT_ADD_ARGUMENTS(&text, format);
 	fprintf(stderr, "smoe: %s\nusage: smoe %s %s (see --help)\n",
 		text_printable(cli->arena, text_string(&text)), cli->command->name,
 		cli->command->usage);

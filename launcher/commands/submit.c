@@ -95,8 +95,7 @@ static bool read_command(const struct cli *cli, struct submission *submission, s
 	if (!trainer)
 		return true;
 	struct words flags = trainer->flags(cli->arena, &submission->verdict->plan);
-	for (size_t i = 0; i < flags.count; i++)
-		words_add(cli->arena, &submission->command, flags.items[i]);
+	words_add_all(cli->arena, &submission->command, flags);
 	return true;
 }
 

@@ -216,8 +216,7 @@ static bool survey_family(const struct survey *survey, const char *family, const
 				 path, text_excerpt(survey->arena, model));
 	for (const struct suite_case *test = large.cases; test && test < large.cases + large.count;
 	     test++) {
-		for (size_t i = 0; i < test->scopes.count; i++)
-			words_add(survey->arena, &tree->scopes, test->scopes.items[i]);
+		words_add_all(survey->arena, &tree->scopes, test->scopes);
 		if (!is_in_scope(survey, test))
 			continue;
 		if (is_covered(survey, model, test->name))

@@ -324,8 +324,7 @@ static void add_command(struct script *script)
 	/* As torchrun itself would, were it not starting smoe exec. */
 	if (starts_torchrun(submission) && text_ends_with(submission->command.items[0], ".py"))
 		command = words_split(script->arena, "python -u", " ");
-	for (size_t i = 0; i < submission->command.count; i++)
-		words_add(script->arena, &command, submission->command.items[i]);
+	words_add_all(script->arena, &command, submission->command);
 	/* To srun, a lone colon starts another part of a heterogeneous step, wherever it stands. */
 	if (words_contain(&command, ":")) {
 		for (size_t i = 0; i < command.count; i++)
