@@ -197,6 +197,8 @@ libcore_la_SOURCES = \
 	plugin/core/site/site_copy.h \
 	plugin/core/site/site_file.c \
 	plugin/core/site/site_keys.def \
+	plugin/core/step/job_record.c \
+	plugin/core/step/job_record.h \
 	plugin/core/step/racks.c \
 	plugin/core/step/racks.h \
 	plugin/core/step/rank_map.c \

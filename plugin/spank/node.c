@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "core/base/hostlist.h"
+#include "core/step/job_record.h"
 #include "spank/locate.h"
 #include "spank/plugin.h"
 #include "task/setup.h"
@@ -153,7 +154,7 @@ static void print_record(struct arena *arena, const struct frozen *frozen, const
 	if (list)
 		hosts_expand(arena, list, &nodes, &error);
 	struct racks racks = racks_locate(arena, &nodes, &domains);
-	struct words lines = task_record(arena, frozen, plan, env, nodes.count ? &racks : NULL);
+	struct words lines = job_record(arena, frozen, plan, env, nodes.count ? &racks : NULL);
 	for (size_t i = 0; i < lines.count; i++)
 		say(arena, "%s", lines.items[i]);
 }

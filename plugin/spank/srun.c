@@ -7,6 +7,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
+#include "core/step/job_record.h"
 #include "core/step/task.h"
 #include "spank/client.h"
 #include "spank/explain.h"
@@ -337,8 +338,7 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 		spread = find_tasks(spank, arena, &step);
 	const struct racks *racks = check_racks(arena, &step, &spread, &verdict);
 	if (allocates && !internals_get(arena, "quiet")) {
-		struct words lines =
-			task_record(arena, &frozen, &verdict.plan, &verdict.env, racks);
+		struct words lines = job_record(arena, &frozen, &verdict.plan, &verdict.env, racks);
 		for (size_t i = 0; i < lines.count; i++)
 			fprintf(stderr, "smoe: %s\n", lines.items[i]);
 	}

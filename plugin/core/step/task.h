@@ -51,8 +51,4 @@ const char *task_master_port_code(struct arena *arena);
 void task_add_apptainer_variables(struct arena *arena, const struct env *env,
 				  const struct saved_env *saved, struct variables *variables);
 
-/* The lines that open a job's standard error. `racks` may be NULL. */
-struct words task_record(struct arena *arena, const struct frozen *frozen, const struct plan *plan,
-			 const struct env *env, const struct racks *racks);
-
 #endif

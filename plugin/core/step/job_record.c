@@ -1,0 +1,47 @@
+#include "core/step/job_record.h"
+
+static const char *changed_variables(struct arena *arena, const struct env *env)
+{
+	struct text text = { .arena = arena };
+
+	for (size_t i = 0; i < env->count; i++) {
+		const struct env_variable *variable = &env->items[i];
+
+		if (text_equal(variable->value, variable->tuned))
+			continue;
+		text_separate(&text, ", ");
+		text_add(&text, "%s%s%s (%s)", variable->name, variable->value ? "=" : " unset",
+			 variable->value ? text_shell_word(arena, variable->value) : "",
+			 env_source_names[variable->source]);
+	}
+	return text.length ? text.data : "none";
+}
+
+struct words job_record(struct arena *arena, const struct frozen *frozen, const struct plan *plan,
+			const struct env *env, const struct racks *racks)
+{
+	const struct recipe *recipe = frozen->recipe;
+	struct text first = { .arena = arena };
+	struct words lines = { 0 };
+
+	text_add(&first, "version " PACKAGE_VERSION ", recipe %s (%s), digest %s",
+		 recipe_label(recipe), origin_names[recipe->origin], frozen->digest);
+	if (recipe->overrides.count)
+		text_add(&first, ", set %s",
+			 text_shell_word(arena, words_join(arena, &recipe->overrides, ",")));
+	if (recipe->skips.count)
+		text_add(&first, ", skip %s", words_join(arena, &recipe->skips, ","));
+	words_add(arena, &lines, first.data);
+	words_add(arena, &lines,
+		  text_format(arena, "layout: %ld GPU%s, %s", plan->gpus,
+			      plan->gpus == 1 ? "" : "s", plan_describe(arena, plan)));
+	words_add(arena, &lines,
+		  text_format(arena, "variables that differ from the recipe: %s",
+			      changed_variables(arena, env)));
+	if (racks)
+		words_add(arena, &lines,
+			  text_format(arena, "racks: %s", racks_describe(arena, racks)));
+	for (size_t i = 0; i < lines.count; i++)
+		lines.items[i] = text_printable(arena, lines.items[i]);
+	return lines;
+}
