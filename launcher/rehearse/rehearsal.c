@@ -1,11 +1,9 @@
 #include "launcher/rehearse/rehearsal.h"
 
-#include "core/base/process.h"
 #include "core/job/rehearsal_protocol.h"
 #include "core/job/slurm_options.h"
 #include "launcher/rehearse/certainty.h"
 #include "launcher/rehearse/ending.h"
-#include "launcher/rehearse/sandbox.h"
 #include "launcher/rehearse/script_plan.h"
 #include "launcher/rehearse/slurm_words.h"
 
@@ -16,14 +14,12 @@ static const char *get_option(const struct slurm_options *options, const char *n
 
 static struct stage stage_for(struct rehearsal *rehearsal)
 {
-	rehearsal->deadline =
-		first_of(rehearsal->deadline, process_milliseconds() + REHEARSAL_MILLISECONDS);
 	return (struct stage){ .arena = rehearsal->arena,
 			       .install = rehearsal->install,
 			       .script = &rehearsal->script,
 			       .allocation.options =
 				       variables_copy(rehearsal->arena, &rehearsal->script.options),
-			       .deadline = rehearsal->deadline };
+			       .budget = &rehearsal->budget };
 }
 
 static void describe_job(struct rehearsal *rehearsal, const struct slurm_options *options)
@@ -285,7 +281,7 @@ void rehearsal_follow_submission(struct rehearsal *rehearsal)
 	    (failing.submitted && !text_equal(failing.submitted->text, inner.text)))
 		doubt_add(&inner.doubt, BY_STAND_INS);
 	rehearsal->script = inner;
-	rehearsal->deadline = 0;
+	rehearsal->budget = (struct budget){ 0 };
 }
 
 bool rehearsal_probe(struct arena *arena, const struct install *install, struct error *error)

@@ -24,7 +24,7 @@ struct rehearsal {
 	struct findings findings; /* all that the script adds to the verdict's */
 	struct lone_start *lone;  /* the first start that is refused, or the first; may be NULL */
 	struct fixes fixes;	  /* for that start */
-	long deadline;		  /* for all the takes of one script */
+	struct budget budget;
 	bool from_script;
 	const char *why_no_plan; /* NULL unless the script was to give one, and did not */
 };

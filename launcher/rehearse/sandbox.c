@@ -8,6 +8,8 @@
 #include "core/base/process.h"
 #include "launcher/rehearse/protocol.h"
 
+#define REHEARSAL_MILLISECONDS 2000
+
 /* The supervisor keeps the time itself, unless a file server leaves it waiting. */
 #define TIMEOUT_SECONDS (REHEARSAL_MILLISECONDS / 1000 + 1)
 
@@ -40,8 +42,8 @@ static void link_root(struct arena *arena, struct words *argv)
 	}
 }
 
-bool sandbox_run(struct arena *arena, const struct install *install, const char *orders,
-		 struct records *records, struct error *error)
+static bool supervise(struct arena *arena, const struct install *install, const char *orders,
+		      struct records *records, struct error *error)
 {
 	struct process process = { .argv = words_split(arena, ISOLATION, " "),
 				   .environment = (const char *[]){ NULL },
@@ -67,4 +69,20 @@ bool sandbox_run(struct arena *arena, const struct install *install, const char 
 		return error_set(error, "%s", end.items[1]);
 	return end.count || error_set(error, "the sandbox does not start: %.*s",
 				      (int)strcspn(answer, "\n"), answer);
+}
+
+bool sandbox_run(struct arena *arena, const struct install *install, const char *orders,
+		 struct budget *budget, struct records *records, struct error *error)
+{
+	if (!budget->deadline)
+		budget->deadline = process_milliseconds() + REHEARSAL_MILLISECONDS;
+	long left = budget->deadline - process_milliseconds();
+
+	if (left > 0 &&
+	    supervise(arena, install, text_format(arena, "milliseconds %ld\n%s", left, orders),
+		      records, error))
+		return true;
+	/* Where the time runs out even for the supervisor, the sandbox is not at fault. */
+	*records = records_parse(arena, "end cut time\n");
+	return process_milliseconds() >= budget->deadline;
 }

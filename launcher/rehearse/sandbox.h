@@ -6,10 +6,16 @@
 #include "core/base/install.h"
 #include "core/base/record.h"
 
-#define REHEARSAL_MILLISECONDS 2000
+/* What the takes of one script may spend together. All zeros is a fresh one. */
+struct budget {
+	long deadline; /* by process_milliseconds() */
+};
 
-/* Gives it `orders`, and reads its records: see protocol.h. Fails if there is no sandbox. */
+/*
+ * Gives it `orders`, and reads its records: see protocol.h. Once the budget is spent, they end with
+ * "cut". Fails if there is no sandbox.
+ */
 bool sandbox_run(struct arena *arena, const struct install *install, const char *orders,
-		 struct records *records, struct error *error);
+		 struct budget *budget, struct records *records, struct error *error);
 
 #endif

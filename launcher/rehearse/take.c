@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "core/base/process.h"
 #include "core/step/task.h"
-#include "launcher/rehearse/sandbox.h"
 #include "launcher/rehearse/slurm_words.h"
 
 /* Slurm runs a copy of the script, so a $0 leads nowhere near the original. */
@@ -51,9 +49,8 @@ static const char *orders_for(const struct stage *stage, const struct script *sc
 		words_add(arena, &argv, "/bin/bash");
 	words_add(arena, &argv, path_of(script));
 	words_add_all(arena, &argv, script->arguments);
-	text_add(&orders, "take %u\nmilliseconds %ld\ngpus %ld\nfailing %zu\n", take,
-		 number_max(stage->deadline - process_milliseconds(), 0),
-		 allocation->size.gpus_per_node, stage->failing_start);
+	text_add(&orders, "take %u\ngpus %ld\nfailing %zu\n", take, allocation->size.gpus_per_node,
+		 stage->failing_start);
 	if (spared)
 		record_add(&orders, "spared", spared);
 	if (allocation->verdict)
@@ -217,12 +214,9 @@ bool take_run(const struct stage *stage, enum take take, const struct words *spa
 	struct records records;
 
 	*outcome = (struct outcome){ .ending = ENDING_CUT, .limit = "time", .output = "" };
-	if (process_milliseconds() >= stage->deadline)
-		return true;
-	/* Where the time runs out even for the supervisor, the sandbox is not at fault. */
 	if (!sandbox_run(stage->arena, stage->install, orders_for(stage, script, take, spared),
-			 &records, error))
-		return process_milliseconds() >= stage->deadline;
+			 stage->budget, &records, error))
+		return false;
 
 	struct words end = records_fields(&records, "end");
 	const char *output = records_text(&records, "output");

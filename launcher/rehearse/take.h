@@ -4,6 +4,7 @@
 
 #include "core/base/install.h"
 #include "launcher/rehearse/job_variables.h"
+#include "launcher/rehearse/sandbox.h"
 
 #define CUT_SHORT "the rehearsal was cut short"
 #define BY_STAND_INS "what the script starts depends on another program's answer"
@@ -43,7 +44,7 @@ struct stage {
 	const struct install *install;
 	const struct script *script;
 	struct allocation allocation;
-	long deadline;	      /* by process_milliseconds() */
+	struct budget *budget;
 	size_t failing_start; /* counting from 1; 0 if every trainer succeeds */
 };
 
