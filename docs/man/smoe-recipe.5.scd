@@ -50,6 +50,9 @@ top level has these:
 *description*, *notes*, *sources*, *published_tflops*
 	Text that is only shown.
 
+*published_routing*
+	The *routing* that *published_tflops* is for, if not the recipe's own.
+
 # VALUES
 
 Keys, switches and choices may be in any letter case. A _number_ is plain
@@ -321,7 +324,7 @@ site's _locked_env_.
 	register NCCL user buffers
 
 *routing*: natural or forced-balance
-	forced-balance is for benchmarks only
+	forced-balance picks experts at random, and is for benchmarks only
 
 *deterministic*: switch
 	make runs repeat bit for bit

@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-h100-1024-bf16
-description: DeepSeek-V3 on 256 B200, BF16, HybridEP, for benchmarks
+description: DeepSeek-V3 on 256 B200, BF16, HybridEP, from a benchmark
 hardware: {gpu: b200, gpus: 256}
 parallel: {tp: 1, pp: 16, ep: 8, layout: "Et*4|(t*4|)*14tmL"}
 batch: {gbs: 4096}

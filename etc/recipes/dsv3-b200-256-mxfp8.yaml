@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-b200-256-bf16
-description: DeepSeek-V3 on 256 B200, MXFP8, DeepEP, for benchmarks
+description: DeepSeek-V3 on 256 B200, MXFP8, DeepEP, from a benchmark
 parallel: {pp: 8, ep: 32}
 runtime:
   precision: mxfp8

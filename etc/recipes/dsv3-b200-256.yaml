@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-h100-1024
-description: DeepSeek-V3 on 256 B200, MXFP8, DeepEP, for benchmarks
+description: DeepSeek-V3 on 256 B200, MXFP8, DeepEP, from a benchmark
 hardware: {gpu: b200, gpus: 256}
 parallel: {tp: 1, ep: 32, layout: "Et*4|(tttt|)*14tmL"}
 runtime: {precision: mxfp8}
@@ -8,6 +8,7 @@ args: >-
   --reuse-grad-buf-for-mxfp8-param-ag --overlap-grad-reduce --overlap-param-gather
   --moe-deepep-num-sms 24
 published_tflops: "~800"
+published_routing: forced-balance
 notes:
   - Follows the playbook, with layout and recomputation from the Model Zoo. Megatron-Bridge's code uses GBS 4096 and scoped graphs; see dsv3-b200-256-mxfp8.
   - The playbook gives no environment, so it is derived or follows Megatron-Bridge's recipes for this model.

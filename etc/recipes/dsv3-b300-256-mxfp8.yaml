@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-b200-256-bf16
-description: DeepSeek-V3 on 256 B300, MXFP8, HybridEP, for benchmarks
+description: DeepSeek-V3 on 256 B300, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: b300}
 parallel: {pp: 8}
 runtime: {precision: mxfp8, ep_overlap: yes, cuda_graph: full_iteration}

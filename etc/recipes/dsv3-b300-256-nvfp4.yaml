@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-b200-256-bf16
-description: DeepSeek-V3 on 256 B300, NVFP4, HybridEP, for benchmarks
+description: DeepSeek-V3 on 256 B300, NVFP4, HybridEP, from a benchmark
 hardware: {gpu: b300}
 parallel: {pp: 8}
 batch: {mbs: 2}

@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-b200-256-bf16
-description: DeepSeek-V3 on 256 GB200, NVFP4, HybridEP, for benchmarks
+description: DeepSeek-V3 on 256 GB200, NVFP4, HybridEP, from a benchmark
 hardware: {gpu: gb200, gpus_per_node: 4}
 parallel: {pp: 4, ep: 64}
 runtime:

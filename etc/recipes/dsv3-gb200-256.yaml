@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-b200-256
-description: DeepSeek-V3 on 256 GB200, MXFP8, HybridEP, for benchmarks
+description: DeepSeek-V3 on 256 GB200, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb200, gpus_per_node: 4}
 parallel: {pp: 4, ep: 64}
 runtime:
@@ -13,6 +13,7 @@ env:
   NVTE_NORM_BWD_USE_CUDNN: 1
   NVTE_NORM_FWD_USE_CUDNN: 1
 published_tflops: "~1100"
+published_routing: forced-balance
 notes:
   - Follows the playbook, with layout and recomputation from the Model Zoo. Megatron-Bridge's code uses GBS 4096 and full-iteration graphs; see dsv3-gb200-256-mxfp8.
   - The playbook gives no environment, so it is derived or follows Megatron-Bridge's recipes for this model.

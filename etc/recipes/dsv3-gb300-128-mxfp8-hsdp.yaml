@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-gb300-64-bf16-fsdp
-description: DeepSeek-V3 on 128 GB300, MXFP8, HybridEP, FSDP, for benchmarks
+description: DeepSeek-V3 on 128 GB300, MXFP8, HybridEP, FSDP, from a benchmark
 hardware: {gpus: 128}
 parallel: {ep: 32, optimizer_instances: 4}
 batch: {mbs: 1}

@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-b200-256-bf16
-description: DeepSeek-V3 on 256 GB300, BF16, HybridEP, for benchmarks
+description: DeepSeek-V3 on 256 GB300, BF16, HybridEP, from a benchmark
 hardware: {gpu: gb300, gpus_per_node: 4}
 parallel: {pp: 4, ep: 64}
 runtime:

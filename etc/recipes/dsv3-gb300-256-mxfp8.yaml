@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-b200-256-bf16
-description: DeepSeek-V3 on 256 GB300, MXFP8, HybridEP, for benchmarks
+description: DeepSeek-V3 on 256 GB300, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb300, gpus_per_node: 4}
 parallel: {pp: 2, ep: 32}
 runtime: {precision: mxfp8, ep_overlap: yes, cuda_graph: full_iteration, recompute: none}
@@ -15,6 +15,7 @@ env:
   NVTE_NORM_BWD_USE_CUDNN: 1
   NVTE_NORM_FWD_USE_CUDNN: 1
 published_tflops: 1635
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:

@@ -1,5 +1,5 @@
 format: 1
-description: DeepSeek-V3 on 256 GB300, MXFP8, HybridEP, for benchmarks
+description: DeepSeek-V3 on 256 GB300, MXFP8, HybridEP, from a benchmark
 model: dsv3
 hardware: {gpu: gb300, gpus: 256, gpus_per_node: 4}
 parallel:
@@ -21,7 +21,7 @@ runtime:
   ep_overlap: yes
   cuda_graph: transformer_engine
   cuda_graph_scopes: "attn,moe_router,moe_preprocess"
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-
@@ -37,6 +37,7 @@ env:
   NVTE_NORM_BWD_USE_CUDNN: 1
   NVTE_NORM_FWD_USE_CUDNN: 1
 published_tflops: "~1200"
+published_routing: forced-balance
 notes:
   - Follows the playbook. Megatron-Bridge's code uses PP 2, VPP 8, EP 32 and GBS 4096 instead; see dsv3-gb300-256-mxfp8.
   - The playbook gives no environment, so it is derived or follows Megatron-Bridge's recipes for this model.

@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-h100-1024-bf16
-description: DeepSeek-V3 on 64 GB300, BF16, HybridEP, FSDP, for benchmarks
+description: DeepSeek-V3 on 64 GB300, BF16, HybridEP, FSDP, from a benchmark
 hardware: {gpu: gb300, gpus: 64, gpus_per_node: 4}
 parallel: {tp: 1, pp: 1, vpp: none, layout: none, fsdp: yes}
 batch: {mbs: 2, gbs: 256}

@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-gb300-64-bf16-fsdp
-description: DeepSeek-V3 on 64 GB300, MXFP8, HybridEP, FSDP, for benchmarks
+description: DeepSeek-V3 on 64 GB300, MXFP8, HybridEP, FSDP, from a benchmark
 runtime: {precision: mxfp8}
 args: >-
   --outer-dp-sharding-strategy no_shard --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag

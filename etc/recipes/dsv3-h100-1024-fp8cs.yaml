@@ -1,6 +1,6 @@
 format: 1
 extends: dsv3-h100-1024-bf16
-description: DeepSeek-V3 on 1024 H100, tensorwise FP8, HybridEP, for benchmarks
+description: DeepSeek-V3 on 1024 H100, tensorwise FP8, HybridEP, from a benchmark
 runtime: {precision: fp8cs}
 args: --fp8-param-gather
 notes:

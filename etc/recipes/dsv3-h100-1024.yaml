@@ -1,5 +1,5 @@
 format: 1
-description: DeepSeek-V3 on 1024 H100, blockwise FP8, DeepEP, for benchmarks
+description: DeepSeek-V3 on 1024 H100, blockwise FP8, DeepEP, from a benchmark
 model: dsv3
 hardware: {gpu: h100, gpus: 1024, gpus_per_node: 8}
 parallel:
@@ -20,7 +20,7 @@ runtime:
   dispatcher: deepep
   ep_overlap: yes
   recompute: "selective:mla_up_proj,mlp"
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-
@@ -32,6 +32,7 @@ args: >-
 env:
   NVTE_ALLOW_NONDETERMINISTIC_ALGO: 0
 published_tflops: "~370"
+published_routing: forced-balance
 notes:
   - Follows the playbook. Megatron-Bridge's code uses HybridEP, GBS 16384 and no overlap instead; see dsv3-h100-1024-fp8block.
   - The playbook gives no environment, so it is derived or follows Megatron-Bridge's recipes for this model.

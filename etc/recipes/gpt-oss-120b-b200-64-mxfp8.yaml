@@ -1,6 +1,6 @@
 format: 1
 extends: gpt-oss-120b-b200-64-bf16
-description: GPT-OSS 120B on 64 B200, MXFP8, all-to-all, for benchmarks
+description: GPT-OSS 120B on 64 B200, MXFP8, all-to-all, from a benchmark
 runtime: {precision: mxfp8}
 args: --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag
 sources:

@@ -1,5 +1,5 @@
 format: 1
-description: GPT-OSS 120B on 64 B300, BF16, HybridEP, for benchmarks
+description: GPT-OSS 120B on 64 B300, BF16, HybridEP, from a benchmark
 model: gpt-oss-120b
 hardware: {gpu: b300, gpus: 64, gpus_per_node: 8}
 parallel:
@@ -24,7 +24,7 @@ runtime:
   cuda_graph_scopes: "attn,moe_router,moe_preprocess"
   recompute: none
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-

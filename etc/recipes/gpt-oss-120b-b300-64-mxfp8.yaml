@@ -1,6 +1,6 @@
 format: 1
 extends: gpt-oss-120b-b300-64-bf16
-description: GPT-OSS 120B on 64 B300, MXFP8, HybridEP, for benchmarks
+description: GPT-OSS 120B on 64 B300, MXFP8, HybridEP, from a benchmark
 runtime: {precision: mxfp8}
 args: --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag
 sources:

@@ -1,6 +1,6 @@
 format: 1
 extends: gpt-oss-120b-b200-64-bf16
-description: GPT-OSS 120B on 64 GB200, BF16, all-to-all, for benchmarks
+description: GPT-OSS 120B on 64 GB200, BF16, all-to-all, from a benchmark
 hardware: {gpu: gb200, gpus_per_node: 4}
 parallel: {ep: 64}
 runtime: {ep_overlap: yes}

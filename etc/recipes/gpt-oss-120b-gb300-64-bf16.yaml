@@ -1,6 +1,6 @@
 format: 1
 extends: gpt-oss-120b-gb200-64-bf16
-description: GPT-OSS 120B on 64 GB300, BF16, all-to-all, for benchmarks
+description: GPT-OSS 120B on 64 GB300, BF16, all-to-all, from a benchmark
 hardware: {gpu: gb300}
 runtime:
   ep_overlap: no

@@ -1,6 +1,6 @@
 format: 1
 extends: gpt-oss-120b-b300-64-mxfp8
-description: GPT-OSS 120B on 64 GB300, MXFP8, HybridEP, for benchmarks
+description: GPT-OSS 120B on 64 GB300, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb300, gpus_per_node: 4}
 parallel: {ep: 16}
 runtime: {ep_overlap: yes, cuda_graph: full_iteration, cuda_graph_scopes: none}
@@ -12,6 +12,7 @@ args: >-
   --moe-pad-experts-for-cuda-graph-inference --moe-hybridep-num-sms-preprocessing 32
   --cuda-graph-warmup-steps 2
 published_tflops: 1077
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:

@@ -1,5 +1,5 @@
 format: 1
-description: GPT-OSS 120B on 64 H100, BF16, all-to-all, for benchmarks
+description: GPT-OSS 120B on 64 H100, BF16, all-to-all, from a benchmark
 model: gpt-oss-120b
 hardware: {gpu: h100, gpus: 64, gpus_per_node: 8}
 parallel:
@@ -24,7 +24,7 @@ runtime:
   cuda_graph_scopes: none
   recompute: "selective:layernorm,moe_act"
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-

@@ -1,6 +1,6 @@
 format: 1
 extends: gpt-oss-120b-h100-64-bf16
-description: GPT-OSS 120B on 64 H100, tensorwise FP8, all-to-all, for benchmarks
+description: GPT-OSS 120B on 64 H100, tensorwise FP8, all-to-all, from a benchmark
 runtime: {precision: fp8cs}
 args: --fp8-param-gather
 sources:

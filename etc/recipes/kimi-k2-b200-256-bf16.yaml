@@ -1,6 +1,6 @@
 format: 1
 extends: kimi-k2-h100-1024-bf16
-description: Kimi K2 on 256 B200, BF16, all-to-all, for benchmarks
+description: Kimi K2 on 256 B200, BF16, all-to-all, from a benchmark
 hardware: {gpu: b200, gpus: 256}
 parallel: {tp: 1, ep: 16, layout: "Et*4|(t*4|)*14tL"}
 batch: {gbs: 2048}

@@ -1,6 +1,6 @@
 format: 1
 extends: kimi-k2-b200-256-bf16
-description: Kimi K2 on 256 B300, BF16, all-to-all, for benchmarks
+description: Kimi K2 on 256 B300, BF16, all-to-all, from a benchmark
 hardware: {gpu: b300}
 batch: {mbs: 2, gbs: 4096}
 sources:

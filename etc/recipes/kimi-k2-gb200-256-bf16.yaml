@@ -1,5 +1,5 @@
 format: 1
-description: Kimi K2 on 256 GB200, BF16, HybridEP, for benchmarks
+description: Kimi K2 on 256 GB200, BF16, HybridEP, from a benchmark
 model: kimi-k2
 hardware: {gpu: gb200, gpus: 256, gpus_per_node: 4}
 parallel:
@@ -23,7 +23,7 @@ runtime:
   cuda_graph_scopes: "moe_router,moe_preprocess"
   recompute: "selective:mla_up_proj"
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-

@@ -1,6 +1,6 @@
 format: 1
 extends: kimi-k2-gb200-256-bf16
-description: Kimi K2 on 256 GB300, BF16, HybridEP, for benchmarks
+description: Kimi K2 on 256 GB300, BF16, HybridEP, from a benchmark
 hardware: {gpu: gb300}
 batch: {mbs: 2, gbs: 4096}
 runtime: {cuda_graph: none, cuda_graph_scopes: none}

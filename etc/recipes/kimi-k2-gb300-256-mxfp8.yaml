@@ -1,6 +1,6 @@
 format: 1
 extends: kimi-k2-gb300-256-bf16
-description: Kimi K2 on 256 GB300, MXFP8, HybridEP, for benchmarks
+description: Kimi K2 on 256 GB300, MXFP8, HybridEP, from a benchmark
 runtime: {precision: mxfp8}
 env:
   NVTE_NORM_BWD_USE_CUDNN: 1

@@ -1,6 +1,6 @@
 format: 1
 extends: kimi-k2-gb300-256-bf16
-description: Kimi K2 on 256 GB300, NVFP4, HybridEP, for benchmarks
+description: Kimi K2 on 256 GB300, NVFP4, HybridEP, from a benchmark
 runtime: {precision: nvfp4}
 args: --fp4-param-gather
 sources:

@@ -1,5 +1,5 @@
 format: 1
-description: Kimi K2 on 1024 H100, BF16, all-to-all, for benchmarks
+description: Kimi K2 on 1024 H100, BF16, all-to-all, from a benchmark
 model: kimi-k2
 hardware: {gpu: h100, gpus: 1024, gpus_per_node: 8}
 parallel:
@@ -23,7 +23,7 @@ runtime:
   cuda_graph_scopes: none
   recompute: "selective:mla_up_proj,mlp"
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-

@@ -1,6 +1,6 @@
 format: 1
 extends: kimi-k2-h100-1024-bf16
-description: Kimi K2 on 1024 H100, tensorwise FP8, all-to-all, for benchmarks
+description: Kimi K2 on 1024 H100, tensorwise FP8, all-to-all, from a benchmark
 runtime: {precision: fp8cs}
 args: --fp8-param-gather
 sources:

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-nano-h100-16-bf16
-description: Nemotron 3 Nano on 8 B200, BF16, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 8 B200, BF16, HybridEP, from a benchmark
 hardware: {gpu: b200, gpus: 8}
 batch: {mbs: 2, gbs: 512}
 runtime: {cuda_graph_scopes: "attn,mamba,moe_router,moe_preprocess", recompute: none}

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-nano-b200-8-bf16
-description: Nemotron 3 Nano on 8 B200, MXFP8, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 8 B200, MXFP8, HybridEP, from a benchmark
 runtime: {precision: mxfp8}
 args: --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag --moe-hybridep-num-sms 32
 sources:

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-nano-b200-8-bf16
-description: Nemotron 3 Nano on 8 B200, NVFP4, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 8 B200, NVFP4, HybridEP, from a benchmark
 runtime: {precision: nvfp4}
 args: --fp4-param-gather
 sources:

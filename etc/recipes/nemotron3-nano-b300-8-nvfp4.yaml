@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-nano-b200-8-bf16
-description: Nemotron 3 Nano on 8 B300, NVFP4, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 8 B300, NVFP4, HybridEP, from a benchmark
 hardware: {gpu: b300}
 batch: {mbs: 4}
 runtime: {precision: nvfp4}

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-nano-b200-8-bf16
-description: Nemotron 3 Nano on 8 GB200, BF16, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 8 GB200, BF16, HybridEP, from a benchmark
 hardware: {gpu: gb200, gpus_per_node: 4}
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/gb200/nemotronh.py#nemotron_3_nano_pretrain_8gpu_gb200_bf16_config

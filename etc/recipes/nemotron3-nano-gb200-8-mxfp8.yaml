@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-nano-b200-8-bf16
-description: Nemotron 3 Nano on 8 GB200, MXFP8, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 8 GB200, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb200, gpus_per_node: 4}
 runtime: {precision: mxfp8}
 args: >-

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-nano-b200-8-bf16
-description: Nemotron 3 Nano on 8 GB300, BF16, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 8 GB300, BF16, HybridEP, from a benchmark
 hardware: {gpu: gb300, gpus_per_node: 4}
 batch: {mbs: 4}
 sources:

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-nano-b200-8-bf16
-description: Nemotron 3 Nano on 8 GB300, MXFP8, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 8 GB300, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb300, gpus_per_node: 4}
 batch: {mbs: 4}
 runtime: {precision: mxfp8}
@@ -10,6 +10,7 @@ args: >-
 env:
   CUDNNFE_CLUSTER_OVERLAP_MARGIN: 8
 published_tflops: 901
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:

@@ -1,5 +1,5 @@
 format: 1
-description: Nemotron 3 Nano on 16 H100, BF16, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 16 H100, BF16, HybridEP, from a benchmark
 model: nemotron3-nano
 hardware: {gpu: h100, gpus: 16, gpus_per_node: 8}
 parallel:
@@ -24,7 +24,7 @@ runtime:
   cuda_graph_scopes: "attn,mamba"
   recompute: "selective:moe,layernorm"
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-nano-h100-16-bf16
-description: Nemotron 3 Nano on 16 H100, tensorwise FP8, HybridEP, for benchmarks
+description: Nemotron 3 Nano on 16 H100, tensorwise FP8, HybridEP, from a benchmark
 parallel: {ep: 16}
 runtime: {precision: fp8cs, recompute: "selective:layernorm"}
 args: --fp8-param-gather

@@ -1,5 +1,5 @@
 format: 1
-description: Nemotron 3 Super on 64 B200, BF16, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 B200, BF16, HybridEP, from a benchmark
 model: nemotron3-super
 hardware: {gpu: b200, gpus: 64, gpus_per_node: 8}
 parallel:
@@ -24,7 +24,7 @@ runtime:
   cuda_graph_scopes: none
   recompute: "selective:moe_act,moe,layernorm,core_attn"
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-super-b200-64-bf16
-description: Nemotron 3 Super on 64 B200, MXFP8, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 B200, MXFP8, HybridEP, from a benchmark
 runtime: {precision: mxfp8, recompute: "selective:moe_act,layernorm"}
 args: --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag --moe-router-padding-for-quantization
 notes:

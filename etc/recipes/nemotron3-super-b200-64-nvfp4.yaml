@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-super-b200-64-bf16
-description: Nemotron 3 Super on 64 B200, NVFP4, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 B200, NVFP4, HybridEP, from a benchmark
 parallel: {tp: 2}
 runtime:
   precision: nvfp4

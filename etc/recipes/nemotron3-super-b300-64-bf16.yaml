@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-super-b200-64-bf16
-description: Nemotron 3 Super on 64 B300, BF16, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 B300, BF16, HybridEP, from a benchmark
 hardware: {gpu: b300}
 parallel: {ep: 8}
 runtime:

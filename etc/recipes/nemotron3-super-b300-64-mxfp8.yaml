@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-super-b300-64-bf16
-description: Nemotron 3 Super on 64 B300, MXFP8, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 B300, MXFP8, HybridEP, from a benchmark
 runtime: {precision: mxfp8, recompute: none}
 args: --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag --moe-router-padding-for-quantization
 sources:

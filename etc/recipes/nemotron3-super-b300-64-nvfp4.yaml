@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-super-b300-64-bf16
-description: Nemotron 3 Super on 64 B300, NVFP4, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 B300, NVFP4, HybridEP, from a benchmark
 runtime: {precision: nvfp4}
 args: >-
   --first-last-layers-bf16 --num-layers-at-start-in-bf16 0 --num-layers-at-end-in-bf16 14

@@ -5,7 +5,6 @@ hardware: {gpu: gb200, gpus_per_node: 4}
 runtime:
   precision: bf16
   cuda_graph_scopes: "attn,mamba,moe_router,moe_preprocess"
-  routing: natural
 args: >-
   none --grad-reduce-in-bf16 --overlap-grad-reduce --overlap-param-gather --moe-grouped-gemm
   --moe-permute-fusion --use-fused-weighted-squared-relu --attention-backend fused

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-super-b200-64-nvfp4
-description: Nemotron 3 Super on 64 GB200, BF16, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 GB200, BF16, HybridEP, from a benchmark
 hardware: {gpu: gb200, gpus_per_node: 4}
 runtime: {precision: bf16, cuda_graph_scopes: "attn,mamba,moe_router,moe_preprocess"}
 args: >-

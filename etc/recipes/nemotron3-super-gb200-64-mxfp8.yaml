@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-super-b200-64-nvfp4
-description: Nemotron 3 Super on 64 GB200, MXFP8, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 GB200, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb200, gpus_per_node: 4}
 runtime: {precision: mxfp8, cuda_graph_scopes: "attn,mamba,moe_router,moe_preprocess"}
 args: >-
@@ -10,6 +10,7 @@ args: >-
 env:
   CUDNNFE_CLUSTER_OVERLAP_MARGIN: 8
 published_tflops: 600
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:

@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-super-b300-64-bf16
-description: Nemotron 3 Super on 64 GB300, BF16, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 GB300, BF16, HybridEP, from a benchmark
 hardware: {gpu: gb300, gpus_per_node: 4}
 parallel: {ep: 64}
 runtime: {recompute: none}

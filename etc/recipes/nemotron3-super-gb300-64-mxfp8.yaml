@@ -1,6 +1,6 @@
 format: 1
 extends: nemotron3-super-b200-64-mxfp8
-description: Nemotron 3 Super on 64 GB300, MXFP8, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 GB300, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb300, gpus_per_node: 4}
 runtime:
   cuda_graph: transformer_engine
@@ -10,6 +10,7 @@ args: --use-transformer-engine-op-fuser --moe-mlp-glu-interleave-size 32 --te-rn
 env:
   CUDNNFE_CLUSTER_OVERLAP_MARGIN: 8
 published_tflops: 831
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:

@@ -1,10 +1,11 @@
 format: 1
 extends: nemotron3-super-b200-64-nvfp4
-description: Nemotron 3 Super on 64 GB300, NVFP4, HybridEP, for benchmarks
+description: Nemotron 3 Super on 64 GB300, NVFP4, HybridEP, from a benchmark
 hardware: {gpu: gb300, gpus_per_node: 4}
 parallel: {tp: 1}
 runtime: {cuda_graph_scopes: "attn,mamba,moe_router,moe_preprocess"}
 published_tflops: 864
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also sets the precision of some layers from its file te_quant.cfg; give Megatron-LM that file with --te-precision-config-file.
 sources:

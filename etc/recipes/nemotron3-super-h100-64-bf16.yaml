@@ -36,5 +36,8 @@ args: >-
   --cross-entropy-fusion-impl te
 env:
   NUM_OF_TOKENS_PER_CHUNK_COMBINE_API: 64
+notes:
+  - This recipe keeps forced routing. Its experts drop every token above 1.1 times an even share, and a real router sends some of them more.
+  - "To train it without dropping tokens, add --set 'routing=natural,args=--moe-expert-capacity-factor= --moe-pad-expert-input-to-capacity='."
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/nemotronh/h100/nemotronh.py#nemotron_3_super_pretrain_64gpu_h100_bf16_config

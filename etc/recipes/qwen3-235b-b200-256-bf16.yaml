@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-235b-h100-256
-description: Qwen3 235B-A22B on 256 B200, BF16, all-to-all, for benchmarks
+description: Qwen3 235B-A22B on 256 B200, BF16, all-to-all, from a benchmark
 hardware: {gpu: b200}
 parallel: {tp: 1, ep: 8}
 runtime: {ep_overlap: no}

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-235b-b200-256-bf16
-description: Qwen3 235B-A22B on 256 B200, MXFP8, HybridEP, for benchmarks
+description: Qwen3 235B-A22B on 256 B200, MXFP8, HybridEP, from a benchmark
 parallel: {vpp: 3}
 runtime: {precision: mxfp8, dispatcher: hybridep, ep_overlap: yes, cuda_graph: full_iteration}
 args: >-

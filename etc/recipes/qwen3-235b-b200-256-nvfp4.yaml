@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-235b-b200-256-bf16
-description: Qwen3 235B-A22B on 256 B200, NVFP4, all-to-all, for benchmarks
+description: Qwen3 235B-A22B on 256 B200, NVFP4, all-to-all, from a benchmark
 parallel: {vpp: none}
 runtime: {precision: nvfp4}
 args: --fp4-param-gather

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-235b-b200-256-bf16
-description: Qwen3 235B-A22B on 256 B300, NVFP4, HybridEP, for benchmarks
+description: Qwen3 235B-A22B on 256 B300, NVFP4, HybridEP, from a benchmark
 hardware: {gpu: b300}
 parallel: {vpp: none}
 batch: {mbs: 2}

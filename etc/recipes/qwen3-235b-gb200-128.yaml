@@ -1,5 +1,5 @@
 format: 1
-description: Qwen3 235B-A22B on 128 GB200, BF16, HybridEP, for benchmarks
+description: Qwen3 235B-A22B on 128 GB200, BF16, HybridEP, from a benchmark
 model: qwen3-235b
 hardware: {gpu: gb200, gpus: 128, gpus_per_node: 4}
 parallel:
@@ -21,7 +21,7 @@ runtime:
   dispatcher: hybridep
   cuda_graph: transformer_engine
   cuda_graph_scopes: "attn,moe_router,moe_preprocess"
-  routing: forced-balance
+  routing: natural
   deterministic: no
 args: --moe-grouped-gemm --moe-permute-fusion
 notes:

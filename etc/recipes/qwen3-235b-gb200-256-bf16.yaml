@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-235b-b200-256-bf16
-description: Qwen3 235B-A22B on 256 GB200, BF16, HybridEP, for benchmarks
+description: Qwen3 235B-A22B on 256 GB200, BF16, HybridEP, from a benchmark
 hardware: {gpu: gb200, gpus_per_node: 4}
 parallel: {vpp: none}
 runtime:

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-235b-h100-256
-description: Qwen3 235B-A22B on 256 GB200, MXFP8, HybridEP, for benchmarks
+description: Qwen3 235B-A22B on 256 GB200, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb200, gpus_per_node: 4}
 parallel: {tp: 1, vpp: 3}
 runtime: {precision: mxfp8, dispatcher: hybridep, cuda_graph: full_iteration}
@@ -11,6 +11,7 @@ args: >-
   --moe-paged-stash-buffer-size-factor-cpu 1.0 --moe-pad-experts-for-cuda-graph-inference
   --moe-hybridep-num-sms 32 --moe-hybridep-num-sms-preprocessing 32 --te-rng-tracker
 published_tflops: 1077
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:

@@ -1,10 +1,11 @@
 format: 1
 extends: qwen3-235b-gb200-256-mxfp8
-description: Qwen3 235B-A22B on 256 GB300, MXFP8, HybridEP, for benchmarks
+description: Qwen3 235B-A22B on 256 GB300, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb300}
 parallel: {pp: 4, vpp: 12}
 batch: {mbs: 2}
 published_tflops: 1306
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:

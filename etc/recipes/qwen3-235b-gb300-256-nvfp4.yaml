@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-235b-gb200-256-mxfp8
-description: Qwen3 235B-A22B on 256 GB300, NVFP4, HybridEP, for benchmarks
+description: Qwen3 235B-A22B on 256 GB300, NVFP4, HybridEP, from a benchmark
 hardware: {gpu: gb300}
 parallel: {pp: 4, vpp: none}
 batch: {mbs: 2}

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-235b-h100-256
-description: Qwen3 235B-A22B on 256 H100, tensorwise FP8, all-to-all, for benchmarks
+description: Qwen3 235B-A22B on 256 H100, tensorwise FP8, all-to-all, from a benchmark
 runtime: {precision: fp8cs}
 args: --fp8-param-gather
 notes:

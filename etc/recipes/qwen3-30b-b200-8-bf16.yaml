@@ -1,5 +1,5 @@
 format: 1
-description: Qwen3 30B-A3B on 8 B200, BF16, HybridEP, for benchmarks
+description: Qwen3 30B-A3B on 8 B200, BF16, HybridEP, from a benchmark
 model: qwen3-30b
 hardware: {gpu: b200, gpus: 8, gpus_per_node: 8}
 parallel:
@@ -24,7 +24,7 @@ runtime:
   cuda_graph_scopes: "attn,moe_router,moe_preprocess"
   recompute: none
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-

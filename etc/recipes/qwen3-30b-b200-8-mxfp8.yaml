@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-30b-b200-8-bf16
-description: Qwen3 30B-A3B on 8 B200, MXFP8, HybridEP, for benchmarks
+description: Qwen3 30B-A3B on 8 B200, MXFP8, HybridEP, from a benchmark
 runtime: {precision: mxfp8, ep_overlap: yes}
 args: >-
   --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag --delay-wgrad-compute

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-30b-b200-8-bf16
-description: Qwen3 30B-A3B on 8 B300, BF16, HybridEP, for benchmarks
+description: Qwen3 30B-A3B on 8 B300, BF16, HybridEP, from a benchmark
 hardware: {gpu: b300}
 batch: {mbs: 8}
 runtime: {cuda_graph_scopes: "moe_router,moe_preprocess"}

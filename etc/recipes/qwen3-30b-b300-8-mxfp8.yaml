@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-30b-b300-8-bf16
-description: Qwen3 30B-A3B on 8 B300, MXFP8, HybridEP, for benchmarks
+description: Qwen3 30B-A3B on 8 B300, MXFP8, HybridEP, from a benchmark
 runtime: {precision: mxfp8, ep_overlap: yes, cuda_graph: full_iteration, cuda_graph_scopes: none}
 args: >-
   --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag --moe-expert-rank-capacity-factor 1.5

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-30b-b300-8-bf16
-description: Qwen3 30B-A3B on 8 B300, NVFP4, HybridEP, for benchmarks
+description: Qwen3 30B-A3B on 8 B300, NVFP4, HybridEP, from a benchmark
 runtime: {precision: nvfp4}
 args: --fp4-param-gather
 sources:

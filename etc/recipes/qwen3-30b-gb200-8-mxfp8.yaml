@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-30b-gb200-8-bf16
-description: Qwen3 30B-A3B on 8 GB200, MXFP8, HybridEP, for benchmarks
+description: Qwen3 30B-A3B on 8 GB200, MXFP8, HybridEP, from a benchmark
 runtime: {precision: mxfp8, ep_overlap: yes, cuda_graph: full_iteration, cuda_graph_scopes: none}
 args: >-
   --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag --moe-expert-rank-capacity-factor 1.5
@@ -9,6 +9,7 @@ args: >-
   --moe-paged-stash-buffer-size-factor-cpu 1.0 --moe-pad-experts-for-cuda-graph-inference
   --moe-hybridep-num-sms-preprocessing 32
 published_tflops: 923
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-30b-b300-8-bf16
-description: Qwen3 30B-A3B on 8 GB300, MXFP8, HybridEP, for benchmarks
+description: Qwen3 30B-A3B on 8 GB300, MXFP8, HybridEP, from a benchmark
 hardware: {gpu: gb300, gpus_per_node: 4}
 runtime: {precision: mxfp8, ep_overlap: yes, cuda_graph: full_iteration, cuda_graph_scopes: none}
 args: >-
@@ -10,6 +10,7 @@ args: >-
   --moe-paged-stash-buffer-size-factor-cpu 1.0 --moe-pad-experts-for-cuda-graph-inference
   --moe-hybridep-num-sms-preprocessing 32
 published_tflops: 1029
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also runs attention in FP8, for which Megatron-LM has no flag.
 sources:

@@ -1,5 +1,5 @@
 format: 1
-description: Qwen3 30B-A3B on 16 H100, tensorwise FP8, HybridEP, for benchmarks
+description: Qwen3 30B-A3B on 16 H100, tensorwise FP8, HybridEP, from a benchmark
 model: qwen3-30b
 hardware: {gpu: h100, gpus: 16, gpus_per_node: 8}
 parallel:
@@ -24,7 +24,7 @@ runtime:
   cuda_graph_scopes: "attn,moe_router,moe_preprocess"
   recompute: none
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-

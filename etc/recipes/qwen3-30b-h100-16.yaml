@@ -1,5 +1,5 @@
 format: 1
-description: Qwen3 30B-A3B on 16 H100, BF16, HybridEP, for benchmarks
+description: Qwen3 30B-A3B on 16 H100, BF16, HybridEP, from a benchmark
 model: qwen3-30b
 hardware: {gpu: h100, gpus: 16, gpus_per_node: 8}
 parallel:
@@ -24,7 +24,7 @@ runtime:
   cuda_graph_scopes: "moe_router,moe_preprocess"
   recompute: none
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-
@@ -38,6 +38,7 @@ env:
   NVTE_BWD_LAYERNORM_SM_MARGIN: 10
   NVTE_FWD_LAYERNORM_SM_MARGIN: 10
 published_tflops: 299.352
+published_routing: forced-balance
 sources:
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/h100/qwen3_moe.py#qwen3_30b_a3b_pretrain_16gpu_h100_bf16_config
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:skills/nemo-mbridge-perf-moe-hardware-configs/card.yaml#qwen3_30b_h100_16

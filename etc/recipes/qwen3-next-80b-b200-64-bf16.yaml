@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-next-80b-gb200-64
-description: Qwen3-Next 80B-A3B on 64 B200, BF16, DeepEP, for benchmarks
+description: Qwen3-Next 80B-A3B on 64 B200, BF16, DeepEP, from a benchmark
 hardware: {gpu: b200, gpus_per_node: 8}
 parallel: {pp: 1, vpp: none, ep: 64, layout: none}
 batch: {mbs: 1}

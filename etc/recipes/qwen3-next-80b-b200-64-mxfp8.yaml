@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-next-80b-b200-64-bf16
-description: Qwen3-Next 80B-A3B on 64 B200, MXFP8, DeepEP, for benchmarks
+description: Qwen3-Next 80B-A3B on 64 B200, MXFP8, DeepEP, from a benchmark
 runtime: {precision: mxfp8}
 args: --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag
 sources:

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-next-80b-b200-64-bf16
-description: Qwen3-Next 80B-A3B on 64 B300, MXFP8, DeepEP, for benchmarks
+description: Qwen3-Next 80B-A3B on 64 B300, MXFP8, DeepEP, from a benchmark
 hardware: {gpu: b300}
 batch: {mbs: 2}
 runtime: {precision: mxfp8}

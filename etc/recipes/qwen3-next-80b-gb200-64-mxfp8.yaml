@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-next-80b-gb200-64
-description: Qwen3-Next 80B-A3B on 64 GB200, MXFP8, HybridEP, for benchmarks
+description: Qwen3-Next 80B-A3B on 64 GB200, MXFP8, HybridEP, from a benchmark
 runtime: {precision: mxfp8}
 args: --fp8-param-gather --reuse-grad-buf-for-mxfp8-param-ag
 sources:

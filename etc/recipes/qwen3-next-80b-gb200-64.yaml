@@ -1,5 +1,5 @@
 format: 1
-description: Qwen3-Next 80B-A3B on 64 GB200, BF16, HybridEP, for benchmarks
+description: Qwen3-Next 80B-A3B on 64 GB200, BF16, HybridEP, from a benchmark
 model: qwen3-next-80b
 hardware: {gpu: gb200, gpus: 64, gpus_per_node: 4}
 parallel:
@@ -23,7 +23,7 @@ runtime:
   cuda_graph_scopes: "attn,moe_router,moe_preprocess"
   recompute: none
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-
@@ -31,6 +31,7 @@ args: >-
   --moe-grouped-gemm --moe-permute-fusion --moe-router-fusion --moe-hybridep-num-sms 16
   --te-rng-tracker --manual-gc --manual-gc-interval 100 --cross-entropy-fusion-impl te
 published_tflops: "~330"
+published_routing: forced-balance
 notes:
   - Megatron-Bridge's recipe also overlaps the parameter gather with the optimizer step, which Megatron-LM allows only with --ckpt-format torch.
 sources:

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-next-80b-gb200-64
-description: Qwen3-Next 80B-A3B on 64 GB300, BF16, HybridEP, for benchmarks
+description: Qwen3-Next 80B-A3B on 64 GB300, BF16, HybridEP, from a benchmark
 hardware: {gpu: gb300}
 batch: {mbs: 4}
 notes:

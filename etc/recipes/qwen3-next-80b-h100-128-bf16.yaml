@@ -1,5 +1,5 @@
 format: 1
-description: Qwen3-Next 80B-A3B on 128 H100, BF16, all-to-all, for benchmarks
+description: Qwen3-Next 80B-A3B on 128 H100, BF16, all-to-all, from a benchmark
 model: qwen3-next-80b
 hardware: {gpu: h100, gpus: 128, gpus_per_node: 8}
 parallel:
@@ -24,7 +24,7 @@ runtime:
   cuda_graph_scopes: none
   recompute: none
   offload: none
-  routing: forced-balance
+  routing: natural
   deterministic: no
   cross_entropy_fusion: auto
 args: >-

@@ -1,6 +1,6 @@
 format: 1
 extends: qwen3-next-80b-h100-128-bf16
-description: Qwen3-Next 80B-A3B on 128 H100, tensorwise FP8, all-to-all, for benchmarks
+description: Qwen3-Next 80B-A3B on 128 H100, tensorwise FP8, all-to-all, from a benchmark
 runtime: {precision: fp8cs}
 args: --fp8-param-gather
 sources:

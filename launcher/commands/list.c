@@ -5,6 +5,7 @@
 #include "launcher/commands.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
+#include "launcher/report.h"
 #include "launcher/terminal.h"
 
 static const enum key_id shown[] = { KEY_MODEL, KEY_GPU, KEY_GPUS,	 KEY_PRECISION, KEY_TP,
@@ -48,7 +49,13 @@ static json_object *json_recipe(const struct recipe *recipe)
 
 	for (size_t i = 0; i < COUNT_OF(shown); i++)
 		JSON_ADD(object, { keys[shown[i]].name, json_value(recipe, shown[i]) });
-	return JSON_ADD(object, { "published_tflops", json_text(recipe->published_tflops) });
+	return JSON_ADD(object, { "published_tflops", json_text(recipe->published_tflops) },
+			{ "published_routing", json_text(report_published_routing(recipe)) });
+}
+
+static const char *routing_cell(const char *routing)
+{
+	return text_equal(routing, "forced-balance") ? "forced" : routing;
 }
 
 static void add_row(struct table *table, const struct recipe *recipe)
@@ -59,16 +66,14 @@ static void add_row(struct table *table, const struct recipe *recipe)
 		  recipe_text(recipe, KEY_PRECISION),
 		  text_format(table->arena, "%ld/%ld/%ld", plan.tp, plan.pp, plan.ep),
 		  recipe_text(recipe, KEY_DISPATCHER),
-		  recipe_is(recipe, KEY_ROUTING, "forced-balance")
-			  ? "forced"
-			  : recipe_text(recipe, KEY_ROUTING),
-		  recipe->published_tflops);
+		  routing_cell(recipe_text(recipe, KEY_ROUTING)), recipe->published_tflops,
+		  routing_cell(report_published_routing(recipe)));
 }
 
 static int run(struct cli *cli)
 {
 	struct table table = {
-		.arena = cli->arena, .columns = 8, .right_aligned = 1 << 2 | 1 << 7, .headed = true
+		.arena = cli->arena, .columns = 9, .right_aligned = 1 << 2 | 1 << 7, .headed = true
 	};
 	struct error error;
 	const struct site *site = job_site(cli, &error);
@@ -82,7 +87,7 @@ static int run(struct cli *cli)
 
 	json_object *recipes = json_object_new_array();
 	table_row(&table, "RECIPE", "GPU", "GPUS", "PRECISION", "TP/PP/EP", "DISPATCHER", "ROUTING",
-		  "TFLOP/S");
+		  "TFLOP/S", "WITH");
 	for (size_t i = 0; i < names.count; i++) {
 		struct arena scratch = { 0 };
 		const struct recipe *recipe =
@@ -107,9 +112,9 @@ static int run(struct cli *cli)
 	}
 	table_print(&table, stdout);
 	fflush(stdout);
-	fputs("TFLOP/s per GPU is a published planning figure, not a promise; forced routing is "
-	      "for\n"
-	      "benchmarks only. `smoe show RECIPE` has the sources.\n",
+	fputs("TFLOP/s per GPU is a published planning figure, not a promise. WITH is the routing\n"
+	      "that it is for: --set routing=forced-balance gives a benchmark's, which trains no\n"
+	      "useful model. `smoe show RECIPE` has the sources.\n",
 	      stderr);
 	return EXIT_FINE;
 }

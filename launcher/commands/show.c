@@ -38,27 +38,30 @@ static void print_json(struct arena *arena, const struct verdict *verdict,
 		       const struct bridge_recipe *bridge)
 {
 	const struct recipe *recipe = verdict->plan.recipe;
+	const char *figure = report_published(arena, &verdict->plan);
 	json_object *locations = json_object_new_object();
 
 	for (size_t i = 0; i < verdict->env.count; i++)
 		JSON_ADD(locations,
 			 { verdict->env.items[i].name,
 			   json_text(variable_location(recipe, &verdict->env.items[i])) });
-	json_print(JSON_OBJECT(
-		{ "name", json_text(recipe->name) },
-		{ "origin", json_text(origin_names[recipe->origin]) },
-		{ "description", json_text(recipe->description) },
-		{ "files", json_words(&recipe->files) },
-		{ "sources", json_words(&recipe->sources) },
-		{ "model_sources", json_words(&recipe->model_sources) },
-		{ "bridge_recipe", json_text(bridge->function) },
-		{ "bridge_source", json_text(bridge->source) },
-		{ "notes", json_words(&recipe->notes) },
-		{ "model_notes", json_words(&recipe->model_notes) },
-		{ "published_tflops", json_text(report_published(arena, &verdict->plan)) },
-		{ "settings", json_settings(recipe) }, { "plan", json_plan(&verdict->plan) },
-		{ "env", json_env(&verdict->env) }, { "env_from", locations },
-		{ "findings", json_findings(&verdict->findings) }));
+	json_print(JSON_OBJECT({ "name", json_text(recipe->name) },
+			       { "origin", json_text(origin_names[recipe->origin]) },
+			       { "description", json_text(recipe->description) },
+			       { "files", json_words(&recipe->files) },
+			       { "sources", json_words(&recipe->sources) },
+			       { "model_sources", json_words(&recipe->model_sources) },
+			       { "bridge_recipe", json_text(bridge->function) },
+			       { "bridge_source", json_text(bridge->source) },
+			       { "notes", json_words(&recipe->notes) },
+			       { "model_notes", json_words(&recipe->model_notes) },
+			       { "published_tflops", json_text(figure) },
+			       { "published_routing",
+				 json_text(figure ? report_published_routing(recipe) : NULL) },
+			       { "settings", json_settings(recipe) },
+			       { "plan", json_plan(&verdict->plan) },
+			       { "env", json_env(&verdict->env) }, { "env_from", locations },
+			       { "findings", json_findings(&verdict->findings) }));
 }
 
 static void print_heading(struct arena *arena, const char *heading)

@@ -1,4 +1,5 @@
 /* The shipped recipes and models against the tables that they were written from. */
+#include "core/recipe/recipe_args.h"
 #include "tests/unit/support.h"
 
 static struct sheet table(const char *name)
@@ -58,7 +59,10 @@ TEST(ships_exactly_the_recipes_of_the_table_and_each_passes)
 
 	assert_int_equal(catalog_names(arena, &catalog, CATALOG_RECIPES).count, sheet.count);
 	for (size_t row = 0; row < sheet.count; row++) {
-		struct verdict verdict = verdict_for(sheet_cell(&sheet, row, "name"));
+		const char *set =
+			text_format(arena, "routing=%s", sheet_cell(&sheet, row, "routing"));
+		struct job job = job_of(recipe_with(sheet_cell(&sheet, row, "name"), set), 0);
+		struct verdict verdict = verdict_of(&job);
 		const struct recipe *recipe = verdict.plan.recipe;
 
 		assert_string_equal(rules_found(&verdict.findings, SEVERITY_ERROR), "");
@@ -70,6 +74,33 @@ TEST(ships_exactly_the_recipes_of_the_table_and_each_passes)
 				    sheet_cell(&sheet, row, "published_tflops"));
 		assert_int_equal(findings_get(&verdict.findings, "forced-routing") != NULL,
 				 text_equal(sheet_cell(&sheet, row, "routing"), "forced-balance"));
+	}
+}
+
+static bool is_megatrons_fault(const struct finding *finding)
+{
+	return finding->row->kind == RULE_KIND_FAULT;
+}
+
+/* Megatron-LM runs a step again that overflows a rank's capacity, but not an expert's. */
+TEST(a_recipe_routes_naturally_unless_that_would_drop_tokens)
+{
+	struct sheet sheet = table("recipes");
+
+	for (size_t row = 0; row < sheet.count; row++) {
+		struct verdict verdict = verdict_for(sheet_cell(&sheet, row, "name"));
+		const struct recipe *recipe = verdict.plan.recipe;
+		bool drops = recipe_uses_flag(recipe, FLAG_moe_expert_capacity_factor);
+
+		findings_drop(&verdict.findings, is_megatrons_fault);
+		assert_string_equal(recipe_text(recipe, KEY_ROUTING),
+				    drops ? "forced-balance" : "natural");
+		assert_string_equal(rules_found(&verdict.findings, SEVERITY_ERROR), "");
+		assert_string_equal(rules_found(&verdict.findings, SEVERITY_WARNING),
+				    drops ? "forced-routing" : "");
+		if (recipe->published_tflops)
+			assert_string_equal(recipe->published_routing,
+					    sheet_cell(&sheet, row, "routing"));
 	}
 }
 
@@ -138,6 +169,7 @@ TEST(overriding_tp_or_pp_needs_no_second_override)
 }
 
 TEST_MAIN(CASE(ships_exactly_the_recipes_of_the_table_and_each_passes),
+	  CASE(a_recipe_routes_naturally_unless_that_would_drop_tokens),
 	  CASE(every_model_has_the_shape_of_its_row),
 	  CASE(every_recipe_yields_its_published_variables),
 	  CASE(no_recipe_stores_what_would_be_derived),

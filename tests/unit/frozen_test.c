@@ -171,7 +171,7 @@ TEST(still_reads_a_recipe_of_format_1)
 
 TEST(still_reads_a_site_file_of_format_1)
 {
-	struct job job = job_of(recipe_with("dsv3-gb200-256", "tp=2"), 1024);
+	struct job job = job_of(recipe_with("dsv3-gb200-256", "tp=2,routing=forced-balance"), 1024);
 	struct site site;
 	struct error error;
 

@@ -315,3 +315,52 @@ void command_judge_flags(const struct invocation *invocation, const struct comma
 	for (size_t i = 0; i < invocation->start_count; i++)
 		judge_start(invocation, &invocation->starts[i], setting, findings);
 }
+
+static bool saves_forced_training(const struct arguments *arguments)
+{
+	static const enum flag_id data[] = { FLAG_data_path, FLAG_train_data_path,
+					     FLAG_data_args_path, FLAG_per_split_data_args_path };
+	const char *save = arguments_value(arguments, FLAG_save);
+	bool has_data = false;
+
+	if (!arguments_get(arguments, FLAG_moe_router_force_load_balancing) ||
+	    !arguments_get(arguments, FLAG_num_experts))
+		return false;
+	if (arguments_get(arguments, FLAG_mock_data) || arguments_get(arguments, FLAG_skip_train))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(data); i++)
+		has_data |= arguments_get(arguments, data[i]) != NULL;
+	return has_data && save && *save;
+}
+
+void command_judge_routing(const struct invocation *invocation, const struct plan *plan, bool alone,
+			   struct findings *findings)
+{
+	struct arena *arena = findings->arena;
+
+	for (size_t i = 0; i < invocation->start_count; i++) {
+		const struct command_start *command = &invocation->starts[i];
+		struct trainer_start start = { 0 };
+
+		if (!command->certain || command->wrapped)
+			continue;
+		if (alone)
+			start.words = command->arguments;
+		else
+			expand(arena, command, &(struct command_setting){ .plan = plan }, &start);
+		struct arguments arguments = arguments_parse(arena, &start.words, NEWEST_RELEASE);
+		if (!saves_forced_training(&arguments))
+			continue;
+		bool planned = !alone && plan_is(plan, KEY_ROUTING, "forced-balance");
+		struct finding *finding = findings_add(
+			findings, RULE_FORCED_ROUTING_SAVES,
+			"forced routing picks experts at random, so the model that this job trains "
+			"on real data and saves is useless; to train, %s; to benchmark, drop "
+			"--save "
+			"or use --mock-data",
+			planned ? "set routing=natural" : "drop --moe-router-force-load-balancing");
+		if (planned)
+			finding->cure = "routing=natural";
+		return;
+	}
+}

@@ -111,6 +111,8 @@ static void judge_flags(const struct job *job, bool has_env, struct verdict *ver
 		compare_command(job, verdict);
 	if (job->command)
 		command_judge_flags(job->command, &setting, findings);
+	if (job->command && !job->running)
+		command_judge_routing(job->command, &verdict->plan, job->command_alone, findings);
 	if (job->command && (job->command_alone || command_holds_plan(job->command)))
 		return;
 	struct env env = command_setting_env(findings->arena, &setting);

@@ -179,6 +179,7 @@ static bool read_extends(const struct reading *reading, const struct entry *entr
 	/* These describe the parent's exact settings, not ours. */
 	reading->recipe->description = NULL;
 	reading->recipe->published_tflops = NULL;
+	reading->recipe->published_routing = NULL;
 	reading->recipe->notes = (struct words){ 0 };
 	return true;
 }
@@ -204,9 +205,10 @@ static bool setting_text(struct arena *arena, const struct entry *entry, enum ke
 static bool unknown_key(const struct reading *reading, const struct entry *entry, bool top)
 {
 	static const char *const top_keys[] = {
-		"format", "extends",  "description", "sources", "published_tflops",
-		"notes",  "hardware", "parallel",    "batch",	"runtime",
-		"env",
+		"format",  "extends",	       "description",
+		"sources", "published_tflops", "published_routing",
+		"notes",   "hardware",	       "parallel",
+		"batch",   "runtime",	       "env",
 	};
 	struct words names = key_names(reading->arena);
 
@@ -309,6 +311,20 @@ static bool is_section(const struct entry *entry)
 	return text_index(section_names, SECTION_COUNT, entry->key->text) < SECTION_COUNT;
 }
 
+static bool read_published_routing(struct reading *reading, const struct entry *entry)
+{
+	struct error *error = reading->error;
+	const char *text = NULL;
+	struct value value;
+
+	if (!entry_text(entry, &text, error))
+		return false;
+	if (!value_parse(reading->arena, KEY_ROUTING, text, &value, error))
+		return entry_error(entry, error, "%s", error->message);
+	reading->recipe->published_routing = value.state == VALUE_GIVEN ? value.text : NULL;
+	return true;
+}
+
 static bool read_top(struct reading *reading, const struct entry *entry)
 {
 	struct recipe *recipe = reading->recipe;
@@ -323,6 +339,8 @@ static bool read_top(struct reading *reading, const struct entry *entry)
 		return entry_words(reading->arena, entry, &recipe->notes, error);
 	if (text_equal(name, "published_tflops"))
 		return entry_text(entry, &recipe->published_tflops, error);
+	if (text_equal(name, "published_routing"))
+		return read_published_routing(reading, entry);
 	if (text_equal(name, "description"))
 		return node_is_null(entry->value) || entry_text(entry, &recipe->description, error);
 	return read_setting(reading, entry, NULL);
