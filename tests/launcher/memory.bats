@@ -32,6 +32,35 @@ LINE='python pretrain_hybrid.py $SMOE_MODEL_ARGS $SMOE_MEGATRON_ARGS --mock-data
 	contains "$output" "warning: weights"
 }
 
+@test "a whole command far above the GPU is refused, with cures that pass" {
+	local gpus set
+	run -1 smoe check $ULTRA --set mbs=8,seq=16384 -- bash -c "$LINE"
+	contains "$output" ": refused" "error: pipeline rank 0 peaks" "it takes about" "[memory-peak]" "try: --set mbs="
+	run -1 smoe check $ULTRA --set mbs=8,seq=16384 --json -- bash -c "$LINE"
+	while read -r gpus set; do
+		run -0 smoe check $ULTRA --set mbs=8,seq=16384 --gpus "$gpus" --set "$set" -- bash -c "$LINE"
+		lacks "$output" "[memory-peak]"
+	done < <(json '.fixes[] | "\(.gpus) \(.set)"')
+	run -0 smoe check $ULTRA --set mbs=8,seq=16384 --skip memory-peak -- bash -c "$LINE"
+	contains "$output" "(skipped)" "try: --set mbs="
+}
+
+@test "the same peak only warns where something unseen may lower it" {
+	local line
+	run -0 smoe check $ULTRA --set mbs=8,seq=16384
+	contains "$output" "[memory-peak]"
+	for line in "${LINE/pretrain_hybrid/my_trainer}" "[ -f go ] && $LINE" "$LINE --exp-avg-dtype \$TYPE"; do
+		run -0 smoe check $ULTRA --set mbs=8,seq=16384 -- bash -c "$line"
+		contains "$output" "[memory-peak]"
+	done
+}
+
+@test "a script far above the GPU is refused, with a cure" {
+	printf '#!/bin/bash\n#SBATCH --moe-recipe=%s --moe-set=mbs=8,seq=16384\nsrun %s\n' $ULTRA "$LINE" >"$BATS_TEST_TMPDIR/job.sh"
+	run -1 smoe check "$BATS_TEST_TMPDIR/job.sh"
+	contains "$output" "[memory-peak]" "try: --micro-batch-size"
+}
+
 @test "without a batch there is only a floor" {
 	run -0 smoe check --set model=qwen3-30b,ep=8,gpu=h200 --gpus 8
 	contains "$output" "at least" "give mbs and seq" "[gpu-untuned]"

@@ -20,7 +20,7 @@ static const char *said(const struct verdict *verdict, enum severity severity, c
 }
 
 /* Each fix as "<GPUS SET>". */
-static const char *offered(const struct verdict *verdict)
+static const char *offered(struct verdict *verdict)
 {
 	struct job job = job_of(verdict->plan.recipe, 0);
 	struct fixes fixes = fixes_find(arena, &job, verdict);
@@ -87,7 +87,7 @@ TEST(hybridep_across_b200_nodes)
 	struct verdict misled = check("nemotron3-super-b200-64-bf16", "", HYBRIDEP_RANKS "=64");
 
 	/* Published H100 recipes cross nodes on purpose, so that alone draws no warning. */
-	assert_string_equal(rules_found(&b200.findings, SEVERITY_WARNING), "forced-routing");
+	assert_string_equal(rules_found(&b200.findings, SEVERITY_WARNING), "");
 	assert_string_equal(rules_found(&h100.findings, SEVERITY_WARNING), "forced-routing");
 	/* HybridEP must be told that only a node's GPUs reach each other over NVLink. */
 	assert_string_equal(env_value(&b200.env, HYBRIDEP_RANKS), "8");

@@ -90,7 +90,7 @@ static const char *command_of(const struct sheet *bases, const struct sheet *cas
 /* What the table's method cannot see: memory, and Transformer Engine's own checks. */
 static bool is_beyond_the_table(const struct finding *finding)
 {
-	return finding_is_memory_floor(finding) ||
+	return finding_is_memory_floor(finding) || finding_is_memory_peak(finding) ||
 	       text_equal(finding->rule, "precision-needs-blackwell");
 }
 

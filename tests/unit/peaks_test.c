@@ -58,6 +58,7 @@ TEST(comes_near_the_measured_peaks_and_keeps_the_floor_below_them)
 	struct errors all = { .count = 0 };
 	struct errors large = all;
 	struct errors explained = all;
+	double highest = 0;
 
 	for (size_t row = 0; row < sheet.count; row++) {
 		double measured = strtod(sheet_cell(&sheet, row, "peak_bytes"), NULL);
@@ -77,6 +78,7 @@ TEST(comes_near_the_measured_peaks_and_keeps_the_floor_below_them)
 		all.items[all.count++] = error;
 		if (measured <= 10 * GIB)
 			continue;
+		highest = larger(highest, ratio);
 		large.items[large.count++] = error;
 		if (!text_equal(sheet_cell(&sheet, row, "family"), "dsv3-proxy-stages"))
 			explained.items[explained.count++] = error;
@@ -84,6 +86,8 @@ TEST(comes_near_the_measured_peaks_and_keeps_the_floor_below_them)
 	assert_within(&all, "runs", 2.5, 8);
 	assert_within(&large, "above 10 GiB", 4, 20);
 	assert_within(&explained, "of those without dsv3-proxy-stages", 4, 15);
+	print_message("# above 10 GiB: at most %.2f times the measured peak\n", highest);
+	assert_true(highest < USABLE_SHARE * HOPELESS_SHARE);
 }
 
 TEST(warns_of_most_failures_and_of_no_published_recipe)
@@ -157,6 +161,56 @@ TEST(optimizer_state_is_certain_only_in_a_whole_command)
 			"warning");
 }
 
+#define TOO_LARGE QWEN_30B "--global-batch-size 512 --micro-batch-size 16 "
+
+TEST(refuses_above_one_and_a_half_times_the_gpu)
+{
+	double gib = judged("gpus=8", TOO_LARGE).peak.total / GIB;
+	long enough = (long)(gib / 1.5) + 1;
+
+	assert_contains(said(judged(text_format(arena, "gpus=8,gpu_memory=%ld", enough), TOO_LARGE),
+			     "memory-peak"),
+			"warning");
+	assert_contains(
+		said(judged(text_format(arena, "gpus=8,gpu_memory=%ld", enough - 1), TOO_LARGE),
+		     "memory-peak"),
+		"error");
+}
+
+TEST(a_refusal_goes_by_the_largest_gpu_of_the_name)
+{
+	const char *line = QWEN_30B "--global-batch-size 512 --micro-batch-size 4";
+
+	assert_contains(said(judged("gpu=gh200,gpus=8,gpu_memory=96", line), "memory-peak"),
+			"error");
+	assert_contains(said(judged("gpu=gh200,gpus=8", line), "memory-peak"), "warning");
+}
+
+TEST(only_warns_of_a_feature_that_was_not_measured_or_a_command_that_is_not_whole)
+{
+	static const char *const doubts[] = {
+		"--optimizer muon",
+		"--optimizer-cpu-offload --use-precision-aware-optimizer",
+		"--cuda-graph-impl full_iteration",
+		"--moe-expert-capacity-factor 1",
+		"--mlp-chunks-for-training 4",
+		"--tensor-parallel-num-weight-shards 2",
+		"--experimental-attention-variant gated_delta_net --linear-attention-freq 4",
+		"--freeze-all-layers",
+		"--exp-avg-dtype $TYPE",
+	};
+
+	assert_contains(said(judged("gpu=gb200,gpus=8", TOO_LARGE), "memory-peak"), "error");
+	for (size_t i = 0; i < COUNT_OF(doubts); i++) {
+		struct verdict verdict =
+			judged("gpu=gb200,gpus=8", text_format(arena, TOO_LARGE "%s", doubts[i]));
+
+		if (verdict.peak.total <= 1.5 * verdict.peak.capacity ||
+		    !text_after(said(verdict, "memory-peak"), "warning"))
+			fail_msg("%s: %s", doubts[i], said(verdict, "memory-peak"));
+	}
+}
+
 /* NVIDIA-NeMo/Megatron-Bridge#5489 */
 TEST(a_micro_batch_one_too_large)
 {
@@ -202,5 +256,8 @@ TEST_MAIN(CASE(comes_near_the_measured_peaks_and_keeps_the_floor_below_them),
 	  CASE(warns_of_most_failures_and_of_no_published_recipe),
 	  CASE(fp32_gradients_that_fill_the_gpu),
 	  CASE(optimizer_state_is_certain_only_in_a_whole_command),
+	  CASE(refuses_above_one_and_a_half_times_the_gpu),
+	  CASE(a_refusal_goes_by_the_largest_gpu_of_the_name),
+	  CASE(only_warns_of_a_feature_that_was_not_measured_or_a_command_that_is_not_whole),
 	  CASE(a_micro_batch_one_too_large), CASE(a_micro_batch_twice_too_large),
 	  CASE(an_adapter_on_a_model_that_could_not_be_trained_there))

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "core/job/memory_cures.h"
 #include "core/job/resume.h"
 #include "core/job/search.h"
 #include "core/recipe/overrides.h"
@@ -299,12 +300,17 @@ static void add_fixes(struct arena *arena, const struct search *search, unsigned
 	}
 }
 
-/* An error with no knob and no cure is about the model, the hardware or the site's policy. */
+/*
+ * An error with no knob and no cure is about the model, the hardware or the site's policy. The peak
+ * is the exception, since it moves with whatever mends the other errors.
+ */
 static bool is_hopeless(const struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->items[i];
 
+		if (finding_is_memory_peak(finding))
+			continue;
 		if (finding->severity == SEVERITY_ERROR && !finding->cure &&
 		    !*finding->row->cure[0].value && !finding->row->knobs)
 			return true;
@@ -312,11 +318,13 @@ static bool is_hopeless(const struct findings *findings)
 	return false;
 }
 
-struct fixes fixes_find(struct arena *arena, const struct job *job, const struct verdict *verdict)
+struct fixes fixes_find(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
 	const struct search search = { .job = job, .verdict = verdict };
 	struct fixes fixes = { 0 };
 
+	if (findings_refuse(&verdict->findings) && memory_cures_apply(&verdict->findings))
+		return memory_cures_find(arena, job, verdict);
 	/* A range has no size to start from, and its finding names the counts that work. */
 	if (!findings_refuse(&verdict->findings) || is_hopeless(&verdict->findings) ||
 	    job->request.max_nodes > job->request.nodes)

@@ -24,8 +24,8 @@ struct fixes {
  * smallest changes. No fix changes the model, and a global batch that is not at fault changes only
  * when nothing else will do. So do TP and PP in a job that resumes. One that would draw a warning
  * about memory or the dispatcher is offered only for want of a better. The work is bounded,
- * whatever the job's size.
+ * whatever the job's size. A job that is refused only for its peak gets memory_cures_find().
  */
-struct fixes fixes_find(struct arena *arena, const struct job *job, const struct verdict *verdict);
+struct fixes fixes_find(struct arena *arena, const struct job *job, struct verdict *verdict);
 
 #endif

@@ -166,10 +166,23 @@ static const char *in_words(const struct curer *curer)
 			   words_join(curer->arena, &changes, " and "), curer->first_peak / GIB);
 }
 
+bool memory_cures_apply(const struct findings *findings)
+{
+	bool has_peak = false;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		if (finding_is_memory_peak(&findings->items[i]))
+			has_peak = true;
+		else if (findings->items[i].severity == SEVERITY_ERROR)
+			return false;
+	}
+	return has_peak;
+}
+
 struct fixes memory_cures_find(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
 	struct findings *findings = &verdict->findings;
-	struct finding *warning = NULL;
+	struct finding *peak = findings->items;
 	struct curer curer = { .arena = arena,
 			       .search = { .job = job,
 					   .verdict = verdict,
@@ -179,11 +192,10 @@ struct fixes memory_cures_find(struct arena *arena, const struct job *job, struc
 			       .base = *job->recipe };
 	struct error error;
 
-	for (size_t i = findings->count; i-- > 0;)
-		if (finding_is(&findings->items[i], RULE_MEMORY_PEAK))
-			warning = &findings->items[i];
-	if (!warning || findings_refuse(findings))
+	if (!memory_cures_apply(findings))
 		return curer.fixes;
+	while (!finding_is_memory_peak(peak))
+		peak++;
 	bool resumes = resume_ties_layout(arena, job);
 	const char *everything = recompute_raised(arena, &verdict->plan, RECOMPUTE_ALL);
 
@@ -195,6 +207,6 @@ struct fixes memory_cures_find(struct arena *arena, const struct job *job, struc
 	if (!curer.fixes.count && everything &&
 	    recipe_assign(arena, &curer.base, KEY_RECOMPUTE, everything, NULL, &error))
 		try_kinds(&curer, CURE_EP, resumes);
-	warning->message = text_format(arena, "%s; %s", warning->message, in_words(&curer));
+	peak->message = text_format(arena, "%s; %s", peak->message, in_words(&curer));
 	return curer.fixes;
 }

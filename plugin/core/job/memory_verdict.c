@@ -1,6 +1,7 @@
 #include "core/job/memory_verdict.h"
 
 #include "core/command/command_rules.h"
+#include "core/memory/floor.h"
 #include "core/recipe/recipe_args.h"
 
 static bool is_likely_floor(const struct finding *finding)
@@ -21,18 +22,44 @@ bool memory_is_short(const struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++)
 		if (finding_is_memory_floor(&findings->items[i]) ||
-		    finding_is(&findings->items[i], RULE_MEMORY_PEAK))
+		    finding_is_memory_peak(&findings->items[i]))
 			return true;
 	return false;
 }
 
-static void warn_of_peak(const struct plan *plan, const struct peak *peak,
-			 struct findings *findings)
+/* Whether `plan` is all that the trainer of a new job will get, and smoe knows each flag of it. */
+static bool is_whole_command(const struct job *job, const struct plan *plan,
+			     const struct findings *findings)
+{
+	const struct invocation *command = job->command;
+
+	if (plan->recipe->extent != EXTENT_WHOLE || !plan->gpus || job->other_trainer ||
+	    job->running)
+		return false;
+	for (size_t i = 0; i < findings->count; i++)
+		if (finding_is(&findings->items[i], RULE_FLAG_UNKNOWN))
+			return false;
+	return !command || (command->start_count && command->starts[0].certain);
+}
+
+static enum rule_id peak_rule(const struct job *job, const struct plan *plan,
+			      const struct verdict *verdict)
+{
+	double limit = HOPELESS_SHARE * (double)floor_most_gib(plan) * GIB;
+
+	if (verdict->peak.total > limit && is_whole_command(job, plan, &verdict->findings) &&
+	    peak_is_validated(plan))
+		return RULE_MEMORY_PEAK_CERTAIN;
+	return RULE_MEMORY_PEAK;
+}
+
+static void report_peak(enum rule_id rule, const struct plan *plan, const struct peak *peak,
+			struct findings *findings)
 {
 	const double *parts = peak->ranks[peak->heaviest].parts;
 	double state = parts[PART_WEIGHTS] + parts[PART_GRADIENTS] + parts[PART_OPTIMIZER];
 
-	findings_add(findings, RULE_MEMORY_PEAK,
+	findings_add(findings, rule,
 		     "%s peaks at about %.0f GiB (state %.0f, activations and buffers %.0f), and "
 		     "the %s has %ld%s",
 		     plan->pp > 1
@@ -71,7 +98,7 @@ void memory_judge(const struct job *job, struct verdict *verdict)
 	if (has_certain_floor(findings))
 		findings_drop(findings, is_likely_floor);
 	else if (!peak_leaves_room(&verdict->peak))
-		warn_of_peak(&plan, &verdict->peak, findings);
+		report_peak(peak_rule(job, &plan, verdict), &plan, &verdict->peak, findings);
 	else if (!plan.recipe->from_flags && !job->other_trainer)
 		note_native_loss(&plan, &verdict->peak, findings);
 }

@@ -1,5 +1,6 @@
 #include "core/memory/floor.h"
 
+#include "core/base/number.h"
 #include "core/memory/state.h"
 
 static struct floor heaviest(const struct placement *placement, enum floor_parts parts)
@@ -57,4 +58,11 @@ enum floor_parts floor_certain_parts(const struct plan *plan)
 	    recipe_off(recipe, KEY_FROZEN_WEIGHTS))
 		return FLOOR_GRADIENTS;
 	return FLOOR_WEIGHTS;
+}
+
+long floor_most_gib(const struct plan *plan)
+{
+	if (plan_has(plan, KEY_GPU_MEMORY) || !plan->gpu)
+		return plan_gpu_gib(plan);
+	return number_max(plan->gpu->memory_gib, plan->gpu->larger_gib);
 }

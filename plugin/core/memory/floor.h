@@ -35,4 +35,7 @@ static inline double floor_total(const struct floor *floor)
 	return floor->weights + floor->gradients + floor->optimizer;
 }
 
+/* The GiB that a refusal goes by: those of the largest GPU of the name. 0 if it is unknown. */
+long floor_most_gib(const struct plan *plan);
+
 #endif

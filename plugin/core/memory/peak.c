@@ -4,6 +4,7 @@
 #include "core/memory/activations.h"
 #include "core/memory/schedule.h"
 #include "core/memory/state.h"
+#include "core/plan/features.h"
 #include "core/recipe/recipe_args.h"
 
 /* PyTorch gives cuBLAS one for the forward thread and one for the backward. */
@@ -149,4 +150,43 @@ struct peak peak_estimate(struct arena *arena, const struct plan *plan)
 		estimate_ranks(arena, &scratch, &placement, &peak);
 	arena_release(&scratch);
 	return peak;
+}
+
+/* No large measured run had any of these. docs/memory.md lists them too. */
+static const enum flag_id unvalidated_flags[] = {
+	FLAG_cpu_offloading_num_layers,
+	FLAG_distribute_saved_activations,
+	FLAG_enable_mhc_connections,
+	FLAG_experimental_attention_variant,
+	FLAG_fp16_lm_cross_entropy,
+	FLAG_heterogeneous_layers_config_encoded_json,
+	FLAG_heterogeneous_layers_config_path,
+	FLAG_hybrid_context_parallel,
+	FLAG_mlp_chunks_for_training,
+	FLAG_moe_expert_capacity_factor,
+	FLAG_moe_paged_stash,
+	FLAG_optimizer_cpu_offload,
+	FLAG_perform_rl_step,
+	FLAG_sft,
+	FLAG_use_checkpoint_args,
+	FLAG_use_torch_fsdp2,
+	FLAG_yaml_cfg,
+};
+
+bool peak_is_validated(const struct plan *plan)
+{
+	const struct recipe *recipe = plan->recipe;
+	struct formats formats = formats_read(plan);
+
+	for (size_t i = 0; i < COUNT_OF(unvalidated_flags); i++)
+		if (recipe_uses_flag(recipe, unvalidated_flags[i]))
+			return false;
+	if (recipe->hybrid && (hybrid_has(recipe->hybrid, 'G') || hybrid_has(recipe->hybrid, 'D')))
+		return false;
+	if (plan_number(plan, KEY_WEIGHT_SHARDS) > plan->tp ||
+	    plan_number(plan, KEY_EXPERT_WEIGHT_SHARDS) > plan->etp)
+		return false;
+	if (plan_features(plan) & WITH_WHOLE_GRAPH || state_rates(plan, &formats).frozen)
+		return false;
+	return recipe_flag_is(recipe, FLAG_optimizer, "adam");
 }

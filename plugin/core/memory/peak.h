@@ -11,6 +11,9 @@
 /* The rest is for the CUDA context, NCCL, and what the allocator reserves but cannot use. */
 #define USABLE_SHARE 0.9
 
+/* Times the GPU. No large measured run was overestimated by nearly as much. */
+#define HOPELESS_SHARE 1.5
+
 enum peak_part {
 	PART_WEIGHTS,
 	PART_GRADIENTS,
@@ -38,6 +41,10 @@ struct peak {
 
 /* There is none without the model's shape, a micro-batch, a sequence and a layout that holds. */
 struct peak peak_estimate(struct arena *arena, const struct plan *plan);
+
+/* False if the plan has a feature that might save more than the estimate was ever shown to count.
+ */
+bool peak_is_validated(const struct plan *plan);
 
 /* True also if the estimate or the GPU is unknown. */
 static inline bool peak_leaves_room(const struct peak *peak)

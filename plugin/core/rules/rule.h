@@ -124,4 +124,10 @@ static inline bool finding_is_memory_floor(const struct finding *finding)
 	       finding->row <= &rules[RULE_MEMORY_FLOOR_LIKELY];
 }
 
+static inline bool finding_is_memory_peak(const struct finding *finding)
+{
+	return finding_is(finding, RULE_MEMORY_PEAK) ||
+	       finding_is(finding, RULE_MEMORY_PEAK_CERTAIN);
+}
+
 #endif
