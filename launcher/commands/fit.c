@@ -1,6 +1,8 @@
 /* smoe fit: lists the layouts that work for a model on some number of GPUs. */
 #include "launcher/fit/fit.h"
 
+#include <strings.h>
+
 #include "launcher/commands.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
@@ -8,6 +10,7 @@
 #include "launcher/terminal.h"
 #include "core/memory/floor.h"
 #include "core/memory/model.h"
+#include "core/recipe/overrides.h"
 #include "launcher/fit/cost.h"
 #include "launcher/fit/setting.h"
 #include "launcher/picture/memory.h"
@@ -224,6 +227,22 @@ static void print_refusal(struct arena *arena, const struct fitting *fitting)
 		puts("Another global batch (--set gbs=N) allows other counts.");
 }
 
+static const char *place_note(struct arena *arena, const struct job *job, const struct gpu *gpu)
+{
+	if (job->request.other_cluster)
+		return text_format(arena,
+				   "no partition has %s GPUs, so this is for another cluster",
+				   gpu->name);
+	if (strcasecmp(job->partitions, "default") == 0)
+		return text_format(arena,
+				   "this is for the partitions that the site file does not list, "
+				   "which have %s GPUs",
+				   gpu->name);
+	return text_format(
+		arena, "this is for partition %s, which has %s GPUs; give it to -p with each row",
+		text_printable(arena, job->partitions), gpu->name);
+}
+
 static int run(struct cli *cli)
 {
 	const char *type = cli_value(cli, "gpu");
@@ -239,7 +258,19 @@ static int run(struct cli *cli)
 	if (!job_has_recipe(cli) && !cli_value(cli, "set"))
 		return cli_misuse(cli, "name a recipe or a config.json, or a model with --set");
 
-	struct fitting fitting = fit_find(cli->arena, &job, gpu_find(gpu.text), (size_t)limit);
+	if (!type && overrides_include(job.recipe, KEY_GPU))
+		gpu = job.recipe->values[KEY_GPU];
+	const struct gpu *wanted = gpu_find(gpu.text);
+	bool moved = wanted && setting_move_to_gpu(cli->arena, &job, wanted);
+	if (moved && cli_value(cli, "partition"))
+		return cli_misuse(
+			cli, "partition %s has no %s GPUs; leave out the partition or the GPU",
+			text_excerpt(cli->arena, cli_value(cli, "partition")), wanted->name);
+	if (moved)
+		report_line(cli->arena, SEVERITY_NOTE, place_note(cli->arena, &job, wanted),
+			    stderr);
+
+	struct fitting fitting = fit_find(cli->arena, &job, wanted, (size_t)limit);
 	if (!fitting.unchanged.plan.gpus && !job.request.world && !job.request.nodes &&
 	    !plan_gpu_gib(&fitting.unchanged.plan))
 		return cli_misuse(cli,

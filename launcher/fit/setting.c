@@ -21,6 +21,46 @@ bool setting_is_bare(const struct recipe *recipe)
 	return !recipe->from_flags && recipe->origin == ORIGIN_USER;
 }
 
+/* Whether the job's partitions may well give it this very GPU, and not one that stands in for it.
+ */
+static bool may_get(struct arena *arena, struct job job, const struct gpu *gpu)
+{
+	struct recipe probe = { .skips = job.recipe->skips };
+	struct verdict verdict;
+	struct error error;
+
+	recipe_assign(arena, &probe, KEY_GPU, gpu->name, NULL, &error);
+	job.recipe = &probe;
+	verdict_reach_only(arena, &job, 0, &verdict);
+	for (size_t i = 0; i < verdict.findings.count; i++) {
+		const struct finding *finding = &verdict.findings.items[i];
+
+		if (finding->severity == SEVERITY_ERROR &&
+		    (finding_is(finding, RULE_GPU_TYPE) ||
+		     finding_is(finding, RULE_PARTITION_NO_GPUS)))
+			return false;
+	}
+	return verdict.plan.gpu == gpu;
+}
+
+bool setting_move_to_gpu(struct arena *arena, struct job *job, const struct gpu *gpu)
+{
+	if (may_get(arena, *job, gpu))
+		return false;
+	for (size_t i = 0; i < job->site->partition_count; i++) {
+		const struct partition *partition = &job->site->partitions[i];
+		struct job moved = *job;
+
+		moved.partitions = partition->name;
+		if ((partition->gpu || partition->node_type_count) && may_get(arena, moved, gpu)) {
+			*job = moved;
+			return true;
+		}
+	}
+	job->request.other_cluster = true;
+	return true;
+}
+
 struct words setting_retarget(struct arena *arena, const struct job *job, const struct gpu *gpu)
 {
 	const struct recipe *recipe = job->recipe;
@@ -28,6 +68,8 @@ struct words setting_retarget(struct arena *arena, const struct job *job, const 
 	const struct partition *partition = site_partition(job->site, name);
 	struct words pairs = { 0 };
 
+	if (job->request.other_cluster)
+		partition = hardware_unknown(arena, partition).partition;
 	if (!gpu && recipe_has(recipe, KEY_GPU))
 		gpu = request_gpu(&job->request, partition);
 	if (!gpu || recipe_is(recipe, KEY_GPU, gpu->name))

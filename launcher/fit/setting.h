@@ -8,6 +8,12 @@
 /* Whether the recipe's files give a model but no layout to stay near. */
 bool setting_is_bare(const struct recipe *recipe);
 
+/*
+ * Layouts are for the partition's GPU, so a job whose partition lacks `gpu` goes to the site's
+ * first that has it, or else to another cluster. False if the job can stay where it is.
+ */
+bool setting_move_to_gpu(struct arena *arena, struct job *job, const struct gpu *gpu);
+
 /* The pairs that move the job to `gpu`, or for NULL to the partition's. */
 struct words setting_retarget(struct arena *arena, const struct job *job, const struct gpu *gpu);
 
