@@ -67,12 +67,17 @@ const char *report_size(struct arena *arena, const struct plan *plan)
 	return text_string(&text);
 }
 
-/* rank_variables changes nothing about how the job trains, and the release is judged by itself. */
+/*
+ * rank_variables changes nothing about how the job trains. The release is judged by itself, and so
+ * is the routing of a figure that names its own.
+ */
 static bool is_retuned(struct arena *arena, const struct recipe *recipe)
 {
 	for (size_t i = 0; i < recipe->overrides.count; i++) {
 		enum key_id id = key_find(override_key(arena, recipe->overrides.items[i]));
 
+		if (id == KEY_ROUTING && recipe->published_routing)
+			continue;
 		if (id != KEY_RANK_VARIABLES && id != KEY_MEGATRON)
 			return true;
 	}
@@ -111,15 +116,32 @@ const char *report_published(struct arena *arena, const struct plan *plan)
 	return recipe->published_tflops;
 }
 
+const char *report_published_routing(const struct recipe *recipe)
+{
+	if (!recipe->published_tflops)
+		return NULL;
+	if (recipe->published_routing)
+		return recipe->published_routing;
+	return recipe_text(recipe, KEY_ROUTING);
+}
+
+static const char *routing_caveat(struct arena *arena, const struct plan *plan)
+{
+	const char *routing = report_published_routing(plan->recipe);
+
+	if (routing && !plan_is(plan, KEY_ROUTING, routing))
+		return text_format(arena, " only with --set routing=%s", routing);
+	return text_equal(routing, "forced-balance") ? " with forced routing" : "";
+}
+
 const char *report_throughput(struct arena *arena, const struct plan *plan)
 {
 	const char *figure = report_published(arena, plan);
 
 	if (!figure)
 		return NULL;
-	return text_format(
-		arena, "%s model TFLOP/s per GPU%s: a planning figure, not a promise", figure,
-		plan_is(plan, KEY_ROUTING, "forced-balance") ? " with forced routing" : "");
+	return text_format(arena, "%s model TFLOP/s per GPU%s: a planning figure, not a promise",
+			   figure, routing_caveat(arena, plan));
 }
 
 bool report_gate(struct arena *arena, const struct job *job, struct verdict *verdict)

@@ -25,6 +25,9 @@ const char *report_published(struct arena *arena, const struct plan *plan);
 /* The same with its unit and its caveat. */
 const char *report_throughput(struct arena *arena, const struct plan *plan);
 
+/* The routing that a recipe's figure is for. NULL without a figure, or if nothing says. */
+const char *report_published_routing(const struct recipe *recipe);
+
 /*
  * For commands whose standard output is their product: reaches the verdict and puts warnings,
  * errors and fixes on standard error. True if the job passes.

@@ -30,7 +30,7 @@ Find a recipe, move it to 128 GPUs, and submit it:
 ```
 smoe list --model dsv3 --gpu gb200
 smoe fit dsv3-gb200-256 --gpus 128
-smoe submit dsv3-gb200-256 --gpus 128 --set ep=32,routing=natural \\
+smoe submit dsv3-gb200-256 --gpus 128 --set ep=32 \\
     --time 4:00:00 --args megatron -- python pretrain_gpt.py ...
 ```
 
@@ -90,7 +90,9 @@ Of the common options it takes only *--site*, *--json*, *--help*.
 
 ; end of generated text
 
-A throughput in the list is a published figure for planning, not a promise.
+A throughput in the list is a published figure for planning, not a promise. The
+column WITH names the routing that it is for. The built-in figures need
+*--set routing=forced-balance*, which trains no useful model.
 
 ; generated: command show
 

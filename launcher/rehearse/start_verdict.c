@@ -1,5 +1,6 @@
 #include "launcher/rehearse/start_verdict.h"
 
+#include "core/command/command_rules.h"
 #include "core/env/alloc_conf.h"
 #include "core/env/saved_env.h"
 #include "core/job/memory_verdict.h"
@@ -148,6 +149,7 @@ static struct findings judge_as_step(const struct start_setting *setting, const 
 	struct verdict verdict = { .plan = judged.plan, .findings = judged.findings };
 
 	job.command = &step.invocation;
+	command_judge_routing(job.command, &verdict.plan, false, &verdict.findings);
 	if (!findings_refuse(&verdict.findings) && step.invocation.start_count)
 		memory_judge(&job, &verdict);
 	return verdict.findings;

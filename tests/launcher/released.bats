@@ -26,7 +26,8 @@ write_megatron_files() {
 
 @test "every released call keeps its exit code and its JSON keys" {
 	write_megatron_files
-	still_has answers describe_calls calls
+	# The keys of a finding show only where there is one, and this variable draws a warning.
+	NCCL_NVLS_ENABLE=1 still_has answers describe_calls calls
 }
 
 @test "every released variable is still exported" {
@@ -50,6 +51,8 @@ write_megatron_files() {
 			grep -qF "| \`$rule\` | $level |" "$SMOE_SOURCE/docs/rules.md" || fail "$rule is no $level"
 			continue
 		fi
+		# That release shipped these recipes with forced routing.
+		[[ $rule != *forced-routing ]] || arguments+=' --set routing=forced-balance'
 		variable=
 		[[ ! $arguments =~ ^[A-Z0-9_]+=[^\ ]* ]] || variable=${BASH_REMATCH[0]}
 		run --separate-stderr eval "$variable smoe check --json ${arguments#"$variable"}"

@@ -14,7 +14,8 @@ setup_file() {
 }
 
 @test "every released call keeps its exit code and its JSON keys" {
-	still_has slurm-answers describe_calls slurm-calls
+	# The keys of a finding show only where there is one, and this variable draws a warning.
+	NCCL_NVLS_ENABLE=1 still_has slurm-answers describe_calls slurm-calls
 }
 
 @test "site= and topology= count, and tasks get the released variables" {

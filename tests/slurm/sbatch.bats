@@ -187,7 +187,7 @@ refused() {
 	run -1 as_user srun "$ULTRA" -N 63 true
 	contains "$output" "[world-dense-grid]"
 	queue_is_empty
-	run -0 as_user salloc --moe-recipe=qwen3-30b-gb200-8-bf16 sh -c 'echo "shell $SMOE_EP $USE_MNNVL"; srun ./probe'
+	run -0 as_user salloc --moe-recipe=qwen3-30b-gb200-8-bf16 --moe-set=routing=forced-balance sh -c 'echo "shell $SMOE_EP $USE_MNNVL"; srun ./probe'
 	contains "$output" "shell 8 1" "[forced-routing]"
 	equal "$(saw seen.7 RANK) $(saw seen.7 WORLD_SIZE) $(saw seen.7 USE_MNNVL)" "7 8 1"
 	rm seen.*

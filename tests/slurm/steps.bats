@@ -296,3 +296,14 @@ in_job() {
 	contains "$(cat err)" "the site file cannot be used"
 	equal "$(job_field "$JOB" JobState)" COMPLETED
 }
+
+@test "forced routing that saves is refused at submit, but never stops a job that was admitted" {
+	local line='srun ./python pretrain_gpt.py $SMOE_MODEL_ARGS $SMOE_MEGATRON_ARGS --tokenizer-type NullTokenizer --train-iters 9 --eval-interval 9 --lr 1e-4 --data-path corpus --save run --save-interval 9'
+	install -m 755 probe python
+	script "${line/.\/python/python}"
+	run -1 as_user sbatch "$SMALL" --moe-set=routing=forced-balance job.sh
+	contains "$output" "[forced-routing-saves]"
+	script "$line"
+	run_job "$SMALL" --moe-set=routing=forced-balance --moe-rehearse=no job.sh
+	equal "$(saw seen.7 RANK)" 7
+}

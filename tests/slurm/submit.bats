@@ -72,7 +72,7 @@ stand_in_for_pyxis() {
 }
 
 ranks_get_the_plan() {
-	SBATCH_GPUS_PER_NODE=1 launch "$SMALL" --set ep=4 -t 7 -J 'my job' -- ./probe
+	SBATCH_GPUS_PER_NODE=1 launch "$SMALL" --set ep=4,routing=forced-balance -t 7 -J 'my job' -- ./probe
 	contains "$(cat said)" "ignoring SBATCH_GPUS_PER_NODE=1"
 	equal "$(grep -c forced-routing said)" 1
 	equal "$(shape "$JOB") $(job_field "$JOB" TimeLimit)" "2 8 00:07:00"

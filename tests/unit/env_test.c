@@ -342,7 +342,8 @@ TEST(cuda_counts_gpus_as_the_binding_does)
 
 TEST(natural_routing_changes_no_variable)
 {
-	struct verdict forced = in_shell(recipe_with("dsv3-gb200-256", ""), "", NULL);
+	struct verdict forced =
+		in_shell(recipe_with("dsv3-gb200-256", "routing=forced-balance"), "", NULL);
 	struct verdict natural =
 		in_shell(recipe_with("dsv3-gb200-256", "routing=natural"), "", NULL);
 

@@ -16,6 +16,13 @@ struct command_setting {
 void command_judge_flags(const struct invocation *invocation, const struct command_setting *setting,
 			 struct findings *findings);
 
+/*
+ * Refuses a start that would save a model trained on real data with forced routing. That is for a
+ * new job: one that was admitted must not be stopped at its step. `alone` is as above.
+ */
+void command_judge_routing(const struct invocation *invocation, const struct plan *plan, bool alone,
+			   struct findings *findings);
+
 /* Appends the words with those two variables expanded. False if they name neither. */
 bool command_expand_plan(struct arena *arena, const struct words *words, const struct plan *plan,
 			 struct words *expanded);

@@ -43,7 +43,7 @@ static inline bool rehearsal_says_better(const struct finding *finding)
 {
 	const struct rule *rule = finding->row;
 
-	return rule->broken || finding_is(finding, RULE_MEMORY_PEAK) ||
+	return rule->broken || finding_is_memory_peak(finding) ||
 	       (rule->about_variables && finding->severity == SEVERITY_ERROR);
 }
 

@@ -50,6 +50,7 @@ struct recipe {
 	struct words files; /* every file read, the recipe's own first */
 	const char *description;
 	const char *published_tflops;
+	const char *published_routing; /* that the figure was measured with; NULL for its own */
 	struct words sources;
 	struct words model_sources;
 	struct words notes;

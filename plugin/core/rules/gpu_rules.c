@@ -8,14 +8,6 @@ static const char *gpu_name(const struct plan *plan)
 	return plan->gpu ? plan->gpu->name : "GPU";
 }
 
-/* A refusal must hold for the largest GPU that goes by the name. */
-static long most_gib(const struct plan *plan)
-{
-	if (plan_has(plan, KEY_GPU_MEMORY) || !plan->gpu)
-		return plan_gpu_gib(plan);
-	return number_max(plan->gpu->memory_gib, plan->gpu->larger_gib);
-}
-
 static bool exceeds(const struct plan *plan, enum floor_parts parts, long gib, struct floor *floor)
 {
 	return gib && floor_find(plan, parts, floor) && floor_total(floor) > (double)gib * GIB;
@@ -25,12 +17,12 @@ bool breaks_memory_floor(const struct plan *plan, struct text *why)
 {
 	struct floor floor;
 
-	return exceeds(plan, FLOOR_WEIGHTS, most_gib(plan), &floor) &&
+	return exceeds(plan, FLOOR_WEIGHTS, floor_most_gib(plan), &floor) &&
 	       because(why,
 		       "the weights alone need at least %.1f GiB per GPU on the heaviest stage, "
 		       "and "
 		       "the %s has %ld; raise pp, ep or tp",
-		       floor.weights / GIB, gpu_name(plan), most_gib(plan));
+		       floor.weights / GIB, gpu_name(plan), floor_most_gib(plan));
 }
 
 static bool describe_state(const struct plan *plan, const struct floor *floor, long gib,
@@ -58,9 +50,9 @@ bool breaks_memory_floor_trained(const struct plan *plan, struct text *why)
 	enum floor_parts certain = floor_certain_parts(plan);
 	struct floor floor;
 
-	return certain != FLOOR_WEIGHTS && exceeds(plan, certain, most_gib(plan), &floor) &&
+	return certain != FLOOR_WEIGHTS && exceeds(plan, certain, floor_most_gib(plan), &floor) &&
 	       !breaks_memory_floor(plan, NULL) &&
-	       describe_state(plan, &floor, most_gib(plan), why);
+	       describe_state(plan, &floor, floor_most_gib(plan), why);
 }
 
 bool breaks_memory_floor_likely(const struct plan *plan, struct text *why)
@@ -69,7 +61,7 @@ bool breaks_memory_floor_likely(const struct plan *plan, struct text *why)
 	struct floor certain;
 
 	return exceeds(plan, FLOOR_OPTIMIZER, plan_gpu_gib(plan), &floor) &&
-	       !exceeds(plan, floor_certain_parts(plan), most_gib(plan), &certain) &&
+	       !exceeds(plan, floor_certain_parts(plan), floor_most_gib(plan), &certain) &&
 	       describe_state(plan, &floor, plan_gpu_gib(plan), why);
 }
 
