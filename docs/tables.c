@@ -225,6 +225,7 @@ static const char *feature_in_words(unsigned feature)
 		{ WITH_WHOLE_GRAPH, "full-iteration graphs" },
 		{ WITH_OFFLOAD, "`offload`" },
 		{ WITH_FUSED_MLP, "the fused grouped MLP" },
+		{ WITH_OP_FUSER, "`--use-transformer-engine-op-fuser`" },
 		{ WITH_EP_OVERLAP, "`ep_overlap`" },
 		{ WITH_SHARDS, "`weight_shards` above TP" },
 		{ WITH_NVFP4, "`nvfp4`" },

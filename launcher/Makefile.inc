@@ -57,12 +57,16 @@ liblauncher_la_SOURCES = \
 	launcher/rehearse/protocol.h \
 	launcher/rehearse/rehearsal.c \
 	launcher/rehearse/rehearsal.h \
+	launcher/rehearse/running_step.c \
+	launcher/rehearse/running_step.h \
 	launcher/rehearse/sandbox.c \
 	launcher/rehearse/sandbox.h \
 	launcher/rehearse/script.c \
 	launcher/rehearse/script.h \
 	launcher/rehearse/script_fixes.c \
 	launcher/rehearse/script_fixes.h \
+	launcher/rehearse/script_overrides.c \
+	launcher/rehearse/script_overrides.h \
 	launcher/rehearse/script_plan.c \
 	launcher/rehearse/script_plan.h \
 	launcher/rehearse/serve.c \

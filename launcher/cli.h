@@ -9,7 +9,8 @@
 enum exit_code {
 	EXIT_FINE = 0,
 	EXIT_REFUSED = 1,
-	EXIT_USAGE = 2 /* or unreadable input */
+	EXIT_USAGE = 2,	   /* or unreadable input */
+	EXIT_UNCHECKED = 3 /* nothing was refused, but a script's trainer was not reached */
 };
 
 struct cli_option {

@@ -48,6 +48,7 @@ json_object *json_plan(const struct plan *plan)
 	const struct recipe *recipe = plan->recipe;
 	long stages = recipe->pp_layout ? recipe->pp_layout->stages : plan->pp * plan->vpp;
 	bool vpp_unknown = recipe->values[KEY_VPP].state == VALUE_UNSPECIFIED && plan->vpp == 1;
+	struct plan known = plan_without_guesses(*plan);
 	json_object *object = JSON_OBJECT({ "recipe", json_text(recipe->name) });
 
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
@@ -58,13 +59,15 @@ json_object *json_plan(const struct plan *plan)
 		object, { "gpus", json_known(plan->gpus) },
 		{ "gpus_per_node", json_known(plan->gpus_per_node) },
 		{ "nodes", json_known(plan->nodes) }, { "segment", json_known(plan->segment) },
-		{ "layers", json_known(plan->layers) }, { "tp", json_known(plan->tp) },
-		{ "pp", json_known(plan->pp) },
+		{ "layers", json_known(plan->layers) },
+		{ "tp", json_known(plan_known_size(plan, KEY_TP)) },
+		{ "pp", json_known(plan_known_size(plan, KEY_PP)) },
 		{ "vpp", vpp_unknown ? json_value(recipe, KEY_VPP) : json_known(plan->vpp) },
-		{ "cp", json_known(plan->cp) }, { "ep", json_known(plan->ep) },
-		{ "etp", json_known(plan->etp) }, { "dp", json_known(plan->dp) },
-		{ "edp", json_known(plan->edp) },
-		{ "microbatches", json_known(plan->microbatches) },
+		{ "cp", json_known(plan_known_size(plan, KEY_CP)) },
+		{ "ep", json_known(plan_known_size(plan, KEY_EP)) },
+		{ "etp", json_known(plan_known_size(plan, KEY_ETP)) },
+		{ "dp", json_known(known.dp) }, { "edp", json_known(known.edp) },
+		{ "microbatches", json_known(known.microbatches) },
 		{ "stages", json_known(stages) },
 		{ "gpu", json_text(plan->gpu ? plan->gpu->name : NULL) },
 		{ "sp", json_object_new_boolean(plan->sp) },

@@ -4,6 +4,7 @@
 #include "core/job/amend.h"
 #include "core/job/rehearsal_protocol.h"
 #include "core/recipe/recipe_file.h"
+#include "core/step/tuning.h"
 #include "launcher/job.h"
 #include "launcher/rehearse/slurm_words.h"
 
@@ -60,20 +61,32 @@ static struct words values_of(const struct cli *cli, const struct script *script
 	return values;
 }
 
-static bool load_recipe(const char *reference, struct rehearsal *rehearsal, struct error *error)
+static bool load_recipe(const struct cli *cli, const char *reference, struct rehearsal *rehearsal,
+			struct error *error)
 {
+	struct arena *arena = cli->arena;
+	const struct script *script = &rehearsal->script;
 	const struct catalog *catalog = rehearsal->job.catalog;
+	bool is_scripts = !reference || comma_list_has("none,inherit", reference) ||
+			  rehearsal_gives_recipe(arena, catalog, reference);
+	struct recipe *recipe = is_scripts ? rehearsal_blank_recipe(arena)
+					   : recipe_load(arena, catalog, reference, error);
+	struct words sets = values_of(cli, script, "set");
+	struct words skips = values_of(cli, script, "skip");
+	struct words environment = words_copy(arena, &script->environment);
 
-	if (!reference || comma_list_has("none,inherit", reference) ||
-	    rehearsal_gives_recipe(rehearsal->arena, catalog, reference))
-		return true;
-	struct recipe *recipe = recipe_load(rehearsal->arena, catalog, reference, error);
 	rehearsal->job.recipe = recipe;
 	if (!recipe)
 		return false;
-	if (!amend_recipe_texts(rehearsal->arena, catalog, recipe, &rehearsal->sets, error))
+	if (variables_value(&script->options, "moe-deterministic"))
+		words_add(arena, &sets, "deterministic=yes");
+	if (!amend_recipe_texts(arena, catalog, recipe, &sets, error))
 		return error_set(error, "--set: %s", error->message);
-	return amend_skips(rehearsal->arena, recipe, rehearsal->skips, error) ||
+	words_add(arena, &environment, NULL);
+	struct sight sight =
+		sight_of_script(arena, script->text, &script->arguments, environment.items);
+	tuning_respect_script(arena, recipe, &sight);
+	return amend_skips(arena, recipe, words_join(arena, &skips, ","), error) ||
 	       error_set(error, "--skip: %s", error->message);
 }
 
@@ -101,31 +114,26 @@ bool script_job_rehearse(const struct cli *cli, bool own_recipe, struct rehearsa
 			      .identity = policy_identify(arena, site, cli_value(cli, "user")) };
 	rehearsal->binds = !text_equal(variables_value(&script->options, "moe-bind"),
 				       bind_mode_names[BIND_NONE]);
-	rehearsal->sets = values_of(cli, script, "set");
-	if (variables_value(&script->options, "moe-deterministic"))
-		words_add(arena, &rehearsal->sets, "deterministic=yes");
-	struct words skips = values_of(cli, script, "skip");
-	rehearsal->skips = words_join(arena, &skips, ",");
-
 	const char *reference =
 		at ? cli->operands.items[0] : variables_value(&script->options, "moe-recipe");
 	if (!take_options(cli, &script->options, error) ||
-	    !load_recipe(reference, rehearsal, error))
+	    !load_recipe(cli, reference, rehearsal, error))
 		return false;
 	enum rehearsed result = rehearsal_run(rehearsal, error);
 	if (result == REHEARSAL_BAD_INPUT)
 		return error_set(error, "--%s", error->message);
-	if (result == REHEARSED)
-		return true;
-	if (own_recipe || rehearsal->from_script)
+	if (result == REHEARSAL_IMPOSSIBLE && own_recipe)
 		return error_set(
 			error,
 			"%s cannot be rehearsed: %s; give its trainer's command after -- instead",
 			script->name, error->message);
-	verdict_reach(arena, &rehearsal->job, &rehearsal->verdict);
-	findings_add(&rehearsal->findings, RULE_SCRIPT_UNSEEN,
-		     "%s cannot be rehearsed, so only its recipe is checked: %s", script->name,
-		     error->message);
+	if (result == REHEARSAL_IMPOSSIBLE) {
+		rehearsal->why_unchecked =
+			text_format(arena, "it cannot be rehearsed: %s", error->message);
+		verdict_reach(arena, &rehearsal->job, &rehearsal->verdict);
+		rehearsal->env = rehearsal->verdict.env;
+	}
+	rehearsal_admit_unchecked(rehearsal);
 	return true;
 }
 
@@ -139,10 +147,7 @@ struct findings script_job_findings(const struct rehearsal *rehearsal)
 {
 	struct findings findings = findings_like(&rehearsal->findings);
 
-	if (!rehearsal->why_no_plan)
-		findings_take(&findings, &rehearsal->verdict.findings, SEVERITY_NOTE);
-	if (rehearsal->from_script)
-		findings_drop(&findings, rehearsal_says_better);
+	findings_take(&findings, &rehearsal->verdict.findings, SEVERITY_NOTE);
 	findings_drop(&findings, lacks_size);
 	findings_take(&findings, &rehearsal->findings, SEVERITY_NOTE);
 	return findings;

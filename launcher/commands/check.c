@@ -24,27 +24,53 @@ static json_object *json_fixes(struct arena *arena, const struct fixes *fixes)
 	return list;
 }
 
-static json_object *json_verdict(struct arena *arena, const struct verdict *verdict,
-				 const struct fixes *fixes)
+static enum exit_code status_of(const struct cli *cli, const struct verdict *verdict, bool checked)
 {
-	return JSON_OBJECT({ "ok", json_object_new_boolean(!findings_refuse(&verdict->findings)) },
-			   { "plan", json_plan(&verdict->plan) },
-			   { "findings", json_findings(&verdict->findings) },
-			   { "fixes", json_fixes(arena, fixes) },
-			   { "env", json_env(&verdict->env) },
-			   { "parameters", json_known((long)model_parameters(&verdict->plan)) },
-			   { "memory", memory_json(verdict) });
+	if (findings_refuse(&verdict->findings))
+		return EXIT_REFUSED;
+	if (cli_value(cli, "strict") && findings_warn(&verdict->findings))
+		return EXIT_REFUSED;
+	return checked ? EXIT_FINE : EXIT_UNCHECKED;
 }
 
-static void print_text(struct arena *arena, const char *title, const struct verdict *verdict)
+static json_object *json_verdict(const struct cli *cli, const struct verdict *verdict,
+				 const struct fixes *fixes, bool checked)
+{
+	struct arena *arena = cli->arena;
+
+	return JSON_OBJECT(
+		{ "ok", json_object_new_boolean(status_of(cli, verdict, checked) == EXIT_FINE) },
+		{ "checked", json_object_new_boolean(checked) },
+		{ "plan", json_plan(&verdict->plan) },
+		{ "findings", json_findings(&verdict->findings) },
+		{ "fixes", json_fixes(arena, fixes) }, { "env", json_env(&verdict->env) },
+		{ "parameters", json_known((long)model_parameters(&verdict->plan)) },
+		{ "memory", memory_json(verdict) });
+}
+
+static void print_title(const struct cli *cli, const char *title, const struct verdict *verdict,
+			bool checked)
+{
+	const char *style = STYLE_GREEN;
+	const char *word = "ok";
+
+	if (findings_refuse(&verdict->findings)) {
+		style = STYLE_RED;
+		word = "refused";
+	} else if (status_of(cli, verdict, checked) != EXIT_FINE) {
+		style = STYLE_YELLOW;
+		word = checked ? "has warnings" : "not checked";
+	}
+	printf("%s: %s\n", text_printable(cli->arena, title),
+	       terminal_styled(cli->arena, stdout, style, word));
+}
+
+static void print_text(struct arena *arena, const struct verdict *verdict)
 {
 	const struct plan *plan = &verdict->plan;
 	struct table table = { .arena = arena, .columns = 2, .indent = "  " };
 	bool refused = findings_refuse(&verdict->findings);
 
-	printf("%s: %s\n", text_printable(arena, title),
-	       terminal_styled(arena, stdout, refused ? STYLE_RED : STYLE_GREEN,
-			       refused ? "refused" : "ok"));
 	table_row(&table, "size", report_size(arena, plan));
 	table_row(&table, "layout", plan_describe(arena, plan));
 	memory_add_rows(&table, verdict);
@@ -104,7 +130,9 @@ static json_object *json_script(const struct cli *cli, const struct rehearsal *r
 	}
 	return JSON_OBJECT(
 		{ "name", json_text(rehearsal->script.name) }, { "trainers", steps },
-		{ "has_plan", json_object_new_boolean(!rehearsal->why_no_plan) },
+		{ "has_plan",
+		  json_object_new_boolean(plan_known_size(&rehearsal->verdict.plan, KEY_TP) &&
+					  plan_known_size(&rehearsal->verdict.plan, KEY_EP)) },
 		{ "output", json_text(cli_value(cli, "show-output") ? outcome->output : NULL) });
 }
 
@@ -117,12 +145,12 @@ static void print_script(const struct cli *cli, const struct rehearsal *rehearsa
 
 	for (size_t i = 0; i < lines.count; i++)
 		printf("> %s\n", text_printable(arena, lines.items[i]));
-	if (rehearsal->from_script && !rehearsal->lone && !findings_refuse(&verdict->findings)) {
-		printf("%s: not checked\n", text_printable(arena, rehearsal->script.name));
+	print_title(cli, rehearsal->script.name, verdict, !rehearsal->why_unchecked);
+	if (recipe_is_scripts(rehearsal->job.recipe) && !rehearsal->lone) {
 		report_findings(&verdict->findings, SEVERITY_NOTE, stdout);
 		return;
 	}
-	print_text(arena, rehearsal->script.name, verdict);
+	print_text(arena, verdict);
 	for (size_t i = 0; i < rehearsal->fixes.count; i++)
 		printf("%s %s\n", i ? " or:" : "try:",
 		       text_printable(arena,
@@ -140,17 +168,17 @@ static int check_script(const struct cli *cli)
 	if (!script_job_rehearse(cli, false, &rehearsal, &error))
 		return cli_fail(&error);
 	struct fixes fixes = rehearsal.fixes;
-	if (!findings_refuse(&rehearsal.findings) && !rehearsal.from_script)
+	if (!findings_refuse(&rehearsal.findings) && !recipe_is_scripts(rehearsal.job.recipe))
 		fixes = advice_give(cli->arena, &rehearsal.job, &rehearsal.verdict);
 	struct verdict verdict = rehearsal.lone ? rehearsal.lone->verdict : rehearsal.verdict;
-	verdict.env = rehearsal.verdict.env;
+	verdict.env = rehearsal.env;
 	verdict.findings = script_job_findings(&rehearsal);
 	if (cli_value(cli, "json"))
-		json_print(JSON_ADD(json_verdict(cli->arena, &verdict, &fixes),
+		json_print(JSON_ADD(json_verdict(cli, &verdict, &fixes, !rehearsal.why_unchecked),
 				    { "script", json_script(cli, &rehearsal) }));
 	else
 		print_script(cli, &rehearsal, &verdict, &fixes);
-	return findings_refuse(&verdict.findings) ? EXIT_REFUSED : EXIT_FINE;
+	return status_of(cli, &verdict, !rehearsal.why_unchecked);
 }
 
 static int run(struct cli *cli)
@@ -176,12 +204,13 @@ static int run(struct cli *cli)
 	refuse_large_plan(cli->arena, &job, &verdict);
 	struct fixes fixes = advice_give(cli->arena, &job, &verdict);
 	if (cli_value(cli, "json")) {
-		json_print(json_verdict(cli->arena, &verdict, &fixes));
+		json_print(json_verdict(cli, &verdict, &fixes, true));
 	} else {
-		print_text(cli->arena, recipe_label(job.recipe), &verdict);
+		print_title(cli, recipe_label(job.recipe), &verdict, true);
+		print_text(cli->arena, &verdict);
 		report_fixes(cli->arena, &job, &verdict, &fixes, stdout);
 	}
-	return findings_refuse(&verdict.findings) ? EXIT_REFUSED : EXIT_FINE;
+	return status_of(cli, &verdict, true);
 }
 
 const struct command check_command = {
@@ -202,6 +231,7 @@ const struct command check_command = {
 	.groups = OPTIONS_JOB | OPTIONS_JSON,
 	.options =
 		(const struct cli_option[]){
+			{ "strict", 0, NULL, "exit with 1 on a warning too" },
 			{ "show-output", 0, NULL, "show what a rehearsed script prints" },
 			{ "user", 0, "NAME", "try the policy as this user" },
 			{ "account", 'A', "NAME", "try the policy with this account" },

@@ -1,6 +1,7 @@
 /* smoe env: prints the variables that a job's tasks would get. */
 #include <unistd.h>
 
+#include "core/env/leave.h"
 #include "launcher/commands.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
@@ -32,6 +33,7 @@ static int run(struct cli *cli)
 		return cli_fail(&error);
 	if (!report_gate(cli->arena, &job, &verdict))
 		return EXIT_REFUSED;
+	verdict.env = env_to_set(cli->arena, &verdict.plan, &verdict.env, job.environment);
 	if (cli_value(cli, "json"))
 		json_print(json_env(&verdict.env));
 	else

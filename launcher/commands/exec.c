@@ -92,7 +92,8 @@ static void keep_earlier_setup(struct arena *arena, const struct saved_env *save
 	const struct recipe *recipe = context->frozen->recipe;
 
 	context->config.master = getenv(task_rank_name(arena, recipe, "MASTER_ADDR"));
-	if (!variables_find(&saved->ours, task_rank_name(arena, recipe, "RANK")))
+	if (!variables_find(&saved->ours, task_rank_name(arena, recipe, "RANK")) &&
+	    !variables_find(&saved->ours, "SMOE_CPUS"))
 		return;
 	context->config.cpus = context->config.memory = false;
 	context->task.cpus = getenv("SMOE_CPUS");
@@ -159,11 +160,19 @@ static int run(struct cli *cli)
 			     .site = job.site,
 			     .partition = job.partitions ? job.partitions
 							 : getenv("SLURM_JOB_PARTITION"),
-			     .environment = job.environment,
-			     .invocation = command_inspect(arena, &cli->words) };
+			     .environment = job.environment };
+
+	step_read_command(arena, &step, &cli->words);
+	/* Whoever puts `smoe exec` before a command wants it bound. */
+	step.sight.unseen |= step.sight.invocation.trains == RUNS_NEVER;
 	struct parent parent = parent_find(arena, &saved, job.request.gpus_per_node, &step);
 	struct step_verdict verdict = step_judge(arena, &step);
-	struct task_context context = { .frozen = &frozen,
+	struct frozen tuned = frozen;
+
+	/* srun may have seen further into a script than we can. */
+	if (verdict.tuning.known || frozen.recipe->scope != SCOPE_TRAINER)
+		tuned.recipe = verdict.tuning.recipe;
+	struct task_context context = { .frozen = &tuned,
 					.site = job.site,
 					.site_unusable = source.problem != NULL,
 					.partition = step.partition,

@@ -69,7 +69,9 @@ static bool load_script(const struct cli *cli, struct job *job, struct error *er
 
 	recipe->name = rehearsal.script.name;
 	recipe->env = script_plan_exports(&rehearsal);
-	recipe_put(cli->arena, recipe, KEY_GPU, rehearsal.job.recipe->values[KEY_GPU]);
+	if (rehearsal.verdict.plan.gpu)
+		recipe_assign(cli->arena, recipe, KEY_GPU, rehearsal.verdict.plan.gpu->name, NULL,
+			      error);
 	recipe_put_number(cli->arena, recipe, KEY_GPUS_PER_NODE, launch.ranks_per_node);
 	recipe_put_number(cli->arena, recipe, KEY_GPUS,
 			  gpus_times(launch.nodes, launch.ranks_per_node));

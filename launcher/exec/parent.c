@@ -91,7 +91,8 @@ struct parent parent_find(struct arena *arena, const struct saved_env *saved, lo
 	const char *spread = getenv("SLURM_STEP_TASKS_PER_NODE");
 	struct request own = own_request(arena, gpus_per_node);
 	struct parent parent = { .set_up = was_given(arena, saved, step, "RANK") ||
-					   was_given(arena, saved, step, "NODE_RANK") };
+					   was_given(arena, saved, step, "NODE_RANK") ||
+					   variables_find(&saved->ours, "SMOE_CPUS") };
 
 	step->size = (struct step_size){ .nodes = variable("SLURM_STEP_NUM_NODES", 0),
 					 .tasks = variable("SLURM_STEP_NUM_TASKS", 0),

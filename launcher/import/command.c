@@ -16,7 +16,13 @@ static bool hides_sizes(const struct invocation *command, const struct flags *fl
 	return command->run_count && command->runs[0].open;
 }
 
-unsigned command_unsaid_sizes(const struct flags *flags)
+bool command_leaves_sizes(const struct flags *flags)
+{
+	return flags->front_end == FRONT_END_BRIDGE || flags->front_end == FRONT_END_NEMO;
+}
+
+/* The knobs of those sizes. */
+static unsigned unsaid_sizes(const struct flags *flags)
 {
 	static const struct {
 		enum key_id id;
@@ -24,7 +30,7 @@ unsigned command_unsaid_sizes(const struct flags *flags)
 	} sizes[] = { { KEY_TP, KNOB_TP }, { KEY_PP, KNOB_PP }, { KEY_CP, KNOB_CP } };
 	unsigned knobs = 0;
 
-	if (flags->front_end != FRONT_END_BRIDGE && flags->front_end != FRONT_END_NEMO)
+	if (!command_leaves_sizes(flags))
 		return 0;
 	for (size_t i = 0; i < COUNT_OF(sizes); i++)
 		if (!recipe_has(flags->recipe, sizes[i].id))
@@ -39,7 +45,7 @@ void command_stands_alone(struct arena *arena, const struct invocation *command,
 
 	job->command = command;
 	job->command_alone = true;
-	job->unsaid_sizes = command_unsaid_sizes(&imported->flags);
+	job->unsaid_sizes = unsaid_sizes(&imported->flags);
 	job->hides_sizes = hides_sizes(command, &imported->flags);
 	if (!command->start_count || command->starts[0].wrapped || job->hides_sizes)
 		recipe->extent =
@@ -50,4 +56,6 @@ void command_stands_alone(struct arena *arena, const struct invocation *command,
 	/* The mildest reading, since ETP follows TP only where nothing else sets it. */
 	if (job->hides_sizes && !recipe_has(recipe, KEY_ETP))
 		recipe_put_number(arena, recipe, KEY_ETP, 1);
+	if (command_leaves_sizes(&imported->flags) || job->hides_sizes)
+		recipe_leave_sizes_open(arena, recipe);
 }

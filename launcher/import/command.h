@@ -8,8 +8,8 @@
 /* Whether it has flags that some trainer is known by. */
 bool command_shows_trainer(const struct invocation *command);
 
-/* The knobs of the sizes that Megatron-Bridge or NeMo would take from a recipe of its own. */
-unsigned command_unsaid_sizes(const struct flags *flags);
+/* Megatron-Bridge and NeMo take the sizes that a command leaves out from a recipe of their own. */
+bool command_leaves_sizes(const struct flags *flags);
 
 /* Completes a job whose recipe is the one that was imported from this command. */
 void command_stands_alone(struct arena *arena, const struct invocation *command,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
+#include "core/env/leave.h"
 #include "core/step/task.h"
 #include "launcher/rehearse/slurm_words.h"
 
@@ -124,8 +125,11 @@ static void set_ours(struct maker *maker, const char *const *users)
 	struct saved_env saved = saved_env_read(maker->arena, users);
 	struct variables wanted = { 0 };
 
-	if (verdict)
-		wanted = task_plan_variables(maker->arena, &verdict->plan, &verdict->env);
+	if (verdict) {
+		struct env env = env_to_set(maker->arena, &verdict->plan, &verdict->env, users);
+
+		wanted = task_plan_variables(maker->arena, &verdict->plan, &env);
+	}
 	struct variables changes = saved_env_changes(maker->arena, &saved, &wanted);
 	for (size_t i = 0; i < changes.count; i++)
 		variables_put(maker->arena, &maker->variables, changes.items[i]);
@@ -164,8 +168,11 @@ struct words job_variables(struct arena *arena, const struct script *script,
 	struct words all = { 0 };
 
 	words_add(arena, &users, NULL);
-	set_slurms(&maker, script);
+	if (!script->in_job)
+		set_slurms(&maker, script);
 	set_ours(&maker, users.items);
+	for (size_t i = 0; i < allocation->presets.count; i++)
+		set_if_absent(&maker, users.items, allocation->presets.items[i], PLAUSIBLE);
 	set_if_absent(&maker, users.items, "PATH", USUAL_PATH);
 	set_if_absent(&maker, users.items, "HOME", getenv("HOME"));
 	set_if_absent(&maker, users.items, "USER", getenv("USER"));
@@ -183,9 +190,9 @@ struct words job_variables(struct arena *arena, const struct script *script,
 	for (size_t i = 0; i < script->environment.count; i++) {
 		const char *entry = script->environment.items[i];
 		const char *name = arena_strndup(arena, entry, strcspn(entry, "="));
+		bool is_enclosing_jobs = text_after(name, "SLURM_") && !script->in_job;
 
-		/* Slurm's own are those of an enclosing job. */
-		if (!variables_find(&maker.variables, name) && !text_after(name, "SLURM_") &&
+		if (!variables_find(&maker.variables, name) && !is_enclosing_jobs &&
 		    !text_after(name, CONTEXT))
 			words_add(arena, &all, entry);
 	}

@@ -7,10 +7,11 @@
 #include "launcher/rehearse/script.h"
 
 struct allocation {
-	struct variables options; /* the script's, and those that smoe fills in */
-	struct size size;	  /* 0 where unknown */
-	const struct verdict
-		*verdict; /* whose variables the job gets; NULL if it has no plan yet */
+	struct variables options;      /* the script's, and those that smoe fills in */
+	struct size size;	       /* 0 where unknown */
+	const struct recipe *recipe;   /* NULL for a script that smoe will have no part in */
+	const struct verdict *verdict; /* whose variables the job gets; NULL if there is none yet */
+	struct words presets; /* variables that it starts with, to show which of them it unsets */
 };
 
 /* NAME=VALUE. What cannot be known before the job runs has another value in TAKE_MARKED. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/file.h"
+#include "core/command/entry_script.h"
 #include "core/command/program.h"
 #include "core/rules/operand.h"
 
@@ -14,11 +15,6 @@
 static long count_of(const struct start *start, const char *name)
 {
 	return number_or(variables_value(&start->variables, name), 1, LIMIT_GPUS, 0);
-}
-
-static bool is_megatrons(const struct words *words)
-{
-	return text_after(path_base(words->items[program_find(words).word]), "pretrain_") != NULL;
 }
 
 struct launch launch_of(const struct start *start, const struct size *allocated)
@@ -44,7 +40,7 @@ struct launch launch_of(const struct start *start, const struct size *allocated)
 	/* With one task on each node, a script of the user's may start the other ranks itself. */
 	if ((launch.one_rank_per_task &&
 	     (launch.step_tasks != launch.step_nodes || allocated->gpus_per_node == 1 ||
-	      is_megatrons(&start->words))) ||
+	      entry_script_is_one_rank(&start->words))) ||
 	    (launch.ranks_per_node == 1 && launch.nodes == launch.step_tasks)) {
 		launch.nodes = launch.step_nodes;
 		launch.ranks_per_node = exact_quotient(launch.step_tasks, launch.step_nodes);
@@ -129,6 +125,18 @@ static void judge_torchrun(const struct trial *trial)
 			     processes, plural(processes), gpus, gpus, processes);
 	if (processes < gpus)
 		warn(finding);
+}
+
+static void judge_tasks(const struct trial *trial)
+{
+	long ranks = trial->launch.ranks_per_node;
+	long gpus = trial->setting->allocated->gpus_per_node;
+
+	if (trial->launch.one_rank_per_task && gpus && ranks > gpus)
+		findings_add(trial->findings, RULE_TASKS_PER_NODE,
+			     "the step starts %ld ranks on each node of %ld GPUs; use "
+			     "--ntasks-per-node=%ld",
+			     ranks, gpus, gpus);
 }
 
 /* The value that the step's first and last tasks both have, or NULL. */
@@ -265,6 +273,7 @@ void launch_judge(const struct start *start, const struct launch_setting *settin
 		judge_master(&trial);
 	}
 	judge_binder(&trial);
+	judge_tasks(&trial);
 	if (trial.launch.nodes > 1)
 		judge_paths(&trial);
 }

@@ -6,8 +6,9 @@
  *   spared       hashes of commands that succeed even in TAKE_FAILING
  *   failing      which trainer fails, counting from 1; 0 if none does
  *   gpus         on each node                      rank-prefix   if smoe sets rank variables
- *   tuned        NAME=VALUE that each task gets where the script has not set it
- *   forced       the same, whatever the script has set
+ *   tuned        NAME=VALUE that the job starts with, and that the launcher is to hear of
+ *   forced       those of them that each task gets, whatever the script has set
+ *   left-alone   the variables that smoe does not set      only-adds  under --moe-recipe=script
  *   modules      present if the job starts with variables that are not known here
  *   directory, path, script, argv, environment     what to run, and where
  *

@@ -1,7 +1,10 @@
 #include "launcher/rehearse/rehearsal.h"
 
+#include "core/command/program.h"
+#include "core/env/leave.h"
 #include "core/job/rehearsal_protocol.h"
 #include "core/job/slurm_options.h"
+#include "core/step/tuning.h"
 #include "launcher/rehearse/certainty.h"
 #include "launcher/rehearse/ending.h"
 #include "launcher/rehearse/script_plan.h"
@@ -12,6 +15,11 @@ static const char *get_option(const struct slurm_options *options, const char *n
 	return variables_value(options->source, name);
 }
 
+static bool is_scripts(const struct rehearsal *rehearsal)
+{
+	return recipe_is_scripts(rehearsal->job.recipe);
+}
+
 static struct stage stage_for(struct rehearsal *rehearsal)
 {
 	return (struct stage){ .arena = rehearsal->arena,
@@ -19,6 +27,7 @@ static struct stage stage_for(struct rehearsal *rehearsal)
 			       .script = &rehearsal->script,
 			       .allocation.options =
 				       variables_copy(rehearsal->arena, &rehearsal->script.options),
+			       .allocation.recipe = rehearsal->job.recipe,
 			       .budget = &rehearsal->budget };
 }
 
@@ -73,7 +82,6 @@ static struct start_setting setting_of(const struct rehearsal *rehearsal)
 				       .verdict = &rehearsal->verdict,
 				       .directory = rehearsal->script.directory,
 				       .start_count = rehearsal->outcome.start_count,
-				       .from_script = rehearsal->from_script,
 				       .binds = rehearsal->binds };
 }
 
@@ -85,9 +93,6 @@ static const struct start *judge_starts(struct rehearsal *rehearsal)
 	const struct start *refused = NULL;
 
 	findings_take(&said, &rehearsal->verdict.findings, SEVERITY_WARNING);
-	/* A plan from the script has the script's faults, which are better told with a line. */
-	if (rehearsal->from_script)
-		findings_drop(&said, rehearsal_says_better);
 	rehearsal->findings = findings_like(&said);
 	for (size_t i = 0; i < rehearsal->outcome.start_count; i++) {
 		const struct start *start = &rehearsal->outcome.starts[i];
@@ -128,11 +133,13 @@ static void find_fixes(struct rehearsal *rehearsal, const struct start *refused)
 	struct start_setting setting = setting_of(rehearsal);
 	const struct start *start = refused;
 
-	if (!refused && rehearsal->from_script)
+	if (!refused && is_scripts(rehearsal))
 		start = script_plan_start(rehearsal->arena, &rehearsal->outcome);
 	if (!start || !start_states_a_job(rehearsal->arena, start))
 		return;
 	rehearsal->lone = start_judge_alone(&setting, start);
+	if (is_scripts(rehearsal) && variables_value(&start->variables, CONTEXT_STEP))
+		rehearsal->env = start_additions(&setting, start);
 	if (refused)
 		rehearsal->fixes = script_fixes_find(rehearsal->arena, rehearsal->lone);
 }
@@ -161,6 +168,13 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 	struct outcome earlier = rehearsal->outcome;
 
 	verdict_reach(arena, job, verdict);
+	if (is_scripts(rehearsal)) {
+		struct start_setting setting = setting_of(rehearsal);
+
+		script_plan_tune_batch(rehearsal, &setting);
+		verdict_reach(arena, job, verdict);
+	}
+	rehearsal->env = env_to_set(arena, &verdict->plan, &verdict->env, job->environment);
 	struct verdict filling = *verdict;
 	filling.findings = findings_like(&verdict->findings);
 	struct variables missing = verdict->size.nodes ? slurm_options_missing(options, &filling)
@@ -168,11 +182,10 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 	for (size_t i = 0; i < missing.count; i++)
 		variables_put(arena, &stage->allocation.options, missing.items[i]);
 	stage->allocation.size = verdict->size;
+	stage->allocation.recipe = job->recipe;
 	stage->allocation.verdict = verdict;
-	if (rehearsal->from_script && earlier.ending == ENDING_CUT) {
-		ending_judge(&rehearsal->script, &earlier, &rehearsal->findings);
+	if (is_scripts(rehearsal) && earlier.ending == ENDING_CUT)
 		return true;
-	}
 	if (!take_run(stage, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
 		return false;
 	if (!job->other_trainer && starts_other_trainer(arena, &rehearsal->outcome)) {
@@ -180,14 +193,14 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 		verdict_reach(arena, job, verdict);
 	}
 	/* The recipe's own faults come first, and the script would only repeat them. */
-	if (!rehearsal->from_script && findings_refuse(&verdict->findings))
+	if (!is_scripts(rehearsal) && findings_refuse(&verdict->findings))
 		return true;
 	/* Only Megatron-LM's checks depend on this, and each start says whether it is that. */
 	bool other_trainer = job->other_trainer;
 	job->other_trainer = false;
-	bool settled = rehearsal->from_script && certainty_inherit(&rehearsal->outcome, &earlier);
+	bool settled = is_scripts(rehearsal) && certainty_inherit(&rehearsal->outcome, &earlier);
 	const struct start *refused = judge_starts(rehearsal);
-	if (!settled && (rehearsal->from_script || findings_warn(&rehearsal->findings))) {
+	if (!settled && (is_scripts(rehearsal) || findings_warn(&rehearsal->findings))) {
 		certainty_settle(stage, &rehearsal->outcome);
 		refused = judge_starts(rehearsal);
 	}
@@ -204,8 +217,47 @@ static enum rehearsed run_for_plan(struct rehearsal *rehearsal, struct stage *st
 	if (!take_run(stage, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
 		return REHEARSAL_IMPOSSIBLE;
 	certainty_settle(stage, &rehearsal->outcome);
-	return script_plan_make(rehearsal, &stage->allocation.size, error) ? REHEARSED
-									   : REHEARSAL_BAD_INPUT;
+	if (!script_plan_make(rehearsal, &stage->allocation.size, error))
+		return REHEARSAL_BAD_INPUT;
+	/* What the script's own text unsets is known already. */
+	if (rehearsal->outcome.start_count &&
+	    sight_of_script(stage->arena, rehearsal->script.text, &rehearsal->script.arguments,
+			    rehearsal->job.environment)
+		    .unseen)
+		script_plan_find_unsets(rehearsal, stage);
+	return REHEARSED;
+}
+
+static const char *why_unchecked(const struct rehearsal *rehearsal)
+{
+	const struct outcome *outcome = &rehearsal->outcome;
+	bool reached = false;
+
+	for (size_t i = 0; i < outcome->start_count; i++)
+		reached |= !start_is_auxiliary(&outcome->starts[i]);
+	if (outcome->ending == ENDING_CUT)
+		return text_format(rehearsal->arena,
+				   "its rehearsal was cut short at its limit on %s",
+				   outcome->limit);
+	if (!reached)
+		return "its rehearsal reaches no trainer";
+	if (is_scripts(rehearsal) && !script_plan_start(rehearsal->arena, outcome))
+		return "its trainer's command has no flags that smoe knows";
+	return NULL;
+}
+
+static bool is_unseen(const struct finding *finding)
+{
+	return finding_is(finding, RULE_SCRIPT_UNSEEN);
+}
+
+void rehearsal_admit_unchecked(struct rehearsal *rehearsal)
+{
+	findings_drop(&rehearsal->findings, is_unseen);
+	if (rehearsal->why_unchecked && !findings_refuse(&rehearsal->findings) &&
+	    !words_contain(&rehearsal->job.recipe->skips, rules[RULE_SCRIPT_UNSEEN].name))
+		rehearsal_say_unchecked(&rehearsal->findings, rehearsal->job.recipe,
+					rehearsal->script.name, rehearsal->why_unchecked);
 }
 
 /* A skip lowers an error to a warning, and so silences what is only a warning. */
@@ -228,20 +280,20 @@ enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 
 	describe_job(rehearsal, &options);
 	rehearsal->findings = (struct findings){ .arena = rehearsal->arena };
-	rehearsal->from_script = !rehearsal->job.recipe;
-	if (!script_is_for_a_shell(rehearsal->arena, rehearsal->script.text)) {
+	if (!program_is_shell_script(rehearsal->arena, rehearsal->script.text)) {
 		error_format(error, "it is not a script for bash, sh, dash, ksh or zsh");
 		return REHEARSAL_IMPOSSIBLE;
 	}
-	if (rehearsal->from_script)
+	if (is_scripts(rehearsal))
 		result = run_for_plan(rehearsal, &stage, error);
 	if (result == REHEARSED && !run_with_plan(rehearsal, &stage, &options, error))
 		result = REHEARSAL_IMPOSSIBLE;
-	if (result == REHEARSED && rehearsal->from_script)
-		script_plan_confirm(rehearsal);
+	if (result == REHEARSED)
+		rehearsal->why_unchecked = why_unchecked(rehearsal);
+	if (is_scripts(rehearsal))
+		rehearsal_admit_unchecked(rehearsal);
 	script_check_directives(&rehearsal->script, &rehearsal->findings);
-	if (rehearsal->job.recipe)
-		drop_skipped(&rehearsal->findings, &rehearsal->job.recipe->skips);
+	drop_skipped(&rehearsal->findings, &rehearsal->job.recipe->skips);
 	return result;
 }
 
@@ -266,7 +318,7 @@ void rehearsal_follow_submission(struct rehearsal *rehearsal)
 	struct error error;
 
 	if (!rehearsal->script.path ||
-	    !script_is_for_a_shell(stage.arena, rehearsal->script.text) ||
+	    !program_is_shell_script(stage.arena, rehearsal->script.text) ||
 	    !take_run(&stage, TAKE_PLAUSIBLE, NULL, &plausible, &error) || plausible.start_count ||
 	    !plausible.submitted)
 		return;

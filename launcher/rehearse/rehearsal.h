@@ -12,9 +12,7 @@ struct rehearsal {
 	struct arena *arena;
 	const struct install *install;
 	struct script script;
-	struct job job;	   /* its site and catalogue, and any recipe */
-	struct words sets; /* for a recipe from the script */
-	const char *skips;
+	struct job job; /* its site, its catalogue and its recipe, which for `script` is blank */
 	bool binds;
 	bool size_is_open; /* sbatch may yet be given one */
 
@@ -25,17 +23,21 @@ struct rehearsal {
 	struct lone_start *lone;  /* the first start that is refused, or the first; may be NULL */
 	struct fixes fixes;	  /* for that start */
 	struct budget budget;
-	bool from_script;
-	const char *why_no_plan; /* NULL unless the script was to give one, and did not */
+	struct recipe *recipe;	   /* under `script`, the job's, with what the script says */
+	struct env env;		   /* what smoe sets for the trainer that is shown */
+	const char *why_unchecked; /* NULL if a trainer was reached, and judged */
 };
 
 enum rehearsed {
 	REHEARSED,
 	REHEARSAL_IMPOSSIBLE, /* there is no sandbox, or the script is not a shell's */
-	REHEARSAL_BAD_INPUT   /* an override or a skip */
+	REHEARSAL_BAD_INPUT   /* an override */
 };
 
 enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error);
+
+/* Adds the one line that gives why_unchecked, if there is such a reason. */
+void rehearsal_admit_unchecked(struct rehearsal *rehearsal);
 
 /* If the script only submits another, as a launcher on a login node does, takes that one. */
 void rehearsal_follow_submission(struct rehearsal *rehearsal);

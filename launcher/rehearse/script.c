@@ -92,20 +92,6 @@ void script_check_directives(const struct script *script, struct findings *findi
 		     line_number(script->text, command));
 }
 
-bool script_is_for_a_shell(struct arena *arena, const char *text)
-{
-	const char *line = text_after(text, "#!");
-
-	if (!line)
-		return true;
-	struct words words =
-		words_split(arena, arena_strndup(arena, line, strcspn(line, "\n")), " \t");
-	for (size_t i = 0; i < words.count; i++)
-		if (!text_equal(path_base(words.items[i]), "env") && words.items[i][0] != '-')
-			return program_kind_of(words.items[i]) == PROGRAM_SHELL;
-	return false;
-}
-
 static void read_variables(struct arena *arena, struct variables *options)
 {
 	struct words names = words_split(arena, FROM_VARIABLES, " ");

@@ -13,6 +13,7 @@ struct script {
 	struct variables options; /* sbatch's, under their long names */
 	const char *directory;
 	struct words environment; /* NAME=VALUE, as sbatch passes it on */
+	bool in_job; /* it is one step of a running job, so Slurm's variables there are real */
 
 	/* For a script that another script submits. */
 	const struct script *marked; /* what that one submits in TAKE_MARKED */
@@ -30,7 +31,5 @@ struct variables script_directives(struct arena *arena, const char *text);
 
 /* Warns of those that it does not. */
 void script_check_directives(const struct script *script, struct findings *findings);
-
-bool script_is_for_a_shell(struct arena *arena, const char *text);
 
 #endif

@@ -5,6 +5,7 @@
 #include "core/job/rehearsal_protocol.h"
 #include "core/recipe/frozen.h"
 #include "core/rules/operand.h"
+#include "core/step/tuning.h"
 #include "launcher/import/command.h"
 
 static const struct partition *partition_of(const struct rehearsal *rehearsal)
@@ -16,17 +17,12 @@ static const struct partition *partition_of(const struct rehearsal *rehearsal)
 		site_partition_names(rehearsal->arena, job->site, job->partitions).items[0]);
 }
 
-static bool states_size(const struct request *request)
-{
-	return request->nodes || request->tasks || request->gpus || request->listed_nodes;
-}
-
 struct size script_plan_size(const struct rehearsal *rehearsal)
 {
 	struct request request = rehearsal->job.request;
 	struct findings ignored = { .arena = rehearsal->arena };
 
-	if (!states_size(&request) && !rehearsal->size_is_open)
+	if (!request_states_size(&request) && !rehearsal->size_is_open)
 		request.nodes = 1;
 	return request_resolve(&request, &(struct recipe){ 0 }, partition_of(rehearsal), &ignored);
 }
@@ -79,113 +75,93 @@ static void take_size(struct rehearsal *rehearsal, const struct start *start,
 		      const struct size *size, struct recipe *recipe)
 {
 	struct arena *arena = rehearsal->arena;
-	struct request *request = &rehearsal->job.request;
-	const struct gpu *gpu = request_gpu(request, partition_of(rehearsal));
+	const struct request *request = &rehearsal->job.request;
 	struct launch launch = widened(launch_of(start, size), &rehearsal->outcome, size);
 	long per_node = first_of(size->gpus_per_node, launch.ranks_per_node);
-	struct error error;
 
-	if (gpu)
-		recipe_assign(arena, recipe, KEY_GPU, gpu->name, NULL, &error);
-	if (launch.by_torchrun && !size->gpus_per_node)
+	if (!request->gpus && !request->gpus_per_node && !request->gpus_per_task)
 		recipe_put_number(arena, recipe, KEY_GPUS_PER_NODE, per_node);
-	if (!states_size(request) && (launch.by_torchrun ? launch.nodes : size->nodes))
+	if (!request_states_size(request) && (launch.by_torchrun ? launch.nodes : size->nodes))
 		recipe_put_number(
 			arena, recipe, KEY_GPUS,
 			gpus_times(launch.by_torchrun ? launch.nodes : size->nodes, per_node));
-	if (!launch.one_rank_per_task && !request->tasks && !request->tasks_per_node &&
-	    !request->tasks_per_gpu && !request->gpus_per_task)
-		request->tasks_per_node = 1;
 }
 
-/* Where the trainer's own recipe has some sizes, the plan must not go by their defaults. */
-static void leave_open(struct arena *arena, const struct flags *flags)
+/* The flags of its largest trainer, under the user's overrides. */
+static struct recipe *recipe_of(struct rehearsal *rehearsal, const struct start *start)
 {
-	static const enum key_id open[] = { KEY_TP, KEY_PP, KEY_CP };
-	struct recipe *recipe = flags->recipe;
+	struct arena *arena = rehearsal->arena;
 	struct error error;
 
-	if (!(command_unsaid_sizes(flags) & (KNOB_TP | KNOB_PP)))
-		return;
-	for (size_t i = 0; i < COUNT_OF(open); i++)
-		if (!recipe_has(recipe, open[i]))
-			recipe_assign(arena, recipe, open[i], "unspecified", NULL, &error);
-	recipe_assign(arena, recipe, KEY_GBS, "unspecified", NULL, &error);
-	/* The number of queues depends on whether there is any TP or CP. */
-	if (recipe_number(recipe, KEY_TP) < 2 && recipe_number(recipe, KEY_CP) < 2)
-		variables_set(arena, &recipe->env, CONNECTIONS, NULL);
+	if (!start)
+		return rehearsal_blank_recipe(arena);
+	struct imported imported = import_flags(arena, &start->words, NULL);
+	struct recipe *recipe = imported.flags.recipe;
+
+	recipe->name = SCRIPT_RECIPE;
+	recipe->scope = SCOPE_SCRIPT;
+	if (!frozen_fits(arena, recipe, LIMIT_GPUS, 1, &error))
+		return rehearsal_blank_recipe(arena);
+	if (import_unsettled(&imported) != KEY_COUNT || command_has_loose_variable(&start->words) ||
+	    command_leaves_sizes(&imported.flags))
+		recipe_leave_sizes_open(arena, recipe);
+	return recipe;
 }
 
 bool script_plan_make(struct rehearsal *rehearsal, const struct size *size, struct error *error)
 {
 	struct arena *arena = rehearsal->arena;
+	const struct recipe *blank = rehearsal->job.recipe;
 	const struct start *start = script_plan_start(arena, &rehearsal->outcome);
-	struct imported imported = { .flags.recipe = arena_alloc(arena, 1, sizeof(struct recipe)) };
+	struct recipe *recipe = recipe_of(rehearsal, start);
 
-	if (start)
-		imported = import_flags(arena, &start->words, NULL);
-	struct recipe *recipe = imported.flags.recipe;
 	if (rehearsal->outcome.start_count)
 		take_size(rehearsal, start ? start : rehearsal->outcome.starts, size, recipe);
-	recipe->name = SCRIPT_RECIPE;
+	recipe->skips = blank->skips;
+	recipe->left_alone = blank->left_alone;
+	rehearsal->recipe = recipe;
 	rehearsal->job.recipe = recipe;
-	rehearsal->job.flags_rehearsed = true;
-	if (!amend_recipe_texts(arena, rehearsal->job.catalog, recipe, &rehearsal->sets, error))
-		return error_set(error, "set: %s", error->message);
-	if (!amend_skips(arena, recipe, rehearsal->skips, error))
-		return error_set(error, "skip: %s", error->message);
-	if (start &&
-	    (import_unsettled(&imported) != KEY_COUNT || command_has_loose_variable(&start->words)))
-		rehearsal->why_no_plan =
-			"its layout depends on something that only the job can know";
-	leave_open(arena, &imported.flags);
-	return true;
+	return amend_recipe(arena, rehearsal->job.catalog, recipe, &blank->overrides, error) ||
+	       error_set(error, "set: %s", error->message);
 }
 
-/* Slurm's options and the site's policy are no matter of the script's text. */
-static bool is_about_the_trainer(const struct finding *finding)
+void script_plan_find_unsets(struct rehearsal *rehearsal, const struct stage *stage)
 {
-	return finding->severity == SEVERITY_ERROR && rehearsal_says_better(finding);
-}
-
-static const char *why_no_plan(const struct rehearsal *rehearsal)
-{
-	const struct findings *planned = &rehearsal->verdict.findings;
+	struct arena *arena = rehearsal->arena;
+	struct stage preset = *stage;
+	struct words unset = { 0 };
+	struct outcome outcome;
 	struct error error;
 
-	if (rehearsal->outcome.ending == ENDING_CUT)
-		return CUT_SHORT;
-	if (!rehearsal->outcome.start_count)
-		return "its rehearsal reaches no trainer";
-	if (!script_plan_start(rehearsal->arena, &rehearsal->outcome))
-		return "its trainer's command states no layout";
-	if (rehearsal->why_no_plan)
-		return rehearsal->why_no_plan;
-	for (size_t i = 0; i < planned->count; i++)
-		if (is_about_the_trainer(&planned->items[i]))
-			return text_format(rehearsal->arena,
-					   "as a recipe for the whole job it would break %s",
-					   planned->items[i].rule);
-	return frozen_fits(rehearsal->arena, rehearsal->job.recipe, LIMIT_GPUS, 1, &error)
-		       ? NULL
-		       : "its flags are too many to store";
+	for (const struct derived *row = derived_variables; row->name; row++)
+		if (row->needed && command_rules_read(row->name))
+			words_add(arena, &preset.allocation.presets, row->name);
+	take_run(&preset, TAKE_PLAUSIBLE, NULL, &outcome, &error);
+	for (size_t i = 0; i < outcome.start_count; i++)
+		for (size_t j = 0; j < preset.allocation.presets.count; j++)
+			if (!variables_find(&outcome.starts[i].variables,
+					    preset.allocation.presets.items[j]))
+				words_add(arena, &unset, preset.allocation.presets.items[j]);
+	tuning_leave_alone(arena, rehearsal->recipe, &unset);
 }
 
-static bool needs_plan(const struct finding *finding)
+void script_plan_tune_batch(struct rehearsal *rehearsal, const struct start_setting *setting)
 {
-	return finding_is(finding, RULE_ENV_DIFFERS) || finding_is(finding, RULE_BINDING_REPLACED);
-}
+	const struct start *start = rehearsal->outcome.starts;
+	struct recipe *recipe = rehearsal->recipe;
 
-void script_plan_confirm(struct rehearsal *rehearsal)
-{
-	rehearsal->why_no_plan = why_no_plan(rehearsal);
-	if (!rehearsal->why_no_plan || findings_refuse(&rehearsal->findings))
+	if (rehearsal->outcome.start_count != 1 || start->doubt ||
+	    setting->verdict->size.nodes > 1 || variables_value(&start->variables, CONTEXT_STEP) ||
+	    !start_states_a_job(rehearsal->arena, start) ||
+	    variables_value(&rehearsal->script.options, "array"))
 		return;
-	findings_drop(&rehearsal->findings, needs_plan);
-	findings_add(&rehearsal->findings, RULE_SCRIPT_UNSEEN,
-		     "%s gives no plan, since %s, so the job is neither tuned nor bound; name a "
-		     "recipe for that",
-		     rehearsal->script.name, rehearsal->why_no_plan);
+	struct env added = start_additions(setting, start);
+
+	recipe->scope = SCOPE_TRAINER;
+	for (size_t i = 0; i < added.count; i++)
+		if (added.items[i].source == FROM_DERIVED)
+			variables_set(rehearsal->arena, &recipe->env, added.items[i].name,
+				      added.items[i].value);
 }
 
 struct variables script_plan_exports(const struct rehearsal *rehearsal)

@@ -1,22 +1,26 @@
-/* --moe-recipe=script: a job's recipe, read from the first trainer that its script starts. */
+/* What --moe-recipe=script takes from the rehearsal, for the choices that precede the queue. */
 #ifndef SMOE_REHEARSE_SCRIPT_PLAN_H
 #define SMOE_REHEARSE_SCRIPT_PLAN_H
 
 #include "launcher/rehearse/rehearsal.h"
 
-/* What Slurm would give the job without smoe, as far as that is known. */
+/* The size that Slurm would give the job without smoe. */
 struct size script_plan_size(const struct rehearsal *rehearsal);
 
-/* The first of the largest trainers. NULL if no start says anything that a recipe can hold. */
+/* The start that gives the plan: the first of the largest. NULL if none states a job. */
 const struct start *script_plan_start(struct arena *arena, const struct outcome *outcome);
 
-/* Gives the job its recipe, which may be empty. Fails on a bad override or skip. */
+/* Replaces the job's blank recipe, from the outcome of a take at `size`. Fails on a bad override.
+ */
 bool script_plan_make(struct rehearsal *rehearsal, const struct size *size, struct error *error);
 
-/* After the verdicts: withdraws a plan that would be refused for a fault which is not certain. */
-void script_plan_confirm(struct rehearsal *rehearsal);
+/* Runs the script with smoe's variables set, and leaves alone those that no longer are. */
+void script_plan_find_unsets(struct rehearsal *rehearsal, const struct stage *stage);
 
-/* The variables that the rules know and the script itself exports, for a recipe's `env`. */
+/* A lone trainer that the batch shell starts itself has no other step to be tuned in. */
+void script_plan_tune_batch(struct rehearsal *rehearsal, const struct start_setting *setting);
+
+/* The variables that the script itself exports to that start, as far as a recipe is about them. */
 struct variables script_plan_exports(const struct rehearsal *rehearsal);
 
 #endif

@@ -9,6 +9,7 @@
 #include "core/recipe/frozen.h"
 #include "core/site/site_copy.h"
 #include "launcher/rehearse/rehearsal.h"
+#include "launcher/rehearse/running_step.h"
 
 static const char *text_or(const struct records *request, const char *kind, const char *fallback)
 {
@@ -43,11 +44,10 @@ static void answer_with(struct text *answer, const struct rehearsal *rehearsal)
 	text_add(answer, "starts %zu\n", rehearsal->outcome.start_count);
 	if (rehearsal->job.other_trainer)
 		record_add_text(answer, "other-trainer", "");
-	if (!rehearsal->from_script || rehearsal->why_no_plan)
-		return;
-	struct frozen frozen = { .recipe = recipe_copy(arena, rehearsal->job.recipe) };
-	record_add_text(answer, "plan", frozen_write(arena, &frozen, &error));
-	text_add(answer, "tasks-per-node %ld\n", rehearsal->job.request.tasks_per_node);
+	if (rehearsal->recipe)
+		record_add_text(answer, "plan",
+				frozen_write(arena, &(struct frozen){ .recipe = rehearsal->recipe },
+					     &error));
 }
 
 void rehearsal_serve(struct arena *arena)
@@ -59,18 +59,24 @@ void rehearsal_serve(struct arena *arena)
 	struct frozen frozen = { 0 };
 	struct error error;
 
-	site_copy_read(arena, records_text(&request, "site"), &copy);
-	if (records_text(&request, "plan") &&
-	    !frozen_read(arena, records_text(&request, "plan"), &frozen, &error))
+	if (!frozen_read(arena, text_or(&request, "plan", ""), &frozen, &error))
 		return;
+	if (records_text(&request, "step")) {
+		struct script script = script_of(arena, &request);
+
+		fputs(running_step_rehearse(
+			      arena, &install, &script, frozen.recipe,
+			      number_or(records_text(&request, "step"), 0, LIMIT_GPUS_PER_NODE, 0)),
+		      stdout);
+		return;
+	}
+	site_copy_read(arena, records_text(&request, "site"), &copy);
 	struct catalog catalog = site_catalog(&copy.site, install.data_dir, NULL);
 	struct rehearsal rehearsal = {
 		.arena = arena,
 		.install = &install,
 		.script = script_of(arena, &request),
 		.job = { .recipe = frozen.recipe, .site = &copy.site, .catalog = &catalog },
-		.sets = records_fields(&request, "sets"),
-		.skips = text_or(&request, "skips", ""),
 		.binds = records_text(&request, "binds") != NULL
 	};
 	enum rehearsed result = rehearsal_run(&rehearsal, &error);

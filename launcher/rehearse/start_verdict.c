@@ -1,7 +1,9 @@
 #include "launcher/rehearse/start_verdict.h"
 
 #include "core/command/command_rules.h"
+#include "core/command/entry_script.h"
 #include "core/env/alloc_conf.h"
+#include "core/env/leave.h"
 #include "core/env/saved_env.h"
 #include "core/job/memory_verdict.h"
 #include "core/recipe/overrides.h"
@@ -9,12 +11,18 @@
 #include "core/rules/operand.h"
 #include "core/step/step.h"
 #include "launcher/import/command.h"
+#include "launcher/rehearse/script_overrides.h"
 
 bool start_states_a_job(struct arena *arena, const struct start *start)
 {
 	struct invocation invocation = command_inspect(arena, &start->words);
 
-	return command_shows_trainer(&invocation);
+	return invocation.trains != RUNS_NEVER && command_shows_trainer(&invocation);
+}
+
+bool start_is_auxiliary(const struct start *start)
+{
+	return entry_script_is_auxiliary(&start->words);
 }
 
 /* The variables whose values are known, as an environment. */
@@ -49,7 +57,8 @@ static struct variables assignments_of(const struct start_setting *setting,
 		if (in_step && ours && text_equal(variable.name, ALLOC_CONF) &&
 		    !word_is_unexpanded(variable.value))
 			variable.value = alloc_conf_merge(setting->arena, ours, variable.value);
-		if (!text_equal(variable.value, ours))
+		/* Outside a step, nothing tunes them again for this command. */
+		if (!text_equal(variable.value, ours) || !in_step)
 			variables_put(setting->arena, &assignments, variable);
 	}
 	for (size_t i = 0; i < planned->count; i++)
@@ -72,7 +81,7 @@ static struct invocation *invocation_of(const struct start_setting *setting,
 }
 
 /* The script's flags are what will run, so the plan adds only what they cannot say. */
-static void take_from_plan(struct arena *arena, const struct recipe *planned, bool from_script,
+static void take_from_plan(struct arena *arena, const struct recipe *planned,
 			   const struct flags *flags)
 {
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
@@ -84,9 +93,46 @@ static void take_from_plan(struct arena *arena, const struct recipe *planned, bo
 			overrides_include(planned, id) || (keys[id].section == SECTION_MODEL &&
 							   overrides_include(planned, KEY_MODEL));
 
-		if (no_flag || (from_script && left_open && overridden))
+		if (no_flag || (recipe_is_scripts(planned) && left_open && overridden))
 			recipe_put(arena, flags->recipe, id, planned->values[id]);
 	}
+}
+
+struct env start_additions(const struct start_setting *setting, const struct start *start)
+{
+	struct arena *arena = setting->arena;
+	const struct verdict *verdict = setting->verdict;
+	const char *const *environment = environment_of(arena, start);
+	struct sight sight = sight_of(arena, &start->words, environment);
+	struct plan plan = verdict->plan;
+
+	for (size_t i = 0; i < start->variables.count; i++)
+		if (word_is_unexpanded(start->variables.items[i].value))
+			words_add(arena, &sight.claims.all, start->variables.items[i].name);
+	plan.gpus_per_node =
+		first_of(launch_of(start, &verdict->size).ranks_per_node, plan.gpus_per_node);
+	plan.recipe = tuning_for(arena, &sight, &plan, environment).recipe;
+	struct env env =
+		env_resolve(arena, &plan, setting->job->site, verdict->partition, environment);
+	return env_to_set(arena, &plan, &env, environment);
+}
+
+/* Under `script`, the start with what its step will add. */
+static struct start tuned(const struct start_setting *setting, const struct start *start)
+{
+	struct start whole = *start;
+
+	if (!recipe_is_scripts(setting->job->recipe) ||
+	    !variables_value(&start->variables, CONTEXT_STEP))
+		return whole;
+	struct env added = start_additions(setting, start);
+
+	whole.variables = variables_copy(setting->arena, &start->variables);
+	for (size_t i = 0; i < added.count; i++)
+		if (added.items[i].value)
+			variables_set(setting->arena, &whole.variables, added.items[i].name,
+				      added.items[i].value);
+	return whole;
 }
 
 static struct lone_start *judge_alone(const struct start_setting *setting,
@@ -94,7 +140,8 @@ static struct lone_start *judge_alone(const struct start_setting *setting,
 {
 	struct arena *arena = setting->arena;
 	struct lone_start *lone = arena_alloc(arena, 1, sizeof(*lone));
-	const struct invocation *invocation = invocation_of(setting, start, launch);
+	struct start whole = tuned(setting, start);
+	const struct invocation *invocation = invocation_of(setting, &whole, launch);
 	struct imported imported = import_flags(arena, &invocation->trainer_words, NULL);
 	struct recipe *recipe = imported.flags.recipe;
 	const struct recipe *planned = setting->job->recipe;
@@ -102,8 +149,7 @@ static struct lone_start *judge_alone(const struct start_setting *setting,
 
 	*job = *setting->job;
 	job->recipe = recipe;
-	job->flags_rehearsed = false;
-	job->environment = environment_of(arena, start);
+	job->environment = environment_of(arena, &whole);
 	job->request = (struct request){ .gpu_type = job->request.gpu_type,
 					 .constraint = job->request.constraint,
 					 .other_cluster = job->request.other_cluster };
@@ -113,7 +159,9 @@ static struct lone_start *judge_alone(const struct start_setting *setting,
 	}
 	recipe->name = planned->name;
 	recipe->skips = planned->skips;
-	take_from_plan(arena, planned, setting->from_script, &imported.flags);
+	/* A command that is not whole gets no allocator settings, so none can be at fault. */
+	variables_set(arena, &recipe->env, ALLOC_CONF, NULL);
+	take_from_plan(arena, planned, &imported.flags);
 	command_stands_alone(arena, invocation, &imported, job);
 	verdict_reach_only(arena, job, ALL_PHASES & ~(unsigned)PHASE_POLICY, &lone->verdict);
 	return lone;
@@ -133,9 +181,9 @@ static struct findings judge_as_step(const struct start_setting *setting, const 
 		.environment = launch->in_step ? environment_of(arena, start) : job.environment,
 		.invocation = *invocation_of(setting, start, launch)
 	};
-
 	struct launch sized = *launch;
 
+	step.sight = sight_of(arena, &start->words, step.environment);
 	/* A command without sizes is held to the plan only as far as the plugin would hold it. */
 	if (!step.invocation.run_count && launch->by_torchrun)
 		sized.nodes = launch->step_nodes - recipe_number(job.recipe, KEY_SPARE_NODES);
@@ -158,7 +206,7 @@ static struct findings judge_as_step(const struct start_setting *setting, const 
 static struct findings judge_at(const struct start_setting *setting, const struct start *start,
 				const struct launch *launch)
 {
-	if (!setting->from_script)
+	if (!recipe_is_scripts(setting->job->recipe))
 		return judge_as_step(setting, start, launch);
 	if (!start_states_a_job(setting->arena, start))
 		return findings_like(&setting->verdict->findings);
@@ -231,6 +279,8 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 	struct launch launch = training_launch(setting, start);
 	struct findings findings = findings_like(&setting->verdict->findings);
 
+	if (start_is_auxiliary(start))
+		return findings;
 	launch_judge(start, &around, &findings);
 	/* A step with --moe options of its own is checked against that plan when it starts. */
 	if (!variables_value(&start->variables, CONTEXT_OWN_PLAN) &&
@@ -250,6 +300,9 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 			findings_take_other_rules(&findings, &found);
 		}
 		add_replacements(setting, start, &findings);
+		if (recipe_is_scripts(setting->job->recipe) &&
+		    start_states_a_job(setting->arena, start))
+			script_overrides_judge(setting->job->recipe, &start->words, &findings);
 	}
 	doubt(&findings, start->doubt);
 	return findings;

@@ -11,7 +11,6 @@ struct start_setting {
 	const struct verdict *verdict;
 	const char *directory;
 	size_t start_count;
-	bool from_script; /* the job's recipe was read from the script */
 	bool binds;
 };
 
@@ -21,8 +20,14 @@ struct lone_start {
 	struct verdict verdict;
 };
 
-/* Whether its words say anything that a recipe can hold. */
+/* Whether it is an evaluation, a conversion or the like, which is never judged. */
+bool start_is_auxiliary(const struct start *start);
+
+/* Whether it trains, and its words say anything that a recipe can hold. */
 bool start_states_a_job(struct arena *arena, const struct start *start);
+
+/* Under --moe-recipe=script, the variables that a step would add for it. */
+struct env start_additions(const struct start_setting *setting, const struct start *start);
 
 /* Its findings come without a place. A start that is not certain draws no error. */
 struct findings start_judge(const struct start_setting *setting, const struct start *start);

@@ -32,7 +32,13 @@ static void order_tuning(struct text *orders, const struct verdict *verdict)
 	}
 	record_add(orders, "tuned", &tuned);
 	record_add(orders, "forced", &forced);
-	record_add_text(orders, "rank-prefix", task_rank_prefix(verdict->plan.recipe));
+}
+
+static void order_ranks(struct text *orders, const struct recipe *recipe)
+{
+	record_add_text(orders, "rank-prefix", task_rank_prefix(recipe));
+	record_add(orders, "left-alone", &recipe->left_alone);
+	record_add_text(orders, "only-adds", recipe_is_scripts(recipe) ? "" : NULL);
 }
 
 static const char *orders_for(const struct stage *stage, const struct script *script,
@@ -55,6 +61,8 @@ static const char *orders_for(const struct stage *stage, const struct script *sc
 		record_add(&orders, "spared", spared);
 	if (allocation->verdict)
 		order_tuning(&orders, allocation->verdict);
+	if (allocation->recipe)
+		order_ranks(&orders, allocation->recipe);
 	record_add_text(&orders, "modules", job_variables_are_fresh(arena, allocation) ? "" : NULL);
 	if (directory && *directory != '/')
 		directory = text_format(arena, "%s/%s", script->directory, directory);

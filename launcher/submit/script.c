@@ -243,6 +243,9 @@ static void consider_step(struct script *script)
 	if (starts_torchrun(submission))
 		step.invocation = (struct invocation){ .torchrun = RUNS_CERTAINLY,
 						       .nodes_form = NODES_OF_STEP };
+	/* What is given to `smoe submit` is the job's trainer, unless it is plainly none. */
+	if (!step.invocation.harmless && !step.invocation.auxiliary)
+		step.sight.invocation.trains = RUNS_CERTAINLY;
 	script->uses_spares = step_spares(&step) != SPARES_IDLE;
 	script->ends_with_any_task = step_ends_with_any_task(&step);
 }

@@ -41,6 +41,8 @@ libcore_la_SOURCES = \
 	plugin/core/bind/mode.h \
 	plugin/core/bind/rank_binding.c \
 	plugin/core/bind/rank_binding.h \
+	plugin/core/command/claims.c \
+	plugin/core/command/claims.h \
 	plugin/core/command/command.c \
 	plugin/core/command/command.h \
 	plugin/core/command/command_rules.c \
@@ -48,16 +50,22 @@ libcore_la_SOURCES = \
 	plugin/core/command/command_sizes.c \
 	plugin/core/command/entry_script.c \
 	plugin/core/command/entry_script.h \
+	plugin/core/command/expansion.c \
+	plugin/core/command/expansion.h \
 	plugin/core/command/program.c \
 	plugin/core/command/program.h \
 	plugin/core/command/shell.c \
 	plugin/core/command/shell.h \
+	plugin/core/command/sight.c \
+	plugin/core/command/sight.h \
 	plugin/core/env/alloc_conf.c \
 	plugin/core/env/alloc_conf.h \
 	plugin/core/env/derive.c \
 	plugin/core/env/derive.h \
 	plugin/core/env/env.c \
 	plugin/core/env/env.h \
+	plugin/core/env/leave.c \
+	plugin/core/env/leave.h \
 	plugin/core/env/saved_env.c \
 	plugin/core/env/saved_env.h \
 	plugin/core/env/sbatch_variables.h \
@@ -211,6 +219,8 @@ libcore_la_SOURCES = \
 	plugin/core/step/step_config.h \
 	plugin/core/step/task.c \
 	plugin/core/step/task.h \
+	plugin/core/step/tuning.c \
+	plugin/core/step/tuning.h \
 	plugin/core/trainer/bridge_args.c \
 	plugin/core/trainer/bridge_args.h \
 	plugin/core/trainer/flags.h \

@@ -17,6 +17,8 @@ SPANK_FILES = \
 	plugin/spank/plugin.h \
 	plugin/spank/rehearse.c \
 	plugin/spank/rehearse.h \
+	plugin/spank/script_step.c \
+	plugin/spank/script_step.h \
 	plugin/spank/srun.c \
 	plugin/spank/submit.c
 # Every sbatch on the site loads this, so it is mapped in as few pieces as can be.

@@ -1,10 +1,9 @@
 /* sbatch and salloc. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "core/job/rehearsal_protocol.h"
+#include "core/env/leave.h"
 #include "core/step/task.h"
 #include "spank/client.h"
 #include "spank/internals.h"
@@ -12,36 +11,41 @@
 /* What Slurm says about the enclosing job's size; left alone, it would size the new job's steps. */
 #define SIZE_VARIABLES "SLURM_NTASKS,SLURM_NPROCS,SLURM_NTASKS_PER_NODE,SLURM_GPUS_PER_NODE"
 
+/* Holds job_script_marks() of the job's script. Only SLURM_ names survive every --export. */
+#define SCRIPT_VARIABLE "SLURM_SMOE_SCRIPT"
+
 static const char *enclosing_frozen;
+static const char *enclosing_script;
 static int components;
 
-static bool is_sbatch(void)
+static void unset_all(struct arena *arena, const char *names)
 {
-	return strstr(program_invocation_short_name, "sbatch") != NULL;
+	struct words each = words_split(arena, names, ",");
+
+	for (size_t i = 0; i < each.count; i++)
+		unsetenv(each.items[i]);
 }
 
 static void leave_enclosing_job(struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;
-	const char *plan = getenv(FROZEN_VARIABLE);
 
 	plugin->enclosing_site = client_keep_variable(arena, SITE_COPY_VARIABLE);
 	unsetenv(SITE_COPY_VARIABLE);
-	if (!plan)
+	enclosing_frozen = client_keep_variable(arena, FROZEN_VARIABLE);
+	if (!enclosing_frozen)
 		return;
-	enclosing_frozen = arena_strdup(arena, plan);
+	enclosing_script = client_keep_variable(arena, SCRIPT_VARIABLE);
 	options_forget_inherited();
 	client_restore_environment(arena);
-	struct words stale = words_split(
-		arena, FROZEN_VARIABLE "," STEP_CONFIG_VARIABLE "," SIZE_VARIABLES, ",");
-	for (size_t i = 0; i < stale.count; i++)
-		unsetenv(stale.items[i]);
+	unset_all(arena,
+		  FROZEN_VARIABLE "," STEP_CONFIG_VARIABLE "," SCRIPT_VARIABLE "," SIZE_VARIABLES);
 }
 
 void allocator_init(struct plugin *plugin)
 {
 	leave_enclosing_job(plugin);
-	if (!is_sbatch())
+	if (!client_is("sbatch"))
 		return;
 	options_adopt_variables(plugin);
 	job_script_keep_input(&plugin->arena);
@@ -51,7 +55,8 @@ void allocator_init(struct plugin *plugin)
 static void warn_of_torchrun(struct arena *arena, const struct verdict *verdict,
 			     const struct script_report *script)
 {
-	if (verdict->size.tasks_per_node == 1 || script->saw_trainer || !script->script.text)
+	if (verdict->size.tasks_per_node == 1 || script->saw_trainer || !script->script.text ||
+	    recipe_is_scripts(verdict->plan.recipe))
 		return;
 	struct invocation invocation = command_inspect_script(arena, script->script.text);
 	if (invocation.has_srun && !invocation.resized && invocation.torchrun != RUNS_NEVER &&
@@ -71,8 +76,12 @@ static const char *lost_setting(struct arena *arena, const struct frozen *old,
 {
 	const char *key = recipe_difference(arena, old->recipe, new->recipe);
 
-	if (key)
+	/* A script's keys are its own, and may well change from link to link. */
+	if (key && !recipe_is_scripts(new->recipe))
 		return key;
+	for (size_t i = 0; recipe_is_scripts(new->recipe) && i < old->recipe->overrides.count; i++)
+		if (!words_contain(&new->recipe->overrides, old->recipe->overrides.items[i]))
+			return "--moe-set";
 	for (size_t i = 0; i < old->recipe->skips.count; i++)
 		if (!words_contain(&new->recipe->skips, old->recipe->skips.items[i]))
 			return "--moe-skip";
@@ -105,39 +114,52 @@ static void warn_of_another_plan(struct arena *arena, const struct frozen *froze
 static void tune_shell(struct arena *arena, const struct verdict *verdict)
 {
 	struct saved_env saved = saved_env_read(arena, (const char *const *)environ);
-	struct variables wanted = task_plan_variables(arena, &verdict->plan, &verdict->env);
+	struct env env = env_to_set(arena, &verdict->plan, &verdict->env, saved.environment);
+	struct variables wanted = task_plan_variables(arena, &verdict->plan, &env);
 	struct variables changes = saved_env_changes(arena, &saved, &wanted);
 
 	client_change_environment(&changes);
 }
 
-static bool wants_scripts_recipe(struct plugin *plugin, const struct site *site)
+static bool is_own_script(struct arena *arena)
 {
-	if (!is_sbatch() || !text_equal(plugin->choices.recipe, SCRIPT_RECIPE))
+	if (!enclosing_script || !client_is("sbatch"))
 		return false;
-	struct catalog catalog = site_catalog(site, plugin_install(plugin).data_dir, NULL);
-	return rehearsal_gives_recipe(&plugin->arena, &catalog, SCRIPT_RECIPE);
+	struct job_script script = job_script_find(arena);
+	struct words marks = job_script_marks(arena, &script);
+
+	for (size_t i = 0; i < marks.count; i++)
+		if (comma_list_has(enclosing_script, marks.items[i]))
+			return true;
+	return false;
 }
 
-/* False if the script gives none, which is no reason to refuse it. */
-static bool take_scripts_recipe(struct plugin *plugin, const struct site *site,
-				struct script_report *script, struct frozen *frozen)
+/* Under `script` the new job runs just as it would have from a job without smoe. */
+static void say_what_is_not_passed_on(struct arena *arena)
 {
+	struct frozen enclosing;
 	struct error error;
 
-	*script = rehearse_script(plugin, site, NULL);
-	if (!script->plan || !frozen_read(&plugin->arena, script->plan, frozen, &error)) {
-		rehearse_report(&plugin->arena, script);
-		return false;
-	}
-	frozen->bind = client_bind_mode(plugin, BIND_CORES);
-	return true;
+	if (!frozen_read(arena, enclosing_frozen, &enclosing, &error) ||
+	    !recipe_is_scripts(enclosing.recipe))
+		client_warn_of_nested_job(arena);
+}
+
+static struct script_report read_script(struct plugin *plugin, const struct site *site,
+					struct frozen *frozen)
+{
+	struct arena *arena = &plugin->arena;
+	struct job_script script = job_script_find(arena);
+	struct words marks = job_script_marks(arena, &script);
+
+	setenv(SCRIPT_VARIABLE, words_join(arena, &marks, ","), 1);
+	return rehearse_script(plugin, site, &script, frozen);
 }
 
 void allocator_post_opt(spank_t spank, struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;
-	const struct choices *choices = &plugin->choices;
+	struct choices *choices = &plugin->choices;
 
 	components++;
 	struct words variables = options_settle_variables(spank, plugin);
@@ -147,9 +169,11 @@ void allocator_post_opt(spank_t spank, struct plugin *plugin)
 				       words_join(arena, &variables, " and ")));
 	if (text_equal(choices->recipe, "none"))
 		return;
+	if (!choices->recipe && is_own_script(arena))
+		choices->recipe = "inherit";
 	if (!options_given(choices)) {
 		if (enclosing_frozen && components == 1)
-			client_warn_of_nested_job(arena);
+			say_what_is_not_passed_on(arena);
 		return;
 	}
 	if (components > 1)
@@ -158,21 +182,16 @@ void allocator_post_opt(spank_t spank, struct plugin *plugin)
 	const struct site_source *source = client_site(plugin, enclosing_frozen != NULL);
 	const struct site *site = &source->site;
 	struct script_report script = { 0 };
-	struct frozen frozen = { 0 };
+	struct frozen frozen =
+		client_frozen(plugin, site, choices->recipe ? enclosing_frozen : NULL);
 
-	if (!wants_scripts_recipe(plugin, site)) {
-		frozen = client_frozen(plugin, site, choices->recipe ? enclosing_frozen : NULL);
-		if (is_sbatch())
-			script = rehearse_script(plugin, site, &frozen);
-	} else if (!take_scripts_recipe(plugin, site, &script, &frozen)) {
-		options_withdraw(spank, arena);
-		return;
-	}
+	if (client_is("sbatch"))
+		script = read_script(plugin, site, &frozen);
 	struct verdict verdict = submit_job(spank, plugin, site, &frozen, &script);
 	client_carry_site(spank, plugin, source, internals_get(arena, "partition"));
 	if (enclosing_frozen && !text_equal(choices->recipe, "inherit"))
 		warn_of_another_plan(arena, &frozen);
-	if (strstr(program_invocation_short_name, "salloc"))
+	if (client_is("salloc"))
 		tune_shell(arena, &verdict);
 	else
 		warn_of_torchrun(arena, &verdict, &script);

@@ -7,12 +7,35 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "core/base/file.h"
 #include "core/env/saved_env.h"
 #include "core/job/amend.h"
 #include "core/job/rehearsal_protocol.h"
 #include "core/recipe/recipe_file.h"
 #include "spank/explain.h"
 #include "spank/internals.h"
+
+bool client_is(const char *program)
+{
+	return strstr(program_invocation_short_name, program) != NULL;
+}
+
+struct words client_command_line(struct arena *arena)
+{
+	struct words words = { 0 };
+	struct error error;
+	size_t length = 0;
+	const char *all = file_read(arena, "/proc/self/cmdline", NULL, &length, &error);
+
+	for (const char *word = all; all && word < all + length; word += strlen(word) + 1)
+		words_add(arena, &words, word);
+	return words;
+}
+
+struct words client_operands(struct arena *arena)
+{
+	return words_after(client_command_line(arena), (size_t)optind);
+}
 
 void client_refuse(const char *format, ...)
 {
@@ -159,6 +182,20 @@ const struct site_source *client_site(struct plugin *plugin, bool under_way)
 	return source;
 }
 
+/* What the job learned of its own script says nothing about the next one. */
+static void forget_script(struct arena *arena, const struct catalog *catalog, struct frozen *frozen)
+{
+	struct recipe *blank = rehearsal_blank_recipe(arena);
+	struct error error;
+
+	blank->skips = frozen->recipe->skips;
+	if (!amend_recipe(arena, catalog, blank, &frozen->recipe->overrides, &error))
+		client_refuse("--moe-set: %s", error.message);
+	*frozen = (struct frozen){ .recipe = blank,
+				   .bind = frozen->bind,
+				   .rehearse = frozen->rehearse };
+}
+
 static struct frozen starting_frozen(struct arena *arena, const char *reference,
 				     const struct catalog *catalog, const char *enclosing)
 {
@@ -166,9 +203,13 @@ static struct frozen starting_frozen(struct arena *arena, const char *reference,
 	struct frozen frozen = { 0 };
 	struct error error;
 
-	if (rehearsal_gives_recipe(arena, catalog, reference))
-		client_refuse("--moe-recipe=script works only with sbatch, which has a script; "
-			      "name a recipe, or make one with `smoe import job.sh`");
+	if (rehearsal_gives_recipe(arena, catalog, reference)) {
+		if (!client_is("sbatch"))
+			client_refuse(
+				"--moe-recipe=script works only with sbatch, which has a script; "
+				"name a recipe, or make one with `smoe import job.sh`");
+		return (struct frozen){ .recipe = rehearsal_blank_recipe(arena) };
+	}
 	if (inherits && !enclosing)
 		client_refuse("%s", reference ? "--moe-recipe=inherit works only inside a job that "
 						"has a recipe; name one instead"
@@ -177,10 +218,12 @@ static struct frozen starting_frozen(struct arena *arena, const char *reference,
 	if (inherits ? !frozen_read(arena, enclosing, &frozen, &error)
 		     : !(frozen.recipe = recipe_load(arena, catalog, reference, &error)))
 		client_refuse("%s", error.message);
+	if (recipe_is_scripts(frozen.recipe) && !client_is("srun"))
+		forget_script(arena, catalog, &frozen);
 	return frozen;
 }
 
-enum bind_mode client_bind_mode(const struct plugin *plugin, enum bind_mode mode)
+static enum bind_mode bind_mode_of(const struct plugin *plugin, enum bind_mode mode)
 {
 	struct error error;
 
@@ -196,6 +239,7 @@ struct frozen client_frozen(struct plugin *plugin, const struct site *site, cons
 	struct catalog catalog = site_catalog(site, plugin_install(plugin).data_dir, NULL);
 	struct frozen frozen = starting_frozen(arena, choices->recipe, &catalog, enclosing);
 	size_t inherited = frozen.recipe->overrides.count;
+	bool rehearses = false;
 	struct error error;
 
 	if (!amend_recipe_texts(arena, &catalog, frozen.recipe, &choices->sets, &error))
@@ -206,7 +250,11 @@ struct frozen client_frozen(struct plugin *plugin, const struct site *site, cons
 			frozen.nodes = frozen.gpus_per_node = 0;
 	if (!amend_skips(arena, frozen.recipe, words_join(arena, &choices->skips, ","), &error))
 		client_refuse("--moe-skip: %s", error.message);
-	frozen.bind = client_bind_mode(plugin, frozen.bind);
+	frozen.bind = bind_mode_of(plugin, frozen.bind);
+	if (choices->rehearse && !switch_parse(choices->rehearse, &rehearses, &error))
+		client_refuse("--moe-rehearse: %s", error.message);
+	if (choices->rehearse)
+		frozen.rehearse = rehearses ? "yes" : "no";
 	explain_recipe(arena, frozen.recipe);
 	return frozen;
 }

@@ -7,6 +7,14 @@
 #include "spank/plugin.h"
 #include "spank/rehearse.h"
 
+/* Whether this is sbatch, salloc or srun. */
+bool client_is(const char *program);
+
+struct words client_command_line(struct arena *arena);
+
+/* What follows the options. A client parses its command line last, and stops at the first. */
+struct words client_operands(struct arena *arena);
+
 /* Prints the message as one of Slurm's errors, and exits with 1. */
 _Noreturn void client_refuse(const char *format, ...) PRINTF_LIKE(1, 2);
 
@@ -38,9 +46,6 @@ const char *client_keep_variable(struct arena *arena, const char *name);
  * else is refused.
  */
 const struct site_source *client_site(struct plugin *plugin, bool under_way);
-
-/* --moe-bind, or else `mode`. */
-enum bind_mode client_bind_mode(const struct plugin *plugin, enum bind_mode mode);
 
 /* Refuses bad input. `enclosing` is the plan of the job that we run in, or NULL. */
 struct frozen client_frozen(struct plugin *plugin, const struct site *site, const char *enclosing);

@@ -60,15 +60,17 @@ void explain_step(struct arena *arena, const struct step *step, const struct ste
 	static const char *const runs[] = {
 		[RUNS_NEVER] = "not seen", [RUNS_PERHAPS] = "possible", [RUNS_CERTAINLY] = "certain"
 	};
-	bool irregular = verdict->kind == STEP_HELPER && step->size.irregular;
+	const char *reason = reasons[verdict->kind];
 
+	if (verdict->kind == STEP_HELPER && step->size.irregular)
+		reason = "it is unevenly spread, heterogeneous or a shell";
+	if (verdict->kind == STEP_HELPER && verdict->tuning.recipe->scope == SCOPE_SCRIPT)
+		reason = "it starts no trainer";
 	explain("the step has %ld tasks on %ld nodes of %ld GPUs; in its command a trainer is %s, "
 		"and torchrun is %s",
 		step->size.tasks, step->size.nodes, step->size.gpus_per_node,
-		runs[step->invocation.trainer], runs[step->invocation.torchrun]);
-	explain("the step's kind is %s, since %s", step_kind_names[verdict->kind],
-		irregular ? "it is unevenly spread, heterogeneous or a shell"
-			  : reasons[verdict->kind]);
+		runs[step->sight.invocation.trains], runs[step->sight.invocation.torchrun]);
+	explain("the step's kind is %s, since %s", step_kind_names[verdict->kind], reason);
 	explain_plan(arena, "the step", &verdict->plan, &verdict->env);
 }
 

@@ -1,6 +1,8 @@
 #include "spank/job_script.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,28 +12,17 @@
 #include "core/base/file.h"
 #include "core/base/limits.h"
 #include "core/job/rehearsal_protocol.h"
+#include "spank/client.h"
 #include "spank/internals.h"
 
 #define WRITER_MILLISECONDS 1000
 
 static const char *piped;
 
-static struct words command_line(struct arena *arena)
-{
-	struct words words = { 0 };
-	struct error error;
-	size_t length = 0;
-	const char *all = file_read(arena, "/proc/self/cmdline", NULL, &length, &error);
-
-	for (const char *word = all; all && word < all + length; word += strlen(word) + 1)
-		words_add(arena, &words, word);
-	return words;
-}
-
 /* Whether a recipe is asked for, and sbatch itself will wait for the end of its input. */
 static bool is_worth_waiting(struct arena *arena)
 {
-	struct words words = command_line(arena);
+	struct words words = client_command_line(arena);
 	bool asks = false;
 
 	for (size_t i = 1; i < words.count; i++) {
@@ -78,8 +69,7 @@ static const char *read_named(struct arena *arena, const char *name)
 struct job_script job_script_find(struct arena *arena)
 {
 	const char *wrapped = internals_get(arena, "wrap");
-	/* sbatch parses its command line last, and its options end at the script's name. */
-	struct words rest = words_after(command_line(arena), (size_t)optind);
+	struct words rest = client_operands(arena);
 
 	if (wrapped)
 		return (struct job_script){ "--wrap",
@@ -90,4 +80,21 @@ struct job_script job_script_find(struct arena *arena)
 					    words_after(rest, 1) };
 	return (struct job_script){ "stdin", piped ? piped : read_named(arena, "/proc/self/fd/0"),
 				    words_after(rest, 1) };
+}
+
+static const char *hash_of(struct arena *arena, const char *text)
+{
+	return text_format(arena, "%016" PRIx64, text_hash(text, strlen(text)));
+}
+
+struct words job_script_marks(struct arena *arena, const struct job_script *script)
+{
+	struct words marks = { 0 };
+	char path[PATH_MAX];
+
+	if (script->text)
+		words_add(arena, &marks, hash_of(arena, script->text));
+	if (realpath(script->name, path))
+		words_add(arena, &marks, hash_of(arena, path));
+	return marks;
 }

@@ -16,4 +16,7 @@ void job_script_keep_input(struct arena *arena);
 /* After sbatch has parsed its options. */
 struct job_script job_script_find(struct arena *arena);
 
+/* Hashes of its text and of its path, by either of which a job knows its own script again. */
+struct words job_script_marks(struct arena *arena, const struct job_script *script);
+
 #endif

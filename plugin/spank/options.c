@@ -104,12 +104,6 @@ static void withdraw(spank_t spank, struct arena *arena, enum option option)
 	spank_job_control_unsetenv(spank, job_variable(arena, option));
 }
 
-void options_withdraw(spank_t spank, struct arena *arena)
-{
-	for (enum option option = 0; option < OPTION_COUNT; option++)
-		withdraw(spank, arena, option);
-}
-
 void options_forget_inherited(void)
 {
 	struct arena scratch = { 0 };

@@ -26,7 +26,7 @@ static struct words given_options(struct arena *arena, const struct frozen *froz
 {
 	struct slurm_options client = client_options(arena);
 	struct request asked = slurm_options_request(&client);
-	struct request request = frozen ? submit_request(&client, frozen) : asked;
+	struct request request = submit_request(&client, frozen);
 	struct words names = words_split(arena, OPTIONS, " ");
 	struct words options = { 0 };
 
@@ -49,38 +49,52 @@ static struct words given_options(struct arena *arena, const struct frozen *froz
 	return options;
 }
 
-static const char *request_for(struct plugin *plugin, const struct site *site,
-			       const struct job_script *script, const struct frozen *frozen)
+static bool is_wanted(const struct site *site, const struct frozen *frozen)
 {
-	struct arena *arena = &plugin->arena;
-	const struct choices *choices = &plugin->choices;
-	struct words environment = words_from(arena, client_exported_environment(arena));
-	struct words options = given_options(arena, frozen);
+	return frozen->rehearse ? text_equal(frozen->rehearse, "yes") : !site->no_rehearsal;
+}
+
+static struct text request_for(struct arena *arena, const struct job_script *script,
+			       const struct frozen *frozen, const char *const *environment)
+{
+	struct words variables = words_from(arena, environment);
 	struct text request = { .arena = arena };
+	struct frozen copy = *frozen;
 	char here[PATH_MAX];
 	struct error error;
+	const char *plan = frozen_write(arena, &copy, &error);
 
+	if (!plan)
+		client_refuse("%s", error.message);
 	record_add_text(&request, "name", script->name);
 	record_add_text(&request, "script", script->text);
 	record_add(&request, "arguments", &script->arguments);
 	record_add_text(&request, "directory", getcwd(here, sizeof(here)));
-	record_add(&request, "environment", &environment);
-	record_add(&request, "options", &options);
-	record_add_text(&request, "site",
-			site_copy_write(arena, site, internals_get(arena, "partition")));
-	record_add(&request, "sets", &choices->sets);
-	record_add_text(&request, "skips", words_join(arena, &choices->skips, ","));
-	if ((frozen ? frozen->bind : client_bind_mode(plugin, BIND_CORES)) != BIND_NONE)
-		record_add_text(&request, "binds", "");
-	if (frozen) {
-		struct frozen copy = *frozen;
-		const char *plan = frozen_write(arena, &copy, &error);
+	record_add(&request, "environment", &variables);
+	record_add_text(&request, "plan", plan);
+	return request;
+}
 
-		if (!plan)
-			client_refuse("%s", error.message);
-		record_add_text(&request, "plan", plan);
-	}
-	return text_string(&request);
+/* A launcher that cannot be run answers that the rehearsal is impossible. */
+static struct records ask(struct plugin *plugin, const struct text *request)
+{
+	struct arena *arena = &plugin->arena;
+	const char *argv[] = { text_format(arena, "%s/smoe", plugin_install(plugin).bin_dir),
+			       REHEARSE_WORD };
+	struct process process = { .argv = { argv, COUNT_OF(argv) },
+				   .environment = (const char *const *)environ,
+				   .input = text_string(request),
+				   .output = STREAM_CAPTURED,
+				   .errors = STREAM_DISCARDED,
+				   .timeout_seconds = TIMEOUT_SECONDS };
+	struct text failure = { .arena = arena };
+	const char *output = "";
+	struct error error;
+
+	if (process_run(arena, &process, &output, &error) >= 0)
+		return records_parse(arena, output);
+	record_add_text(&failure, "impossible", error.message);
+	return records_parse(arena, text_string(&failure));
 }
 
 static void read_answer(struct arena *arena, const struct records *answer,
@@ -103,41 +117,39 @@ static void read_answer(struct arena *arena, const struct records *answer,
 	}
 	report->saw_trainer = number_or(records_text(answer, "starts"), 0, LIMIT_SIZE, 0) > 0;
 	report->other_trainer = records_text(answer, "other-trainer") != NULL;
-	report->plan = records_text(answer, "plan");
-	report->tasks_per_node =
-		number_or(records_text(answer, "tasks-per-node"), 0, LIMIT_GPUS, 0);
 }
 
 /* Returns why nothing was rehearsed, or NULL. */
-static const char *ask(struct plugin *plugin, const struct site *site, const struct frozen *frozen,
-		       struct script_report *report)
+static const char *rehearse_job(struct plugin *plugin, const struct site *site,
+				struct frozen *frozen, struct script_report *report)
 {
 	struct arena *arena = &plugin->arena;
-	const char *argv[] = { text_format(arena, "%s/smoe", plugin_install(plugin).bin_dir),
-			       REHEARSE_WORD };
-	const char *output = "";
+	struct frozen learned;
 	struct error error;
 
 	if (internals_get(arena, "uid"))
 		return "it is to run as another user";
 	if (!report->script.text)
-		return "sbatch has read it from a pipe, or it is too large; submit it as a file";
-	struct process process = { .argv = { argv, COUNT_OF(argv) },
-				   .environment = (const char *const *)environ,
-				   .input = request_for(plugin, site, &report->script, frozen),
-				   .output = STREAM_CAPTURED,
-				   .errors = STREAM_DISCARDED,
-				   .timeout_seconds = TIMEOUT_SECONDS };
-	if (process_run(arena, &process, &output, &error) < 0)
-		return arena_strdup(arena, error.message);
-	struct records answer = records_parse(arena, output);
+		return "sbatch has read it from a pipe, or it is too large";
+	struct text request =
+		request_for(arena, &report->script, frozen, client_exported_environment(arena));
+	struct words options = given_options(arena, frozen);
+
+	record_add(&request, "options", &options);
+	record_add_text(&request, "site",
+			site_copy_write(arena, site, internals_get(arena, "partition")));
+	record_add_text(&request, "binds", frozen->bind != BIND_NONE ? "" : NULL);
+	struct records answer = ask(plugin, &request);
+	const char *plan = records_text(&answer, "plan");
+
 	if (records_text(&answer, "bad-input"))
 		client_refuse("--moe-%s", records_text(&answer, "bad-input"));
 	read_answer(arena, &answer, report);
+	if (plan && frozen_read(arena, plan, &learned, &error))
+		frozen->recipe = learned.recipe;
 	if (records_text(&answer, "impossible"))
 		return records_text(&answer, "impossible");
-	return records_text(&answer, "starts") ? NULL
-					       : text_format(arena, "%s gave no answer", argv[0]);
+	return records_text(&answer, "starts") ? NULL : "the smoe command gave no answer";
 }
 
 /* As in --wrap=hostname, which is not worth a sandbox. */
@@ -150,34 +162,29 @@ static bool plainly_trains_nothing(struct arena *arena)
 }
 
 struct script_report rehearse_script(struct plugin *plugin, const struct site *site,
-				     const struct frozen *frozen)
+				     const struct job_script *script, struct frozen *frozen)
 {
 	struct arena *arena = &plugin->arena;
-	const char *option = plugin->choices.rehearse;
-	struct script_report report = { .script = job_script_find(arena), .findings.arena = arena };
-	bool wanted = !site->no_rehearsal;
-	struct error error;
+	struct script_report report = { .script = *script, .findings.arena = arena };
+	struct sight sight =
+		sight_of_script(arena, script->text ? script->text : "", &script->arguments,
+				client_exported_environment(arena));
+	bool is_scripts = recipe_is_scripts(frozen->recipe);
+	bool wanted = is_wanted(site, frozen);
 
-	if (option && !switch_parse(option, &wanted, &error))
-		client_refuse("--moe-rehearse: %s", error.message);
-	if (!wanted && !frozen)
-		client_refuse("--moe-recipe=script takes the plan from a rehearsal, which %s turns "
-			      "off; add --moe-rehearse=yes, or name a recipe",
-			      option ? "--moe-rehearse=no" : "the site file");
-	if (frozen && plainly_trains_nothing(arena))
+	tuning_respect_script(arena, frozen->recipe, &sight);
+	if (!is_scripts && plainly_trains_nothing(arena))
 		return report;
-	const char *problem = wanted ? ask(plugin, site, frozen, &report) : "that is turned off";
+	const char *problem =
+		wanted ? rehearse_job(plugin, site, frozen, &report) : "rehearsals are turned off";
 	if (problem)
-		explain("%s is not rehearsed: %s", report.script.name, problem);
+		explain("%s is not rehearsed: %s", script->name, problem);
 	else
-		explain("rehearsed %s, which starts %s trainer", report.script.name,
+		explain("rehearsed %s, which starts %s trainer", script->name,
 			report.saw_trainer ? "a" : "no");
-	if (problem && wanted && (option || !frozen))
-		findings_add(&report.findings, RULE_SCRIPT_UNSEEN,
-			     "%s cannot be rehearsed, so %s: %s", report.script.name,
-			     frozen ? "only its recipe is checked"
-				    : "the job is not checked, tuned or bound",
-			     problem);
+	if (problem && (is_scripts || text_equal(frozen->rehearse, "yes")))
+		rehearsal_say_unchecked(&report.findings, frozen->recipe, script->name, problem)
+			->severity = wanted ? SEVERITY_WARNING : SEVERITY_NOTE;
 	return report;
 }
 
@@ -193,4 +200,76 @@ void rehearse_report(struct arena *arena, const struct script_report *report)
 			   text_format(arena, "%s %s", i ? "or" : "try", report->fixes.items[i]));
 	client_refuse("if the rehearsal has misread the script, add --moe-skip=%s",
 		      findings_first_error(&report->findings)->rule);
+}
+
+/* The step as a script of one line. Of srun's own options, only these say what its tasks see. */
+static struct job_script script_of_step(struct arena *arena, const struct step *step,
+					const struct words *argv)
+{
+	struct words patterns =
+		words_split(arena, "--container* --environment* --uenv* --chdir* -D", " ");
+	struct words line = client_command_line(arena);
+	struct job_script script = { "srun", "#!/bin/bash\nsrun \"$@\"\n", { 0 } };
+
+	for (size_t i = 1; i + argv->count < line.count; i++) {
+		bool is_value = words_match(&patterns, line.items[i - 1]) &&
+				!strchr(line.items[i - 1], '=') && line.items[i][0] != '-';
+
+		if (is_value || words_match(&patterns, line.items[i]))
+			words_add(arena, &script.arguments, line.items[i]);
+	}
+	words_add(arena, &script.arguments, text_format(arena, "--nodes=%ld", step->size.nodes));
+	words_add(arena, &script.arguments, text_format(arena, "--ntasks=%ld", step->size.tasks));
+	words_add_all(arena, &script.arguments, *argv);
+	return script;
+}
+
+static void learn(struct arena *arena, const struct records *answer, struct sight *sight)
+{
+	struct words set = records_fields(answer, "sets");
+	struct shell_commands started = { 0 };
+
+	for (size_t i = 0; i < answer->count; i++)
+		if (text_equal(answer->items[i].kind, "command") && answer->items[i].fields.count)
+			APPEND(arena, started.items, started.count,
+			       (struct shell_command){ answer->items[i].fields, true });
+	sight_learn(arena, sight, &started);
+	words_add_all(arena, &sight->claims.defaulted, set);
+	words_add_all(arena, &sight->claims.all, set);
+	sight->doubtful = records_text(answer, "doubtful") != NULL;
+	sight->binds_itself |= records_text(answer, "binds") != NULL;
+}
+
+/* Whatever --export keeps back, the tasks get Slurm's own variables. */
+static const char *const *with_slurms_variables(struct arena *arena, const char *const *exported)
+{
+	struct words all = words_from(arena, exported);
+
+	for (char **entry = environ; *entry; entry++)
+		if (text_after(*entry, "SLURM") && !words_contain(&all, *entry))
+			words_add(arena, &all, arena_strdup(arena, *entry));
+	words_add(arena, &all, NULL);
+	return all.items;
+}
+
+void rehearse_step(struct plugin *plugin, struct step *step, const struct words *argv)
+{
+	struct arena *arena = &plugin->arena;
+
+	step->environment = with_slurms_variables(arena, step->environment);
+	step_read_command(arena, step, argv);
+	/* A command that reads smoe's variables follows the plan. */
+	if (!sight_is_partial(&step->sight) || step->sight.needs_smoe || step->heterogeneous ||
+	    !is_wanted(step->site, step->frozen))
+		return;
+	struct job_script script = script_of_step(arena, step, argv);
+	struct text request = request_for(arena, &script, step->frozen, step->environment);
+
+	text_add(&request, "step %ld\n", step->size.gpus_per_node);
+	struct records answer = ask(plugin, &request);
+	const char *starts = records_text(&answer, "starts");
+	if (starts)
+		learn(arena, &answer, &step->sight);
+	explain("the step's command may hide a trainer; its rehearsal starts %s",
+		starts ? starts : "an unknown number");
 }

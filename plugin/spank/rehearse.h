@@ -1,8 +1,8 @@
-/* Has the smoe command rehearse sbatch's script. */
+/* Has the smoe command rehearse sbatch's script, or one step that hides its trainer. */
 #ifndef SMOE_SPANK_REHEARSE_H
 #define SMOE_SPANK_REHEARSE_H
 
-#include "core/recipe/frozen.h"
+#include "core/step/step.h"
 #include "spank/job_script.h"
 #include "spank/plugin.h"
 
@@ -13,15 +13,16 @@ struct script_report {
 	struct words fixes;
 	bool saw_trainer; /* if not, the script's text is all there is to go by */
 	bool other_trainer;
-	const char *plan; /* for --moe-recipe=script; NULL if the script gives none */
-	long tasks_per_node;
 };
 
-/* `frozen` is NULL for --moe-recipe=script. Refuses bad input. */
+/* Adds what the script says to `frozen`. Refuses bad input. */
 struct script_report rehearse_script(struct plugin *plugin, const struct site *site,
-				     const struct frozen *frozen);
+				     const struct job_script *script, struct frozen *frozen);
 
 /* Prints its findings and fixes, and exits if they refuse the job. */
 void rehearse_report(struct arena *arena, const struct script_report *report);
+
+/* step_read_command(), and a rehearsal if that leaves something open. The size must be there. */
+void rehearse_step(struct plugin *plugin, struct step *step, const struct words *argv);
 
 #endif

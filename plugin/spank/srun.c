@@ -13,6 +13,7 @@
 #include "spank/explain.h"
 #include "spank/internals.h"
 #include "spank/locate.h"
+#include "spank/script_step.h"
 
 #define GPUS_VARIABLE "SLURM_GPUS_PER_NODE"
 
@@ -66,7 +67,9 @@ void srun_init(struct plugin *plugin)
 		return;
 	enclosing_frozen = arena_strdup(&plugin->arena, plan);
 	options_forget_inherited();
-	if (frozen_read(&plugin->arena, plan, &enclosing, &error))
+	if (!frozen_read(&plugin->arena, plan, &enclosing, &error))
+		return;
+	if (!recipe_is_scripts(enclosing.recipe) || recipe_has(enclosing.recipe, KEY_GPUS_PER_NODE))
 		withhold_filled_options(&plugin->arena, &enclosing);
 }
 
@@ -119,6 +122,8 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 		unsetenv(SITE_COPY_VARIABLE);
 		return;
 	}
+	struct saved_env saved = saved_env_read(arena, (const char *const *)environ);
+
 	client_restore_environment(arena);
 	const struct site_source *source = client_site(plugin, enclosing_frozen || !allocates);
 	site = &source->site;
@@ -132,6 +137,11 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 		client_freeze(spank, arena, &frozen);
 		client_carry_site(spank, plugin, source, getenv("SLURM_JOB_PARTITION"));
 	}
+	if (allocates)
+		return;
+	tuning_leave_alone(arena, frozen.recipe, &saved.unset);
+	if (recipe_is_scripts(frozen.recipe))
+		script_step_fill_tasks(plugin, &frozen, site);
 }
 
 static struct step describe_step(spank_t spank, struct plugin *plugin,
@@ -155,7 +165,6 @@ static struct step describe_step(spank_t spank, struct plugin *plugin,
 	spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
 	for (int i = 0; i < argc && argv[i]; i++)
 		words_add(arena, &command, argv[i]);
-	step.invocation = command_inspect(arena, &command);
 	step.size = (struct step_size){ .nodes = nodes, .tasks = tasks };
 	/* salloc's shell may be a step of one task, and is no launcher. */
 	step.size.irregular = components > 1 || (per_node && strchr(per_node, ',')) ||
@@ -167,18 +176,20 @@ static struct step describe_step(spank_t spank, struct plugin *plugin,
 	step.own_size = !allocates && (internals_was_typed('N') || internals_was_typed('n') ||
 				       internals_was_typed('w'));
 	step.one_per_node = request->tasks_per_node == 1 && !internals_was_typed('n');
+	rehearse_step(plugin, &step, &command);
 	return step;
 }
 
-/* Advice only: the controller never sees a step's options. */
-static void hold_to_policy(struct arena *arena, const struct step *step, struct findings *findings)
+/* Advice only: the controller never sees a step's options or its command. */
+static void hold_to_policy(const struct step *step, const struct recipe *recipe,
+			   struct findings *findings)
 {
 	struct request job = {
 		.nodes = number_max(from_environment("SLURM_JOB_NUM_NODES"), step->size.nodes),
 		.gpus_per_node = number_max(frozen.gpus_per_node, step->size.gpus_per_node)
 	};
-	struct policy_subject subject = { .recipe = frozen.recipe,
-					  .identity = client_identity(arena, site),
+	struct policy_subject subject = { .recipe = recipe,
+					  .identity = client_identity(findings->arena, site),
 					  .partition = step->partition,
 					  .gpus = request_max_gpus(&job, job.gpus_per_node) };
 
@@ -186,6 +197,25 @@ static void hold_to_policy(struct arena *arena, const struct step *step, struct 
 	subject.identity.qos = getenv("SLURM_JOB_QOS");
 	subject.identity.reservation = getenv("SLURM_JOB_RESERVATION");
 	policy_judge(site, &subject, findings);
+}
+
+/*
+ * A script's trainer may have flags that its job was not admitted with. A policy that the job
+ * itself would break is newer than the job, and must not stop it.
+ */
+static void hold_trainer_to_policy(const struct step *step, struct step_verdict *verdict)
+{
+	struct findings admitted = findings_like(&verdict->findings);
+	struct findings all = findings_like(&verdict->findings);
+
+	if (!site->policy_count)
+		return;
+	hold_to_policy(step, frozen.recipe, &admitted);
+	hold_to_policy(step, verdict->tuning.recipe, &all);
+	size_t known = admitted.count;
+	findings_take_other_rules(&admitted, &all);
+	for (size_t i = known; i < admitted.count; i++)
+		findings_append(&verdict->findings, admitted.items[i]);
 }
 
 /* Where the step's tasks are. */
@@ -269,11 +299,14 @@ static void instruct_nodes(struct arena *arena, const struct step *step,
 	config.site_warned = site_warned;
 	config.cpus = !binds_itself(arena, "cpu-bind", &config.verbose);
 	config.memory = !binds_itself(arena, "mem-bind", &config.verbose);
+	/* numactl refuses CPUs that the task's mask has already lost. */
+	if (recipe_is_scripts(frozen.recipe) && step->sight.binds_itself)
+		config.cpus = config.memory = false;
 	if (spread->node_of_task && verdict->kind != STEP_HELPER)
 		config.master = locate_address(arena, spread->nodes.items[spread->node_of_task[0]]);
 	/* Later releases tell the tasks themselves, in SLURM_TRES_BIND. */
 	const char *gpu_bind = internals_get(arena, "gpu-bind");
-	if (gpu_bind && !getenv("SLURM_TRES_BIND"))
+	if (gpu_bind && verdict->kind != STEP_HELPER && !getenv("SLURM_TRES_BIND"))
 		setenv("SLURM_GPU_BIND", gpu_bind, 1);
 	setenv(STEP_CONFIG_VARIABLE, step_config_write(arena, &config), 1);
 	explain("the master is %s; CPUs are bound by %s, and memory by %s",
@@ -281,6 +314,17 @@ static void instruct_nodes(struct arena *arena, const struct step *step,
 		config.cpus ? "smoe" : "--cpu-bind", config.memory ? "smoe" : "--mem-bind");
 	if (step_ends_with_any_task(step) && !internals_get(arena, "kill-on-bad-exit"))
 		internals_set("kill-on-bad-exit", "1");
+}
+
+/* The tasks read their variables from the plan, so a step that needs others gets its own. */
+static void pass_on_tuning(spank_t spank, struct arena *arena, struct recipe *recipe)
+{
+	struct frozen own = frozen;
+
+	own.recipe = recipe;
+	if (recipe_is_scripts(recipe) || recipe->left_alone.count ||
+	    recipe_difference(arena, frozen.recipe, recipe))
+		client_freeze(spank, arena, &own);
 }
 
 /*
@@ -316,6 +360,7 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 
 	if (!frozen.recipe)
 		return;
+	bool is_scripts = recipe_is_scripts(frozen.recipe);
 	struct slurm_options options = client_options(arena);
 	struct request request = slurm_options_request(&options);
 	/* An inherited --gpus is the whole job's total, and says nothing of this step. */
@@ -328,8 +373,10 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 	if (allocates)
 		findings_drop(&verdict.findings, is_about_variables);
 	if (step.own_options)
-		hold_to_policy(arena, &step, &verdict.findings);
-	if (!allocates && verdict.kind == STEP_RANKS)
+		hold_to_policy(&step, frozen.recipe, &verdict.findings);
+	if (is_scripts && verdict.tuning.known)
+		hold_trainer_to_policy(&step, &verdict);
+	if (!allocates && !is_scripts && verdict.kind == STEP_RANKS)
 		slurm_options_check_gpu_binding(&options, step.size.gpus_per_node,
 						&verdict.findings);
 
@@ -343,8 +390,12 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 			fprintf(stderr, "smoe: %s\n", lines.items[i]);
 	}
 	client_report(&verdict.findings);
-	if (findings_refuse(&verdict.findings))
+	if (findings_refuse(&verdict.findings)) {
 		refuse_step(spank);
-	else
-		instruct_nodes(arena, &step, &verdict, &spread);
+		return;
+	}
+	pass_on_tuning(spank, arena, verdict.tuning.recipe);
+	instruct_nodes(arena, &step, &verdict, &spread);
+	if (verdict.tuning.recipe->scope == SCOPE_TRAINER)
+		script_step_report(arena, &step, &verdict);
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/job/advice.h"
-#include "core/job/rehearsal_protocol.h"
 #include "spank/client.h"
 #include "spank/explain.h"
 #include "spank/internals.h"
@@ -157,11 +156,27 @@ struct request submit_request(const struct slurm_options *options, const struct 
 {
 	struct request request = slurm_options_request(options);
 
-	if (!request.nodes && !request.tasks && !request.gpus && !request.listed_nodes)
+	if (!request_states_size(&request))
 		request.nodes = frozen->nodes;
 	if (!slurm_options_name_gpus(options))
 		request.gpus_per_node = frozen->gpus_per_node;
 	return request;
+}
+
+/* A step knows only its partition, so a script's plan keeps the GPU that the request chose. */
+static void note_gpu(struct arena *arena, const struct job *job, const struct verdict *verdict,
+		     struct recipe *recipe)
+{
+	const struct gpu *gpu = verdict->plan.gpu;
+	const char *type = job->request.gpu_type;
+	struct error error;
+
+	if (recipe_has(recipe, KEY_GPU) ||
+	    (!type && job->partitions && strchr(job->partitions, ',')))
+		return;
+	if (gpu || type)
+		recipe_assign(arena, recipe, KEY_GPU, gpu ? gpu->name : "unspecified", NULL,
+			      &error);
 }
 
 struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct site *site,
@@ -175,11 +190,10 @@ struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct sit
 			   .identity = client_identity(arena, site),
 			   .request = submit_request(&options, frozen),
 			   .other_trainer = script->other_trainer,
-			   .flags_rehearsed = script->plan != NULL,
 			   .environment = client_exported_environment(arena) };
+	bool is_scripts = recipe_is_scripts(frozen->recipe);
 	struct verdict verdict;
 
-	job.request.tasks_per_node = first_of(job.request.tasks_per_node, script->tasks_per_node);
 	if (!script->saw_trainer)
 		read_wrapped_command(arena, &job);
 	bool ok = verdict_reach(arena, &job, &verdict);
@@ -188,7 +202,11 @@ struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct sit
 		ok = verdict_reach(arena, &job, &verdict);
 	}
 	explain_plan(arena, "the job", &verdict.plan, &verdict.env);
-	*frozen = (struct frozen){ .recipe = frozen->recipe, .bind = frozen->bind };
+	*frozen = (struct frozen){ .recipe = frozen->recipe,
+				   .bind = frozen->bind,
+				   .rehearse = frozen->rehearse };
+	if (is_scripts)
+		note_gpu(arena, &job, &verdict, frozen->recipe);
 	if (!internals_have_options()) {
 		rehearse_report(arena, script);
 		advise(&options, &verdict);
@@ -203,14 +221,12 @@ struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct sit
 		rehearse_report(arena, script);
 		exit(1);
 	}
-	if (!verdict.size.nodes)
+	if (!verdict.size.nodes && !is_scripts)
 		client_refuse(
 			"neither the recipe nor the options give the job's size; add --nodes=N and "
 			"--gpus-per-node=N [size-unknown]");
 
 	rehearse_report(arena, script);
-	if (script->plan)
-		findings_drop(&verdict.findings, rehearsal_says_better);
 	struct variables missing = slurm_options_missing(&options, &verdict);
 	fill_segment(&missing, &verdict);
 	fill(arena, &missing, &verdict.size);
@@ -219,8 +235,11 @@ struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct sit
 		client_say(arena, SEVERITY_NOTE,
 			   text_format(arena, "%s: filled in%s", recipe_label(frozen->recipe),
 				       as_options(arena, &missing)));
-	frozen->nodes = verdict.size.nodes;
-	frozen->gpus_per_node = verdict.size.gpus_per_node;
+	if (!is_scripts || job.request.max_nodes <= job.request.nodes)
+		frozen->nodes = verdict.size.nodes;
+	if (!is_scripts || (slurm_options_name_gpus(&options) &&
+			    verdict.size.gpus_per_node <= LIMIT_GPUS_PER_NODE))
+		frozen->gpus_per_node = verdict.size.gpus_per_node;
 	if (variables_find(&missing, "ntasks"))
 		frozen->filled_tasks = verdict.size.nodes * verdict.size.tasks_per_node;
 	client_freeze(spank, arena, frozen);

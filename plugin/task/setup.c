@@ -1,6 +1,7 @@
 #include "task/setup.h"
 
 #include "core/base/limits.h"
+#include "core/env/leave.h"
 
 static long active_tasks(const struct task_context *context)
 {
@@ -24,7 +25,7 @@ static struct plan plan_for(const struct task_context *context)
 	const struct gpu *gpu = gpu_of_type(site_partition(context->site, context->partition)->gpu);
 	struct plan own = plan_resolve(frozen->recipe, gpu, config->world, config->gpus_per_node);
 
-	if (config->kind != STEP_HELPER && own.dp && own.edp)
+	if (recipe_is_scripts(frozen->recipe) || (config->kind != STEP_HELPER && own.dp && own.edp))
 		return own;
 	struct request job = task_job_request(frozen, context->user_environment);
 	long per_node = first_of(job.gpus_per_node, config->gpus_per_node);
@@ -118,6 +119,10 @@ struct task_setup task_set_up(struct arena *arena, const struct task_context *co
 
 	setup.env = env_resolve(arena, &setup.plan, context->site, partition,
 				context->user_environment);
+	setup.env = env_to_set(arena, &setup.plan, &setup.env, context->user_environment);
+	/* Under `script`, what a container's image has set stays too. */
+	if (recipe_is_scripts(setup.plan.recipe))
+		setup.env = env_to_set(arena, &setup.plan, &setup.env, context->environment);
 	struct variables wanted = task_plan_variables(arena, &setup.plan, &setup.env);
 	struct variables spares = { 0 };
 

@@ -15,11 +15,10 @@ static struct step_verdict ultra_step(long nodes, long tasks, struct words argv)
 	struct frozen *frozen = arena_alloc(arena, 1, sizeof(*frozen));
 
 	*frozen = (struct frozen){ .recipe = recipe_with("nemotron3-ultra-256", ""), .nodes = 64 };
-	return step_judge(arena, &(struct step){ .frozen = frozen,
-						 .site = site_from(""),
-						 .size = { nodes, tasks, 4, false },
-						 .invocation = command_inspect(arena, &argv),
-						 .job_nodes = 64 });
+	struct step step = { .frozen = frozen, .site = site_from(""), .size = { nodes, tasks, 4, false }, .job_nodes = 64 };
+
+	step_read_command(arena, &step, &argv);
+	return step_judge(arena, &step);
 }
 
 /* "warnings/errors" for Ultra's 256 ranks. */

@@ -12,6 +12,7 @@
 #include "core/base/number.h"
 #include "core/base/process.h"
 #include "core/job/rehearsal_protocol.h"
+#include "core/step/tuning.h"
 #include "launcher/rehearse/inside/stand_in.h"
 #include "launcher/rehearse/slurm_words.h"
 
@@ -30,6 +31,8 @@ struct srun {
 	long nodes;
 	long tasks;
 	bool size_is_guess;
+	bool only_adds;	    /* the job has --moe-recipe=script, */
+	struct sight sight; /* and then this is what the plugin would see */
 };
 
 static bool has_any(const struct variables *options, const char *names)
@@ -84,16 +87,34 @@ static void size_step(struct srun *srun)
 	srun->nodes = number_min(srun->nodes, srun->tasks);
 }
 
-static void export_all(struct stand_in *self, const char *kind, bool replace)
+/* As the plugin does for a trainer that nobody has given a task count. */
+static void fill_tasks(struct srun *srun)
 {
-	struct words entries = records_fields(&self->settings, kind);
+	const struct records *settings = &srun->self->settings;
+	struct words left_alone = records_fields(settings, "left-alone");
+	long gpus = count_in(records_text(settings, "gpus"));
+
+	if (has_any(&srun->options, "ntasks,ntasks-per-node,cpus-per-task") ||
+	    getenv("SLURM_NTASKS"))
+		return;
+	if (gpus && tuning_needs_task_per_gpu(&srun->sight, &left_alone,
+					      (const char *const *)environ, srun->nodes * gpus))
+		srun->tasks = srun->nodes * gpus;
+	if (srun->sight.plain_ranks && (!gpus || has_any(&srun->options, "gres,gpus-per-node")))
+		srun->size_is_guess = true;
+	srun->size_is_guess |= srun->sight.unseen;
+}
+
+static void export_forced(struct stand_in *self)
+{
+	struct words entries = records_fields(&self->settings, "forced");
 
 	for (size_t i = 0; i < entries.count; i++) {
 		char *value = arena_strdup(self->arena, entries.items[i]);
 		const char *name = strsep(&value, "=");
 
 		if (value)
-			setenv(name, value, replace);
+			setenv(name, value, 1);
 	}
 }
 
@@ -110,27 +131,41 @@ static void apply_export_option(struct srun *srun)
 			putenv(arena_strdup(srun->self->arena, items.items[i]));
 }
 
+/* With `replace`, a named recipe puts its own value over the job's: see task_add_rank_variables().
+ */
+static void export_place(const struct srun *srun, const char *name, const char *value, bool replace)
+{
+	const struct stand_in *self = srun->self;
+	struct words left_alone = records_fields(&self->settings, "left-alone");
+
+	name = text_format(self->arena, "%s%s", records_text(&self->settings, "rank-prefix"), name);
+	if (!words_contain(&left_alone, name) && !words_contain(&srun->sight.claims.all, name))
+		setenv(name, value, replace && !srun->only_adds);
+}
+
 /* What the plugin would set in the task. */
 static void export_ours(struct srun *srun, long task, long local)
 {
 	struct stand_in *self = srun->self;
-	const char *prefix = records_text(&self->settings, "rank-prefix");
+	struct arena *arena = self->arena;
+	bool stale = srun->tasks > 1 && getenv("RANK");
 
-	if (!prefix || text_equal(variables_value(&srun->options, "moe-recipe"), "none"))
+	if (!records_text(&self->settings, "rank-prefix") ||
+	    text_equal(variables_value(&srun->options, "moe-recipe"), "none"))
 		return;
-	export_all(self, "tuned", false);
-	export_all(self, "forced", true);
-	setenv(text_format(self->arena, "%sMASTER_ADDR", prefix),
-	       srun->hosts.count ? srun->hosts.items[0] : MARK, 0);
-	setenv(text_format(self->arena, "%sMASTER_PORT", prefix),
-	       self->take == TAKE_MARKED ? MARK : "29500", 0);
+	export_forced(self);
+	if (srun->only_adds && srun->sight.invocation.trains == RUNS_NEVER &&
+	    !sight_is_partial(&srun->sight))
+		return;
+	export_place(srun, "MASTER_ADDR", srun->hosts.count ? srun->hosts.items[0] : MARK, false);
+	export_place(srun, "MASTER_PORT", self->take == TAKE_MARKED ? MARK : "29500", false);
 	if (srun->tasks == srun->nodes)
-		stand_in_export_number(self, text_format(self->arena, "%sNODE_RANK", prefix), task);
+		export_place(srun, "NODE_RANK", text_format(arena, "%ld", task), srun->nodes > 1);
 	if (srun->tasks == srun->nodes && count_in(records_text(&self->settings, "gpus")) > 1)
 		return;
-	stand_in_export_number(self, text_format(self->arena, "%sRANK", prefix), task);
-	stand_in_export_number(self, text_format(self->arena, "%sLOCAL_RANK", prefix), local);
-	stand_in_export_number(self, text_format(self->arena, "%sWORLD_SIZE", prefix), srun->tasks);
+	export_place(srun, "RANK", text_format(arena, "%ld", task), stale);
+	export_place(srun, "LOCAL_RANK", text_format(arena, "%ld", local), stale);
+	export_place(srun, "WORLD_SIZE", text_format(arena, "%ld", srun->tasks), stale);
 }
 
 static void mark_unset(struct stand_in *self, const char *names)
@@ -218,6 +253,12 @@ static void prepare_step(struct srun *srun)
 		event_add("missed", directory);
 	if (own_plan)
 		stand_in_export(CONTEXT_OWN_PLAN, "yes");
+	srun->only_adds = records_text(&srun->self->settings, "only-adds") != NULL;
+	if (srun->only_adds) {
+		srun->sight =
+			sight_of(srun->self->arena, &srun->command, (const char *const *)environ);
+		fill_tasks(srun);
+	}
 	/* Nothing watches which of the image's variables sh reads. */
 	if (getenv(CONTEXT_CONTAINER) && srun->command.count &&
 	    text_equal(path_base(srun->command.items[0]), "sh") &&

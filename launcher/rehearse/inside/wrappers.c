@@ -11,7 +11,6 @@
 
 #define TORCHRUN_SWITCHES "standalone,no-python,module,run-path,use-env,virtual-local-rank"
 #define CONTAINER_RUNNERS "apptainer,singularity,enroot,ch-run,shifter,podman,docker"
-#define BINDERS "numactl,taskset,hwloc-bind,bindpcie"
 
 int stand_in_python(struct stand_in *self, struct words command)
 {
@@ -146,7 +145,7 @@ int stand_in_wrapper(struct stand_in *self, struct words command)
 		return stand_in_unknown(self, command);
 	if (comma_list_has(CONTAINER_RUNNERS, name))
 		read_runner_options(self, &own);
-	if (comma_list_has(BINDERS, name))
+	if (program_is_binder(name))
 		stand_in_export(CONTEXT_BINDER, words_join(self->arena, &own, " "));
 	if (program_kind_of(name) == PROGRAM_SPAWNER)
 		stand_in_export(CONTEXT_SPAWNER, name);

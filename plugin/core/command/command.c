@@ -54,14 +54,8 @@ static bool inspect_shell(struct inspector *inspector, struct words command,
 			  enum certainty certainty)
 {
 	bool has_string = false;
-	size_t at = 1;
+	size_t at = shell_operand(&command, &has_string);
 
-	for (; at < command.count && command.items[at][0] == '-'; at++) {
-		const char *option = command.items[at];
-
-		has_string |= option[1] != '-' && strchr(option, 'c');
-		at += option[1] != '-' && text_ends_with(option, "o");
-	}
 	if (!has_string || at >= command.count || inspector->shells == MAX_NESTED_SHELLS)
 		return false;
 	struct shell_commands inner = shell_split(inspector->arena, command.items[at]);
@@ -117,6 +111,8 @@ static void read_torchrun(const struct flags *flags, enum certainty certainty,
 		invocation->nodes_form = NODES_OF_STEP;
 	else if (names_variable(nodes, "SLURM_JOB_NUM_NODES"))
 		invocation->nodes_form = NODES_OF_JOB;
+	invocation->nodes_hidden =
+		nodes && !invocation->nodes && invocation->nodes_form == NODES_OPEN;
 }
 
 static bool states_a_size(const struct flags *flags)
@@ -167,6 +163,8 @@ static void inspect_arguments(struct inspector *inspector, const struct words *c
 		read_torchrun(&flags, certainty, invocation);
 	if (kind == PROGRAM_TORCHRUN || kind == PROGRAM_TRAINER || states_a_size(&flags))
 		raise_to(&invocation->trainer, certainty);
+	if (entry_script_trains(command, &flags, kind == PROGRAM_TORCHRUN, states_a_size(&flags)))
+		raise_to(&invocation->trains, certainty);
 	invocation->holds_spares |= flags_given(&flags, "--inprocess-active-world-size") != NULL;
 	for (size_t i = 0; i < command->count; i++)
 		invocation->uses_plan |= names_variable(command->items[i], "SMOE_MEGATRON_ARGS") ||
@@ -197,6 +195,7 @@ static bool inspect_named_command(struct inspector *inspector, struct words comm
 		if (kind == PROGRAM_SHELL && inspect_shell(inspector, named, certainty))
 			return true;
 		if (kind == PROGRAM_TORCHRUN || kind == PROGRAM_TRAINER) {
+			inspector->invocation.may_spawn |= certainty != RUNS_CERTAINLY;
 			inspect_arguments(inspector, &named, kind, certainty);
 			return true;
 		}
@@ -263,6 +262,7 @@ static void inspect_program(struct inspector *inspector, struct words command,
 	if (kind == PROGRAM_NODE_TOOL || kind == PROGRAM_TEXT_TOOL)
 		return;
 	raise_to(&invocation->program, certainty);
+	invocation->auxiliary |= entry_script_is_auxiliary(&command);
 	invocation->may_spawn |= kind == PROGRAM_SHELL || kind == PROGRAM_SPAWNER;
 	if (text_equal(path_base(command.items[0]), "srun"))
 		named = inspect_srun(inspector, &command, certainty);
@@ -303,6 +303,16 @@ struct invocation command_inspect(struct arena *arena, const struct words *argv)
 	struct inspector inspector = { .arena = arena, .invocation.harmless = argv->count > 0 };
 
 	inspect(&inspector, *argv, RUNS_CERTAINLY);
+	return inspector.invocation;
+}
+
+struct invocation command_inspect_all(struct arena *arena, const struct shell_commands *commands)
+{
+	struct inspector inspector = { .arena = arena, .invocation.harmless = commands->count > 0 };
+
+	for (size_t i = 0; i < commands->count; i++)
+		inspect(&inspector, commands->items[i].words,
+			commands->items[i].certain ? RUNS_CERTAINLY : RUNS_PERHAPS);
 	return inspector.invocation;
 }
 

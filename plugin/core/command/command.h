@@ -2,6 +2,7 @@
 #ifndef SMOE_COMMAND_H
 #define SMOE_COMMAND_H
 
+#include "core/command/shell.h"
 #include "core/rules/flag_rules.h"
 #include "core/trainer/flags.h"
 
@@ -40,7 +41,9 @@ enum torchrun_nodes {
 
 struct invocation {
 	enum certainty program;	 /* anything but the shell's own commands and small tools */
-	enum certainty trainer;	 /* recognisably starts training */
+	enum certainty trainer;	 /* torchrun, or a program with a trainer's name or flags */
+	enum certainty trains;	 /* and that is no evaluation, conversion or the like */
+	bool auxiliary;		 /* it runs a program that is named as those are */
 	enum certainty torchrun; /* or another launcher with its options */
 	bool harmless;		 /* only looks at the node or prepares it, as hostname does */
 	bool may_spawn;		 /* the trainer stands behind something that may fork ranks */
@@ -51,6 +54,7 @@ struct invocation {
 	long processes; /* a literal --nproc-per-node, or 0 */
 	enum torchrun_nodes nodes_form;
 	long nodes;
+	bool nodes_hidden; /* by a variable of the user's */
 	bool fixed_places; /* --node-rank gives each node its place, so none can wait as a spare */
 
 	struct trainer_run *runs;
@@ -71,6 +75,9 @@ struct flags command_read_flags(struct arena *arena, const struct words *words);
 
 /* Looks inside `bash -c` strings too. */
 struct invocation command_inspect(struct arena *arena, const struct words *argv);
+
+/* The same for commands that run one after another. */
+struct invocation command_inspect_all(struct arena *arena, const struct shell_commands *commands);
 
 /* The same for the text of a script that cannot be rehearsed. */
 struct invocation command_inspect_script(struct arena *arena, const char *script);

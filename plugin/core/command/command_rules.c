@@ -230,6 +230,27 @@ bool command_whole_plan(struct arena *arena, const struct invocation *invocation
 	return plan->recipe->extent >= EXTENT_LIKELY && plan_has(plan, KEY_HIDDEN) && plan->layers;
 }
 
+bool command_known_plan(struct arena *arena, const struct invocation *invocation, size_t index,
+			const struct plan *job, struct plan *plan)
+{
+	static const enum flag_id elsewhere[] = { FLAG_yaml_cfg,
+						  FLAG_use_mp_args_from_checkpoint_args };
+	struct invocation one = { .starts = invocation->starts + index, .start_count = 1 };
+	struct words words = { 0 };
+
+	if (index >= invocation->start_count || !command_whole_plan(arena, &one, job, plan))
+		return false;
+	command_expand_plan(arena, &one.starts->arguments, job, &words);
+	struct flags flags = flags_read(arena, &words);
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (flags.unreadable[id] && keys[id].section != SECTION_BATCH)
+			return false;
+	for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
+		if (arguments_get(&flags.arguments, elsewhere[i]))
+			return false;
+	return true;
+}
+
 /* A whole command can make certain what the plan's memory only made likely. */
 static bool is_news(const struct findings *findings, const struct finding *found)
 {
@@ -276,6 +297,26 @@ static void judge_as_plan(const struct trainer_start *start, const struct comman
 	}
 }
 
+/* The command's step will get the variables that it needs, in place of the plan's. */
+static void retune(struct arena *arena, const struct invocation *invocation, size_t index,
+		   const struct plan *planned, struct env *env)
+{
+	struct plan own;
+
+	if (!command_known_plan(arena, invocation, index, planned, &own))
+		return;
+	struct variables changes = env_retune(arena, planned, &own);
+	for (size_t i = 0; i < changes.count; i++) {
+		const struct variable *change = &changes.items[i];
+		const struct env_variable *known = env_find(env, change->name);
+
+		if (!known || known->source <= FROM_RECIPE)
+			put(arena, env,
+			    (struct env_variable){ .name = change->name, .value = change->value },
+			    true);
+	}
+}
+
 static void judge_start(const struct invocation *invocation, const struct command_start *command,
 			const struct command_setting *setting, struct findings *findings)
 {
@@ -287,6 +328,9 @@ static void judge_start(const struct invocation *invocation, const struct comman
 	bool expanded = false;
 	size_t first = findings->count;
 
+	if (setting->env && !setting->alone && !recipe_is_scripts(setting->plan->recipe))
+		retune(arena, invocation, (size_t)(command - invocation->starts), setting->plan,
+		       &env);
 	put_all(arena, &env, &command->assignments, FROM_USER);
 	if (setting->alone)
 		start.words = command->arguments;

@@ -40,6 +40,10 @@ enum extent command_extent(struct arena *arena, enum entry_script entry, const s
 bool command_whole_plan(struct arena *arena, const struct invocation *invocation,
 			const struct plan *job, struct plan *plan);
 
+/* The same for any of its starts, if no variable, file or checkpoint may have a say in the plan. */
+bool command_known_plan(struct arena *arena, const struct invocation *invocation, size_t index,
+			const struct plan *job, struct plan *plan);
+
 /* Whether a variable is of a family that the rules know. */
 bool command_rules_read(const char *variable);
 

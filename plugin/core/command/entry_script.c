@@ -1,5 +1,6 @@
 #include "core/command/entry_script.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "core/base/file.h"
@@ -39,6 +40,53 @@ bool entry_script_is_other(const struct words *command, const struct flags *flag
 {
 	return !is_stock(command) &&
 	       (names(command, "SMOE_BRIDGE_ARGS") || !front_end_is_megatron(flags->front_end));
+}
+
+/* The name of the Python script, or else of the program. */
+static const char *script_name(const struct words *command)
+{
+	size_t script = python_script(command);
+
+	return path_base(command->items[script < command->count ? script : 0]);
+}
+
+bool entry_script_is_auxiliary(const struct words *command)
+{
+	static const char *const parts[] = { "eval",	"convert", "export",	"import",
+					     "reshard", "merge",   "generat",	"infer",
+					     "serve",	"tokeniz", "preprocess" };
+	const char *name = script_name(command);
+
+	if (*name == '-' || *name == '$' || strstr(name, "pretrain"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (strstr(name, parts[i]))
+			return true;
+	return false;
+}
+
+bool entry_script_trains(const struct words *command, const struct flags *flags, bool launches,
+			 bool sized)
+{
+	if (entry_script_is_auxiliary(command))
+		return false;
+	if (sized || program_kind_of(script_name(command)) == PROGRAM_TRAINER ||
+	    names(command, "SMOE_MEGATRON_ARGS") || entry_script_is_other(command, flags))
+		return true;
+	if (arguments_get(&flags->arguments, FLAG_micro_batch_size) &&
+	    (arguments_get(&flags->arguments, FLAG_train_iters) ||
+	     arguments_get(&flags->arguments, FLAG_train_samples)))
+		return true;
+	return launches && words_contain(command, "--no-python") &&
+	       python_script(command) == command->count;
+}
+
+bool entry_script_is_one_rank(const struct words *command)
+{
+	const char *name = path_base(command->items[program_find(command).word]);
+
+	return fnmatch("pretrain_*.py", name, 0) == 0 ||
+	       comma_list_has("run_script.py,run_recipe.py", name);
 }
 
 /* Any trainer may have a --hidden-size or a --batch-size, but few spell these as Megatron does. */

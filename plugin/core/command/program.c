@@ -88,6 +88,11 @@ bool program_is_wrapper(const char *word)
 	return comma_list_has(WRAPPERS, path_base(word));
 }
 
+bool program_is_binder(const char *word)
+{
+	return comma_list_has("numactl,taskset,hwloc-bind,bindpcie", path_base(word));
+}
+
 bool program_is_known(const char *word)
 {
 	return program_is_python(word) || program_is_wrapper(word) ||
@@ -129,4 +134,18 @@ struct program program_find(const struct words *command)
 			return (struct program){ kind, at };
 	}
 	return (struct program){ PROGRAM_OTHER, 0 };
+}
+
+bool program_is_shell_script(struct arena *arena, const char *text)
+{
+	const char *line = text_after(text, "#!");
+
+	if (!line)
+		return true;
+	struct words words =
+		words_split(arena, arena_strndup(arena, line, strcspn(line, "\n")), " \t");
+	for (size_t i = 0; i < words.count; i++)
+		if (!text_equal(path_base(words.items[i]), "env") && words.items[i][0] != '-')
+			return program_kind_of(words.items[i]) == PROGRAM_SHELL;
+	return false;
 }

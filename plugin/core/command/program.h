@@ -26,10 +26,14 @@ struct program program_find(const struct words *command);
 enum program_kind program_kind_of(const char *word);
 
 bool program_is_python(const char *word);
+bool program_is_binder(const char *word); /* sets its command's CPUs, as numactl does */
 bool program_is_wrapper(const char *word);
 
 /* Whether it is either of those, or has a kind. */
 bool program_is_known(const char *word);
+
+/* Whether a script's text is for a shell. One without #! is. */
+bool program_is_shell_script(struct arena *arena, const char *text);
 
 /* The position of the command that a wrapper runs; the count of words if it runs none. */
 size_t program_wrapped(const struct words *command);

@@ -33,9 +33,27 @@ struct reader {
 	bool may_have_ended;
 };
 
+size_t shell_operand(const struct words *command, bool *is_string)
+{
+	size_t at = 1;
+
+	for (; at < command->count && command->items[at][0] == '-'; at++) {
+		const char *option = command->items[at];
+
+		*is_string |= option[1] != '-' && strchr(option, 'c');
+		at += option[1] != '-' && text_ends_with(option, "o");
+	}
+	return at;
+}
+
+size_t shell_name_length(const char *text)
+{
+	return strspn(text, NAME_CHARACTERS);
+}
+
 bool shell_is_assignment(const char *word)
 {
-	size_t length = strspn(word, NAME_CHARACTERS);
+	size_t length = shell_name_length(word);
 
 	return length && word[length] == '=';
 }

@@ -24,6 +24,12 @@ struct shell_commands shell_split(struct arena *arena, const char *script);
 /* The words of one line up to a #, where quotes count and operators do not. */
 struct words shell_words(struct arena *arena, const char *line);
 
+/* For a command that starts with a shell: the position of its -c string, or else of its file. */
+size_t shell_operand(const struct words *command, bool *is_string);
+
+/* The length of the variable's name that `text` starts with; 0 if there is none. */
+size_t shell_name_length(const char *text);
+
 /* Whether the word has the form NAME=VALUE. */
 bool shell_is_assignment(const char *word);
 

@@ -13,18 +13,32 @@
 #define PULL_PUSH "NCCL_EP_HT_EM_PULL_PUSH"
 #define HYBRIDEP_RANKS "NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN"
 
+/* Those that tell a task its place, with commas between. */
+#define RANK_VARIABLES "RANK,WORLD_SIZE,LOCAL_RANK,NODE_RANK,MASTER_ADDR,MASTER_PORT"
+
 struct derived {
 	const char *name;
 	const char *value;
 	long (*count)(const struct plan *plan); /* in place of a value; 0 sets nothing */
 	unsigned when;				/* the plan has all of these features, */
 	unsigned unless;			/* and none of these */
+	bool needed; /* by the flags, or one of the three that every MoE job is advised to set */
 };
 
 /* A later row for the same variable wins. The last row has no name. */
 extern const struct derived derived_variables[];
 
 struct variables env_derive(struct arena *arena, const struct plan *plan);
+
+/* Only the rows that are `needed`. */
+struct variables env_needed(struct arena *arena, const struct plan *plan);
+
+/* What must change for a trainer whose `own` command departs from the plan. NULL drops one. */
+struct variables env_retune(struct arena *arena, const struct plan *planned,
+			    const struct plan *own);
+
+/* The tuned variables that would break a program with these words. */
+struct words env_harmful_to(struct arena *arena, const struct words *command);
 
 /* The number of CUDA work queues; 0 if the GPU is unknown. */
 long env_connections(const struct plan *plan);

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/env/alloc_conf.h"
 #include "core/env/saved_env.h"
+#include "core/recipe/recipe_args.h"
 
 const char *const env_source_names[ENV_SOURCE_COUNT] = {
 	"derived",
@@ -115,19 +116,40 @@ static int compare_names(const void *a, const void *b)
 		      ((const struct env_variable *)b)->name);
 }
 
+/* What smoe itself brings. A user's recipe may store what it likes. */
+static void lay_tuning(struct overlay *overlay, const struct plan *plan)
+{
+	const struct recipe *recipe = plan->recipe;
+	struct words args = recipe_args(overlay->arena, recipe, KEY_ARGS);
+	struct words harmful = env_harmful_to(overlay->arena, &args);
+	struct variables derived = env_derive(overlay->arena, plan);
+	struct variables stored = variables_copy(overlay->arena, &recipe->env);
+
+	for (size_t i = 0; i < harmful.count; i++) {
+		variables_remove(&derived, harmful.items[i]);
+		if (recipe->origin == ORIGIN_BUILTIN)
+			variables_remove(&stored, harmful.items[i]);
+	}
+	if (recipe_is_scripts(recipe)) {
+		lay_all(overlay, &stored, FROM_DERIVED);
+		return;
+	}
+	lay_all(overlay, &derived, FROM_DERIVED);
+	lay_all(overlay, &stored, FROM_RECIPE);
+}
+
 struct env env_resolve(struct arena *arena, const struct plan *plan, const struct site *site,
 		       const struct partition *partition, const char *const *environment)
 {
 	struct variables locked = site_locked_env(arena, site, partition);
 	const struct variables *const above_user[] = { &plan->recipe->set_env, &locked };
-	struct variables derived = env_derive(arena, plan);
 	struct overlay overlay = { .arena = arena };
 
-	lay_all(&overlay, &derived, FROM_DERIVED);
-	lay_all(&overlay, &plan->recipe->env, FROM_RECIPE);
-	if (site)
+	lay_tuning(&overlay, plan);
+	if (site && plan->recipe->scope != SCOPE_SCRIPT)
 		lay_all(&overlay, &site->env, FROM_SITE);
-	lay_all(&overlay, &partition->env, FROM_SITE);
+	if (plan->recipe->scope != SCOPE_SCRIPT)
+		lay_all(&overlay, &partition->env, FROM_SITE);
 	lay_user(&overlay, above_user, COUNT_OF(above_user), environment);
 	lay_all(&overlay, &plan->recipe->set_env, FROM_OVERRIDE);
 	if (site)

@@ -26,10 +26,14 @@ struct saved_env saved_env_read(struct arena *arena, const char *const *environm
 		const char *name = strsep(&rest, ":");
 		const char *hash = strsep(&rest, ":");
 
-		if (variable_name_is_valid(name) &&
-		    text_equal(hash, fingerprint(arena, environ_get(environment, name))))
+		if (!variable_name_is_valid(name))
+			continue;
+		const char *value = environ_get(environment, name);
+		if (text_equal(hash, fingerprint(arena, value)))
 			variables_set(arena, &saved.ours, name,
 				      rest ? text_decode(arena, rest) : NULL);
+		else if (!value)
+			words_add(arena, &saved.unset, name);
 	}
 	return saved;
 }

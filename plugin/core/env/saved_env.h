@@ -13,6 +13,7 @@
 struct saved_env {
 	const char *const *environment;
 	struct variables ours; /* still as smoe left them, each with the user's value or NULL */
+	struct words unset;    /* smoe set them, and the user has unset them since */
 };
 
 /* `environment` may be NULL, and must outlive the result. Damaged entries are passed over. */

@@ -2,18 +2,26 @@
  * How the plugin gets a script rehearsed: it runs `smoe __rehearse` as the user, so that no daemon
  * loads that code. Both ways go the records of core/base/record.h.
  *
- * The request:
+ * Every request has:
  *   name, script, arguments, directory, environment
+ *   plan          the frozen recipe
+ *
+ * At submit it also has:
  *   options       sbatch's, each name followed by its value
  *   site          as site_copy_write() makes it
  *   binds         present unless --moe-bind=none
- *   plan          the frozen recipe; without one, `sets` and `skips` are for the script's own
  *
- * The answer:
+ * And the answer is:
  *   finding       severity, rule and message      fix            one way out of the errors
- *   impossible    why nothing was run             bad-input      "set: ..." or "skip: ..."
+ *   impossible    why nothing was run             bad-input      "set: ..."
  *   starts        how many trainers it starts     other-trainer  none of them is Megatron-LM
- *   plan, tasks-per-node                          the recipe that the script gives, if it does
+ *   plan          for --moe-recipe=script, the recipe with what the script says
+ *
+ * A request with the record `step`, which gives the GPUs on a node, is for one srun of a running
+ * job. The answer to that is empty if nothing was learned, and else:
+ *   starts        as above                        command        each one's, with its launcher
+ *   sets          the variables that the step sets for them
+ *   doubtful      it may start something else     binds          it runs numactl or the like
  */
 #ifndef SMOE_REHEARSAL_PROTOCOL_H
 #define SMOE_REHEARSAL_PROTOCOL_H
@@ -38,13 +46,25 @@ static inline bool rehearsal_gives_recipe(struct arena *arena, const struct cata
 	       !catalog_find(arena, catalog, CATALOG_RECIPES, reference, &place);
 }
 
-/* For a plan from a script: whether the rehearsal has said this too, with its line. */
-static inline bool rehearsal_says_better(const struct finding *finding)
+/* The recipe of --moe-recipe=script, before anything is known of the script. */
+static inline struct recipe *rehearsal_blank_recipe(struct arena *arena)
 {
-	const struct rule *rule = finding->row;
+	struct recipe *recipe = arena_alloc(arena, 1, sizeof(*recipe));
 
-	return rule->broken || finding_is_memory_peak(finding) ||
-	       (rule->about_variables && finding->severity == SEVERITY_ERROR);
+	*recipe = (struct recipe){ .name = SCRIPT_RECIPE, .scope = SCOPE_SCRIPT };
+	recipe_leave_sizes_open(arena, recipe);
+	return recipe;
+}
+
+static inline struct finding *rehearsal_say_unchecked(struct findings *findings,
+						      const struct recipe *recipe,
+						      const char *script, const char *reason)
+{
+	return findings_add(findings, RULE_SCRIPT_UNSEEN, "%s is not checked, since %s; %s", script,
+			    reason,
+			    recipe_is_scripts(recipe)
+				    ? "each trainer is still tuned and bound when its step starts"
+				    : "its recipe is");
 }
 
 #endif

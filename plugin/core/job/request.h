@@ -31,6 +31,11 @@ struct request {
 	long world; /* the launcher's --gpus: ranks in the layout */
 };
 
+static inline bool request_states_size(const struct request *request)
+{
+	return request->nodes || request->tasks || request->gpus || request->listed_nodes;
+}
+
 /* The product of two such counts, within the same limit. */
 static inline long gpus_times(long a, long b)
 {

@@ -191,28 +191,79 @@ static void want_whole_nodes(const struct slurm_options *options, const struct r
 		variables_set(options->arena, missing, "mem", memory);
 }
 
+static bool takes_whole_nodes(const struct verdict *verdict)
+{
+	const struct partition *partition = verdict->partition;
+
+	return !partition->shared_nodes &&
+	       (verdict->size.gpus_per_node >= verdict->size.node_gpus ||
+		partition->gpu_request == GPU_REQUEST_NONE);
+}
+
+static void want_for_recipe(const struct slurm_options *options, const struct request *request,
+			    struct verdict *verdict, struct variables *missing)
+{
+	const struct size *size = &verdict->size;
+	struct arena *arena = options->arena;
+
+	if (!get(options, "nodes"))
+		variables_set_number(arena, missing, "nodes", size->nodes);
+	/* With a node range that the user kept by skipping its rule, the count must stay open. */
+	if (!request->tasks && request->max_nodes <= request->nodes)
+		variables_set_number(arena, missing, "ntasks", size->nodes * size->tasks_per_node);
+	if (!request->tasks_per_node && !request->tasks_per_gpu)
+		variables_set_number(arena, missing, "ntasks-per-node", size->tasks_per_node);
+	if (!slurm_options_name_gpus(options))
+		want_gpus(options, verdict, missing);
+	if (verdict->node_type)
+		want_node_type(options, request, verdict->node_type, missing);
+	if (takes_whole_nodes(verdict))
+		want_whole_nodes(options, request, verdict, missing);
+}
+
+/*
+ * Nothing that would change a step of the script, so no task count: the step that needs one gets
+ * it, and the job only has to hold a core for each of its ranks.
+ */
+static void want_for_script(const struct slurm_options *options, const struct request *request,
+			    struct verdict *verdict, struct variables *missing)
+{
+	const struct partition *partition = verdict->partition;
+	const struct size *size = &verdict->size;
+	bool has_tasks = any_set(options, "ntasks,ntasks-per-node,ntasks-per-gpu");
+	bool has_gpus = slurm_options_name_gpus(options);
+	bool is_node_known = partition->gpus_per_node || verdict->plan.gpu;
+
+	if (!request_states_size(request) && size->nodes > 1)
+		variables_set_number(options->arena, missing, "nodes", size->nodes);
+	if (!has_gpus && !request->exclusive && partition->gpus_per_node &&
+	    plan_has(&verdict->plan, KEY_GPUS_PER_NODE)) {
+		want_gpus(options, verdict, missing);
+		has_gpus = true;
+	}
+	if (verdict->node_type)
+		want_node_type(options, request, verdict->node_type, missing);
+	/* Given more cores, srun would start more tasks of --cpus-per-task. */
+	if (!has_gpus || !size->gpus_per_node || (!has_tasks && get(options, "cpus-per-task")))
+		return;
+	if (is_node_known && takes_whole_nodes(verdict))
+		want_whole_nodes(options, request, verdict, missing);
+	else if (!has_tasks && size->gpus_per_node > 1 &&
+		 !any_set(options, "exclusive,mincpus,cpus-per-gpu"))
+		variables_set_number(options->arena, missing, "mincpus", size->gpus_per_node);
+}
+
 struct variables slurm_options_missing(const struct slurm_options *options, struct verdict *verdict)
 {
 	struct request request = slurm_options_request(options);
-	const struct partition *partition = verdict->partition;
 	const struct size *size = &verdict->size;
 	struct arena *arena = options->arena;
 	struct variables missing = { 0 };
 
-	if (!get(options, "nodes"))
-		variables_set_number(arena, &missing, "nodes", size->nodes);
-	/* With a node range that the user kept by skipping its rule, the count must stay open. */
-	if (!request.tasks && request.max_nodes <= request.nodes)
-		variables_set_number(arena, &missing, "ntasks", size->nodes * size->tasks_per_node);
-	if (!request.tasks_per_node && !request.tasks_per_gpu)
-		variables_set_number(arena, &missing, "ntasks-per-node", size->tasks_per_node);
-	if (!slurm_options_name_gpus(options))
-		want_gpus(options, verdict, &missing);
-	if (verdict->node_type)
-		want_node_type(options, &request, verdict->node_type, &missing);
-	if (!partition->shared_nodes &&
-	    (size->gpus_per_node >= size->node_gpus || partition->gpu_request == GPU_REQUEST_NONE))
-		want_whole_nodes(options, &request, verdict, &missing);
+	if (recipe_is_scripts(verdict->plan.recipe))
+		want_for_script(options, &request, verdict, &missing);
+	else
+		want_for_recipe(options, &request, verdict, &missing);
 	/* The plan's segment differs from the user's only where that was larger than the job. */
 	if (verdict->plan.segment != request.segment && verdict->plan.segment &&
 	    (size->nodes > 1 || request.segment))

@@ -119,6 +119,54 @@ static void judge_flags(const struct job *job, bool has_env, struct verdict *ver
 	flag_rules_judge_plan(&verdict->plan, has_env ? &env : NULL, findings);
 }
 
+static void judge_recipe(const struct job *job, const struct request *request, unsigned phases,
+			 struct verdict *verdict)
+{
+	struct findings *findings = &verdict->findings;
+	struct plan *plan = &verdict->plan;
+	/* Nothing sets variables for a command without a recipe, so its own are judged instead. */
+	bool own_variables = job->command_alone && command_is_whole(findings->arena, job->command);
+
+	if (phases & PHASE_LAYOUT) {
+		if (request->max_nodes > request->nodes)
+			refuse_range(job, plan, findings);
+		rules_apply(plan, findings);
+		if (job->hides_sizes)
+			findings_drop(findings, rests_on_hidden_sizes);
+		doubt_unsaid_sizes(job->unsaid_sizes, findings);
+		compare_size(plan, findings);
+		plan->segment = segment_settle(plan, request, verdict->partition, findings);
+	}
+	if (phases & PHASE_ENV && !own_variables)
+		env_judge(plan, &verdict->env, findings);
+	if (phases & PHASE_FLAGS)
+		judge_flags(job, phases & PHASE_ENV && !own_variables, verdict);
+	if (job->other_trainer || (job->command && job->command->other_trainer))
+		findings_spare_other_trainer(findings);
+}
+
+/*
+ * A script may use its allocation as it likes, and each of its trainers is judged by itself. Its
+ * plan serves only to choose a segment.
+ */
+static void judge_script(const struct request *request, unsigned phases, struct verdict *verdict)
+{
+	struct plan *plan = &verdict->plan;
+	struct plan known = plan_without_guesses(*plan);
+
+	plan->segment = first_of(request->segment, plan_number(plan, KEY_SEGMENT));
+	if (phases & PHASE_LAYOUT && known.dp && known.edp)
+		plan->segment =
+			segment_settle(plan, request, verdict->partition, &verdict->findings);
+	if (phases & PHASE_ENV)
+		env_report_replacements(plan, &verdict->env, &verdict->findings);
+}
+
+static bool is_about_the_shape(const struct finding *finding)
+{
+	return !finding_is(finding, RULE_GPU_TYPE);
+}
+
 static void judge_on(const struct job *job, const struct request *request, const char *name,
 		     unsigned phases, struct verdict *verdict)
 {
@@ -140,28 +188,15 @@ static void judge_on(const struct job *job, const struct request *request, const
 	*plan = plan_resolve(job->recipe, request_gpu(request, verdict->partition),
 			     range ? 0 : size->gpus, size->gpus_per_node);
 	*plan = plan_under(*plan, is_place_unknown(job) ? 0 : entry->release);
-	/* Nothing sets variables for a command without a recipe, so its own are judged instead. */
-	bool own_variables = job->command_alone && command_is_whole(findings->arena, job->command);
-	if (phases & PHASE_LAYOUT) {
-		if (range)
-			refuse_range(job, plan, findings);
-		rules_apply(plan, findings);
-		if (job->hides_sizes)
-			findings_drop(findings, rests_on_hidden_sizes);
-		doubt_unsaid_sizes(job->unsaid_sizes, findings);
-		compare_size(plan, findings);
-		plan->segment = segment_settle(plan, request, verdict->partition, findings);
-	}
-	if (phases & PHASE_ENV) {
+	if (phases & PHASE_ENV)
 		verdict->env = env_resolve(findings->arena, plan, job->site, verdict->partition,
 					   job->environment);
-		if (!own_variables)
-			env_judge(plan, &verdict->env, findings);
+	if (recipe_is_scripts(job->recipe)) {
+		findings_drop(findings, is_about_the_shape);
+		judge_script(request, phases, verdict);
+	} else {
+		judge_recipe(job, request, phases, verdict);
 	}
-	if (phases & PHASE_FLAGS && !job->flags_rehearsed)
-		judge_flags(job, phases & PHASE_ENV && !own_variables, verdict);
-	if (job->other_trainer || (job->command && job->command->other_trainer))
-		findings_spare_other_trainer(findings);
 	if (phases & PHASE_POLICY && job->site && !request->other_cluster && !job->command_alone) {
 		struct request settled = { .nodes = size->nodes,
 					   .gpus = size->gpus,
@@ -181,6 +216,8 @@ bool verdict_reach_only(struct arena *arena, const struct job *job, unsigned pha
 {
 	struct words names = site_partition_names(arena, job->site, job->partitions);
 
+	if (recipe_is_scripts(job->recipe))
+		phases &= ~(unsigned)PHASE_MEMORY;
 	*verdict = (struct verdict){ .findings = { .arena = arena, .skips = &job->recipe->skips } };
 	judge_on(job, &job->request, names.items[0], phases, verdict);
 	if (phases & PHASE_MEMORY)

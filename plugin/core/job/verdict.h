@@ -23,7 +23,6 @@ struct job {
 	unsigned unsaid_sizes;		  /* the knobs that its trainer's own recipe sets */
 	bool shows_differences;		  /* between the command and the recipe */
 	bool other_trainer;		  /* it is not, or may not be, Megatron-LM */
-	bool flags_rehearsed;		  /* the recipe is from a script, which has been judged */
 	bool running;			  /* so its user has had the warnings already */
 };
 

@@ -13,6 +13,7 @@ unsigned plan_features(const struct plan *plan)
 	const struct recipe *recipe = plan->recipe;
 	bool whole_graph = plan_is(plan, KEY_CUDA_GRAPH, "full_iteration");
 	bool fused_offload = comma_list_has(recipe_text(recipe, KEY_OFFLOAD), "fused_group_mlp");
+	bool op_fuser = recipe_uses_flag(recipe, FLAG_use_transformer_engine_op_fuser);
 	bool hybridep = plan_is(plan, KEY_DISPATCHER, "hybridep");
 	bool ncclep = plan_is(plan, KEY_DISPATCHER, "ncclep");
 	const struct {
@@ -32,9 +33,8 @@ unsigned plan_features(const struct plan *plan)
 		{ WITH_OFFLOAD,
 		  plan_has(plan, KEY_OFFLOAD) ||
 			  recipe_uses_flag(recipe, FLAG_fine_grained_activation_offloading) },
-		{ WITH_FUSED_MLP,
-		  whole_graph || fused_offload ||
-			  recipe_uses_flag(recipe, FLAG_use_transformer_engine_op_fuser) },
+		{ WITH_FUSED_MLP, whole_graph || fused_offload || op_fuser },
+		{ WITH_OP_FUSER, op_fuser },
 		{ WITH_EP_OVERLAP, plan_on(plan, KEY_EP_OVERLAP) },
 		{ WITH_SHARDS, plan_number(plan, KEY_WEIGHT_SHARDS) > plan->tp },
 		{ WITH_NVFP4, plan_is(plan, KEY_PRECISION, "nvfp4") },

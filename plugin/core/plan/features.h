@@ -32,7 +32,8 @@ enum feature {
 	WITH_LOSS_FUSION_STATED = 1 << 24,
 	WITH_MOE_ACT_RECOMPUTE = 1 << 25,
 	WITH_FUSED_OFFLOAD = 1 << 26,
-	WITH_GATED_MLP = 1 << 27
+	WITH_GATED_MLP = 1 << 27,
+	WITH_OP_FUSER = 1 << 28
 };
 
 unsigned plan_features(const struct plan *plan);

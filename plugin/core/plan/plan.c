@@ -155,22 +155,58 @@ bool plan_experts_fit_a_domain(const struct plan *plan)
 	return domain && divides(group, domain);
 }
 
+long plan_known_size(const struct plan *plan, enum key_id id)
+{
+	const long sizes[KEY_COUNT] = { [KEY_TP] = plan->tp,
+					[KEY_PP] = plan->pp,
+					[KEY_CP] = plan->cp,
+					[KEY_EP] = plan->ep,
+					[KEY_ETP] = plan->etp };
+
+	return recipe_unspecified(plan->recipe, id) ? 0 : sizes[id];
+}
+
+struct plan plan_without_guesses(struct plan plan)
+{
+	bool has_pp = plan_known_size(&plan, KEY_PP);
+
+	if (!has_pp || !plan_known_size(&plan, KEY_TP) || !plan_known_size(&plan, KEY_CP))
+		plan.dp = plan.microbatches = 0;
+	if (!has_pp || !plan_known_size(&plan, KEY_EP) || !plan_known_size(&plan, KEY_ETP))
+		plan.edp = 0;
+	return plan;
+}
+
+static void describe_size(struct text *text, const struct plan *plan, const char *name,
+			  enum key_id id)
+{
+	text_separate(text, ", ");
+	if (plan_known_size(plan, id))
+		text_add(text, "%s %ld", name, plan_known_size(plan, id));
+	else
+		text_add(text, "%s unknown", name);
+}
+
 const char *plan_describe(struct arena *arena, const struct plan *plan)
 {
+	struct plan known = plan_without_guesses(*plan);
 	struct text text = { .arena = arena };
 
-	text_add(&text, "TP %ld, PP %ld, ", plan->tp, plan->pp);
+	describe_size(&text, plan, "TP", KEY_TP);
+	describe_size(&text, plan, "PP", KEY_PP);
 	if (plan->vpp > 1)
-		text_add(&text, "VPP %ld, ", plan->vpp);
-	else if (plan->recipe->values[KEY_VPP].state == VALUE_UNSPECIFIED)
-		text_add(&text, "VPP unspecified, ");
-	text_add(&text, "CP %ld, EP %ld, ETP %ld", plan->cp, plan->ep, plan->etp);
-	if (plan->dp)
-		text_add(&text, ", DP %ld", plan->dp);
-	if (plan->edp)
-		text_add(&text, ", EDP %ld", plan->edp);
-	if (plan->microbatches)
-		text_add(&text, ", %ld micro-batch%s", plan->microbatches,
-			 plan->microbatches == 1 ? "" : "es");
+		text_add(&text, ", VPP %ld", plan->vpp);
+	else if (recipe_unspecified(plan->recipe, KEY_VPP))
+		text_add(&text, ", VPP unspecified");
+	describe_size(&text, plan, "CP", KEY_CP);
+	describe_size(&text, plan, "EP", KEY_EP);
+	describe_size(&text, plan, "ETP", KEY_ETP);
+	if (known.dp)
+		text_add(&text, ", DP %ld", known.dp);
+	if (known.edp)
+		text_add(&text, ", EDP %ld", known.edp);
+	if (known.microbatches)
+		text_add(&text, ", %ld micro-batch%s", known.microbatches,
+			 known.microbatches == 1 ? "" : "es");
 	return text_string(&text);
 }

@@ -94,4 +94,10 @@ bool plan_experts_fit_a_domain(const struct plan *plan);
 /* "TP 4 x PP 4 ...", for people. */
 const char *plan_describe(struct arena *arena, const struct plan *plan);
 
+/* TP, PP, CP, EP or ETP; 0 if it is unspecified, in which case the rules take it for 1. */
+long plan_known_size(const struct plan *plan, enum key_id id);
+
+/* For showing: with 0 for the counts that follow from such a size. */
+struct plan plan_without_guesses(struct plan plan);
+
 #endif

@@ -13,6 +13,8 @@
 #define NO_UPGRADE_FIELD "no_upgrade"
 #define DIGEST_FIELD "digest="
 
+static const char *const scope_names[] = { "job", "script", "trainer" };
+
 static const char *digest_of(struct arena *arena, const char *text, size_t length)
 {
 	return text_format(arena, "%016" PRIx64, text_hash(text, length));
@@ -58,6 +60,12 @@ const char *frozen_write(struct arena *arena, struct frozen *frozen, struct erro
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (recipe->values[id].state != VALUE_UNSET)
 			write_field(&text, "key.", keys[id].name, recipe->values[id].text);
+	if (recipe_is_scripts(recipe))
+		write_field(&text, "", "scope", scope_names[recipe->scope]);
+	if (recipe->left_alone.count)
+		write_field(&text, "", "leave", words_join(arena, &recipe->left_alone, " "));
+	if (frozen->rehearse)
+		write_field(&text, "", "rehearse", frozen->rehearse);
 	write_flags(&text, "own_flags", &recipe->own_flags);
 	write_flags(&text, "left_out", &recipe->left_out);
 	write_variables(&text, "env.", &recipe->env);
@@ -94,6 +102,12 @@ static bool read_origin(struct recipe *recipe, const char *value, struct error *
 	return recipe->origin < ORIGIN_COUNT || error_set(error, "unknown origin");
 }
 
+static bool read_scope(struct recipe *recipe, const char *value, struct error *error)
+{
+	recipe->scope = text_index(scope_names, COUNT_OF(scope_names), value);
+	return recipe->scope < COUNT_OF(scope_names) || error_set(error, "unknown scope");
+}
+
 /* Keys already have their final values; only a variable's override has more to say. */
 static bool read_override(struct arena *arena, struct recipe *recipe, const char *pair,
 			  struct error *error)
@@ -122,9 +136,10 @@ static void read_flags(struct arena *arena, const char *value, struct flag_set *
 static bool read_field(struct arena *arena, struct frozen *frozen, const char *name,
 		       const char *value, struct error *error)
 {
-	static const char *const known[] = { "name",	      "origin",	      "bind", "nodes",
-					     "gpus_per_node", "filled_tasks", "set",  "skip",
-					     "own_flags",     "left_out" };
+	static const char *const known[] = { "name",	      "origin",	      "bind",  "nodes",
+					     "gpus_per_node", "filled_tasks", "set",   "skip",
+					     "own_flags",     "left_out",     "scope", "leave",
+					     "rehearse" };
 	struct recipe *recipe = frozen->recipe;
 	const char *stored = text_after(name, "env.");
 	const char *rederived = text_after(name, "yielded.");
@@ -151,6 +166,8 @@ static bool read_field(struct arena *arena, struct frozen *frozen, const char *n
 		return read_override(arena, recipe, value, error);
 	if (text_equal(name, "origin"))
 		return read_origin(recipe, value, error);
+	if (text_equal(name, "scope"))
+		return read_scope(recipe, value, error);
 	if (text_equal(name, "bind"))
 		return bind_mode_parse(value, &frozen->bind, error);
 	if (text_equal(name, "nodes"))
@@ -163,6 +180,10 @@ static bool read_field(struct arena *arena, struct frozen *frozen, const char *n
 		recipe->name = value;
 	else if (text_equal(name, "skip"))
 		words_add(arena, &recipe->skips, value);
+	else if (text_equal(name, "leave"))
+		recipe->left_alone = words_split(arena, value, " ");
+	else if (text_equal(name, "rehearse"))
+		frozen->rehearse = value;
 	else if (text_equal(name, "own_flags"))
 		read_flags(arena, value, &recipe->own_flags);
 	else

@@ -17,8 +17,9 @@ struct frozen {
 	enum bind_mode bind;
 	long nodes; /* as submitted, spares included; 0 if the client could not tell */
 	long gpus_per_node;
-	long filled_tasks;  /* the task count, if smoe chose it rather than the user */
-	const char *digest; /* set by both functions below */
+	long filled_tasks;    /* the task count, if smoe chose it rather than the user */
+	const char *rehearse; /* the value of --moe-rehearse; NULL if it was not given */
+	const char *digest;   /* set by both functions below */
 };
 
 /* NULL past LIMIT_FROZEN_BYTES. */

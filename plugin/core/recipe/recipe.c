@@ -14,6 +14,7 @@ struct recipe *recipe_copy(struct arena *arena, const struct recipe *recipe)
 	copy->rederived = variables_copy(arena, &recipe->rederived);
 	copy->overrides = words_copy(arena, &recipe->overrides);
 	copy->skips = words_copy(arena, &recipe->skips);
+	copy->left_alone = words_copy(arena, &recipe->left_alone);
 	copy->files = words_copy(arena, &recipe->files);
 	return copy;
 }
@@ -109,4 +110,14 @@ void recipe_put_number(struct arena *arena, struct recipe *recipe, enum key_id i
 	struct error error;
 
 	recipe_assign(arena, recipe, id, text_format(arena, "%ld", number), NULL, &error);
+}
+
+void recipe_leave_sizes_open(struct arena *arena, struct recipe *recipe)
+{
+	static const enum key_id sizes[] = { KEY_TP, KEY_PP, KEY_CP, KEY_EP, KEY_ETP };
+	struct error error;
+
+	for (size_t i = 0; i < COUNT_OF(sizes); i++)
+		if (recipe->values[sizes[i]].state == VALUE_UNSET)
+			recipe_assign(arena, recipe, sizes[i], "unspecified", NULL, &error);
 }

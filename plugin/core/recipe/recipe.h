@@ -26,6 +26,13 @@ enum extent {
 	EXTENT_WHOLE
 };
 
+/* Whose environment a recipe describes. */
+enum scope {
+	SCOPE_JOB,    /* a named recipe, for every task */
+	SCOPE_SCRIPT, /* --moe-recipe=script, for tasks that are no trainer's: nothing is added */
+	SCOPE_TRAINER /* the same for a trainer's tasks, which get `env` and nothing derived */
+};
+
 struct recipe {
 	const char *name; /* NULL for overrides alone */
 	enum recipe_origin origin;
@@ -40,6 +47,9 @@ struct recipe {
 	bool from_flags;		/* read from Megatron's flags, where vpp excludes layout */
 	bool computes_in_fp32;		/* those flags have neither --bf16 nor --fp16 */
 	enum extent extent;
+	enum scope scope;
+	struct words
+		left_alone; /* variables that the job has a say in, so smoe does not set them */
 
 	/* Parsed forms of three values; NULL where the value is not given. */
 	const struct pp_layout *pp_layout;
@@ -62,6 +72,9 @@ struct recipe *recipe_copy(struct arena *arena, const struct recipe *recipe);
 
 void recipe_put(struct arena *arena, struct recipe *recipe, enum key_id id, struct value value);
 
+/* Makes each parallel size that the recipe does not state unspecified, instead of 1. */
+void recipe_leave_sizes_open(struct arena *arena, struct recipe *recipe);
+
 /* value_parse() and recipe_put(). Setting `model` this way does not load its shape. */
 bool recipe_assign(struct arena *arena, struct recipe *recipe, enum key_id id, const char *text,
 		   const char *location, struct error *error);
@@ -73,6 +86,17 @@ void recipe_put_number(struct arena *arena, struct recipe *recipe, enum key_id i
 static inline bool recipe_has(const struct recipe *recipe, enum key_id id)
 {
 	return recipe->values[id].state == VALUE_GIVEN;
+}
+
+static inline bool recipe_is_scripts(const struct recipe *recipe)
+{
+	return recipe->scope != SCOPE_JOB;
+}
+
+/* Whether the key has a value that smoe does not know. */
+static inline bool recipe_unspecified(const struct recipe *recipe, enum key_id id)
+{
+	return recipe->values[id].state == VALUE_UNSPECIFIED;
 }
 
 /* 0 unless a number is given. */

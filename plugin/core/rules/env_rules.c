@@ -172,25 +172,26 @@ static bool is_refused(const struct findings *findings, const char *name)
 	return false;
 }
 
-static void report_replacements(const struct trial *trial)
+void env_report_replacements(const struct plan *plan, const struct env *env,
+			     struct findings *findings)
 {
-	struct findings *findings = trial->findings;
-	const struct variables *rederived = &trial->plan->recipe->rederived;
+	const struct trial trial = { plan, env, findings };
+	const struct variables *rederived = &plan->recipe->rederived;
 
-	for (size_t i = 0; i < trial->env->count; i++) {
-		const struct env_variable *variable = &trial->env->items[i];
+	for (size_t i = 0; i < env->count; i++) {
+		const struct env_variable *variable = &env->items[i];
 		const char *name = variable->name;
 
 		if (!variable->displaced || is_refused(findings, name))
 			continue;
 		const char *displaced = text_excerpt(findings->arena, variable->displaced);
-		if (variable->source == FROM_USER)
+		if (variable->source == FROM_USER && !recipe_is_scripts(plan->recipe))
 			findings_add(findings, RULE_ENV_DIFFERS,
 				     "%s stands in place of %s; unset it to get the tuned value",
-				     state_of(trial, name), displaced);
+				     state_of(&trial, name), displaced);
 		else if (variable->source == FROM_LOCKED)
 			findings_add(findings, RULE_ENV_LOCKED, "%s, so your value %s is not used",
-				     state_of(trial, name), displaced);
+				     state_of(&trial, name), displaced);
 	}
 	for (size_t i = 0; i < rederived->count; i++)
 		findings_add(findings, RULE_ENV_YIELDS,
@@ -217,7 +218,7 @@ void env_judge(const struct plan *plan, const struct env *env, struct findings *
 		judge_hybridep(&trial);
 	if (plan_is(plan, KEY_DISPATCHER, "ncclep"))
 		judge_ncclep(&trial);
-	report_replacements(&trial);
+	env_report_replacements(plan, env, findings);
 }
 
 struct words env_fatal_stored(struct arena *arena, const struct recipe *recipe)

@@ -7,6 +7,10 @@
 
 void env_judge(const struct plan *plan, const struct env *env, struct findings *findings);
 
+/* Only the part of that which says whose value has replaced whose. */
+void env_report_replacements(const struct plan *plan, const struct env *env,
+			     struct findings *findings);
+
 /* The names of the recipe's stored variables whose values would stop it from running. */
 struct words env_fatal_stored(struct arena *arena, const struct recipe *recipe);
 

@@ -17,6 +17,17 @@ enum step_kind step_classify(struct step_size size)
 	return size.tasks == size.nodes ? STEP_LAUNCHER : STEP_HELPER;
 }
 
+void step_read_command(struct arena *arena, struct step *step, const struct words *argv)
+{
+	step->invocation = command_inspect(arena, argv);
+	step->sight = sight_of(arena, argv, step->environment);
+}
+
+static bool is_scripts(const struct step *step)
+{
+	return recipe_is_scripts(step->frozen->recipe);
+}
+
 long step_gpus_per_node(const struct step *step, const struct request *own,
 			const char *const *environment)
 {
@@ -39,14 +50,32 @@ static bool is_few_ranks(const struct step *step)
 	const struct invocation *invocation = &step->invocation;
 	struct step_size size = step->size;
 
-	if (invocation->trainer == RUNS_NEVER || invocation->torchrun != RUNS_NEVER ||
+	if (invocation->trains == RUNS_NEVER || invocation->torchrun != RUNS_NEVER ||
 	    step->heterogeneous || size.tasks >= size.nodes * size.gpus_per_node)
 		return false;
 	return size.tasks > size.nodes || (!invocation->may_spawn && !step->one_per_node);
 }
 
+/* Only a trainer is touched, and a step that may hide one is bound. */
+static enum step_kind scripts_kind(const struct step *step)
+{
+	const struct sight *sight = &step->sight;
+	enum step_kind by_size = step_classify(step->size);
+	bool has_few_tasks = step->size.tasks < step->size.nodes * step->size.gpus_per_node;
+
+	if (step->heterogeneous || (sight->invocation.trains == RUNS_NEVER && !sight->unseen))
+		return STEP_HELPER;
+	if (sight->plain_ranks)
+		return has_few_tasks ? STEP_FEW_RANKS : by_size;
+	if (sight->invocation.torchrun != RUNS_NEVER && step->size.tasks == step->size.nodes)
+		return STEP_LAUNCHER;
+	return by_size;
+}
+
 static enum step_kind kind_of(const struct step *step)
 {
+	if (is_scripts(step))
+		return scripts_kind(step);
 	return is_few_ranks(step) ? STEP_FEW_RANKS : step_classify(step->size);
 }
 
@@ -78,41 +107,88 @@ enum spares step_spares(const struct step *step)
 	if (!step->own_size)
 		return SPARES_IDLE;
 	/* A script that we cannot see into may well know which nodes are spare. */
-	return step->invocation.trainer == RUNS_NEVER ? SPARES_HELD : SPARES_TRAIN;
+	return step->invocation.trains == RUNS_NEVER ? SPARES_HELD : SPARES_TRAIN;
 }
 
-bool step_ends_with_any_task(const struct step *step)
+/* The nodes that torchrun waits for, which may be in other steps too; 0 if that is not known. */
+static long torchrun_nodes(const struct step *step)
 {
-	return kind_of(step) != STEP_HELPER && !step->invocation.harmless &&
-	       step_spares(step) != SPARES_HELD;
+	const struct invocation *seen = &step->sight.invocation;
+	bool has_every_node = step->size.nodes >= step->job_nodes;
+
+	if (seen->nodes_form == NODES_LITERAL)
+		return seen->nodes;
+	if (seen->nodes_form == NODES_OF_JOB)
+		return first_of(step->job_nodes, step->size.nodes);
+	if (seen->nodes_hidden && !has_every_node)
+		return 0;
+	if (seen->nodes_form == NODES_OPEN && is_scripts(step) && step->size.nodes > 1)
+		return 0;
+	return step->size.nodes;
+}
+
+/* The ranks that train together, and how many of them are on each node; 0 if that is not known. */
+static struct step_size world_of(const struct step *step, enum step_kind kind)
+{
+	const struct sight *sight = &step->sight;
+	enum spares spares = step_spares(step);
+	struct step_size world = step->size;
+
+	if (spares == SPARES_IDLE || spares == SPARES_HELD)
+		world.nodes -= recipe_number(step->frozen->recipe, KEY_SPARE_NODES);
+	if (kind == STEP_LAUNCHER && spares == SPARES_ABSENT &&
+	    sight->invocation.torchrun != RUNS_NEVER)
+		world.nodes = torchrun_nodes(step);
+	if (kind == STEP_LAUNCHER)
+		world.gpus_per_node = first_of(sight->invocation.processes, world.gpus_per_node);
+	if (kind == STEP_FEW_RANKS)
+		world.gpus_per_node =
+			first_of(exact_quotient(world.tasks, world.nodes), world.gpus_per_node);
+	if (kind == STEP_RANKS || kind == STEP_LAUNCHER)
+		world.tasks = world.nodes * world.gpus_per_node;
+	if (kind == STEP_LAUNCHER && is_scripts(step) && !sight->invocation.processes)
+		world.tasks = 0;
+	/* A job that numbers its ranks itself may start them in several steps. */
+	if (kind != STEP_LAUNCHER &&
+	    (words_contain(&sight->claims.all, "RANK") || step->size.tasks == 1) &&
+	    environ_get(step->environment, "WORLD_SIZE"))
+		world.tasks =
+			number_or(environ_get(step->environment, "WORLD_SIZE"), 1, LIMIT_GPUS, 0);
+	return world;
+}
+
+static bool is_part(const struct step *step, enum step_kind kind)
+{
+	struct step_size world = world_of(step, kind);
+
+	if (kind == STEP_LAUNCHER && world.tasks)
+		return world.nodes > step->size.nodes;
+	if (kind == STEP_LAUNCHER)
+		return step->size.nodes < step->job_nodes;
+	return world.tasks > step->size.tasks;
 }
 
 static struct plan step_plan(const struct step *step, enum step_kind kind)
 {
 	const struct recipe *recipe = step->frozen->recipe;
-	enum spares spares = step_spares(step);
-	long per_node = step->size.gpus_per_node;
-	long nodes = step->size.nodes;
-
-	if (kind == STEP_LAUNCHER && step->invocation.processes)
-		per_node = step->invocation.processes;
-	if (kind == STEP_FEW_RANKS)
-		per_node = first_of(exact_quotient(step->size.tasks, nodes), per_node);
-	if (spares == SPARES_IDLE || spares == SPARES_HELD)
-		nodes -= recipe_number(recipe, KEY_SPARE_NODES);
-	long gpus =
-		kind == STEP_RANKS || kind == STEP_LAUNCHER ? nodes * per_node : step->size.tasks;
 	const struct partition *partition = site_partition(step->site, step->partition);
-	return plan_under(plan_resolve(recipe, gpu_of_type(partition->gpu),
-				       gpus > 0 && gpus <= LIMIT_GPUS ? gpus : 0, per_node),
-			  partition->release);
+	const struct gpu *gpu =
+		recipe_unspecified(recipe, KEY_GPU) ? NULL : gpu_of_type(partition->gpu);
+	struct step_size world = world_of(step, kind);
+	long gpus = world.tasks > 0 && world.tasks <= LIMIT_GPUS ? world.tasks : 0;
+
+	return plan_under(plan_resolve(recipe, gpu, gpus, world.gpus_per_node), partition->release);
 }
 
-/* Only a step that certainly trains can be refused for breaking the plan. */
+/* Only a step that trains can be refused for breaking the plan. A task on each GPU is one sign. */
 static bool is_held_to_plan(const struct step *step, enum step_kind kind)
 {
-	return step->invocation.trainer == RUNS_CERTAINLY ||
-	       (kind == STEP_RANKS && step->invocation.program == RUNS_CERTAINLY);
+	const struct invocation *invocation = &step->invocation;
+
+	if (invocation->trains == RUNS_CERTAINLY)
+		return true;
+	return kind == STEP_RANKS && invocation->program == RUNS_CERTAINLY && !is_scripts(step) &&
+	       !step->sight.invocation.auxiliary;
 }
 
 static void judge_torchrun(const struct step *step, struct findings *findings)
@@ -154,23 +230,31 @@ static bool runs_planned_layout(const struct step *step, enum step_kind kind)
 {
 	const struct invocation *invocation = &step->invocation;
 
-	return invocation->trainer == RUNS_CERTAINLY &&
+	return invocation->trains == RUNS_CERTAINLY &&
 	       (kind != STEP_FEW_RANKS || invocation->uses_plan || invocation->run_count);
+}
+
+/* A command that keeps its flags in variables runs those, and not the plan's. */
+static bool hides_own_layout(const struct step *step, const struct step_verdict *verdict)
+{
+	return verdict->tuning.known && !step->sight.needs_smoe && step->sight.has_shell;
 }
 
 static void judge_layout(const struct step *step, struct step_verdict *verdict)
 {
 	struct findings *findings = &verdict->findings;
 	struct findings layout = findings_like(findings);
-	bool may_train = step->invocation.trainer != RUNS_NEVER;
+	bool may_train = step->invocation.trains != RUNS_NEVER;
 
 	rules_apply(&verdict->plan, &layout);
 	verdict->layout_holds = !findings_refuse(&layout);
-	if (command_compare(&step->invocation, &verdict->plan, findings)) {
+	if (may_train && command_compare(&step->invocation, &verdict->plan, findings)) {
 		verdict->layout_holds = false;
 		return;
 	}
 	if (!may_train && !(step->own_options && verdict->kind == STEP_RANKS))
+		return;
+	if (hides_own_layout(step, verdict))
 		return;
 	struct findings shown = findings_like(findings);
 	for (size_t i = 0; i < layout.count; i++)
@@ -186,8 +270,10 @@ static void judge_layout(const struct step *step, struct step_verdict *verdict)
 static void judge_env(const struct step *step, struct step_verdict *verdict)
 {
 	struct findings env = findings_like(&verdict->findings);
+	bool is_retuned = verdict->tuning.known &&
+			  env_retune(env.arena, &verdict->plan, &verdict->tuning.own).count;
 
-	env_judge(&verdict->plan, &verdict->env, &env);
+	env_judge(is_retuned ? &verdict->tuning.own : &verdict->plan, &verdict->env, &env);
 	if (!is_held_to_plan(step, verdict->kind))
 		findings_soften(&env);
 	findings_take(&verdict->findings, &env,
@@ -202,14 +288,66 @@ static void judge_flags(const struct step *step, struct step_verdict *verdict)
 	struct findings *findings = &verdict->findings;
 	struct findings planned = findings_like(findings);
 
-	command_judge_flags(&step->invocation, &setting, findings);
+	if (step->invocation.trains != RUNS_NEVER)
+		command_judge_flags(&step->invocation, &setting, findings);
 	if (!step->own_options || step->invocation.start_count)
 		return;
 	flag_rules_judge_plan(&verdict->plan, &verdict->env, &planned);
 	if (!runs_planned_layout(step, verdict->kind))
 		findings_soften(&planned);
-	if (step->invocation.trainer != RUNS_NEVER || verdict->kind == STEP_RANKS)
+	if (step->invocation.trains != RUNS_NEVER || verdict->kind == STEP_RANKS)
 		findings_take(findings, &planned, SEVERITY_WARNING);
+}
+
+static void judge_by_recipe(const struct step *step, struct step_verdict *verdict)
+{
+	judge_torchrun(step, &verdict->findings);
+	if (!findings_refuse(&verdict->findings))
+		judge_layout(step, verdict);
+	judge_spares(step, &verdict->findings);
+	judge_env(step, verdict);
+	judge_flags(step, verdict);
+}
+
+/* Several trainers in one step may well differ. */
+static bool is_a_difference(const struct finding *finding)
+{
+	return finding_is(finding, RULE_COMMAND_DIFFERS);
+}
+
+static void judge_by_command(const struct step *step, struct step_verdict *verdict)
+{
+	struct findings layout = findings_like(&verdict->findings);
+	struct plan written;
+
+	env_report_replacements(&verdict->plan, &verdict->env, &verdict->findings);
+	if (step->invocation.trains != RUNS_NEVER)
+		judge_torchrun(step, &verdict->findings);
+	if (!verdict->tuning.known || findings_refuse(&verdict->findings))
+		return;
+	rules_apply(&verdict->tuning.own, &layout);
+	verdict->layout_holds = !findings_refuse(&layout);
+	if (!command_known_plan(layout.arena, &step->invocation, 0, &verdict->plan, &written))
+		return;
+	command_compare(&step->invocation, &verdict->plan, &verdict->findings);
+	judge_flags(step, verdict);
+	findings_drop(&verdict->findings, is_a_difference);
+}
+
+/* A part of a larger job gets its place from the script, since no one step knows it. */
+static bool has_own_places(const struct step *step, const struct step_verdict *verdict)
+{
+	return verdict->is_part ||
+	       (is_scripts(step) && step->sight.invocation.trains == RUNS_NEVER);
+}
+
+bool step_ends_with_any_task(const struct step *step)
+{
+	const struct invocation *seen = &step->sight.invocation;
+	bool trains =
+		seen->trains == RUNS_CERTAINLY || (seen->trains != RUNS_NEVER && seen->uses_plan);
+
+	return trains && kind_of(step) != STEP_HELPER && step_spares(step) != SPARES_HELD;
 }
 
 struct step_verdict step_judge(struct arena *arena, const struct step *step)
@@ -218,16 +356,23 @@ struct step_verdict step_judge(struct arena *arena, const struct step *step)
 	struct step_verdict verdict = { .kind = kind,
 					.plan = step_plan(step, kind),
 					.findings = { .arena = arena,
-						      .skips = &step->frozen->recipe->skips } };
+						      .skips = &step->frozen->recipe->skips },
+					.is_part = kind != STEP_HELPER && is_part(step, kind) };
+	struct words rank_variables = words_split(arena, RANK_VARIABLES, ",");
+	struct plan *plan = &verdict.plan;
 
-	verdict.env = env_resolve(arena, &verdict.plan, step->site,
+	verdict.tuning = tuning_for(arena, &step->sight, plan, step->environment);
+	if (has_own_places(step, &verdict) && kind != STEP_HELPER)
+		tuning_leave_alone(arena, verdict.tuning.recipe, &rank_variables);
+	*plan = plan_under(
+		plan_resolve(verdict.tuning.recipe, plan->gpu, plan->gpus, plan->gpus_per_node),
+		plan->release);
+	verdict.env = env_resolve(arena, plan, step->site,
 				  site_partition(step->site, step->partition), step->environment);
-	judge_torchrun(step, &verdict.findings);
-	if (!findings_refuse(&verdict.findings))
-		judge_layout(step, &verdict);
-	judge_spares(step, &verdict.findings);
-	judge_env(step, &verdict);
-	judge_flags(step, &verdict);
+	if (is_scripts(step))
+		judge_by_command(step, &verdict);
+	else
+		judge_by_recipe(step, &verdict);
 	if (step->invocation.other_trainer)
 		findings_spare_other_trainer(&verdict.findings);
 	return verdict;
@@ -235,14 +380,19 @@ struct step_verdict step_judge(struct arena *arena, const struct step *step)
 
 bool step_needs_racks(const struct step *step, const struct step_verdict *verdict)
 {
-	return verdict->kind != STEP_HELPER && verdict->layout_holds &&
-	       step->invocation.program != RUNS_NEVER && racks_matter(&verdict->plan);
+	const struct invocation *seen = &step->sight.invocation;
+
+	if (verdict->kind == STEP_HELPER || verdict->is_part || !verdict->layout_holds ||
+	    (seen->auxiliary && seen->trains == RUNS_NEVER))
+		return false;
+	return step->invocation.program != RUNS_NEVER && racks_matter(&verdict->plan);
 }
 
 void step_judge_racks(const struct step *step, const struct racks *racks, const long *node_of_task,
 		      struct step_verdict *verdict)
 {
 	const struct plan *plan = &verdict->plan;
+	struct variables *added = &verdict->tuning.recipe->env;
 	struct findings found = findings_like(&verdict->findings);
 	struct rank_map map = { .ranks = plan->gpus,
 				.ranks_per_task =
@@ -251,7 +401,19 @@ void step_judge_racks(const struct step *step, const struct racks *racks, const 
 				.rack_of_node = racks->of_node };
 
 	racks_check(plan, &verdict->env, racks, &map, &found);
+	/* The script never told HybridEP of its domain, and neither must we where it is split. */
+	if (is_scripts(step) && findings_refuse(&found) && variables_find(added, HYBRIDEP_RANKS)) {
+		variables_remove(added, HYBRIDEP_RANKS);
+		verdict->env =
+			env_resolve(found.arena, plan, step->site,
+				    site_partition(step->site, step->partition), step->environment);
+		step_judge_racks(step, racks, node_of_task, verdict);
+		return;
+	}
 	if (!is_held_to_plan(step, verdict->kind))
 		findings_soften(&found);
-	findings_take(&verdict->findings, &found, SEVERITY_WARNING);
+	for (size_t i = 0; is_scripts(step) && i < found.count; i++)
+		if (finding_is(&found.items[i], RULE_RACKS_UNKNOWN))
+			found.items[i].severity = SEVERITY_NOTE;
+	findings_take(&verdict->findings, &found, SEVERITY_NOTE);
 }

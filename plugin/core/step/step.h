@@ -4,8 +4,8 @@
 
 #include "core/job/verdict.h"
 #include "core/recipe/frozen.h"
-#include "core/command/command.h"
 #include "core/step/racks.h"
+#include "core/step/tuning.h"
 
 enum step_kind {
 	STEP_HELPER,	/* also the batch script and salloc's shell */
@@ -33,13 +33,18 @@ struct step {
 	const char *partition;
 	const char *const *environment; /* as the tasks would get it */
 	struct step_size size;
-	struct invocation invocation;
+	struct invocation
+		invocation; /* of the command as it is written, which alone can be refused */
+	struct sight sight;
 	long job_nodes;	  /* spares included; 0 if unknown */
 	bool own_options; /* its recipe or overrides have not been checked at submit */
 	bool heterogeneous;
 	bool own_size;	   /* the user gave this step its nodes or tasks */
 	bool one_per_node; /* it has one task on each node because that was asked for */
 };
+
+/* Fills in the invocation and the sight. The environment must be there. */
+void step_read_command(struct arena *arena, struct step *step, const struct words *argv);
 
 /* request_gpus_per_node() for a step whose GPU options are `own`. */
 long step_gpus_per_node(const struct step *step, const struct request *own,
@@ -55,15 +60,17 @@ enum spares {
 
 enum spares step_spares(const struct step *step);
 
-/* Whether one failed task should end the step, whose other ranks would wait for it in vain. */
+/* Whether one failed task should end the step: a trainer's other ranks would wait for it in vain. */
 bool step_ends_with_any_task(const struct step *step);
 
 struct step_verdict {
 	enum step_kind kind;
-	struct plan plan; /* at the step's own size */
+	struct tuning tuning; /* its recipe is for the tasks */
+	struct plan plan;     /* at the step's own size */
 	struct env env;
 	struct findings findings;
 	bool layout_holds;
+	bool is_part;		 /* its ranks train together with those of other steps */
 };
 
 struct step_verdict step_judge(struct arena *arena, const struct step *step);

@@ -6,7 +6,7 @@
 struct step_config step_config_for(const struct step *step, const struct step_verdict *verdict)
 {
 	struct step_config config = { .kind = verdict->kind,
-				      .trains = step->invocation.trainer != RUNS_NEVER,
+				      .trains = step->sight.invocation.trains != RUNS_NEVER,
 				      .world = verdict->plan.gpus,
 				      .gpus_per_node = verdict->plan.gpus_per_node };
 

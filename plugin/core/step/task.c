@@ -23,30 +23,42 @@ struct request task_job_request(const struct frozen *frozen, const char *const *
 				 .gpus_per_node = request_gpus_per_node(facts) };
 }
 
+static void set_size(struct arena *arena, struct variables *variables, const char *name, long size)
+{
+	variables_set(arena, variables, name, size ? text_format(arena, "%ld", size) : "");
+}
+
+static void set_words(struct arena *arena, struct variables *variables, const char *name,
+		      struct words words)
+{
+	variables_set(arena, variables, name, words_join(arena, &words, " "));
+}
+
 struct variables task_plan_variables(struct arena *arena, const struct plan *plan,
 				     const struct env *env)
 {
-	struct words flags = flags_write_megatron(arena, plan);
-	struct words model = flags_write_model(arena, plan);
-	struct words overrides = flags_write_bridge(arena, plan);
 	const char *layout = recipe_text(plan->recipe, KEY_LAYOUT);
 	struct variables variables = { 0 };
 
 	for (size_t i = 0; i < env->count; i++)
 		variables_set(arena, &variables, env->items[i].name, env->items[i].value);
+	if (plan->recipe->scope == SCOPE_SCRIPT)
+		return variables;
 	variables_set(arena, &variables, "SMOE_RECIPE", recipe_label(plan->recipe));
-	variables_set_number(arena, &variables, "SMOE_TP", plan->tp);
-	variables_set_number(arena, &variables, "SMOE_PP", plan->pp);
-	variables_set_number(arena, &variables, "SMOE_CP", plan->cp);
-	variables_set_number(arena, &variables, "SMOE_EP", plan->ep);
-	variables_set_number(arena, &variables, "SMOE_ETP", plan->etp);
-	variables_set(arena, &variables, "SMOE_DP",
-		      plan->dp ? text_format(arena, "%ld", plan->dp) : "");
+	set_size(arena, &variables, "SMOE_TP", plan_known_size(plan, KEY_TP));
+	set_size(arena, &variables, "SMOE_PP", plan_known_size(plan, KEY_PP));
+	set_size(arena, &variables, "SMOE_CP", plan_known_size(plan, KEY_CP));
+	set_size(arena, &variables, "SMOE_EP", plan_known_size(plan, KEY_EP));
+	set_size(arena, &variables, "SMOE_ETP", plan_known_size(plan, KEY_ETP));
+	set_size(arena, &variables, "SMOE_DP", plan_without_guesses(*plan).dp);
 	variables_set(arena, &variables, "SMOE_PP_LAYOUT", layout ? layout : "");
-	variables_set(arena, &variables, "SMOE_MEGATRON_ARGS", words_join(arena, &flags, " "));
-	variables_set(arena, &variables, "SMOE_MODEL_ARGS", words_join(arena, &model, " "));
-	variables_set(arena, &variables, BRIDGE_VARIABLE, words_join(arena, &overrides, " "));
 	variables_set(arena, &variables, "SMOE_CPUS", NULL);
+	/* A script has its flags already, and would take in more wherever it names these. */
+	if (recipe_is_scripts(plan->recipe))
+		return variables;
+	set_words(arena, &variables, "SMOE_MEGATRON_ARGS", flags_write_megatron(arena, plan));
+	set_words(arena, &variables, "SMOE_MODEL_ARGS", flags_write_model(arena, plan));
+	set_words(arena, &variables, BRIDGE_VARIABLE, flags_write_bridge(arena, plan));
 	return variables;
 }
 
@@ -69,16 +81,6 @@ static const char *first_host(struct arena *arena, const char *list)
 	return list && hosts_expand(arena, list, &hosts, &error) ? hosts.items[0] : "localhost";
 }
 
-static void put_unless_given(struct arena *arena, struct variables *variables,
-			     const struct saved_env *saved, const char *name, const char *value)
-{
-	const struct variable *planned = variables_find(variables, name);
-	const char *users = saved_env_user_value(saved, name);
-
-	if (!planned || !planned->value)
-		variables_set(arena, variables, name, users && *users ? users : value);
-}
-
 const char *task_rank_prefix(const struct recipe *recipe)
 {
 	return recipe_off(recipe, KEY_RANK_VARIABLES) ? "SMOE_" : "";
@@ -89,27 +91,54 @@ const char *task_rank_name(struct arena *arena, const struct recipe *recipe, con
 	return text_format(arena, "%s%s", task_rank_prefix(recipe), name);
 }
 
+struct ranker {
+	struct arena *arena;
+	const struct recipe *recipe;
+	const struct saved_env *saved;
+	struct variables *variables;
+};
+
+/* With `replace`, the job's own value is known to be left over from something else. */
+static void put(const struct ranker *ranker, const char *plain_name, const char *value,
+		bool replace)
+{
+	const char *name = task_rank_name(ranker->arena, ranker->recipe, plain_name);
+	const char *users = saved_env_user_value(ranker->saved, name);
+
+	if (variables_value(ranker->variables, name) ||
+	    words_contain(&ranker->recipe->left_alone, name) ||
+	    (users && recipe_is_scripts(ranker->recipe)))
+		return;
+	variables_set(ranker->arena, ranker->variables, name,
+		      users && *users && !replace ? users : value);
+}
+
+static void put_number(const struct ranker *ranker, const char *name, long number, bool replace)
+{
+	put(ranker, name, text_format(ranker->arena, "%ld", number), replace);
+}
+
 void task_add_rank_variables(struct arena *arena, const struct recipe *recipe,
 			     const struct task *task, const struct saved_env *saved,
 			     struct variables *variables)
 {
+	const struct ranker ranker = { arena, recipe, saved, variables };
+	/* One rank for several tasks was not set for this step, and neither were its companions. */
+	bool stale = task->ranks > 1 &&
+		     saved_env_user_value(saved, task_rank_name(arena, recipe, "RANK"));
+
 	if (task->kind == STEP_HELPER)
 		return;
-	const char *master = task->master ? task->master : first_host(arena, task->node_list);
-	put_unless_given(arena, variables, saved, task_rank_name(arena, recipe, "MASTER_ADDR"),
-			 master);
-	put_unless_given(arena, variables, saved, task_rank_name(arena, recipe, "MASTER_PORT"),
-			 text_format(arena, "%ld", task_master_port(task->job_id, task->step_id)));
+	put(&ranker, "MASTER_ADDR",
+	    task->master ? task->master : first_host(arena, task->node_list), false);
+	put_number(&ranker, "MASTER_PORT", task_master_port(task->job_id, task->step_id), false);
 	if (task->ranks == task->nodes)
-		variables_set_number(arena, variables, task_rank_name(arena, recipe, "NODE_RANK"),
-				     task->rank);
+		put_number(&ranker, "NODE_RANK", task->rank, task->nodes > 1);
 	if (task->kind == STEP_LAUNCHER)
 		return;
-	variables_set_number(arena, variables, task_rank_name(arena, recipe, "RANK"), task->rank);
-	variables_set_number(arena, variables, task_rank_name(arena, recipe, "WORLD_SIZE"),
-			     task->ranks);
-	variables_set_number(arena, variables, task_rank_name(arena, recipe, "LOCAL_RANK"),
-			     task->local_rank);
+	put_number(&ranker, "RANK", task->rank, stale);
+	put_number(&ranker, "WORLD_SIZE", task->ranks, stale);
+	put_number(&ranker, "LOCAL_RANK", task->local_rank, stale);
 	variables_set(arena, variables, "SMOE_CPUS", task->cpus);
 }
 

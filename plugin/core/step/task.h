@@ -22,7 +22,7 @@ struct task {
 /* The whole job's nodes and GPUs per node, as a process with this environment finds them. */
 struct request task_job_request(const struct frozen *frozen, const char *const *environment);
 
-/* The tuned environment and the SMOE_ variables, which every task gets. */
+/* The tuned environment, and the SMOE_ variables that describe the plan. */
 struct variables task_plan_variables(struct arena *arena, const struct plan *plan,
 				     const struct env *env);
 
@@ -30,10 +30,7 @@ struct variables task_plan_variables(struct arena *arena, const struct plan *pla
 const char *task_rank_prefix(const struct recipe *recipe);
 const char *task_rank_name(struct arena *arena, const struct recipe *recipe, const char *name);
 
-/* Each name that task_add_rank_variables() may set, without the prefix, with commas between. */
-#define RANK_VARIABLES "RANK,WORLD_SIZE,LOCAL_RANK,NODE_RANK,MASTER_ADDR,MASTER_PORT"
-
-/* Adds the rank variables for this kind of task. The user's master address and port stand. */
+/* Adds the rank variables for this kind of task, but for those that the job has a say in. */
 void task_add_rank_variables(struct arena *arena, const struct recipe *recipe,
 			     const struct task *task, const struct saved_env *saved,
 			     struct variables *variables);

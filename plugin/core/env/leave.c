@@ -1,0 +1,107 @@
+#include "core/env/leave.h"
+
+#include <string.h>
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/env/saved_env.h"
+
+#define NCCL_SYSTEM_FILE "/etc/nccl.conf"
+
+struct claims {
+	const struct recipe *recipe;
+	struct saved_env saved;
+	struct variables nccl;
+};
+
+/* Lines of NAME=VALUE. NCCL takes each only where the environment has no value. */
+static void read_nccl_file(struct arena *arena, const char *path, struct variables *settings)
+{
+	struct error error;
+	struct words lines = words_split(arena, file_read(arena, path, NULL, NULL, &error), "\r\n");
+
+	for (size_t i = 0; i < lines.count; i++) {
+		char *value = arena_strdup(arena, lines.items[i]);
+		const char *name = strsep(&value, "=");
+
+		if (value && text_after(name, "NCCL_"))
+			variables_set(arena, settings, name, text_trim(arena, value));
+	}
+}
+
+static struct variables nccl_settings(struct arena *arena, const char *const *environment)
+{
+	const char *named = environ_get(environment, "NCCL_CONF_FILE");
+	const char *home = environ_get(environment, "HOME");
+	struct variables settings = { 0 };
+
+	read_nccl_file(arena, NCCL_SYSTEM_FILE, &settings);
+	if (named && *named)
+		read_nccl_file(arena, named, &settings);
+	else if (home)
+		read_nccl_file(arena, text_format(arena, "%s/.nccl.conf", home), &settings);
+	return settings;
+}
+
+static bool is_claimed_as(const struct claims *claims, const char *name)
+{
+	return words_contain(&claims->recipe->left_alone, name) ||
+	       (recipe_is_scripts(claims->recipe) && saved_env_user_value(&claims->saved, name));
+}
+
+static bool is_alloc_conf(const char *name)
+{
+	return text_equal(name, ALLOC_CONF) || text_equal(name, ALLOC_CONF_NEWER);
+}
+
+static bool is_claimed(const struct claims *claims, const struct env_variable *variable)
+{
+	const char *filed = variables_value(&claims->nccl, variable->name);
+	bool is_ours =
+		variable->source == FROM_DERIVED ||
+		(variable->source == FROM_RECIPE && claims->recipe->origin == ORIGIN_BUILTIN);
+
+	if (variable->source > FROM_USER)
+		return false;
+	if (is_ours && filed && !text_equal(filed, variable->value))
+		return true;
+	if (is_alloc_conf(variable->name))
+		return is_claimed_as(claims, ALLOC_CONF) || is_claimed_as(claims, ALLOC_CONF_NEWER);
+	return is_claimed_as(claims, variable->name);
+}
+
+/* Megatron refuses CUDA graphs with expandable segments, unless that variable is 0. */
+static bool forbids_expandable_segments(const struct claims *claims, const struct env *env)
+{
+	const struct env_variable *registers = env_find(env, GRAPH_REGISTER);
+
+	if (!recipe_has(claims->recipe, KEY_CUDA_GRAPH) || !registers ||
+	    !is_claimed(claims, registers))
+		return false;
+	return !text_equal(saved_env_user_value(&claims->saved, GRAPH_REGISTER), "0");
+}
+
+struct env env_to_set(struct arena *arena, const struct plan *plan, const struct env *env,
+		      const char *const *environment)
+{
+	const struct claims claims = { plan->recipe, saved_env_read(arena, environment),
+				       nccl_settings(arena, environment) };
+	bool no_alloc_conf = forbids_expandable_segments(&claims, env);
+	struct env kept = { 0 };
+
+	for (size_t i = 0; i < env->count; i++) {
+		struct env_variable variable = env->items[i];
+		bool forbidden = no_alloc_conf && is_alloc_conf(variable.name) &&
+				 variable.source <= FROM_USER;
+
+		if (forbidden || is_claimed(&claims, &variable)) {
+			/* A named recipe still carries the user's value into a container. */
+			variable.value = saved_env_user_value(&claims.saved, variable.name);
+			variable.source = FROM_USER;
+			if (!variable.value || recipe_is_scripts(plan->recipe))
+				continue;
+		}
+		APPEND(arena, kept.items, kept.count, variable);
+	}
+	return kept;
+}
