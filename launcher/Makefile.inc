@@ -188,6 +188,8 @@ stand_in_SOURCES = \
 	launcher/rehearse/inside/lookups.c \
 	launcher/rehearse/inside/lookups.h \
 	launcher/rehearse/inside/main.c \
+	launcher/rehearse/inside/outside.c \
+	launcher/rehearse/inside/outside.h \
 	launcher/rehearse/inside/programs.c \
 	launcher/rehearse/inside/programs.h \
 	launcher/rehearse/inside/shadow.c \

@@ -6,9 +6,14 @@
 #include "core/base/install.h"
 #include "core/base/record.h"
 
-/* What the takes of one script may spend together. All zeros is a fresh one. */
+/* The limit that cuts a take which meets a file system that was mounted after it began. */
+#define NEW_MOUNTS "mounts"
+
+/* What the takes of one script may spend together. All zeros is a fresh and silent one. */
 struct budget {
-	long deadline; /* by process_milliseconds() */
+	const char *progress; /* a line for stderr after a second, without its newline; then NULL */
+	long began;	      /* by process_milliseconds() */
+	long cpu_milliseconds; /* spent so far */
 };
 
 /*

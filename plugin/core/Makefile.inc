@@ -96,6 +96,7 @@ libcore_la_SOURCES = \
 	plugin/core/job/memory_cures.h \
 	plugin/core/job/memory_verdict.c \
 	plugin/core/job/memory_verdict.h \
+	plugin/core/job/rehearsal_limits.h \
 	plugin/core/job/rehearsal_protocol.h \
 	plugin/core/job/request.c \
 	plugin/core/job/request.h \

@@ -16,12 +16,16 @@ setup() {
 }
 
 teardown() {
-	[[ -z ${helper-} ]] || kill "$helper" 2>/dev/null || true
+	[[ -z ${helper-} ]] || xargs kill <<<"$helper" 2>/dev/null || true
+}
+
+write_script() {
+	printf '%s\n' '#!/bin/bash' '#SBATCH -J test' "$@" >job.sh
 }
 
 # rehearse LINE...: sets $printed to what they print. The recipe spares the other takes.
 rehearse() {
-	printf '%s\n' '#!/bin/bash' '#SBATCH -J test' "$@" >job.sh
+	write_script "$@"
 	run -0 --separate-stderr smoe check qwen3-30b-gb200-8-bf16 job.sh --json --show-output
 	printed=$(json .script.output)
 }
@@ -51,6 +55,78 @@ rehearse() {
 	read -r -t 1 line <&8
 	equal "$line" waiting
 	run ! read -r -t 0.1 line <&9
+}
+
+@test "no tool drains a named pipe or wakes its writer, under any name and in any take" {
+	mkfifo pipe profile
+	ln -s pipe link
+	local name line writers=()
+	for name in pipe profile; do
+		echo waiting >"$name" 3>&- &
+		writers+=($!)
+	done
+	helper=${writers[*]}
+	job 'for name in pipe profile link /proc/self/cwd/pipe "/.host$PWD/pipe" "/dev/..$PWD/pipe"; do' \
+		'head -n 1 $name; sed p $name; sort $name; cat $name; awk 1 $name; read -r <$name; cp $name copy' \
+		'done' "$BROKEN"
+	check 1
+	lacks "$(json .script.output)" waiting
+	for name in pipe profile; do
+		line=$(timeout 60 cat "$name")
+		equal "$line" waiting
+	done
+}
+
+# in_private_mounts FUNCTION: runs it as root of a namespace in which ./tree passes new mounts on.
+in_private_mounts() {
+	unshare --map-root-user --mount true || skip "no mount namespace can be made"
+	mkdir tree
+	PATH=$SMOE_PREFIX/bin:$PATH unshare --map-root-user --mount bash -ec \
+		"$(declare -f "$1"); mount -t tmpfs none tree; mount --make-shared tree; $1"
+}
+
+# The script waits for a file on the new mount, and the mount for the script's first take.
+mount_during_rehearsal() {
+	mkdir tree/late ready
+	mount -t tmpfs -o strictatime none ready
+	mkdir ready/directory && echo data >ready/file
+	touch -d 2001-01-01 ready/file ready/directory ready
+	stat -c '%n %a %s %x %y %z' ready ready/{file,directory} >before
+	smoe check qwen3-30b-gb200-8-bf16 job.sh --show-output >printed &
+	until pgrep -f "^tail -f /dev/null $PWD" >/dev/null; do kill -0 $! && sleep 0.02; done
+	mount --bind ready tree/late
+	wait $!
+	stat -c '%n %a %s %x %y %z' ready ready/{file,directory} >after
+}
+
+@test "a file system that is mounted during a rehearsal can be read, and does not change" {
+	local change
+	for change in 'touch -c tree/late/file tree/late/directory' 'ls tree/late' \
+		'cd "/.host$PWD"; mkdir tree/late/new; ln -s file tree/late/link; mv tree/late/file tree/late/moved'; do
+		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
+		write_script 'tail -f /dev/null "$PWD/job.sh" >/dev/null &' 'until [[ -e tree/late/file ]]; do :; done' \
+			"($change)" 'cat tree/late/file'
+		in_private_mounts mount_during_rehearsal
+		contains "$(cat printed)" "> data"
+		equal "$(cat after)" "$(cat before)"
+	done
+}
+
+# A terminal of the test's own takes the place of a device that the sandbox shares with the machine.
+rehearse_with_own_device() {
+	mount -t devpts -o newinstance,ptmxmode=666 none tree
+	exec 7<>tree/ptmx
+	mount --bind tree/0 /dev/full
+	stat -c '%a %x %y %z' tree/0 >before
+	smoe check qwen3-30b-gb200-8-bf16 job.sh --show-output >printed
+	stat -c '%a %x %y %z' tree/0 >after
+}
+
+@test "a device keeps its mode and its times" {
+	write_script 'chmod 604 /dev/full && touch -c -d 2001-01-01 /dev/full && echo went on' 'touch -d 2002-01-01 /dev/full'
+	in_private_mounts rehearse_with_own_device
+	contains "$(cat printed)" "> went on"
+	equal "$(cat after)" "$(cat before)"
 }
 
 @test "only the shell and text tools run, by name or by path" {
@@ -99,7 +175,7 @@ rehearse() {
 
 @test "time, memory, processes and output are capped, and a rehearsal cut short refuses nothing" {
 	local case
-	for case in 'time|while :; do :; done' 'memory|tail /dev/zero' 'memory|cat /dev/zero >big' \
+	for case in 'memory|tail /dev/zero' 'memory|cat /dev/zero >big' \
 		'processes|for _ in {1..900}; do tail -f /dev/null & done; wait' 'output|yes'; do
 		job '#SBATCH --moe-recipe=qwen3-30b-gb200-8-bf16 --gpus-per-node=4 --ntasks-per-node=4' "$BROKEN" "${case#*|}"
 		run -0 smoe check job.sh
@@ -107,6 +183,43 @@ rehearse() {
 	done
 	job "$BROKEN" 'exec sleep infinity'
 	run -1 smoe check job.sh
+}
+
+@test "an endless loop is cut short before the user's own limit on CPU time kills it" {
+	local loop
+	for loop in 'while :; do :; done' 'while :; do (for _ in {1..500}; do :; done); done'; do
+		job '#SBATCH --moe-recipe=qwen3-30b-gb200-8-bf16 --gpus-per-node=4 --ntasks-per-node=4' "$BROKEN" "$loop"
+		run -0 prlimit --cpu=2 "$SMOE_PREFIX/bin/smoe" check job.sh
+		contains "$output" "cut short at its limit on time" "global batch 63"
+	done
+}
+
+@test "time in which the script gets no CPU does not count" {
+	job "[[ -e resumed ]] || (exec -a paused-$$ tail -f /dev/null) &" \
+		'until [[ -e /.host$PWD/resumed ]]; do :; done' "$BROKEN"
+	smoe check job.sh >printed 3>&- &
+	helper=$!
+	local marker supervisor
+	until marker=$(pgrep -f "^paused-$$"); do kill -0 "$helper" && sleep 0.02; done
+	supervisor=$(pgrep --ns "$marker" --nslist pid --oldest)
+	kill -STOP "$supervisor"
+	sleep 3
+	touch resumed
+	kill -CONT "$supervisor"
+	wait "$helper" || true
+	contains "$(cat printed)" "job.sh: refused" "global batch 63"
+}
+
+@test "a sleep, a pipe's reader and the script's end each wait for slower processes" {
+	local slowly='for _ in {1..4000}; do :; done'
+	rehearse "($slowly; touch made) &" 'sleep 1; ls made' \
+		"set -o pipefail; ($slowly; echo unread) | logger; echo status \$?" "($slowly; echo last) &"
+	equal "$(xargs <<<"$printed")" "made status 0 last"
+}
+
+@test "a loop over 5,000 shards reaches its trainer" {
+	rehearse 'for n in $(seq 5000); do blend+=(1.0 "/data/$(printf shard%04d $n)"); done' 'echo ${blend[-1]}'
+	equal "$printed" /data/shard5000
 }
 
 @test "the script's output and its variables are not shown unless asked for" {

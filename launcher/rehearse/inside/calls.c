@@ -16,12 +16,22 @@
 #include "core/base/file.h"
 #include "launcher/rehearse/inside/events.h"
 #include "launcher/rehearse/inside/lookups.h"
+#include "launcher/rehearse/inside/outside.h"
 #include "launcher/rehearse/inside/shadow.h"
 #include "launcher/rehearse/inside/tools.h"
 
 #define GO_ON 0
 #define DONE (-1) /* the call succeeds without being carried out; any other result is its error */
 #define NONE (-1)
+#define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
+
+/* No tool needs this call, and it would flush the real machine's disks. */
+#define SYS_LET_OTHERS_RUN SYS_sync
+
+/* From Linux 6.6 and 6.13. Their numbers are the same on every architecture. */
+#define SYS_FCHMODAT2 452
+#define SYS_SETXATTRAT 463
+#define SYS_REMOVEXATTRAT 466
 
 /* From Linux 6.6, whose headers the build may lack. */
 #define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
@@ -33,6 +43,7 @@ struct call {
 	pid_t pid;
 	const char *path; /* absolute */
 	unsigned long flags;
+	enum outside outside;
 };
 
 static bool is_in_container(const struct call *call)
@@ -118,6 +129,17 @@ static int before_change(const struct call *call)
 	return GO_ON;
 }
 
+/* Times, an owner or attributes. The read-only mount refuses these for any other real file. */
+static int before_setting(const struct call *call)
+{
+	return call->outside == OUTSIDE_DEVICE ? DONE : GO_ON;
+}
+
+static int before_new_mode(const struct call *call)
+{
+	return call->outside == OUTSIDE_DEVICE ? DONE : before_change(call);
+}
+
 static int before_removal(const struct call *call)
 {
 	/* rm -r has followed one of our links, and will remove that last. */
@@ -143,16 +165,13 @@ static bool is_optional(const char *path)
 
 static int before_reading(const struct call *call)
 {
-	struct stat status;
-
 	if (is_optional(call->path))
 		return GO_ON;
 	lookup_note_reading(call->arena, call->programs, call->path);
 	if (text_after(call->path, "/dev/") || text_after(call->path, "/proc/"))
 		return GO_ON;
-	/* Reading a pipe of the real machine would take its data from someone else. */
-	if (stat(call->path, &status) == 0)
-		return S_ISFIFO(status.st_mode) ? before_change(call) : GO_ON;
+	if (access(call->path, F_OK) == 0)
+		return GO_ON;
 	/* The marked take made this name up. The first take looks for the real file. */
 	if (strstr(call->path, MARK))
 		return GO_ON;
@@ -165,15 +184,25 @@ static int before_reading(const struct call *call)
 	return GO_ON;
 }
 
+/* Even opening a real pipe would wake whoever waits at its other end. */
+static int before_opening_pipe(const struct call *call)
+{
+	before_change(call);
+	return outside_find(call->arena, call->pid, call->path) == OUTSIDE_SAFE ? GO_ON : EACCES;
+}
+
 static int before_opening(const struct call *call)
 {
-	if (call->flags & (O_WRONLY | O_RDWR | O_CREAT))
+	if (call->outside == OUTSIDE_PIPE)
+		return before_opening_pipe(call);
+	if (call->flags & WRITING)
 		return before_change(call);
 	/* cp, mv and ln open their target directory so, and then write beneath it. */
 	if (call->flags & O_PATH)
 		return before_directory(call);
+	/* The dynamic loader and the C library open their own files with O_CLOEXEC. */
 	if (!(call->flags & O_DIRECTORY))
-		return before_reading(call);
+		return call->flags & O_CLOEXEC ? GO_ON : before_reading(call);
 	lookup_note_listing(call->arena, call->programs, call->path);
 	return GO_ON;
 }
@@ -183,22 +212,22 @@ static int before_access(const struct call *call)
 	return call->flags & W_OK ? before_change(call) : before_looking(call);
 }
 
-/* The numbers say which argument holds what. A call with two paths has two rows. */
+/*
+ * The numbers say which argument holds what. A call with two paths has two rows, and one with none
+ * works on the descriptor in `directory`.
+ */
 static const struct {
 	int number;
 	int (*before)(const struct call *call);
 	int directory;
 	int path;
 	int flags;
-	unsigned mask; /* if those of its flags are `ignored`, the supervisor never sees the call */
-	unsigned ignored;
+	unsigned ignored; /* with one of these flags, the supervisor never sees the call */
 } intercepted[] = {
-/* The dynamic loader and the C library open their own files with O_CLOEXEC. */
-#define UNLESS_LIBRARYS (O_CLOEXEC | O_ACCMODE | O_CREAT | O_PATH | O_DIRECTORY), O_CLOEXEC
-#define NO_FLAGS NONE, 0, 0
+#define NO_FLAGS NONE, 0
 	{ SYS_execve, before_execution, NONE, 0, NO_FLAGS },
-	{ SYS_openat, before_opening, 0, 1, 2, UNLESS_LIBRARYS },
-	{ SYS_newfstatat, before_looking, 0, 1, 3, AT_EMPTY_PATH, AT_EMPTY_PATH },
+	{ SYS_openat, before_opening, 0, 1, 2, 0 },
+	{ SYS_newfstatat, before_looking, 0, 1, 3, AT_EMPTY_PATH },
 	{ SYS_chdir, before_entering, NONE, 0, NO_FLAGS },
 	{ SYS_mkdirat, before_directory, 0, 1, NO_FLAGS },
 	{ SYS_unlinkat, before_removal, 0, 1, NO_FLAGS },
@@ -207,12 +236,25 @@ static const struct {
 	{ SYS_symlinkat, before_new_name, 1, 2, NO_FLAGS },
 	{ SYS_linkat, before_new_name, 0, 1, NO_FLAGS },
 	{ SYS_linkat, before_new_name, 2, 3, NO_FLAGS },
-	{ SYS_fchmodat, before_change, 0, 1, NO_FLAGS },
-	{ SYS_faccessat, before_access, 0, 1, 2, 0, 0 },
-	{ SYS_faccessat2, before_access, 0, 1, 2, 0, 0 },
+	{ SYS_mknodat, before_new_name, 0, 1, NO_FLAGS },
+	{ SYS_truncate, before_change, NONE, 0, NO_FLAGS },
+	{ SYS_fchmodat, before_new_mode, 0, 1, NO_FLAGS },
+	{ SYS_FCHMODAT2, before_new_mode, 0, 1, NO_FLAGS },
+	{ SYS_fchmod, before_setting, 0, NONE, NO_FLAGS },
+	{ SYS_fchown, before_setting, 0, NONE, NO_FLAGS },
+	{ SYS_fchownat, before_setting, 0, 1, NO_FLAGS },
+	{ SYS_utimensat, before_setting, 0, 1, NO_FLAGS },
+	{ SYS_setxattr, before_setting, NONE, 0, NO_FLAGS },
+	{ SYS_lsetxattr, before_setting, NONE, 0, NO_FLAGS },
+	{ SYS_fsetxattr, before_setting, 0, NONE, NO_FLAGS },
+	{ SYS_removexattr, before_setting, NONE, 0, NO_FLAGS },
+	{ SYS_lremovexattr, before_setting, NONE, 0, NO_FLAGS },
+	{ SYS_fremovexattr, before_setting, 0, NONE, NO_FLAGS },
+	{ SYS_faccessat, before_access, 0, 1, 2, 0 },
+	{ SYS_faccessat2, before_access, 0, 1, 2, 0 },
 	{ SYS_readlinkat, before_reading_link, 0, 1, NO_FLAGS },
 #ifdef SYS_open /* aarch64 has only the forms above */
-	{ SYS_open, before_opening, NONE, 0, 1, UNLESS_LIBRARYS },
+	{ SYS_open, before_opening, NONE, 0, 1, 0 },
 	{ SYS_stat, before_looking, NONE, 0, NO_FLAGS },
 	{ SYS_mkdir, before_directory, NONE, 0, NO_FLAGS },
 	{ SYS_unlink, before_removal, NONE, 0, NO_FLAGS },
@@ -220,7 +262,11 @@ static const struct {
 	{ SYS_rename, before_new_name, NONE, 0, NO_FLAGS },
 	{ SYS_rename, before_new_name, NONE, 1, NO_FLAGS },
 	{ SYS_symlink, before_new_name, NONE, 1, NO_FLAGS },
-	{ SYS_chmod, before_change, NONE, 0, NO_FLAGS },
+	{ SYS_link, before_new_name, NONE, 0, NO_FLAGS },
+	{ SYS_link, before_new_name, NONE, 1, NO_FLAGS },
+	{ SYS_chmod, before_new_mode, NONE, 0, NO_FLAGS },
+	{ SYS_chown, before_setting, NONE, 0, NO_FLAGS },
+	{ SYS_lchown, before_setting, NONE, 0, NO_FLAGS },
 	{ SYS_readlink, before_reading_link, NONE, 0, NO_FLAGS },
 #endif
 #ifdef SYS_renameat
@@ -229,9 +275,20 @@ static const struct {
 #endif
 };
 
-/* A socket in the tree of files can be reached even on a read-only mount without a network. */
-static const int refused[] = { SYS_socket, SYS_connect, SYS_execveat, SYS_openat2,
-			       SYS_io_uring_setup };
+/*
+ * A socket in the tree of files can be reached even on a read-only mount without a network. The
+ * rest are other forms of the calls above.
+ */
+static const int refused[] = {
+	SYS_socket,	SYS_connect,	   SYS_execveat, SYS_openat2, SYS_io_uring_setup,
+	SYS_SETXATTRAT, SYS_REMOVEXATTRAT,
+#ifdef SYS_open
+	SYS_creat,	SYS_mknod,	   SYS_utime,	 SYS_utimes,  SYS_futimesat,
+#endif
+};
+
+/* A lock on a real file would hold up a running job. These and flock() succeed without one. */
+static const int locking_commands[] = { F_SETLK, F_SETLKW, F_OFD_SETLK, F_OFD_SETLKW, F_SETLEASE };
 
 struct filter {
 	struct arena *arena;
@@ -245,31 +302,43 @@ static void emit(struct filter *filter, unsigned short code, unsigned operand, u
 	       (struct sock_filter){ code, 0, if_not, operand });
 }
 
+static void emit_return_if(struct filter *filter, int value, unsigned result)
+{
+	emit(filter, BPF_JMP | BPF_JEQ | BPF_K, (unsigned)value, 1);
+	emit(filter, BPF_RET | BPF_K, result, 0);
+}
+
+static void emit_load_argument(struct filter *filter, int index)
+{
+	emit(filter, BPF_LD | BPF_W | BPF_ABS,
+	     (unsigned)(offsetof(struct seccomp_data, args) + sizeof(__u64) * (size_t)index), 0);
+}
+
 int calls_intercept(struct arena *arena)
 {
 	struct filter filter = { .arena = arena };
 
 	emit(&filter, BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr), 0);
-	for (size_t i = 0; i < COUNT_OF(refused); i++) {
-		emit(&filter, BPF_JMP | BPF_JEQ | BPF_K, (unsigned)refused[i], 1);
-		emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS, 0);
-	}
+	for (size_t i = 0; i < COUNT_OF(refused); i++)
+		emit_return_if(&filter, refused[i], SECCOMP_RET_ERRNO | ENOSYS);
 	for (size_t i = 0; i < COUNT_OF(intercepted); i++) {
-		unsigned mask = intercepted[i].mask;
+		unsigned ignored = intercepted[i].ignored;
 
 		emit(&filter, BPF_JMP | BPF_JEQ | BPF_K, (unsigned)intercepted[i].number,
-		     mask ? 5 : 1);
-		if (mask) {
-			emit(&filter, BPF_LD | BPF_W | BPF_ABS,
-			     (unsigned)(offsetof(struct seccomp_data, args) +
-					sizeof(__u64) * (size_t)intercepted[i].flags),
-			     0);
-			emit(&filter, BPF_ALU | BPF_AND | BPF_K, mask, 0);
-			emit(&filter, BPF_JMP | BPF_JEQ | BPF_K, intercepted[i].ignored, 1);
+		     ignored ? 4 : 1);
+		if (ignored) {
+			emit_load_argument(&filter, intercepted[i].flags);
+			emit(&filter, BPF_JMP | BPF_JSET | BPF_K, ignored, 1);
 			emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0);
 		}
 		emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF, 0);
 	}
+	emit_return_if(&filter, SYS_LET_OTHERS_RUN, SECCOMP_RET_USER_NOTIF);
+	emit_return_if(&filter, SYS_flock, SECCOMP_RET_ERRNO);
+	emit(&filter, BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 1 + 2 * COUNT_OF(locking_commands));
+	emit_load_argument(&filter, 1);
+	for (size_t i = 0; i < COUNT_OF(locking_commands); i++)
+		emit_return_if(&filter, locking_commands[i], SECCOMP_RET_ERRNO);
 	emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0);
 
 	struct sock_fprog program = { (unsigned short)filter.count, filter.items };
@@ -291,11 +360,13 @@ static const char *absolute_path(struct arena *arena, pid_t pid, int directory, 
 	struct iovec ours = { path, PATH_MAX };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
 	struct iovec theirs = { (void *)(uintptr_t)address, PATH_MAX };
-	ssize_t length = process_vm_readv(pid, &ours, 1, &theirs, 1, 0);
+	ssize_t length = address ? process_vm_readv(pid, &ours, 1, &theirs, 1, 0) : 0;
 
-	if (length <= 0)
+	if (length < 0)
 		return NULL;
 	path[length] = '\0';
+	if (!*path && directory != AT_FDCWD)
+		return text_format(arena, "/proc/%d/fd/%d", pid, directory);
 	if (*path == '/')
 		return arena_strdup(arena, path);
 	length = readlink(directory == AT_FDCWD
@@ -305,33 +376,84 @@ static const char *absolute_path(struct arena *arena, pid_t pid, int directory, 
 	return length > 0 ? text_format(arena, "%.*s/%s", (int)length, base, path) : NULL;
 }
 
-void calls_answer(int listener, const struct programs *programs)
+static void respond(int listener, uint64_t id, int result)
 {
-	struct seccomp_notif request = { 0 };
-	struct arena scratch = { 0 };
-	int result = GO_ON;
+	struct seccomp_notif_resp response = { .id = id };
 
-	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0)
-		return;
-	const __u64 *arguments = request.data.args;
-	for (size_t i = 0; i < COUNT_OF(intercepted) && result == GO_ON; i++) {
-		if (intercepted[i].number != request.data.nr)
-			continue;
-		struct call call = { &scratch, programs, (pid_t)request.pid, NULL, 0 };
-		int directory = intercepted[i].directory;
-
-		call.path = absolute_path(&scratch, call.pid,
-					  directory == NONE ? AT_FDCWD : (int)arguments[directory],
-					  arguments[intercepted[i].path]);
-		if (intercepted[i].flags != NONE)
-			call.flags = arguments[intercepted[i].flags];
-		result = call.path ? intercepted[i].before(&call) : EFAULT;
-	}
-	struct seccomp_notif_resp response = { .id = request.id };
 	if (result == GO_ON)
 		response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
 	else if (result != DONE)
 		response.error = -result;
 	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+static void read_call(struct call *call, size_t row, const __u64 *arguments)
+{
+	int directory = intercepted[row].directory;
+	int path = intercepted[row].path;
+
+	call->path = absolute_path(call->arena, call->pid,
+				   directory == NONE ? AT_FDCWD : (int)arguments[directory],
+				   path == NONE ? 0 : arguments[path]);
+	if (intercepted[row].flags != NONE)
+		call->flags = arguments[intercepted[row].flags];
+}
+
+static enum outside outside_of(const struct call *call, size_t row)
+{
+	bool reads = intercepted[row].before == before_opening && !(call->flags & WRITING);
+
+	/* A look changes nothing, and `ls -l` must not mount all that it lists. */
+	if (intercepted[row].before == before_looking)
+		return OUTSIDE_SAFE;
+	/* Each program that starts opens some thirty of these. */
+	if (reads && text_after(call->path, "/usr/lib/locale/") && !strstr(call->path, ".."))
+		return OUTSIDE_SAFE;
+	if (!reads &&
+	    outside_find_directory(call->arena, call->pid, call->path) == OUTSIDE_WRITABLE)
+		return OUTSIDE_WRITABLE;
+	return outside_find(call->arena, call->pid, call->path);
+}
+
+enum answer calls_answer(int listener, const struct programs *programs, uint64_t *id)
+{
+	struct seccomp_notif request = { 0 };
+	struct arena scratch = { 0 };
+	enum answer answer = ANSWER_GIVEN;
+	int result = GO_ON;
+
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0)
+		return ANSWER_GIVEN;
+	*id = request.id;
+	if (request.data.nr == SYS_LET_OTHERS_RUN)
+		return ANSWER_HELD;
+	for (size_t i = 0; i < COUNT_OF(intercepted) && result == GO_ON; i++) {
+		if (intercepted[i].number != request.data.nr)
+			continue;
+		struct call call = { .arena = &scratch,
+				     .programs = programs,
+				     .pid = (pid_t)request.pid };
+
+		read_call(&call, i, request.data.args);
+		call.outside = call.path ? outside_of(&call, i) : OUTSIDE_SAFE;
+		if (call.outside == OUTSIDE_WRITABLE) {
+			answer = ANSWER_NEW_MOUNT;
+			break;
+		}
+		result = call.path ? intercepted[i].before(&call) : EFAULT;
+	}
+	if (answer == ANSWER_GIVEN)
+		respond(listener, request.id, result);
 	arena_release(&scratch);
+	return answer;
+}
+
+void calls_release(int listener, uint64_t id)
+{
+	respond(listener, id, DONE);
+}
+
+void calls_let_others_run(void)
+{
+	TEMP_FAILURE_RETRY(syscall(SYS_LET_OTHERS_RUN));
 }

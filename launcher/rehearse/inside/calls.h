@@ -5,6 +5,8 @@
 #ifndef SMOE_REHEARSE_CALLS_H
 #define SMOE_REHEARSE_CALLS_H
 
+#include <stdint.h>
+
 #include "launcher/rehearse/inside/programs.h"
 
 /* For this process and all that it starts; sockets are refused too. Returns the listener, or -1. */
@@ -13,7 +15,18 @@ int calls_intercept(struct arena *arena);
 /* Has the kernel answer each call on the CPU that made it, if it can. */
 void calls_hurry(int listener);
 
-/* Answers one waiting call. */
-void calls_answer(int listener, const struct programs *programs);
+enum answer {
+	ANSWER_GIVEN,
+	ANSWER_HELD,	 /* the caller waits in calls_let_others_run(), for calls_release() */
+	ANSWER_NEW_MOUNT /* the call leads to a writable mount, so the take must end here */
+};
+
+/* Takes one waiting call, and sets `id` to its number. */
+enum answer calls_answer(int listener, const struct programs *programs, uint64_t *id);
+
+void calls_release(int listener, uint64_t id);
+
+/* For a stand-in, in place of any wait by the clock: returns once the others have come to rest. */
+void calls_let_others_run(void);
 
 #endif

@@ -17,10 +17,10 @@
 #include "core/command/command_rules.h"
 #include "core/command/program.h"
 #include "core/env/saved_env.h"
+#include "launcher/rehearse/inside/calls.h"
 #include "launcher/rehearse/inside/tools.h"
 
 #define MAX_SLEEPS 32 /* by one shell, before it is taken to wait for something outside */
-#define WRITER_MILLISECONDS 30
 #define PEEKED_BYTES 65536
 
 void stand_in_export(const char *name, const char *value)
@@ -133,8 +133,9 @@ int stand_in_unknown(struct stand_in *self, struct words command)
 	if (record_if_trainer(self, &command))
 		return trainer_status(self);
 	/* The real program would have read its input, and spared its writer a SIGPIPE. */
-	if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode))
-		poll(&(struct pollfd){ .fd = STDIN_FILENO }, 1, WRITER_MILLISECONDS);
+	if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) &&
+	    poll(&(struct pollfd){ .fd = STDIN_FILENO }, 1, 0) == 0)
+		calls_let_others_run();
 	stand_in_answer(self);
 	return fail_unless_spared(self, &command);
 }
@@ -257,6 +258,7 @@ static int sleep_not(struct stand_in *self, struct words command)
 	(void)command;
 	if (append_to(text_format(self->arena, OWN "/slept-%d", getppid()), ".") > MAX_SLEEPS)
 		pause();
+	calls_let_others_run();
 	return 0;
 }
 

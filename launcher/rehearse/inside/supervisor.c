@@ -23,8 +23,9 @@
 #include "launcher/rehearse/inside/shadow.h"
 #include "launcher/rehearse/inside/tools.h"
 #include "launcher/rehearse/inside/usage.h"
+#include "launcher/rehearse/sandbox.h"
 
-#define MAX_PROCESSES 128
+#define MAX_PROCESSES 512
 #define MAX_RESIDENT_BYTES (512L << 20)
 #define MAX_WRITTEN_BYTES (128L << 20)
 #define MAX_OUTPUT_BYTES (8L << 20)
@@ -32,7 +33,13 @@
 #define KEPT_OUTPUT_BYTES 65536
 
 #define MEASURE_EVERY_MILLISECONDS 10
-#define IDLE_MEASUREMENTS 5 /* in a row, after which nothing more will happen */
+#define HURRIED_MILLISECONDS 1 /* while something waits for the others to come to rest */
+
+/* At rest for so long, the script waits for something outside. No load keeps a process at rest. */
+#define STUCK_MILLISECONDS 50
+
+/* After so much of the others' CPU time, a wait for them ends although they are still busy. */
+#define MAX_WAIT_CPU_MILLISECONDS 1000
 
 enum watched {
 	WATCHED_CALLS,
@@ -49,7 +56,14 @@ struct supervisor {
 	pid_t script;
 	int status; /* -1 while the script runs */
 	long deadline;
-	int idle;
+	long cpu_limit;	    /* in milliseconds */
+	struct usage usage; /* as last measured */
+	long measured;	    /* when that was */
+	long last_active;
+	uint64_t *held; /* the calls that wait for the others to come to rest, oldest first */
+	size_t held_count;
+	size_t released_count;
+	long wait_began; /* in the script's CPU time */
 	struct text output;
 };
 
@@ -131,7 +145,7 @@ static _Noreturn void become_script(struct supervisor *supervisor, const struct 
 	/* These hold between two measurements. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 2 * MAX_WRITTEN_BYTES, 2 * MAX_WRITTEN_BYTES });
-	setrlimit(RLIMIT_NPROC, &(struct rlimit){ 8UL * MAX_PROCESSES, 8UL * MAX_PROCESSES });
+	setrlimit(RLIMIT_NPROC, &(struct rlimit){ 2UL * MAX_PROCESSES, 2UL * MAX_PROCESSES });
 	int listener = chdir(records_text(&supervisor->orders, "directory")) == 0
 			       ? calls_intercept(supervisor->arena)
 			       : -1;
@@ -204,6 +218,12 @@ static void take_output(struct supervisor *supervisor)
 		supervisor->watched[WATCHED_OUTPUT].fd = -1;
 }
 
+/* A stand-in waits so, and so does the end of the take once the script has exited. */
+static bool is_waiting(const struct supervisor *supervisor)
+{
+	return supervisor->status >= 0 || supervisor->released_count < supervisor->held_count;
+}
+
 static void reap(struct supervisor *supervisor)
 {
 	struct signalfd_siginfo ignored;
@@ -216,60 +236,104 @@ static void reap(struct supervisor *supervisor)
 			supervisor->status = process_exit_status(status);
 }
 
-static const char *exceeded_limit(struct supervisor *supervisor)
+static const char *exceeded_limit(const struct supervisor *supervisor)
 {
-	struct usage usage = usage_measure();
+	const struct usage *usage = &supervisor->usage;
 	struct stat events = { 0 };
 
-	supervisor->idle = usage.busy ? 0 : supervisor->idle + 1;
 	stat(EVENTS, &events);
-	if (usage.processes > MAX_PROCESSES)
+	if (usage->processes > MAX_PROCESSES)
 		return "processes";
-	if (usage.resident_bytes > MAX_RESIDENT_BYTES || usage.written_bytes > MAX_WRITTEN_BYTES)
+	if (usage->resident_bytes > MAX_RESIDENT_BYTES || usage->written_bytes > MAX_WRITTEN_BYTES)
 		return "memory";
 	if (supervisor->output.length > MAX_OUTPUT_BYTES || events.st_size > MAX_EVENT_BYTES)
 		return "output";
-	return process_milliseconds() > supervisor->deadline ? "time" : NULL;
+	if (usage->cpu_milliseconds > supervisor->cpu_limit ||
+	    process_milliseconds() > supervisor->deadline)
+		return "time";
+	return NULL;
+}
+
+/* Returns whether everything is at rest. A process that waits for our answer is not. */
+static bool measure(struct supervisor *supervisor)
+{
+	struct usage earlier = supervisor->usage;
+
+	supervisor->usage = usage_measure();
+	supervisor->measured = process_milliseconds();
+	return usage_is_at_rest(&earlier, &supervisor->usage) &&
+	       poll(supervisor->watched, WATCHED_COUNT, 0) == 0;
 }
 
 /*
- * The last words of a script that fails may still be on their way through a tee. One idle
- * measurement proves nothing, since a process that waits for our answer is idle too.
+ * Lets one held call go at a time, and ends the take only when what the script left running has
+ * come to rest. So the order of events does not depend on which process gets a CPU first.
  */
-static bool is_over(const struct supervisor *supervisor)
+static const char *take_stock(struct supervisor *supervisor)
 {
-	const struct pollfd *output = &supervisor->watched[WATCHED_OUTPUT];
+	bool at_rest = measure(supervisor);
+	const char *limit = exceeded_limit(supervisor);
+	long cpu = supervisor->usage.cpu_milliseconds;
 
-	if (supervisor->status < 0)
-		return false;
-	return output->fd < 0 || supervisor->idle > 1 || (!supervisor->status && !output->revents);
+	if (limit)
+		return text_format(supervisor->arena, "cut %s", limit);
+	if (!at_rest || is_waiting(supervisor))
+		supervisor->last_active = supervisor->measured;
+	if (!is_waiting(supervisor)) {
+		supervisor->wait_began = cpu;
+		return supervisor->measured - supervisor->last_active >= STUCK_MILLISECONDS
+			       ? "stuck"
+			       : NULL;
+	}
+	if (!at_rest && cpu - supervisor->wait_began < MAX_WAIT_CPU_MILLISECONDS)
+		return NULL;
+	if (supervisor->status >= 0)
+		return text_format(supervisor->arena, "exited %d", supervisor->status);
+	calls_release(supervisor->watched[WATCHED_CALLS].fd,
+		      supervisor->held[supervisor->released_count++]);
+	supervisor->wait_began = cpu;
+	return NULL;
+}
+
+/* Returns false if the take cannot go on. */
+static bool take_call(struct supervisor *supervisor)
+{
+	struct pollfd *calls = &supervisor->watched[WATCHED_CALLS];
+	uint64_t id = 0;
+
+	if (!(calls->revents & POLLIN)) {
+		calls->fd = -1; /* no process is left to make one */
+		return true;
+	}
+	enum answer answer = calls_answer(calls->fd, &supervisor->programs, &id);
+	if (answer == ANSWER_HELD)
+		APPEND(supervisor->arena, supervisor->held, supervisor->held_count, id);
+	return answer != ANSWER_NEW_MOUNT;
 }
 
 /* Returns the fields of the record `end`. */
 static const char *watch(struct supervisor *supervisor)
 {
 	struct pollfd *watched = supervisor->watched;
-	long measured = process_milliseconds();
+	const char *end = NULL;
 
-	while (!is_over(supervisor)) {
-		if (poll(watched, WATCHED_COUNT, MEASURE_EVERY_MILLISECONDS) > 0)
-			supervisor->idle = 0;
-		if (watched[WATCHED_CALLS].revents & POLLIN)
-			calls_answer(watched[WATCHED_CALLS].fd, &supervisor->programs);
+	supervisor->measured = supervisor->last_active = process_milliseconds();
+	while (!end) {
+		int ready = poll(watched, WATCHED_COUNT,
+				 is_waiting(supervisor) ? HURRIED_MILLISECONDS
+							: MEASURE_EVERY_MILLISECONDS);
+
+		if (watched[WATCHED_CALLS].revents && !take_call(supervisor))
+			return "cut " NEW_MOUNTS;
 		if (watched[WATCHED_OUTPUT].revents)
 			take_output(supervisor);
 		if (watched[WATCHED_CHILDREN].revents)
 			reap(supervisor);
-		if (process_milliseconds() - measured < MEASURE_EVERY_MILLISECONDS)
-			continue;
-		const char *limit = exceeded_limit(supervisor);
-		if (limit)
-			return text_format(supervisor->arena, "cut %s", limit);
-		if (supervisor->idle >= IDLE_MEASUREMENTS)
-			return "stuck";
-		measured = process_milliseconds();
+		if (!ready ||
+		    process_milliseconds() - supervisor->measured >= MEASURE_EVERY_MILLISECONDS)
+			end = take_stock(supervisor);
 	}
-	return text_format(supervisor->arena, "exited %d", supervisor->status);
+	return end;
 }
 
 static void report(struct supervisor *supervisor, const char *end)
@@ -285,7 +349,8 @@ static void report(struct supervisor *supervisor, const char *end)
 			text_string(output) + (output->length > KEPT_OUTPUT_BYTES
 						       ? output->length - KEPT_OUTPUT_BYTES
 						       : 0));
-	printf("end %s\n%s%s", end, text_string(&last), length > 0 ? events : "");
+	printf("end %s\ncpu %ld\n%s%s", end, supervisor->usage.cpu_milliseconds, text_string(&last),
+	       length > 0 ? events : "");
 }
 
 int supervise(struct arena *arena)
@@ -298,6 +363,8 @@ int supervise(struct arena *arena)
 	supervisor.deadline =
 		process_milliseconds() +
 		number_or(records_text(&supervisor.orders, "milliseconds"), 0, LIMIT_TOKENS, 0);
+	supervisor.cpu_limit =
+		number_or(records_text(&supervisor.orders, "cpu"), 0, LIMIT_TOKENS, 0);
 	supervisor.programs.marked = number_or(records_text(&supervisor.orders, "take"), 0,
 					       TAKE_FAILING, 0) == TAKE_MARKED;
 	furnish(&supervisor);
