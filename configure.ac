@@ -10,6 +10,7 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
 AC_SEARCH_LIBS([dladdr], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 dnl Every missing dependency is named at the end, not just the first.
 missing=

@@ -7,8 +7,9 @@ smoe-site - the site file: partitions, variables and policy for smoe
 # DESCRIPTION
 
 The site file is _PREFIX/etc/smoe/site.yaml_, or the file that *site=* names in
-_plugstack.conf_ and *site* in _job_submit.lua_. It is YAML or JSON. The file
-and all its keys are optional. An edit counts from the next job.
+_plugstack.conf_ and *site* in _job_submit.lua_. It is YAML or JSON. Only the
+controller's check needs it to exist. All its keys are optional, so an empty file
+means no policy. An edit counts from the next job.
 
 Keys and switches take any letter case. A switch is yes or no, true or false, on
 or off, 1 or 0. _Patterns_ are a list of shell-style patterns. An unknown key is

@@ -47,7 +47,6 @@ static const char *said(struct arena *arena, const char *answer, const char *nam
 	return arena_strndup(arena, value, strcspn(value, "\n"));
 }
 
-/* An older script or module leaves out some of the answer. */
 static void check_module(struct doctor *doctor, const char *answer)
 {
 	struct arena *arena = doctor->arena;
@@ -63,12 +62,11 @@ static void check_module(struct doctor *doctor, const char *answer)
 	if (problem)
 		DOCTOR_ERROR(doctor, CHECK_LUA_MODULE, cure,
 			     "the Lua module %s is missing or does not load: %s", module, problem);
-	else if (!ours)
+	else if (!ours || !text_equal(said(arena, answer, "version"), PACKAGE_VERSION))
 		DOCTOR_WARN(
 			doctor, CHECK_LUA_VERSION,
 			"restart slurmctld, so that it loads the module that came with this smoe",
-			"%s is from an older smoe, and does not say which Lua it is built for",
-			module);
+			"%s is from another version of smoe than " PACKAGE_VERSION, module);
 	else if (theirs && !text_equal(theirs, ours))
 		DOCTOR_ERROR(doctor, CHECK_LUA_VERSION, cure,
 			     "%s was built for %s, but Slurm runs %s", module, ours, theirs);
@@ -88,33 +86,30 @@ static void check_settings(struct doctor *doctor, const char *answer, const char
 {
 	struct arena *arena = doctor->arena;
 	const char *site = said(arena, answer, "site");
-	bool is_optional = text_equal(said(arena, answer, "site_named"), "no");
-	bool is_missing = said(arena, answer, "site_missing") != NULL;
+	const char *user_problem = said(arena, answer, "user_problem");
 
 	if (site && !doctor->plugin_site_is_guess && !same_file(site, doctor->plugin_site))
 		DOCTOR_ERROR(
 			doctor, CHECK_SITE_DIFFERS,
 			text_format(arena, "set site = \"%s\" in %s", doctor->plugin_site, path),
 			"clients read %s, but the controller reads %s", doctor->plugin_site, site);
-	else if (is_missing && !is_optional)
-		DOCTOR_ERROR(doctor, CHECK_SITE_FILE,
-			     "create it on the controller, or set site = nil if there is to be no "
-			     "policy",
-			     "%s names the site file %s, which does not exist", path, site);
-	else if (is_missing && doctor->site.policy_count)
-		DOCTOR_ERROR(doctor, CHECK_SITE_FILE, "copy the site file to the controller",
-			     "the controller has no %s, so it does not enforce the policy, or "
-			     "forgets it at its next restart",
-			     site);
-	else if (is_optional && doctor->site.policy_count)
-		DOCTOR_WARN(
-			doctor, CHECK_SITE_UNNAMED,
-			text_format(arena, "set site = \"%s\" in %s", doctor->plugin_site, path),
-			"%s does not name the site file, so if that file were missing when "
-			"slurmctld starts, the policy would be lifted without a word",
-			path);
+	else if (said(arena, answer, "site_missing"))
+		DOCTOR_ERROR(
+			doctor, CHECK_SITE_FILE,
+			"create it on the controller; an empty file means no policy",
+			"the controller has no %s, so on_error decides on every GPU job, at the "
+			"latest after its next restart",
+			site);
 	else
 		DOCTOR_OK(doctor, CHECK_ENFORCEMENT, "the controller runs smoe from %s", path);
+	if (user_problem)
+		DOCTOR_ERROR(
+			doctor, CHECK_USER_LOOKUP,
+			"on the controller, see that `id USER` and `getent group GROUP` answer "
+			"at once",
+			"a policy goes by users or groups, so on_error decides on your GPU "
+			"jobs: %s",
+			user_problem);
 	if (text_equal(said(arena, answer, "on_error"), "admit") && !doctor->site.warn_only &&
 	    doctor->site.policy_count)
 		DOCTOR_WARN(doctor, CHECK_ON_ERROR,

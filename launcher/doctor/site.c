@@ -58,7 +58,7 @@ void doctor_site(struct doctor *doctor, bool required)
 
 	if (!required && !file_exists(doctor->site_file)) {
 		DOCTOR_OK(doctor, CHECK_SITE_FILE,
-			  "there is no %s, and so no policy; `smoe doctor --suggest` prints one",
+			  "this machine has no %s; `smoe doctor --suggest` prints one",
 			  doctor->site_file);
 		return;
 	}

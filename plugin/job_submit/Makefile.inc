@@ -14,8 +14,6 @@ libadmission_la_SOURCES = \
 	plugin/job_submit/decision.h \
 	plugin/job_submit/exposure.c \
 	plugin/job_submit/exposure.h \
-	plugin/job_submit/group_cache.c \
-	plugin/job_submit/group_cache.h \
 	plugin/job_submit/job_desc.h \
 	plugin/job_submit/probe.h \
 	plugin/job_submit/review.c \
@@ -24,7 +22,9 @@ libadmission_la_SOURCES = \
 	plugin/job_submit/site_cache.c \
 	plugin/job_submit/site_cache.h \
 	plugin/job_submit/slurm_request.c \
-	plugin/job_submit/slurm_request.h
+	plugin/job_submit/slurm_request.h \
+	plugin/job_submit/user_cache.c \
+	plugin/job_submit/user_cache.h
 
 if WITH_LUA
 # Lua's symbols come from slurmctld: a second liblua in one process would corrupt the first.
@@ -43,7 +43,9 @@ controller_la_SOURCES = \
 	plugin/job_submit/tables.h
 controller_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA_CFLAGS)
 controller_la_LIBADD = libadmission.la libcore.la $(YAML_LIBS)
-controller_la_LDFLAGS = $(MODULE_LINK) -Wl,--version-script=$(srcdir)/plugin/job_submit/module.map
+# A look-up's thread may still be running when Slurm closes its Lua state, so the code must stay.
+controller_la_LDFLAGS = $(MODULE_LINK) -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/plugin/job_submit/module.map
 EXTRA_controller_la_DEPENDENCIES = plugin/job_submit/module.map
 
 INSTALL_MORE += install-job-submit

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/base/unix_user.h"
+#include "core/base/text.h"
 
 #define SLURM_TAKES_JOBS 1
 #define MAX_ALTERNATES 16
@@ -168,14 +168,6 @@ static bool is_empty(const struct call *call, const char *field)
 	return text_equal(table_text(call, call->request, field), "");
 }
 
-/* A queued job's record has no user name on 22.05, and an update may name any user. */
-static const char *owner_name(const struct call *call, bool request_is_owners)
-{
-	if (request_is_owners)
-		return table_text(call, call->request, "user_name");
-	return unix_user_name(call->arena, (uid_t)table_number(call, call->record, "user_id"));
-}
-
 void association_identify(const struct call *call, struct association *association)
 {
 	struct identity *identity = &association->identity;
@@ -186,7 +178,6 @@ void association_identify(const struct call *call, struct association *associati
 
 	words_sort_unique(&reservations);
 	identity->complete = true;
-	identity->user = owner_name(call, owners);
 	identity->reservation =
 		reservations.count ? words_join(call->arena, &reservations, ",") : NULL;
 	identity->account = chosen(call, "account", "account");

@@ -35,7 +35,8 @@ static bool have_like_nodes(const struct partition *a, const struct partition *b
 {
 	return a->gpus_per_node == b->gpus_per_node && a->no_gpus == b->no_gpus &&
 	       a->node_types == b->node_types && (a->gpu == b->gpu || text_equal(a->gpu, b->gpu)) &&
-	       a->segment == b->segment && a->max_segment == b->max_segment;
+	       a->segment == b->segment && a->max_segment == b->max_segment &&
+	       a->release == b->release;
 }
 
 /* One of each kind of partition, since a layout's verdict is the same on them all, and may be slow.

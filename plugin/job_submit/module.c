@@ -10,10 +10,10 @@
 #include "core/base/text.h"
 #include "job_submit/association.h"
 #include "job_submit/fields.h"
-#include "job_submit/group_cache.h"
 #include "job_submit/probe.h"
 #include "job_submit/report.h"
 #include "job_submit/slurmctld.h"
+#include "job_submit/user_cache.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 #define MODULE_TYPE "smoe.module"
@@ -28,7 +28,7 @@ EXPORTED int luaopen_smoe(lua_State *lua);
 /* A Lua error skips our cleanup, so Lua's garbage collector owns all of this. */
 struct module {
 	struct site_cache cache;
-	struct group_cache groups;
+	struct user_cache users;
 	struct arena lasting;
 	struct arena scratch;
 };
@@ -62,20 +62,17 @@ static struct module *enter(lua_State *lua)
 	return luaL_checkudata(lua, 1, MODULE_TYPE);
 }
 
-/* Raises a Lua error if there is no good site file. The script's on_error then decides. */
 static void refresh(lua_State *lua, struct module *module)
 {
 	struct site_cache *cache = &module->cache;
 	enum site_cache_state state = site_cache_refresh(cache);
 
-	if (!cache->site) {
-		lua_pushstring(lua, cache->fault.message);
-		lua_error(lua);
-	} else if (state == SITE_BROKEN) {
+	if (state == SITE_BROKEN && cache->site) {
 		report_line(lua, "log_error",
 			    text_format(&module->scratch, "keeping the last good policy: %s",
 					cache->fault.message));
-	} else if (state == SITE_LOADED && cache->site->path) {
+	} else if (state == SITE_LOADED) {
+		user_cache_release(&module->users);
 		report_line(lua, "log_info",
 			    text_format(&module->scratch, "read %s: mode %s, policies: %zu",
 					cache->site->path,
@@ -84,22 +81,57 @@ static void refresh(lua_State *lua, struct module *module)
 	}
 }
 
-static int answer_probe(const struct call *call, const struct site_cache *cache)
+/* Goes by the uid, since Slurm's field user_name would ask the name service on this thread. */
+static bool find_owner(const struct call *call, struct module *module, struct identity *identity,
+		       struct error *error)
 {
-	report_line(call->lua, "log_user", "built_for=" LUA_VERSION);
-	report_line(call->lua, "log_user", text_format(call->arena, "site=%s", cache->site_file));
+	double uid = table_raw_number(call, call->record ? call->record : call->request, "user_id");
+
+	return user_cache_identify(&module->users, call->arena, module->cache.site,
+				   (uid_t)(long long)uid, identity, error);
+}
+
+static void tell_doctor(const struct call *call, const char *name, const char *value)
+{
+	report_line(call->lua, "log_user", text_format(call->arena, "%s=%s", name, value));
+}
+
+static int answer_probe(const struct call *call, struct module *module)
+{
+	const struct site_cache *cache = &module->cache;
+	struct identity identity;
+	struct error error;
+
+	tell_doctor(call, "built_for", LUA_VERSION);
+	tell_doctor(call, "version", PACKAGE_VERSION);
+	tell_doctor(call, "site", cache->site_file);
+	refresh(call->lua, module);
 	if (!file_exists(cache->site_file))
-		report_line(call->lua, "log_user", "site_missing=yes");
+		tell_doctor(call, "site_missing", "yes");
+	if (cache->site && !find_owner(call, module, &identity, &error))
+		tell_doctor(call, "user_problem", error.message);
 	return answer(call->lua, "ESLURM_ACCESS_DENIED");
 }
 
+/* The script's on_error then decides. */
+static void give_up(lua_State *lua, const struct error *error)
+{
+	lua_pushstring(lua, error->message);
+	lua_error(lua);
+}
+
+/* Reads the site, and finds out as whom the job would run. */
 static void identify(const struct call *call, struct module *module,
 		     struct association *association)
 {
+	struct error error;
+
+	refresh(call->lua, module);
+	if (!module->cache.site)
+		give_up(call->lua, &module->cache.fault);
+	if (!find_owner(call, module, &association->identity, &error))
+		give_up(call->lua, &error);
 	association_identify(call, association);
-	if (module->cache.site->names_groups)
-		association->identity.groups =
-			group_cache_get(&module->groups, call->arena, association->identity.user);
 }
 
 static int carry_out(const struct call *call, const struct association *association,
@@ -122,12 +154,11 @@ static int submit(lua_State *lua)
 	bool by_root = table_number(&call, call.request, "user_id") == 0;
 
 	if (text_equal(table_text(&call, call.request, "comment"), PROBE_COMMENT))
-		return answer_probe(&call, &module->cache);
+		return answer_probe(&call, module);
 	if (table_number(&call, call.request, "het_job_offset") <= 0)
 		component_gpus = 0;
 	if (!admission_concerns(&job) || (by_root && (!job.frozen_plan || job.overlong_field)))
 		return answer(lua, "SUCCESS");
-	refresh(lua, module);
 	identify(&call, module, &job.association);
 	job.sibling_gpus = component_gpus;
 	struct decision decision = admission_of_job(call.arena, &module->cache, &job);
@@ -156,7 +187,6 @@ static int modify(lua_State *lua)
 	struct update update = fields_update(&call);
 	if (!admission_concerns_update(call.arena, &update))
 		return answer(lua, "SUCCESS");
-	refresh(lua, module);
 	identify(&call, module, &update.job.association);
 	struct decision decision = admission_of_update(call.arena, module->cache.site, &update);
 	return carry_out(&call, &update.job.association, &decision);
@@ -179,7 +209,7 @@ static int close_module(lua_State *lua)
 	struct module *module = enter(lua);
 
 	site_cache_release(&module->cache);
-	group_cache_release(&module->groups);
+	user_cache_release(&module->users);
 	arena_release(&module->lasting);
 	return 0;
 }
@@ -213,7 +243,6 @@ int luaopen_smoe(lua_State *lua)
 	struct install install = install_locate(&module->lasting, INSTALL_MODULE);
 	module->cache = (struct site_cache){
 		.site_file = named ? arena_strdup(&module->lasting, named) : install.site_file,
-		.site_optional = !named,
 		.data_dir = install.data_dir,
 		.trust = { geteuid() },
 	};

@@ -90,15 +90,10 @@ static const struct site *read_site(const struct site_cache *cache, struct cache
 				    struct error *error)
 {
 	struct site *site = arena_alloc(&reading->arena, 1, sizeof(*site));
-	/* Some editors remove a file before they write it: that must not lift the policy. */
-	bool optional = cache->site_optional && !(cache->site && cache->site->path);
-	bool ok = (optional ? site_load_optional : site_load)(&reading->arena, cache->site_file,
-							      &cache->trust, site, error);
+	bool ok = site_load(&reading->arena, cache->site_file, &cache->trust, site, error);
 
 	words_add(&reading->arena, &reading->paths, cache->site_file);
 	note_files(reading);
-	/* The file may have appeared since it was looked for, or be a link to nowhere. */
-	reading->settled &= ok && (site->path || !file_exists(cache->site_file));
 	return ok ? site : NULL;
 }
 

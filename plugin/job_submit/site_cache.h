@@ -17,10 +17,9 @@ struct cached_files {
 	bool settled; /* no file was so fresh that another edit could leave it looking the same */
 };
 
-/* Zero it, then fill in the first four members. The strings must outlive it. */
+/* Zero it, then fill in the first three members. The strings must outlive it. */
 struct site_cache {
 	const char *site_file;
-	bool site_optional;
 	const char *data_dir;
 	struct trust trust;
 

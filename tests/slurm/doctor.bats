@@ -168,20 +168,16 @@ teardown() {
 	lacks "$output" warning:
 }
 
-@test "it finds a policy that a missing site file would lift" {
-	mkdir -p "$SMOE_PREFIX/etc/smoe"
+@test "it finds a controller without its site file, whether or not the script names one" {
+	default=$SMOE_PREFIX/etc/smoe/site.yaml
 	echo "optional $PLUGIN" >"$CLUSTER/plugstack.conf"
-	use_script "dofile('$SCRIPT')"
-	finds 0 ""
-	cp "$SITE" "$SMOE_PREFIX/etc/smoe/site.yaml"
-	finds 0 site-unnamed "does not name the site file" "site = \"$SMOE_PREFIX/etc/smoe/site.yaml\""
-	use_script "smoe = { site = '$SMOE_PREFIX/etc/smoe/site.yaml' }" "dofile('$SCRIPT')"
-	finds 0 ""
-	rm "$SMOE_PREFIX/etc/smoe/site.yaml"
-	finds 1 site-file "which does not exist" "create it on the controller"
-	use_script "dofile('$SCRIPT')"
-	run -1 smoe doctor --site "$SITE"
-	contains "$output" "the controller has no $SMOE_PREFIX/etc/smoe/site.yaml"
+	for settings in "" "site = '$default'"; do
+		use_script "smoe = { $settings }" "dofile('$SCRIPT')"
+		finds 1 site-file "the controller has no $default" "an empty file means no policy"
+		install -D -m 644 "$SITE" "$default"
+		finds 0 ""
+		rm "$default"
+	done
 }
 
 @test "it finds a topology or an hwloc module that others could replace" {

@@ -97,6 +97,6 @@ resident_kib() {
 	restart_controller
 	contains "$(cat valgrind.*)" "HEAP SUMMARY"
 	# Any block or error with a frame of ours, whether lost or still reachable.
-	ours=$(grep -hE 'arena_|controller\.so|\((module|fields|admission[a-z_]*|site_cache|slurm_request|admin_comment|association|claim|decision|exposure|group_cache|report|review[a-z_]*|tables)\.c:' valgrind.* | sort -u)
+	ours=$(grep -hE 'arena_|controller\.so|\((module|fields|admission[a-z_]*|site_cache|slurm_request|admin_comment|association|claim|decision|exposure|user_cache|unix_user|report|review[a-z_]*|tables)\.c:' valgrind.* | sort -u)
 	equal "$ours" ""
 }

@@ -70,11 +70,13 @@ LARGE=(--nodes=2 --gpus-per-node=4)
 	restart_controller
 }
 
-@test "a site file that is missing at a restart goes by on_error, if the script names it" {
+@test "a site file that is missing at a restart goes by on_error, and an empty one means no policy" {
 	rm "$SITE"
 	restart_controller
 	run ! hold --gres=gpu:1
 	contains "$output" "cannot check GPU jobs" "$SITE"
+	: >"$SITE"
+	hold "${LARGE[@]}"
 }
 
 @test "mode warn records a forged plan as the user's own, and still refuses a job that cannot run" {
@@ -206,9 +208,15 @@ LARGE=(--nodes=2 --gpus-per-node=4)
 	refused policy-require-recipe --job-name=crash "${LARGE[@]}"
 }
 
-@test "a copy of the installed script finds its module, and needs no site file" {
+@test "a copy of the installed script finds its module and the installation's site file, which must exist" {
+	default=$SMOE_PREFIX/etc/smoe/site.yaml
 	use_script "$(cat "$SCRIPT")"
+	run ! hold --gres=gpu:1
+	contains "$output" "cannot check GPU jobs" "$default"
+	hold --nodes=1
+	install -D -m 644 /dev/null "$default"
 	job=$(as_user sbatch --parsable --hold --moe-recipe=qwen3-30b-gb200-8-bf16 -p free --wrap true)
+	rm "$default"
 	contains "$(job_field "$job" AdminComment)" "recipe=qwen3-30b-gb200-8-bf16;origin=builtin"
 	use_script "$(sed "s|^local site = nil|local site = '$SITE'|" "$SCRIPT")"
 	refused policy-require-recipe "${LARGE[@]}"

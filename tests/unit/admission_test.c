@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "job_submit/admission.h"
-#include "job_submit/group_cache.h"
+#include "job_submit/user_cache.h"
 #include "core/base/unix_user.h"
 #include "tests/unit/support.h"
 
@@ -365,15 +365,40 @@ TEST(an_update_cannot_hide_gpus_behind_another_type)
 		errors(review(update_of("batch", record, NULL, REQUEST(ASKS(NODE, ""))))), "");
 }
 
-TEST(keeps_a_users_groups_between_jobs)
+TEST(judges_a_layout_under_the_release_of_each_partition)
 {
-	struct group_cache *cache = arena_alloc(arena, 1, sizeof(*cache));
-	struct words groups = group_cache_get(cache, arena, "root");
+	static const char site[] = "partitions: {new: {megatron: '0.20'}, old: {megatron: '0.16'}}";
+	const char *plan = plan_of(
+		recipe_with("qwen3-30b-gb200-8-bf16", "ep_overlap=yes,recompute=selective:moe"));
+	const char *const lists[] = { "old", "new", "old,new", "new,old" };
 
-	assert_true(words_contain(&groups, "root"));
-	assert_ptr_equal(group_cache_get(cache, arena, "root").items, groups.items);
-	assert_int_equal(group_cache_get(cache, arena, "no-such-user").count, 0);
-	group_cache_release(cache);
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		struct job_desc job = job_on(lists[i], REQUEST(.min_nodes = 2, .max_nodes = 2,
+							       ASKS(NODE, "gres/gpu:4")));
+
+		job.frozen_plan = plan;
+		assert_string_equal(errors(decide(site, &job)), i ? "ep-overlap-options" : "");
+	}
+}
+
+TEST(needs_to_know_a_user_only_where_a_policy_goes_by_users_or_groups)
+{
+	struct user_cache *cache = arena_alloc(arena, 1, sizeof(*cache));
+	const uid_t unknown = 3999999999;
+	struct identity identity = { 0 };
+	struct site site = { .names_groups = true };
+	struct error error;
+
+	assert_true(user_cache_identify(cache, arena, &site, 0, &identity, &error));
+	assert_string_equal(identity.user, "root");
+	assert_true(words_contain(&identity.groups, "root"));
+	assert_false(user_cache_identify(cache, arena, &site, unknown, &identity, &error));
+	site = (struct site){ .names_users = true };
+	assert_false(user_cache_identify(cache, arena, &site, unknown, &identity, &error));
+	site = (struct site){ 0 };
+	assert_true(user_cache_identify(cache, arena, &site, unknown, &identity, &error));
+	assert_string_equal(identity.user, "3999999999");
+	user_cache_release(cache);
 }
 
 TEST_MAIN(CASE(bounds_a_job_without_a_node_count_and_names_the_policy),
@@ -394,4 +419,5 @@ TEST_MAIN(CASE(bounds_a_job_without_a_node_count_and_names_the_policy),
 	  CASE(an_update_cannot_hide_gpus_behind_another_type),
 	  CASE(a_move_cannot_count_on_dropping_its_gpus),
 	  CASE(a_bound_does_not_stop_a_job_with_more_nodes_than_gpus),
-	  CASE(keeps_a_users_groups_between_jobs))
+	  CASE(judges_a_layout_under_the_release_of_each_partition),
+	  CASE(needs_to_know_a_user_only_where_a_policy_goes_by_users_or_groups))

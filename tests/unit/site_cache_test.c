@@ -41,7 +41,6 @@ TEST(keeps_settled_files_and_notices_every_kind_of_edit)
 	put("second/child.yaml", "extends: parent");
 	put("second/shadowed.yaml", "tp: 2");
 	struct site_cache cache = { .site_file = place("site.yaml"),
-				    .site_optional = true,
 				    .data_dir = directory,
 				    .trust = { geteuid() } };
 	struct error error;

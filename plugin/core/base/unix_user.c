@@ -3,46 +3,102 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "core/base/number.h"
+#define MAX_GROUPS 65536 /* Linux's limit */
 
-#define PASSWD_BYTES 65536
-#define MAX_GROUP_BYTES (4L << 20) /* an entry lists every member */
-#define MAX_GROUPS 4096
+/* Room for one look-up. Only the pages that it uses cost memory. */
+struct room {
+	gid_t ids[MAX_GROUPS];
+	char entry[16L << 20]; /* a group's lists every member */
+};
 
-const char *unix_user_name(struct arena *arena, uid_t uid)
+int unix_user_find_name(uid_t uid, char **name)
 {
+	struct room *room = malloc(sizeof(*room));
 	struct passwd entry;
 	struct passwd *found = NULL;
 
-	getpwuid_r(uid, &entry, arena_alloc(arena, PASSWD_BYTES, 1), PASSWD_BYTES, &found);
-	return found ? found->pw_name : NULL;
+	if (!room)
+		return ENOMEM;
+	int failure = getpwuid_r(uid, &entry, room->entry, sizeof(room->entry), &found);
+	if (found) {
+		*name = strdup(found->pw_name);
+		failure = *name ? 0 : ENOMEM;
+	} else if (!failure) {
+		failure = ESRCH;
+	}
+	free(room);
+	return failure;
+}
+
+static int write_groups(FILE *list, const char *user, struct room *room)
+{
+	struct passwd entry;
+	struct passwd *found = NULL;
+	int count = MAX_GROUPS;
+	int failure = getpwnam_r(user, &entry, room->entry, sizeof(room->entry), &found);
+
+	if (!found)
+		return failure ? failure : ESRCH;
+	if (getgrouplist(user, entry.pw_gid, room->ids, &count) < 0)
+		return ERANGE;
+	for (int i = 0; i < count && !failure; i++) {
+		struct group group;
+		struct group *named = NULL;
+
+		failure =
+			getgrgid_r(room->ids[i], &group, room->entry, sizeof(room->entry), &named);
+		if (named && fprintf(list, "%s\n", named->gr_name) < 0)
+			failure = ENOMEM;
+	}
+	return failure;
+}
+
+int unix_user_find_groups(const char *user, char **groups)
+{
+	struct room *room = malloc(sizeof(*room));
+	size_t length = 0;
+	FILE *list = open_memstream(groups, &length);
+	int failure = room && list ? write_groups(list, user, room) : ENOMEM;
+
+	if (list && fclose(list) != 0)
+		failure = ENOMEM;
+	free(room);
+	return failure;
+}
+
+int unix_user_probe_group(const char *group)
+{
+	struct room *room = malloc(sizeof(*room));
+	struct group entry;
+	struct group *found = NULL;
+
+	if (!room)
+		return ENOMEM;
+	int failure = getgrnam_r(group, &entry, room->entry, sizeof(room->entry), &found);
+	free(room);
+	return failure;
+}
+
+const char *unix_user_name(struct arena *arena, uid_t uid)
+{
+	char *found = NULL;
+	const char *name = unix_user_find_name(uid, &found) ? NULL : arena_strdup(arena, found);
+
+	free(found);
+	return name;
 }
 
 struct words unix_user_groups(struct arena *arena, const char *user)
 {
-	size_t size = PASSWD_BYTES;
-	char *buffer = arena_alloc(arena, size, 1);
-	gid_t *ids = arena_alloc(arena, MAX_GROUPS, sizeof(*ids));
-	int count = MAX_GROUPS;
-	struct words names = { 0 };
-	struct passwd entry;
-	struct passwd *found = NULL;
+	char *found = NULL;
 
-	if (!user || getpwnam_r(user, &entry, buffer, size, &found) != 0 || !found)
-		return names;
-	getgrouplist(user, entry.pw_gid, ids, &count);
-	for (long i = 0; i < number_min(count, MAX_GROUPS); i++) {
-		struct group group;
-		struct group *known = NULL;
-
-		while (getgrgid_r(ids[i], &group, buffer, size, &known) == ERANGE &&
-		       size < MAX_GROUP_BYTES) {
-			size *= 4;
-			buffer = arena_alloc(arena, size, 1);
-		}
-		if (known)
-			words_add(arena, &names, arena_strdup(arena, known->gr_name));
-	}
+	if (user)
+		unix_user_find_groups(user, &found);
+	struct words names = words_split(arena, found, "\n");
+	free(found);
 	return names;
 }

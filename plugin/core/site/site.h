@@ -91,6 +91,7 @@ struct site {
 	size_t partition_count;
 	struct policy *policies;
 	size_t policy_count;
+	bool names_users;  /* some policy goes by users */
 	bool names_groups; /* some policy goes by Unix groups, which cost a look-up */
 };
 

@@ -330,9 +330,12 @@ static bool read_policies(const struct field *field)
 		policy->name = text_format(field->arena, "#%zu", i + 1);
 		if (!read_map(field, map, "policy", policy))
 			return false;
-		site->names_groups |= policy->when.group.stated;
-		for (size_t j = 0; j < policy->unless_count; j++)
-			site->names_groups |= policy->unless[j].group.stated;
+		for (size_t j = 0; j <= policy->unless_count; j++) {
+			const struct conditions *named = j ? &policy->unless[j - 1] : &policy->when;
+
+			site->names_users |= named->user.stated;
+			site->names_groups |= named->group.stated;
+		}
 		policy->has_max_gpus = node_get(map, "max_gpus") != NULL;
 		if (!node_get(map, "allow_user_recipes"))
 			policy->forbid_user_recipes =
