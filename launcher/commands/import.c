@@ -1,6 +1,8 @@
 /* smoe import: writes a recipe from a trainer's own configuration. */
 #include <unistd.h>
 
+#include "core/recipe/recipe_args.h"
+#include "core/recipe/redact.h"
 #include "launcher/commands.h"
 #include "launcher/import/recipe_write.h"
 #include "launcher/job.h"
@@ -85,11 +87,45 @@ static bool load_script(const struct cli *cli, struct job *job, struct error *er
 	return true;
 }
 
+/* A recipe gets shared and committed, so it takes only the values that are known to be no secret.
+ */
+static void leave_out_private_values(struct arena *arena, struct recipe *recipe)
+{
+	struct flag_list flags = recipe_flags(arena, recipe, KEY_ARGS);
+	struct variables env = recipe->env;
+	struct flag_list kept = { 0 };
+	struct words names = { 0 };
+
+	for (size_t i = 0; i < flags.count; i++) {
+		if (argument_is_public(&flags.items[i]))
+			APPEND(arena, kept.items, kept.count, flags.items[i]);
+		else
+			words_add(arena, &names, flags.items[i].spelling);
+	}
+	if (names.count)
+		recipe_put_flags(arena, recipe, KEY_ARGS, &kept);
+	recipe->env = (struct variables){ 0 };
+	for (size_t i = 0; i < env.count; i++) {
+		if (variable_is_public(env.items[i].name))
+			variables_put(arena, &recipe->env, env.items[i]);
+		else
+			words_add(arena, &names, env.items[i].name);
+	}
+	if (names.count)
+		words_add(arena, &recipe->notes,
+			  text_format(
+				  arena,
+				  "Left out, since smoe does not know these names and their values "
+				  "may be private; keep them in the job script: %s.",
+				  words_join(arena, &names, ", ")));
+}
+
 static struct recipe *recipe_to_print(const struct cli *cli, const struct job *job,
 				      const struct verdict *verdict)
 {
 	struct recipe *recipe = recipe_copy(cli->arena, job->recipe);
 
+	leave_out_private_values(cli->arena, recipe);
 	if (job->request.world || job->request.nodes)
 		recipe_put_number(cli->arena, recipe, KEY_GPUS, verdict->size.gpus);
 	if (job->request.gpus_per_node)

@@ -9,6 +9,7 @@
 #include "core/recipe/args_text.h"
 #include "core/recipe/flag_keys.h"
 #include "core/recipe/recipe_args.h"
+#include "core/recipe/redact.h"
 
 #define MAX_NAMES_SHOWN 32
 
@@ -133,7 +134,7 @@ static struct flag_list flags_to_carry(struct carrier *carrier)
 		struct argument argument = arguments->items[i];
 
 		if (!argument.spelling) {
-			leave_out(carrier, argument.values.items[0]);
+			leave_out(carrier, redact_word(carrier->arena, argument.values.items[0]));
 			continue;
 		}
 		if ((argument.id != FLAG_COUNT && arguments->last[argument.id] != i + 1) ||

@@ -1,12 +1,160 @@
+/*
+ * Why a script stopped. What it printed may hold any variable's value, so none of that is quoted.
+ * A line is told only as the script spells the message, or as one of the shell's own complaints.
+ */
 #include "launcher/rehearse/ending.h"
 
+#include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
+
+#include "core/base/text.h"
+#include "core/base/variables.h"
+#include "core/recipe/redact.h"
 
 #define LAST_LINES 2
 #define MAX_LINE_BYTES 200
 
-/* Without the lines of `set -x`, which show variables' values, and without rules of ===. */
-static const char *last_words(struct arena *arena, const char *output)
+enum subject {
+	SUBJECT_VARIABLE,
+	SUBJECT_FILE,
+	SUBJECT_COMMAND
+};
+
+/* The ends of "PLACE: SUBJECT: COMPLAINT". */
+static const struct {
+	const char *text;
+	enum subject subject;
+} complaints[] = {
+	{ ": unbound variable", SUBJECT_VARIABLE },
+	{ ": parameter not set", SUBJECT_VARIABLE },
+	{ ": parameter null or not set", SUBJECT_VARIABLE },
+	{ ": No such file or directory", SUBJECT_FILE },
+	{ ": Not a directory", SUBJECT_FILE },
+	{ ": Is a directory", SUBJECT_FILE },
+	{ ": Permission denied", SUBJECT_FILE },
+	{ ": command not found", SUBJECT_COMMAND },
+	{ ": bad substitution", SUBJECT_COMMAND },
+};
+
+/* What comes before a message in a script, and what the shell prints before that message. */
+static const struct {
+	const char *opening;
+	const char *pattern;
+} speakers[] = { { "echo ", "" }, { "printf ", "" }, { ":?", "*: " },
+		 { "die ", "*" }, { "fail ", "*" },  { "error ", "*" } };
+
+/* The first argument at `at` that is no option, without its quotes. */
+static const char *message_at(struct arena *arena, const char *at)
+{
+	const char *ends = "\n;|&>}";
+
+	while (text_after(at, "-e ") || text_after(at, ">&2 "))
+		at = strchr(at, ' ') + 1;
+	if (*at == '"' || *at == '\'')
+		ends = *at++ == '"' ? "\n\"" : "\n'";
+	const char *start = arena_strndup(arena, at, MAX_LINE_BYTES);
+	return text_trim(arena, arena_strndup(arena, start, strcspn(start, ends)));
+}
+
+/* The bytes of the expansion, the escape or the conversion at `at`; 0 if there is none. */
+static size_t expansion_length(const char *at)
+{
+	size_t length = 2;
+
+	if (!strchr("$%\\", *at) || !at[1])
+		return 0;
+	if (text_after(at, "${") || text_after(at, "$(")) {
+		length = strcspn(at, at[1] == '{' ? "}" : ")");
+		return length + (at[length] != '\0');
+	}
+	while (*at == '$' && (isalnum((unsigned char)at[length]) || at[length] == '_'))
+		length++;
+	return length;
+}
+
+/* A message of nothing but variables could have printed any line, and so tells nothing. */
+static bool could_print(struct arena *arena, const char *prefix, const char *message,
+			const char *line)
+{
+	struct text pattern = { .arena = arena };
+	bool has_words = false;
+
+	text_add(&pattern, "%s", prefix);
+	for (const char *at = message; *at;) {
+		size_t length = expansion_length(at);
+
+		if (length) {
+			text_add(&pattern, "*");
+			at += length;
+			continue;
+		}
+		has_words |= isalpha((unsigned char)*at) != 0;
+		text_add(&pattern, "\\%c", *at++);
+	}
+	return has_words && fnmatch(pattern.data, line, 0) == 0;
+}
+
+static const char *as_in_script(struct arena *arena, const char *script, const char *line)
+{
+	const char *found = NULL;
+
+	for (size_t i = 0; !found && i < COUNT_OF(speakers); i++) {
+		for (const char *at = script; !found && (at = strstr(at, speakers[i].opening));) {
+			struct arena scratch = { 0 };
+
+			at += strlen(speakers[i].opening);
+			const char *message = message_at(&scratch, at);
+			if (could_print(&scratch, speakers[i].pattern, message, line))
+				found = redact_sentence(arena, message);
+			arena_release(&scratch);
+		}
+	}
+	return found;
+}
+
+static const char *shown_subject(struct arena *arena, enum subject kind, const char *subject)
+{
+	if (kind == SUBJECT_VARIABLE && variable_name_is_valid(subject))
+		return subject;
+	if (kind == SUBJECT_FILE && strchr(subject, '/') && !strpbrk(subject, ":="))
+		return subject;
+	return redact_word(arena, subject);
+}
+
+/* "line 3: ", where the shell names one; else "". */
+static const char *place_in(struct arena *arena, const char *line)
+{
+	const char *number = strstr(line, ": line ");
+
+	if (!number)
+		return "";
+	number += strlen(": line ");
+	return text_format(arena, "line %.*s: ", (int)strspn(number, "0123456789"), number);
+}
+
+static const char *as_complaint(struct arena *arena, const char *line)
+{
+	const char *place = place_in(arena, line);
+
+	for (size_t i = 0; i < COUNT_OF(complaints); i++) {
+		if (!text_ends_with(line, complaints[i].text))
+			continue;
+		const char *subject =
+			arena_strndup(arena, line, strlen(line) - strlen(complaints[i].text));
+		while (strstr(subject, ": "))
+			subject = strstr(subject, ": ") + 2;
+		return text_format(arena, "%s%s%s", place,
+				   shown_subject(arena, complaints[i].subject, subject),
+				   complaints[i].text);
+	}
+	if (*place && strstr(line, "syntax error"))
+		return text_format(arena, "%ssyntax error", place);
+	return NULL;
+}
+
+/* In quotes; NULL if none of the last lines can be told. */
+static const char *last_words(struct arena *arena, const char *script, const char *output)
 {
 	struct words lines = words_split(arena, output, "\n");
 	const char *words = NULL;
@@ -14,11 +162,17 @@ static const char *last_words(struct arena *arena, const char *output)
 	for (size_t i = lines.count, taken = 0; i-- > 0 && taken < LAST_LINES;) {
 		const char *line = text_trim(arena, lines.items[i]);
 
+		/* The lines of `set -x`, and rules of ===. */
 		if (*line == '+' || !line[strspn(line, "=-*#_ ")])
 			continue;
-		words = text_format(arena, "'%.*s'%s%s", text_cut(line, MAX_LINE_BYTES), line,
-				    words ? ", " : "", words ? words : "");
 		taken++;
+		const char *told = as_in_script(arena, script, line);
+		if (!told)
+			told = as_complaint(arena, line);
+		if (!told)
+			continue;
+		words = text_format(arena, "'%.*s'%s%s", text_cut(told, MAX_LINE_BYTES), told,
+				    words ? ", " : "", words ? words : "");
 		if (strcasestr(line, "error") || strstr(line, ": line "))
 			break;
 	}
@@ -49,10 +203,11 @@ void ending_judge(const struct script *script, const struct outcome *outcome,
 			->severity = SEVERITY_NOTE;
 	if (outcome->start_count || !has_stopped(script, outcome))
 		return;
-	const char *words = last_words(findings->arena, outcome->output);
+	const char *words = last_words(findings->arena, script->text, outcome->output);
 	findings_add(findings, RULE_SCRIPT_STOPS,
-		     "%s ends with status %ld before it starts a trainer, %s%s; if it does so only "
-		     "here, add --moe-rehearse=no",
+		     "%s ends with status %ld before it starts a trainer%s%s; `smoe check "
+		     "--show-output` has all that it prints. If it stops only here, add "
+		     "--moe-rehearse=no",
 		     script->name, first_of(outcome->status, outcome->step_status),
-		     words ? "saying " : "and says nothing", words ? words : "");
+		     words ? ", saying " : "", words ? words : "");
 }

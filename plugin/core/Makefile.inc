@@ -171,6 +171,8 @@ libcore_la_SOURCES = \
 	plugin/core/recipe/recipe_args.h \
 	plugin/core/recipe/recipe_file.c \
 	plugin/core/recipe/recipe_file.h \
+	plugin/core/recipe/redact.c \
+	plugin/core/recipe/redact.h \
 	plugin/core/rules/condition.c \
 	plugin/core/rules/condition.h \
 	plugin/core/rules/env_rules.c \

@@ -4,6 +4,7 @@
 #include "core/base/number.h"
 #include "core/base/text.h"
 #include "core/recipe/overrides.h"
+#include "core/recipe/redact.h"
 
 #define MARK "smoe:"
 #define WHOLE_NODES "whole_nodes"
@@ -26,11 +27,11 @@ static void add_list(struct text *text, const char *name, const struct words *it
 	for (size_t i = 0; i < items->count && list.length <= LIST_BYTES; i++) {
 		const char *item = items->items[i];
 
+		/* Every user can read the comment, so it has not even a public variable's value. */
+		if (text_after(item, "env."))
+			item = override_key(arena, item);
 		text_separate(&list, ",");
-		/* Every user can read the comment, and a variable may hold a secret. */
-		text_add(&list, "%s",
-			 text_encode(arena,
-				     text_after(item, "env.") ? override_key(arena, item) : item));
+		text_add(&list, "%s", text_encode(arena, redact_override(arena, item)));
 	}
 	if (items->count)
 		text_add(text, ";%s=%.*s%s", name, LIST_BYTES, list.data,

@@ -4,6 +4,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/recipe/redact.h"
 
 #define QUOTES "\"'"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
@@ -13,7 +14,7 @@
 #define EM_DASH "\xE2\x80\x94"
 
 /* A job gets the flags in one variable, which the shell splits at spaces whatever the quotes. */
-static bool unquote(struct arena *arena, const char **word, struct error *error)
+static bool unquote(struct arena *arena, const char **word, const char *shown, struct error *error)
 {
 	const char *equals = **word == '-' ? strchr(*word, '=') : NULL;
 	const char *value = equals ? equals + 1 : *word;
@@ -28,40 +29,43 @@ static bool unquote(struct arena *arena, const char **word, struct error *error)
 			error,
 			"%s: a value here cannot be empty or hold a space; put its flag on "
 			"the trainer's own command line",
-			text_excerpt(arena, *word));
+			shown);
 	if (!quotes)
 		return true;
 	*word = text_format(arena, "%.*s%.*s", (int)(value - *word), *word,
 			    (int)(length - 2 * quotes), value + quotes);
 	/* A whole --flag=VALUE may have been quoted, with more quotes around its value. */
-	return equals || unquote(arena, word, error);
+	return equals || unquote(arena, word, shown, error);
 }
 
-static bool check_word(struct arena *arena, const char *word, struct error *error)
+static bool check_word(struct arena *arena, const char *word, const char *shown,
+		       struct error *error)
 {
 	if (!text_equal(text_printable(arena, word), word))
 		return error_set(error, "'%s' holds a control character or is not UTF-8; retype it",
-				 text_excerpt(arena, word));
+				 shown);
 	if (strstr(word, NO_BREAK_SPACE) || text_after(word, EN_DASH) || text_after(word, EM_DASH))
 		return error_set(error,
 				 "'%s' holds a no-break space or a long dash; retype it with plain "
 				 "spaces and --",
-				 text_excerpt(arena, word));
+				 shown);
 	return *word != '#' ||
 	       error_set(error,
 			 "'%s' would go to the trainer, since YAML has no comments inside a text; "
 			 "write the flags as a list",
-			 text_excerpt(arena, word));
+			 shown);
 }
 
 static bool split(struct arena *arena, const char *text, struct words *words, struct error *error)
 {
 	struct words typed = words_split(arena, text, " \t\r\n");
+	struct words redacted = redact_arguments(arena, &typed);
 
 	for (size_t i = 0; i < typed.count; i++) {
 		const char *word = typed.items[i];
+		const char *shown = text_excerpt(arena, redacted.items[i]);
 
-		if (!unquote(arena, &word, error) || !check_word(arena, word, error))
+		if (!unquote(arena, &word, shown, error) || !check_word(arena, word, shown, error))
 			return false;
 		if (!text_equal(word, "\\"))
 			words_add(arena, words, word);
@@ -81,7 +85,7 @@ static bool check_name(struct arena *arena, const char *name, struct error *erro
 static bool refuse_stray(struct arena *arena, const struct argument *before, const char *word,
 			 struct error *error)
 {
-	word = text_excerpt(arena, word);
+	word = text_excerpt(arena, redact_word(arena, word));
 	if (!before)
 		return error_set(error, "'%s' is not a flag; start with one, as in --lr 1e-4",
 				 word);

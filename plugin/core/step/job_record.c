@@ -1,5 +1,7 @@
 #include "core/step/job_record.h"
 
+#include "core/recipe/redact.h"
+
 static const char *changed_variables(struct arena *arena, const struct env *env)
 {
 	struct text text = { .arena = arena };
@@ -9,9 +11,10 @@ static const char *changed_variables(struct arena *arena, const struct env *env)
 
 		if (text_equal(variable->value, variable->tuned))
 			continue;
+		const char *value = redact_variable(variable->name, variable->value);
 		text_separate(&text, ", ");
-		text_add(&text, "%s%s%s (%s)", variable->name, variable->value ? "=" : " unset",
-			 variable->value ? text_shell_word(arena, variable->value) : "",
+		text_add(&text, "%s%s%s (%s)", variable->name, value ? "=" : " unset",
+			 value ? text_shell_word(arena, value) : "",
 			 env_source_names[variable->source]);
 	}
 	return text.length ? text.data : "none";
@@ -28,7 +31,7 @@ struct words job_record(struct arena *arena, const struct frozen *frozen, const 
 		 recipe_label(recipe), origin_names[recipe->origin], frozen->digest);
 	if (recipe->overrides.count)
 		text_add(&first, ", set %s",
-			 text_shell_word(arena, words_join(arena, &recipe->overrides, ",")));
+			 text_shell_word(arena, redact_overrides(arena, &recipe->overrides)));
 	if (recipe->skips.count)
 		text_add(&first, ", skip %s", words_join(arena, &recipe->skips, ","));
 	words_add(arena, &lines, first.data);
