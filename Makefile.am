@@ -31,7 +31,7 @@ plugin_LTLIBRARIES =
 noinst_LTLIBRARIES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy .ci/run demo
-dist_doc_DATA = README.md
+dist_doc_DATA = README.md CHANGELOG.md
 INSTALL_MORE =
 UNINSTALL_MORE =
 

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([smoe], [0.1.0])
+AC_INIT([smoe], [0.2.0])
 AC_CONFIG_SRCDIR([plugin/core/job/verdict.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
@@ -20,12 +20,6 @@ AC_DEFUN([SMOE_MISSING], [missing="$missing
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [SMOE_MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config])])
 PKG_CHECK_MODULES([YAML], [yaml-0.1], [], [SMOE_MISSING([libyaml], [libyaml-dev], [libyaml-devel])])
-
-dnl libyaml is always the shared one, so that its security updates reach Slurm's daemons. Build
-dnl scripts may still ask for that by name.
-AC_ARG_ENABLE([static-yaml],
-	[AS_HELP_STRING([--disable-static-yaml], [has no effect: libyaml is always linked dynamically])],
-	[AS_IF([test "$enableval" != no], [AC_MSG_WARN([libyaml is always linked dynamically])])])
 
 dnl smoe-rank runs inside any container image only if it needs none of the image's libraries.
 AC_MSG_CHECKING([whether programs can be linked statically])

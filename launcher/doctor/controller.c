@@ -51,13 +51,12 @@ static void check_module(struct doctor *doctor, const char *answer)
 {
 	struct arena *arena = doctor->arena;
 	const char *problem = said(arena, answer, "problem");
-	const char *named = said(arena, answer, "module");
-	const char *module = named ? named : "the controller's module";
+	const char *module = said(arena, answer, "module");
 	const char *ours = said(arena, answer, "built_for");
 	const char *theirs = said(arena, answer, "lua");
 	const char *cure = text_format(
 		arena, "install smoe on the controller, built with ./configure --with-lua=%s",
-		theirs ? theirs + strcspn(theirs, "5") : "VERSION");
+		theirs + strcspn(theirs, "5"));
 
 	if (problem)
 		DOCTOR_ERROR(doctor, CHECK_LUA_MODULE, cure,
@@ -67,7 +66,7 @@ static void check_module(struct doctor *doctor, const char *answer)
 			doctor, CHECK_LUA_VERSION,
 			"restart slurmctld, so that it loads the module that came with this smoe",
 			"%s is from another version of smoe than " PACKAGE_VERSION, module);
-	else if (theirs && !text_equal(theirs, ours))
+	else if (!text_equal(theirs, ours))
 		DOCTOR_ERROR(doctor, CHECK_LUA_VERSION, cure,
 			     "%s was built for %s, but Slurm runs %s", module, ours, theirs);
 	else
@@ -128,7 +127,7 @@ static void check_script(struct doctor *doctor, const char *path, const char *in
 	if (!answer) {
 		DOCTOR_WARN(doctor, CHECK_ENFORCEMENT, "run this where sbatch works",
 			    "%s is not checked: %s", path, error.message);
-	} else if (said(arena, answer, "lua") || said(arena, answer, "site")) {
+	} else if (said(arena, answer, "lua") && said(arena, answer, "module")) {
 		check_settings(doctor, answer, path);
 		check_module(doctor, answer);
 	} else if (doctor->site.policy_count) {

@@ -71,18 +71,13 @@ static void check_build(struct doctor *doctor, const struct listing *ours)
 	const char *release =
 		text_format(doctor->arena, "%lu.%02lu", version >> 16 & 0xff, version >> 8 & 0xff);
 
-	if (path && !built && doctor_string_in(doctor->arena, path, "slurm_spank_init"))
-		DOCTOR_WARN(
-			doctor, CHECK_PLUGIN_RELEASE, "install the plugin that came with this smoe",
-			"%s is from an older smoe, and does not say which Slurm it is built for",
-			path);
-	else if (!version)
+	if (!version)
 		DOCTOR_ERROR(doctor, CHECK_PLUGIN_FILE,
 			     text_format(doctor->arena,
 					 "install smoe's plugin, and name %s/" PLUGIN_NAME " there",
 					 doctor->install.plugin_dir),
 			     "%s names %s, which is %s", ours->place, named,
-			     path ? "not a Slurm plugin" : "missing");
+			     path ? "not a Slurm plugin from this smoe" : "missing");
 	else if (doctor->cluster.release && !text_equal(release, doctor->cluster.release))
 		DOCTOR_ERROR(
 			doctor, CHECK_PLUGIN_RELEASE,

@@ -3,6 +3,7 @@
  * tables, has admission.h decide, and reports to the log and the user. Slurm calls it for one job
  * at a time.
  */
+#include <errno.h>
 #include <lauxlib.h>
 #include <unistd.h>
 
@@ -19,9 +20,6 @@
 #define MODULE_TYPE "smoe.module"
 #define SLURM_STATE_MASK 0xff
 #define SLURM_PENDING 0
-
-/* Older versions of `smoe doctor` read this from the file. */
-EXPORTED const uint32_t smoe_lua_version = LUA_VERSION_NUM;
 
 EXPORTED int luaopen_smoe(lua_State *lua);
 
@@ -102,8 +100,8 @@ static int answer_probe(const struct call *call, struct module *module)
 	struct identity identity;
 	struct error error;
 
-	tell_doctor(call, "built_for", LUA_VERSION);
-	tell_doctor(call, "version", PACKAGE_VERSION);
+	report_line(call->lua, "log_user", "built_for=" LUA_VERSION);
+	report_line(call->lua, "log_user", "version=" PACKAGE_VERSION);
 	tell_doctor(call, "site", cache->site_file);
 	refresh(call->lua, module);
 	if (!file_exists(cache->site_file))
@@ -201,6 +199,8 @@ static int call_and_release(lua_State *lua)
 	lua_insert(lua, 1);
 	int failed = lua_pcall(lua, lua_gettop(lua) - 1, 1, 0);
 	arena_release(&module->scratch);
+	/* Slurm 22.05 fails a change of partition with whatever errno it finds. */
+	errno = 0;
 	return failed ? lua_error(lua) : 1;
 }
 

@@ -163,8 +163,10 @@ left_only_the_site_file() {
 	done
 }
 
-@test "configure still takes --disable-static-yaml" {
-	"$RELEASE/configure" --enable-option-checking=fatal --disable-static-yaml
+@test "the tarball and the package have the changelog" {
+	contains "$(tar -tf "$RELEASE"/build/smoe-*.tar.gz)" /CHANGELOG.md
+	make_debs
+	contains "$(dpkg-deb --contents "$RELEASE"/build/smoe_*.deb)" usr/share/doc/smoe/CHANGELOG.md
 }
 
 @test "configure finds a Slurm under another prefix, by option or from a linked sbatch" {

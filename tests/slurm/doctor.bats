@@ -71,12 +71,11 @@ teardown() {
 	finds 1 lua-version "built for Lua 5.2" "--with-lua=5."
 }
 
-@test "it tells modules that do not say what they are built for from files that are not smoe's" {
-	echo "optional $PWD/spank_smoe.so site=$SITE" >"$CLUSTER/plugstack.conf"
+@test "it tells a module from another version from files that are not smoe's" {
 	use_script "smoe = { site = '$SITE', module = '$PWD/controller.so' }" "dofile('$SCRIPT')"
-	LC_ALL=C sed 's/built for/xxxxx xxx/g' "$PLUGIN" >spank_smoe.so
-	LC_ALL=C sed 's/built_for/xxxxx_xxx/g' "$MODULE" >controller.so
-	finds 0 "lua-version plugin-release" "does not say which Slurm" "does not say which Lua"
+	LC_ALL=C sed 's/version=[0-9]/version=x/' "$MODULE" >controller.so
+	finds 0 lua-version "another version of smoe" "restart slurmctld"
+	echo "optional $PWD/spank_smoe.so site=$SITE" >"$CLUSTER/plugstack.conf"
 	: >spank_smoe.so
 	echo text >other.so
 	use_script "smoe = { site = '$SITE', module = '$PWD/other.so' }" "dofile('$SCRIPT')"

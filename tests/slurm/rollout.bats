@@ -222,9 +222,9 @@ LARGE=(--nodes=2 --gpus-per-node=4)
 	refused policy-require-recipe "${LARGE[@]}"
 }
 
-@test "the module exports only its entry and its Lua version, and links no Lua" {
+@test "the module exports only its entry, and links no Lua" {
 	module=$SMOE_PREFIX/lib/smoe/controller.so
-	equal "$(nm -D --defined-only "$module" | awk '{ print $3 }' | xargs)" "luaopen_smoe smoe_lua_version"
+	equal "$(nm -D --defined-only "$module" | awk '{ print $3 }' | xargs)" luaopen_smoe
 	lacks "$(readelf -d "$module")" liblua libslurm libhwloc
 }
 
@@ -240,6 +240,14 @@ LARGE=(--nodes=2 --gpus-per-node=4)
 	as_user scontrol release "$job"
 	await 120 has_left_queue "$job"
 	equal "$(tail -n 1 out)" "small 8"
+}
+
+@test "an update that makes the controller read the site file succeeds" {
+	job=$(hold --nodes=1 --gres=gpu:1)
+	restart_controller
+	update "$job" Partition=free
+	write_site
+	update "$job" Partition=batch
 }
 
 @test "the guide's command holds the queued recipe jobs and no others" {
