@@ -22,20 +22,24 @@ write_megatron_files() {
 
 @test "every released command has its released options" {
 	still_has options describe_options
+	RELEASED=$LAST_RELEASED still_has options describe_options
 }
 
 @test "every released call keeps its exit code and its JSON keys" {
 	write_megatron_files
 	# The keys of a finding show only where there is one, and this variable draws a warning.
 	NCCL_NVLS_ENABLE=1 still_has answers describe_calls calls
+	NCCL_NVLS_ENABLE=1 RELEASED=$LAST_RELEASED still_has answers describe_calls calls
 }
 
 @test "every released variable is still exported" {
 	still_has variables describe_variables
+	RELEASED=$LAST_RELEASED still_has variables describe_variables
 }
 
 @test "--skip takes every released rule" {
 	run -0 smoe check nemotron3-ultra-256 --skip "$(cut -d ' ' -f 1 "$RELEASED/rules" | paste -sd ,)"
+	xargs -n 50 <"$LAST_RELEASED/rules" | tr ' ' , | xargs -n 1 smoe check nemotron3-ultra-256 --skip
 	run -2 smoe check nemotron3-ultra-256 --skip no-such-rule
 }
 

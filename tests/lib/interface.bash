@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Describes the public interface of the smoe on the PATH, as lines of "SUBJECT: NAME NAME...".
-# The files in tests/fixtures/release-0.1 are what these functions printed for that release.
+# The files in tests/fixtures/release-* are what these functions printed for each release.
 
-export RELEASED=$FIXTURES/release-0.1
+export RELEASED=$FIXTURES/release-0.1 LAST_RELEASED=$FIXTURES/release-0.1-last
 
 # Turns those lines into one for each name.
 one_name_a_line() {

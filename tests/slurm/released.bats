@@ -11,6 +11,7 @@ setup_file() {
 
 @test "sbatch, salloc and srun have the released options" {
 	still_has plugin-options describe_plugin_options
+	RELEASED=$LAST_RELEASED still_has plugin-options describe_plugin_options
 }
 
 @test "every released call keeps its exit code and its JSON keys" {
