@@ -7,6 +7,7 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/recipe/recipe_file.h"
+#include "core/recipe/redact.h"
 #include "launcher/report.h"
 #include "task/setup.h"
 #include "core/job/amend.h"
@@ -290,7 +291,7 @@ static void note_lost_overrides(const struct cli *cli, const struct recipe *name
 	    !frozen_read(arena, plan, &frozen, &error) || !frozen.recipe->overrides.count ||
 	    !text_equal(frozen.recipe->name, named->name))
 		return;
-	const char *overrides = words_join(arena, &frozen.recipe->overrides, ",");
+	const char *overrides = redact_overrides(arena, &frozen.recipe->overrides);
 	note_once(arena, text_format(arena,
 				     "this is %s without the job's %s; leave the name out to get "
 				     "the job's plan",

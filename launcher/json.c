@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+#include "core/recipe/recipe_args.h"
+#include "core/recipe/redact.h"
+
 json_object *json_text(const char *text)
 {
 	struct arena scratch = { 0 };
@@ -40,7 +43,12 @@ json_object *json_value(const struct recipe *recipe, enum key_id id)
 		return json_object_new_boolean(value->number != 0);
 	if (keys[id].type == TYPE_NUMBER && (value->number || recipe_is(recipe, id, "0")))
 		return json_object_new_int64(value->number);
-	return json_text(value->text);
+	if (!key_holds_flags(id) || !recipe_has(recipe, id))
+		return json_text(value->text);
+	struct arena scratch = { 0 };
+	json_object *flags = json_text(redact_args(&scratch, value->text));
+	arena_release(&scratch);
+	return flags;
 }
 
 json_object *json_plan(const struct plan *plan)
@@ -90,13 +98,18 @@ json_object *json_findings(const struct findings *findings)
 	return list;
 }
 
-json_object *json_env(const struct env *env)
+json_object *json_env(const struct env *env, bool redacted)
 {
 	json_object *object = json_object_new_object();
 
-	for (size_t i = 0; i < env->count; i++)
-		if (env->items[i].value)
-			JSON_ADD(object, { env->items[i].name, json_text(env->items[i].value) });
+	for (size_t i = 0; i < env->count; i++) {
+		const char *name = env->items[i].name;
+		const char *value = env->items[i].value;
+
+		if (value)
+			JSON_ADD(object, { name, json_text(redacted ? redact_variable(name, value)
+								    : value) });
+	}
 	return object;
 }
 

@@ -2,6 +2,7 @@
 #include "core/command/command_rules.h"
 #include "core/memory/model.h"
 #include "core/recipe/frozen.h"
+#include "core/recipe/redact.h"
 #include "launcher/commands.h"
 #include "launcher/import/command.h"
 #include "launcher/job.h"
@@ -43,7 +44,7 @@ static json_object *json_verdict(const struct cli *cli, const struct verdict *ve
 		{ "checked", json_object_new_boolean(checked) },
 		{ "plan", json_plan(&verdict->plan) },
 		{ "findings", json_findings(&verdict->findings) },
-		{ "fixes", json_fixes(arena, fixes) }, { "env", json_env(&verdict->env) },
+		{ "fixes", json_fixes(arena, fixes) }, { "env", json_env(&verdict->env, true) },
 		{ "parameters", json_known((long)model_parameters(&verdict->plan)) },
 		{ "memory", memory_json(verdict) });
 }
@@ -121,11 +122,12 @@ static json_object *json_script(const struct cli *cli, const struct rehearsal *r
 
 	for (size_t i = 0; i < outcome->start_count; i++) {
 		const struct start *start = &outcome->starts[i];
+		struct words command = redact_command(cli->arena, &start->words);
 
 		json_object_array_add(
 			steps, JSON_OBJECT({ "line", json_text(variables_value(&start->variables,
 									       CONTEXT_LINE)) },
-					   { "command", json_words(&start->words) },
+					   { "command", json_words(&command) },
 					   { "doubt", json_text(start->doubt) }));
 	}
 	return JSON_OBJECT(

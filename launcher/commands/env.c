@@ -35,7 +35,7 @@ static int run(struct cli *cli)
 		return EXIT_REFUSED;
 	verdict.env = env_to_set(cli->arena, &verdict.plan, &verdict.env, job.environment);
 	if (cli_value(cli, "json"))
-		json_print(json_env(&verdict.env));
+		json_print(json_env(&verdict.env, false));
 	else
 		print_exports(cli->arena, &verdict.env);
 	return EXIT_FINE;

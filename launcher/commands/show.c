@@ -3,6 +3,7 @@
 #include "core/job/amend.h"
 #include "core/recipe/recipe_args.h"
 #include "core/recipe/recipe_file.h"
+#include "core/recipe/redact.h"
 #include "launcher/bridge_recipe.h"
 #include "launcher/commands.h"
 #include "launcher/job.h"
@@ -60,7 +61,7 @@ static void print_json(struct arena *arena, const struct verdict *verdict,
 				 json_text(figure ? report_published_routing(recipe) : NULL) },
 			       { "settings", json_settings(recipe) },
 			       { "plan", json_plan(&verdict->plan) },
-			       { "env", json_env(&verdict->env) }, { "env_from", locations },
+			       { "env", json_env(&verdict->env, true) }, { "env_from", locations },
 			       { "findings", json_findings(&verdict->findings) }));
 }
 
@@ -82,7 +83,8 @@ static void add_flag_rows(struct table *table, const struct recipe *recipe, enum
 {
 	struct arena *arena = table->arena;
 	struct words words = recipe_args(arena, recipe, id);
-	struct arguments arguments = arguments_parse(arena, &words, NEWEST_RELEASE);
+	struct words shown = redact_arguments(arena, &words);
+	struct arguments arguments = arguments_parse(arena, &shown, NEWEST_RELEASE);
 
 	for (size_t i = 0; i < arguments.count; i++) {
 		struct words line = { 0 };
@@ -124,7 +126,9 @@ static void print_env(struct arena *arena, const struct verdict *verdict)
 		table_row(&table, path_base(variable_location(verdict->plan.recipe, variable)),
 			  text_format(arena, "%s%s%s", variable->name,
 				      variable->value ? "=" : " is unset",
-				      variable->value ? variable->value : ""));
+				      variable->value
+					      ? redact_variable(variable->name, variable->value)
+					      : ""));
 	}
 	print_heading(arena, "env");
 	table_print(&table, stdout);

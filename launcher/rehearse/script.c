@@ -88,7 +88,7 @@ void script_check_directives(const struct script *script, struct findings *findi
 		     " line, since line %ld is a command; move them above it",
 		     script->name, line_number(script->text, late),
 		     text_excerpt(findings->arena,
-				  arena_strndup(findings->arena, late, strcspn(late, "\n"))),
+				  arena_strndup(findings->arena, late, strcspn(late, "=\n"))),
 		     line_number(script->text, command));
 }
 

@@ -4,6 +4,7 @@
 #include "core/job/amend.h"
 #include "core/job/rehearsal_protocol.h"
 #include "core/recipe/frozen.h"
+#include "core/recipe/redact.h"
 #include "core/rules/operand.h"
 #include "core/step/tuning.h"
 #include "launcher/import/command.h"
@@ -98,6 +99,7 @@ static struct recipe *recipe_of(struct rehearsal *rehearsal, const struct start 
 	struct imported imported = import_flags(arena, &start->words, NULL);
 	struct recipe *recipe = imported.flags.recipe;
 
+	redact_recipe_flags(arena, recipe);
 	recipe->name = SCRIPT_RECIPE;
 	recipe->scope = SCOPE_SCRIPT;
 	if (!frozen_fits(arena, recipe, LIMIT_GPUS, 1, &error))

@@ -84,7 +84,7 @@ check_example() {
 
 @test "the manual's links lead to a file and a heading" {
 	local page link target count=0
-	for page in "$SMOE_SOURCE"/README.md "$SMOE_SOURCE"/docs/*.md; do
+	for page in "$SMOE_SOURCE"/*.md "$SMOE_SOURCE"/docs/*.md; do
 		while read -r link; do
 			target=${page%/*}/${link%%#*}
 			[[ $link != '#'* ]] || target=$page

@@ -108,6 +108,8 @@ run_chain() {
 @test "a login node with release 0.1.0 is served wherever no policy restricts recipes" {
 	use_released
 	write_site 'policies: [{when: {partition: [free]}, allow_recipes: ["qwen3-*"]}, {require_recipe: yes}]'
+	# So that its recipe differs from the controller's, whatever this version ships.
+	echo 'env: {NCCL_DEBUG: WARN}' >>"$SMOE_RELEASED/share/smoe/recipes/qwen3-30b-gb200-8-bf16.yaml"
 	queue_chain --moe-recipe=qwen3-30b-gb200-8-bf16 link.sh
 	contains "$(grep 'smoe: admitted' "$LOG" | tail -n 1)" plan=differs
 	run ! as_user sbatch -p free --moe-recipe=qwen3-30b-gb200-8-bf16 --wrap true

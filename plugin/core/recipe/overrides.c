@@ -54,7 +54,8 @@ bool overrides_split(struct arena *arena, const char *text, struct words *pairs,
 
 		if (!key)
 			return error_set(error, "'%s' is not KEY=VALUE, as in tp=2,ep=8",
-					 text_excerpt(arena, text));
+					 text_excerpt(arena, arena_strndup(arena, text,
+									   strcspn(text, ",=: "))));
 		const char *value = strchr(text, '=') + 1;
 		bool verbatim = variable_name(key) || key_holds_flags(key_find(key));
 		for (end = strchrnul(value, ','); *end; end = strchrnul(end + 1, ',')) {

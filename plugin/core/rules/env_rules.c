@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/env/alloc_conf.h"
+#include "core/recipe/redact.h"
 
 struct trial {
 	const struct plan *plan;
@@ -18,7 +19,8 @@ static const char *state_of(const struct trial *trial, const char *name)
 
 	if (!variable || !variable->value)
 		return text_format(arena, "%s is unset", name);
-	return text_format(arena, "%s=%s (%s)", name, text_excerpt(arena, variable->value),
+	return text_format(arena, "%s=%s (%s)", name,
+			   text_excerpt(arena, redact_variable(name, variable->value)),
 			   env_source_names[variable->source]);
 }
 
@@ -184,7 +186,7 @@ void env_report_replacements(const struct plan *plan, const struct env *env,
 
 		if (!variable->displaced || is_refused(findings, name))
 			continue;
-		const char *displaced = text_excerpt(findings->arena, variable->displaced);
+		const char *displaced = text_excerpt(findings->arena, redact_variable(name, variable->displaced));
 		if (variable->source == FROM_USER && !recipe_is_scripts(plan->recipe))
 			findings_add(findings, RULE_ENV_DIFFERS,
 				     "%s stands in place of %s; unset it to get the tuned value",

@@ -1,6 +1,7 @@
 /* What Megatron-LM's parser refuses: a flag that it lacks, a word too many, or a bad value. */
 #include <string.h>
 
+#include "core/recipe/redact.h"
 #include "core/rules/flag_check.h"
 #include "core/rules/operand.h"
 
@@ -213,7 +214,7 @@ static void check_stray(struct flag_check *check, const struct argument *argumen
 				  before->spelling);
 	add_fault(check, argument, 0,
 		  parser_hit(check, RULE_STRAY_WORD, !own || !flag_table[before->id].form.arity),
-		  word, "belongs to no flag%s; drop it", why);
+		  redact_word(arena, word), "belongs to no flag%s; drop it", why);
 }
 
 void flag_check_syntax(struct flag_check *check)
