@@ -106,6 +106,7 @@ bool script_job_rehearse(const struct cli *cli, bool own_recipe, struct rehearsa
 		return false;
 	words_add_all(arena, &script->arguments, words_after(cli->operands, at + 1));
 	words_add_all(arena, &script->arguments, cli->words);
+	rehearsal->budget.progress = rehearsal_progress(arena, "smoe", script->name);
 	rehearsal_follow_submission(rehearsal);
 	*catalog = job_catalog(cli, site);
 	rehearsal->job =

@@ -333,7 +333,7 @@ void rehearsal_follow_submission(struct rehearsal *rehearsal)
 	    (failing.submitted && !text_equal(failing.submitted->text, inner.text)))
 		doubt_add(&inner.doubt, BY_STAND_INS);
 	rehearsal->script = inner;
-	rehearsal->budget = (struct budget){ 0 };
+	rehearsal->budget = (struct budget){ .progress = rehearsal->budget.progress };
 }
 
 bool rehearsal_probe(struct arena *arena, const struct install *install, struct error *error)

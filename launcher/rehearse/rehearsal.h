@@ -15,14 +15,14 @@ struct rehearsal {
 	struct job job; /* its site, its catalogue and its recipe, which for `script` is blank */
 	bool binds;
 	bool size_is_open; /* sbatch may yet be given one */
+	struct budget budget;
 
 	/* `job` is completed, and these are filled in. */
 	struct verdict verdict; /* on that job, without its script */
 	struct outcome outcome;
-	struct findings findings; /* all that the script adds to the verdict's */
-	struct lone_start *lone;  /* the first start that is refused, or the first; may be NULL */
-	struct fixes fixes;	  /* for that start */
-	struct budget budget;
+	struct findings findings;  /* all that the script adds to the verdict's */
+	struct lone_start *lone;   /* the first start that is refused, or the first; may be NULL */
+	struct fixes fixes;	   /* for that start */
 	struct recipe *recipe;	   /* under `script`, the job's, with what the script says */
 	struct env env;		   /* what smoe sets for the trainer that is shown */
 	const char *why_unchecked; /* NULL if a trainer was reached, and judged */

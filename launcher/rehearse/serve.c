@@ -77,7 +77,8 @@ void rehearsal_serve(struct arena *arena)
 		.install = &install,
 		.script = script_of(arena, &request),
 		.job = { .recipe = frozen.recipe, .site = &copy.site, .catalog = &catalog },
-		.binds = records_text(&request, "binds") != NULL
+		.binds = records_text(&request, "binds") != NULL,
+		.budget.progress = records_text(&request, "progress")
 	};
 	enum rehearsed result = rehearsal_run(&rehearsal, &error);
 

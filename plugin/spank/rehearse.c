@@ -7,13 +7,14 @@
 
 #include "core/base/process.h"
 #include "core/base/record.h"
+#include "core/job/rehearsal_limits.h"
 #include "core/job/rehearsal_protocol.h"
 #include "spank/client.h"
 #include "spank/explain.h"
 #include "spank/internals.h"
 
 /* A rehearsal keeps its own time, so this is for a launcher that hangs. */
-#define TIMEOUT_SECONDS 10
+#define TIMEOUT_SECONDS (REHEARSAL_WALL_SECONDS + 10)
 
 /* Those that size the job, or that Slurm shows to the script in a variable. */
 #define OPTIONS \
@@ -85,7 +86,7 @@ static struct records ask(struct plugin *plugin, const struct text *request)
 				   .environment = (const char *const *)environ,
 				   .input = text_string(request),
 				   .output = STREAM_CAPTURED,
-				   .errors = STREAM_DISCARDED,
+				   .errors = STREAM_SHARED,
 				   .timeout_seconds = TIMEOUT_SECONDS };
 	struct text failure = { .arena = arena };
 	const char *output = "";
@@ -138,6 +139,9 @@ static const char *rehearse_job(struct plugin *plugin, const struct site *site,
 	record_add(&request, "options", &options);
 	record_add_text(&request, "site",
 			site_copy_write(arena, site, internals_get(arena, "partition")));
+	if (!internals_get(arena, "quiet"))
+		record_add_text(&request, "progress",
+				rehearsal_progress(arena, "sbatch: smoe", report->script.name));
 	record_add_text(&request, "binds", frozen->bind != BIND_NONE ? "" : NULL);
 	struct records answer = ask(plugin, &request);
 	const char *plan = records_text(&answer, "plan");

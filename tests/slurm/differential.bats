@@ -37,6 +37,7 @@ setup_file() {
 		for way in "${WAYS[@]}"; do submit "$name" "$gpu" "$way"; done
 	done < <(cat ./*/head)
 	await 300 queue_is_empty
+	rm -rf /tmp/runs; cp -r "$CLUSTER/runs" /tmp/runs # DEBUG
 }
 
 setup() {
@@ -48,7 +49,7 @@ for_each_run() {
 	local name way said=''
 	for name in *; do
 		for way in "${WAYS[@]:1}"; do
-			said+=$("$1" "$name" "$way" 2>&1 | sed "s|^|\n$name, $way: |")
+			said+=$("$1" "$name" "$way" 2>&1 | sed -n "1s|^|\n$name, $way:\n|; 1,8p")
 		done
 	done
 	[[ -z $said ]] || fail "$said"

@@ -9,6 +9,7 @@
  * At submit it also has:
  *   options       sbatch's, each name followed by its value
  *   site          as site_copy_write() makes it
+ *   progress      a line for stderr, should the rehearsal take a while
  *   binds         present unless --moe-bind=none
  *
  * And the answer is:
@@ -54,6 +55,13 @@ static inline struct recipe *rehearsal_blank_recipe(struct arena *arena)
 	*recipe = (struct recipe){ .name = SCRIPT_RECIPE, .scope = SCOPE_SCRIPT };
 	recipe_leave_sizes_open(arena, recipe);
 	return recipe;
+}
+
+static inline const char *rehearsal_progress(struct arena *arena, const char *speaker,
+					     const char *script)
+{
+	return text_format(arena, "%s: still rehearsing %s", speaker,
+			   text_printable(arena, script));
 }
 
 static inline struct finding *rehearsal_say_unchecked(struct findings *findings,

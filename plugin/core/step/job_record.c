@@ -2,15 +2,21 @@
 
 #include "core/recipe/redact.h"
 
-static const char *changed_variables(struct arena *arena, const struct env *env)
+static const char *changed_variables(struct arena *arena, const struct recipe *recipe,
+				     const struct env *env)
 {
 	struct text text = { .arena = arena };
 
 	for (size_t i = 0; i < env->count; i++) {
 		const struct env_variable *variable = &env->items[i];
 
-		if (text_equal(variable->value, variable->tuned))
+		if (text_equal(variable->value, variable->tuned)) {
+			if (variable->value && words_contain(&recipe->left_alone, variable->name)) {
+				text_separate(&text, ", ");
+				text_add(&text, "%s (left to the script)", variable->name);
+			}
 			continue;
+		}
 		const char *value = redact_variable(variable->name, variable->value);
 		text_separate(&text, ", ");
 		text_add(&text, "%s%s%s (%s)", variable->name, value ? "=" : " unset",
@@ -35,12 +41,16 @@ struct words job_record(struct arena *arena, const struct frozen *frozen, const 
 	if (recipe->skips.count)
 		text_add(&first, ", skip %s", words_join(arena, &recipe->skips, ","));
 	words_add(arena, &lines, first.data);
-	words_add(arena, &lines,
-		  text_format(arena, "layout: %ld GPU%s, %s", plan->gpus,
-			      plan->gpus == 1 ? "" : "s", plan_describe(arena, plan)));
-	words_add(arena, &lines,
-		  text_format(arena, "variables that differ from the recipe: %s",
-			      changed_variables(arena, env)));
+	if (recipe_is_scripts(recipe)) {
+		words_add(arena, &lines, "layout and variables: each trainer's step says its own");
+	} else {
+		words_add(arena, &lines,
+			  text_format(arena, "layout: %ld GPU%s, %s", plan->gpus,
+				      plural(plan->gpus), plan_describe(arena, plan)));
+		words_add(arena, &lines,
+			  text_format(arena, "variables that differ from the recipe: %s",
+				      changed_variables(arena, recipe, env)));
+	}
 	if (racks)
 		words_add(arena, &lines,
 			  text_format(arena, "racks: %s", racks_describe(arena, racks)));
