@@ -260,6 +260,19 @@ void rehearsal_admit_unchecked(struct rehearsal *rehearsal)
 					rehearsal->script.name, rehearsal->why_unchecked);
 }
 
+static void note_trainer_without_step(struct rehearsal *rehearsal)
+{
+	const struct start *start = script_plan_start(rehearsal->arena, &rehearsal->outcome);
+
+	if (start && !variables_value(&start->variables, CONTEXT_STEP) &&
+	    rehearsal->job.recipe->scope != SCOPE_TRAINER && !rehearsal->why_unchecked)
+		findings_add(
+			&rehearsal->findings, RULE_SCRIPT_UNSEEN,
+			"%s starts its trainer without srun, so that is neither tuned nor bound",
+			rehearsal->script.name)
+			->severity = SEVERITY_NOTE;
+}
+
 /* A skip lowers an error to a warning, and so silences what is only a warning. */
 static void drop_skipped(struct findings *findings, const struct words *skips)
 {
@@ -290,8 +303,10 @@ enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 		result = REHEARSAL_IMPOSSIBLE;
 	if (result == REHEARSED)
 		rehearsal->why_unchecked = why_unchecked(rehearsal);
-	if (is_scripts(rehearsal))
+	if (is_scripts(rehearsal)) {
 		rehearsal_admit_unchecked(rehearsal);
+		note_trainer_without_step(rehearsal);
+	}
 	script_check_directives(&rehearsal->script, &rehearsal->findings);
 	drop_skipped(&rehearsal->findings, &rehearsal->job.recipe->skips);
 	return result;

@@ -281,7 +281,12 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 
 	if (start_is_auxiliary(start))
 		return findings;
-	launch_judge(start, &around, &findings);
+	struct findings launched = findings_like(&findings);
+	bool trains = command_inspect(setting->arena, &start->words).trains != RUNS_NEVER;
+
+	/* Any other program may well leave GPUs idle. */
+	launch_judge(start, &around, &launched);
+	findings_take(&findings, &launched, trains ? SEVERITY_NOTE : SEVERITY_ERROR);
 	/* A step with --moe options of its own is checked against that plan when it starts. */
 	if (!variables_value(&start->variables, CONTEXT_OWN_PLAN) &&
 	    !(findings.count && finding_is(findings.items, RULE_TORCHRUN_PER_GPU))) {

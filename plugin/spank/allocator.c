@@ -8,7 +8,7 @@
 #include "spank/client.h"
 #include "spank/internals.h"
 
-/* What Slurm says about the enclosing job's size; left alone, it would size the new job's steps. */
+/* The enclosing job's size. What we filled in there must not size the new job's steps. */
 #define SIZE_VARIABLES "SLURM_NTASKS,SLURM_NPROCS,SLURM_NTASKS_PER_NODE,SLURM_GPUS_PER_NODE"
 
 /* Holds job_script_marks() of the job's script. Only SLURM_ names survive every --export. */
@@ -16,6 +16,7 @@
 
 static const char *enclosing_frozen;
 static const char *enclosing_script;
+static bool enclosing_is_scripts;
 static int components;
 
 static void unset_all(struct arena *arena, const char *names)
@@ -29,6 +30,8 @@ static void unset_all(struct arena *arena, const char *names)
 static void leave_enclosing_job(struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;
+	struct frozen enclosing;
+	struct error error;
 
 	plugin->enclosing_site = client_keep_variable(arena, SITE_COPY_VARIABLE);
 	unsetenv(SITE_COPY_VARIABLE);
@@ -38,8 +41,13 @@ static void leave_enclosing_job(struct plugin *plugin)
 	enclosing_script = client_keep_variable(arena, SCRIPT_VARIABLE);
 	options_forget_inherited();
 	client_restore_environment(arena);
-	unset_all(arena,
-		  FROZEN_VARIABLE "," STEP_CONFIG_VARIABLE "," SCRIPT_VARIABLE "," SIZE_VARIABLES);
+	unset_all(arena, FROZEN_VARIABLE "," STEP_CONFIG_VARIABLE "," SCRIPT_VARIABLE);
+	enclosing_is_scripts = frozen_read(arena, enclosing_frozen, &enclosing, &error) &&
+			       recipe_is_scripts(enclosing.recipe);
+	if (!enclosing_is_scripts)
+		unset_all(arena, SIZE_VARIABLES);
+	else if (recipe_has(enclosing.recipe, KEY_GPUS_PER_NODE))
+		unsetenv("SLURM_GPUS_PER_NODE");
 }
 
 void allocator_init(struct plugin *plugin)
@@ -134,17 +142,6 @@ static bool is_own_script(struct arena *arena)
 	return false;
 }
 
-/* Under `script` the new job runs just as it would have from a job without smoe. */
-static void say_what_is_not_passed_on(struct arena *arena)
-{
-	struct frozen enclosing;
-	struct error error;
-
-	if (!frozen_read(arena, enclosing_frozen, &enclosing, &error) ||
-	    !recipe_is_scripts(enclosing.recipe))
-		client_warn_of_nested_job(arena);
-}
-
 static struct script_report read_script(struct plugin *plugin, const struct site *site,
 					struct frozen *frozen)
 {
@@ -172,8 +169,9 @@ void allocator_post_opt(spank_t spank, struct plugin *plugin)
 	if (!choices->recipe && is_own_script(arena))
 		choices->recipe = "inherit";
 	if (!options_given(choices)) {
-		if (enclosing_frozen && components == 1)
-			say_what_is_not_passed_on(arena);
+		/* Under `script` the new job runs as it would have from a job without smoe. */
+		if (enclosing_frozen && !enclosing_is_scripts && components == 1)
+			client_warn_of_nested_job(arena);
 		return;
 	}
 	if (components > 1)

@@ -37,7 +37,6 @@ setup_file() {
 		for way in "${WAYS[@]}"; do submit "$name" "$gpu" "$way"; done
 	done < <(cat ./*/head)
 	await 300 queue_is_empty
-	rm -rf /tmp/runs; cp -r "$CLUSTER/runs" /tmp/runs # DEBUG
 }
 
 setup() {
@@ -94,10 +93,11 @@ compare_additions() {
 	[[ $added == "$(xargs <<<"$wanted")" ]] || echo "added '$added', not '$wanted'"
 }
 
-# A script that trains in a way that smoe cannot see is told so. No Slurm before 24.05 has segments.
+# A script that trains in a way that smoe cannot see is told so. No Slurm before 24.05 has segments,
+# and this machine may have fewer cores than a node has ranks.
 complaints() {
 	cat "$1/$2"/{submit,*err*} | grep -E '(warning|error): smoe|smoe: (warning|error)' |
-		grep -v 'segment-unsupported' | grep -v "job.sh is not checked"
+		grep -vE 'segment-unsupported|more ranks than cores|job.sh is not checked'
 }
 
 @test "at least thirty scripts run, and each starts a program" {
@@ -135,4 +135,5 @@ complaints() {
 	local name
 	for name in *; do equal "$name $(grep -c 'is not checked' "$name/unrehearsed/submit")" "$name 1"; done
 	equal "$(grep -l 'is not checked' ./*/rehearsed/submit | cut -d / -f 2 | xargs)" ""
+	contains "$(<mpirun/rehearsed/submit)" "without srun, so that is neither tuned nor bound"
 }

@@ -81,8 +81,9 @@ static bool forbids_expandable_segments(const struct claims *claims, const struc
 	return !text_equal(saved_env_user_value(&claims->saved, GRAPH_REGISTER), "0");
 }
 
-struct env env_to_set(struct arena *arena, const struct plan *plan, const struct env *env,
-		      const char *const *environment)
+/* With `whole`, what smoe leaves to the job stays in, with the job's value where that is known. */
+static struct env leave(struct arena *arena, const struct plan *plan, const struct env *env,
+			const char *const *environment, bool whole)
 {
 	const struct claims claims = { plan->recipe, saved_env_read(arena, environment),
 				       nccl_settings(arena, environment) };
@@ -91,17 +92,32 @@ struct env env_to_set(struct arena *arena, const struct plan *plan, const struct
 
 	for (size_t i = 0; i < env->count; i++) {
 		struct env_variable variable = env->items[i];
+		const char *own = saved_env_user_value(&claims.saved, variable.name);
 		bool forbidden = no_alloc_conf && is_alloc_conf(variable.name) &&
 				 variable.source <= FROM_USER;
 
 		if (forbidden || is_claimed(&claims, &variable)) {
 			/* A named recipe still carries the user's value into a container. */
-			variable.value = saved_env_user_value(&claims.saved, variable.name);
-			variable.source = FROM_USER;
-			if (!variable.value || recipe_is_scripts(plan->recipe))
+			if (!whole && (!own || recipe_is_scripts(plan->recipe)))
 				continue;
+			if (own || is_alloc_conf(variable.name)) {
+				variable.value = own;
+				variable.source = FROM_USER;
+			}
 		}
 		APPEND(arena, kept.items, kept.count, variable);
 	}
 	return kept;
+}
+
+struct env env_to_set(struct arena *arena, const struct plan *plan, const struct env *env,
+		      const char *const *environment)
+{
+	return leave(arena, plan, env, environment, false);
+}
+
+struct env env_in_effect(struct arena *arena, const struct plan *plan, const struct env *env,
+			 const char *const *environment)
+{
+	return leave(arena, plan, env, environment, true);
 }

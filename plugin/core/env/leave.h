@@ -13,4 +13,8 @@
 struct env env_to_set(struct arena *arena, const struct plan *plan, const struct env *env,
 		      const char *const *environment);
 
+/* What the trainer will have. A value that only its script knows is taken to be the tuned one. */
+struct env env_in_effect(struct arena *arena, const struct plan *plan, const struct env *env,
+			 const char *const *environment);
+
 #endif

@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/command/command_rules.h"
+#include "core/env/leave.h"
 #include "core/rules/env_rules.h"
 #include "core/rules/plan_rules.h"
 
@@ -283,16 +284,17 @@ static void judge_env(const struct step *step, struct step_verdict *verdict)
 /* The job's own plan passed the flag rules at submit. */
 static void judge_flags(const struct step *step, struct step_verdict *verdict)
 {
-	struct command_setting setting = { &verdict->plan, &verdict->env, step->environment,
-					   false };
 	struct findings *findings = &verdict->findings;
+	struct env env =
+		env_in_effect(findings->arena, &verdict->plan, &verdict->env, step->environment);
+	struct command_setting setting = { &verdict->plan, &env, step->environment, false };
 	struct findings planned = findings_like(findings);
 
 	if (step->invocation.trains != RUNS_NEVER)
 		command_judge_flags(&step->invocation, &setting, findings);
 	if (!step->own_options || step->invocation.start_count)
 		return;
-	flag_rules_judge_plan(&verdict->plan, &verdict->env, &planned);
+	flag_rules_judge_plan(&verdict->plan, &env, &planned);
 	if (!runs_planned_layout(step, verdict->kind))
 		findings_soften(&planned);
 	if (step->invocation.trains != RUNS_NEVER || verdict->kind == STEP_RANKS)
