@@ -258,9 +258,13 @@ static void print_derived_row(const struct page *page, const struct derived *row
 	if (row->unless)
 		text_add(&when, "%swithout %s", row->when ? ", " : "",
 			 features_in_words(arena, row->unless, " or "));
+	if (!when.length)
+		text_add(&when, "always");
+	if (row->needed)
+		text_add(&when, "; also under `script`");
 	print_entry(page, row->name,
 		    row->value ? text_format(arena, "`%s`", row->value) : "a number; see below",
-		    row->when || row->unless ? text_string(&when) : "always");
+		    text_string(&when));
 }
 
 /* By name. The rows of one variable keep their order, since the last that applies wins. */

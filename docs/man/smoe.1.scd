@@ -115,6 +115,9 @@ job script is rehearsed in a sandbox, and each of its trainers is checked. Or
 give a trainer's command line, or bare Megatron-LM flags, after --. With a
 recipe, it also says how the two differ.
 
+*--strict*
+	exit with 1 on a warning too
+
 *--show-output*
 	show what a rehearsed script prints
 
@@ -383,10 +386,13 @@ job would be refused or is unsure.
 	Fine, perhaps with warnings.
 
 *1*
-	Refused, by smoe or by sbatch.
+	Refused, by smoe or by sbatch. With *check --strict*, also a warning.
 
 *2*
 	Bad usage, or input that cannot be read.
+
+*3*
+	*check* refused nothing, but did not reach the script's trainer.
 
 *exec* has the status of its command, or 126 or 127 if that cannot be run or
 found. *submit* with --wait has the status of the job.

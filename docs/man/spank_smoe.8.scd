@@ -20,8 +20,9 @@ For a job that names a recipe, the plugin checks nodes and GPUs against the
 recipe's layout before the job queues, fills in the options that were left
 unset, and freezes the plan into the job. *sbatch* also rehearses the job's
 script under *bwrap*(1), and checks each trainer that it starts. Each step is
-checked again at its own size.Every task gets the tuned environment, and each
-rank is bound to the cores next to its GPU. Other jobs are untouched.
+checked again at its own size. Every task gets the tuned environment, and each
+rank is bound to the cores next to its GPU. Under *--moe-recipe=script* only a
+trainer's step is tuned, from its own command. Other jobs are untouched.
 
 The plugin refuses bad jobs whether the line says *optional* or *required*. With
 *optional*, a plugin that no longer loads after a Slurm upgrade stops no job

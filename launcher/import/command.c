@@ -21,7 +21,18 @@ bool command_leaves_sizes(const struct flags *flags)
 	return flags->front_end == FRONT_END_BRIDGE || flags->front_end == FRONT_END_NEMO;
 }
 
-/* The knobs of those sizes. */
+void command_leave_sizes_open(struct arena *arena, const struct flags *flags)
+{
+	struct value *etp = &flags->recipe->values[KEY_ETP];
+
+	if (!flags->stated_by[KEY_ETP])
+		*etp = (struct value){ 0 };
+	recipe_leave_sizes_open(arena, flags->recipe);
+	/* The rules take an unknown size as 1, its mildest reading, and ETP would follow TP. */
+	etp->number = first_of(etp->number, 1);
+}
+
+/* The knobs of the sizes that it leaves. */
 static unsigned unsaid_sizes(const struct flags *flags)
 {
 	static const struct {
@@ -53,9 +64,6 @@ void command_stands_alone(struct arena *arena, const struct invocation *command,
 	else
 		recipe->extent = command_extent(arena, command->starts[0].entry,
 						&command->starts[0].arguments);
-	/* The mildest reading, since ETP follows TP only where nothing else sets it. */
-	if (job->hides_sizes && !recipe_has(recipe, KEY_ETP))
-		recipe_put_number(arena, recipe, KEY_ETP, 1);
 	if (command_leaves_sizes(&imported->flags) || job->hides_sizes)
-		recipe_leave_sizes_open(arena, recipe);
+		command_leave_sizes_open(arena, &imported->flags);
 }

@@ -106,7 +106,7 @@ static struct recipe *recipe_of(struct rehearsal *rehearsal, const struct start 
 		return rehearsal_blank_recipe(arena);
 	if (import_unsettled(&imported) != KEY_COUNT || command_has_loose_variable(&start->words) ||
 	    command_leaves_sizes(&imported.flags))
-		recipe_leave_sizes_open(arena, recipe);
+		command_leave_sizes_open(arena, &imported.flags);
 	return recipe;
 }
 

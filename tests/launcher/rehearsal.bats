@@ -65,7 +65,7 @@ style() {
 	equal "$(json '.plan | [.gpus, .tp, .ep]')" '[32,4,8]'
 	job 'echo "$1 $SLURM_JOB_NAME $SLURM_NTASKS $SLURM_GPUS_ON_NODE $SLURM_TASKS_PER_NODE"' \
 		'srun -N1 -n2 printenv SLURM_NTASKS SLURM_PROCID'
-	check 0 -- --flag
+	check 3 -- --flag
 	equal "$(json .script.output)" "$(printf '%s\n' '--flag job.sh 16 8 8(x2)' 2 0)"
 }
 
@@ -215,10 +215,12 @@ style() {
 @test "sizes that Megatron-Bridge takes from its own recipe, and a fork's choices, refuse nothing" {
 	job 'srun python run_recipe.py --recipe long_config train.global_batch_size=2 train.micro_batch_size=1'
 	check 0
-	equal "$(found) $(json .script.has_plan)" "warning:gbs-divisible true"
+	equal "$(found) $(json .script.has_plan)" " false"
+	equal "$(json '.plan | [.tp, .pp, .cp, .ep, .etp, .dp] | unique')" '[null]'
+	equal "$(json '.script.trainers[0].command[2:5] | join(" ")')" "--recipe long_config train.global_batch_size=2"
 	job 'srun python run_recipe.py --recipe long_config model.tensor_model_parallel_size=2'
 	check 0
-	equal "$(found) $(json .env.CUDA_DEVICE_MAX_CONNECTIONS)" " 1"
+	equal "$(found) $(json '[.plan.tp, .plan.ep, .env]')" " [2,null,{}]"
 	job "srun $SOUND --optimizer ademamix"
 	check 1
 	job "srun $SOUND --optimizer ademamix --ademamix-alpha 8"
@@ -232,11 +234,11 @@ style() {
 		'[[ -f /images-of-a-site/a.sqsh ]] || { echo "set CONTAINER_IMAGE"; exit 1; }' \
 		'echo "set CONTAINER_IMAGE"; exit' 'set -x; exec > >(tee log) 2>&1; echo set CONTAINER_IMAGE; KEY=secret; exit 3'; do
 		job "$stop" "srun $SOUND"
-		run -0 smoe check job.sh
+		run -3 smoe check job.sh
 		contains "$output" "set CONTAINER_IMAGE" "[script-stops]"
 		lacks "$output" secret
 	done
-	run -0 smoe check job.sh --skip script-stops
+	run -3 smoe check job.sh --skip script-stops
 	lacks "$output" "[script-stops]"
 }
 
@@ -245,9 +247,57 @@ style() {
 	for line in "nvidia-smi | grep -q H100 || exit 1; srun $SOUND" 'srun hostname' \
 		'srun --container-image=a.sqsh bash /workspace/run.sh' "until [[ -e data ]]; do sleep 9; done; srun $SOUND"; do
 		job "$line"
-		check 0
-		equal "$line: $(found)" "$line: warning:script-unseen"
+		check 3
+		equal "$line: $(found) $(json '[.ok, .checked]')" "$line: warning:script-unseen [false,false]"
 	done
+}
+
+@test "a script is ok only if its trainer was reached, and under --strict only without a warning" {
+	job 'srun hostname'
+	run -3 smoe check job.sh
+	equal "${lines[0]}" "job.sh: not checked"
+	run -3 smoe check qwen3-30b-gb200-8-bf16 job.sh --nodes 2 --gpus-per-node 4 --skip script-unseen
+	job "srun $SOUND"
+	check 0 --strict
+	equal "$(json '[.ok, .checked]')" '[true,true]'
+	job "srun $SOUND --save /tmp/run --save-interval 9"
+	check 0
+	check 1 --strict
+	equal "$(found) $(json .ok)" "warning:node-local-path false"
+}
+
+@test "an override that the script contradicts is refused, and one that it leaves open is not" {
+	local set
+	job "srun $SOUND --expert-model-parallel-size 4"
+	for set in ep=8 deterministic=yes tp=2 'args=--lr 7'; do
+		check 1 --set "$set"
+		contains "$set: $(found)" error:script-override
+	done
+	for set in ep=4 deterministic=no megatron=0.20 env.NCCL_DEBUG=INFO; do
+		check 0 --set "$set"
+	done
+}
+
+@test "a script gets only what its flags need, and nothing on another vendor's GPU" {
+	job "srun $SOUND"
+	check 0
+	equal "$(json '.env | keys | join(" ")')" "CUDA_DEVICE_MAX_CONNECTIONS NCCL_GRAPH_REGISTER PYTORCH_CUDA_ALLOC_CONF"
+	run -0 smoe check job.sh --json
+	equal "$(json .env)" '{}'
+	printf '%s\n' '#!/bin/bash' '#SBATCH -N2 --gres=gpu:mi250:8 --ntasks-per-node=8' "srun $SOUND" >job.sh
+	run -0 smoe check job.sh --json
+	equal "$(json .env)" '{}'
+}
+
+@test "no variable is set that one of the command's flags rejects" {
+	local hybrid='--moe-token-dispatcher-type flex --moe-flex-dispatcher-backend hybridep --moe-router-dtype fp32'
+	local named=(check qwen3-30b-gb200-8-bf16 job.sh --nodes 2 --gpus-per-node 4 --json)
+	printf '%s\n' '#!/bin/bash' "srun $SOUND $hybrid" >job.sh
+	run -0 smoe "${named[@]}"
+	equal "$(json '.env | [.NUM_OF_TOKENS_PER_CHUNK_COMBINE_API, .PYTORCH_CUDA_ALLOC_CONF]')" '["128","expandable_segments:True"]'
+	sed -i '$s/$/ --moe-permute-fusion-into-hybridep --rl-offload-optimizer-during-inference/' job.sh
+	run --separate-stderr smoe "${named[@]}"
+	equal "$(json '.env | [.NUM_OF_TOKENS_PER_CHUNK_COMBINE_API, .PYTORCH_CUDA_ALLOC_CONF]')" '[null,null]'
 }
 
 @test "torchrun is held to the step and to the allocation" {
@@ -370,10 +420,10 @@ style() {
 	run -2 smoe check windows.sh
 	contains "$output" windows.sh dos2unix
 	printf '#!/usr/bin/env python3\nopen("ran", "w")\n' >job.py
-	run -2 smoe check job.py
+	run -3 smoe check job.py
 	contains "$output" "not a script for bash"
-	run -0 smoe check qwen3-30b-gb200-8-bf16 job.py
-	contains "$output" "only its recipe is checked"
+	run -3 smoe check qwen3-30b-gb200-8-bf16 job.py
+	contains "$output" "job.py is not checked" "; its recipe is"
 	[[ ! -e ran ]]
 	run -2 smoe check missing.sh
 	contains "$output" missing.sh "No such file"

@@ -26,7 +26,7 @@ write_script() {
 # rehearse LINE...: sets $printed to what they print. The recipe spares the other takes.
 rehearse() {
 	write_script "$@"
-	run -0 --separate-stderr smoe check qwen3-30b-gb200-8-bf16 job.sh --json --show-output
+	run -3 --separate-stderr smoe check qwen3-30b-gb200-8-bf16 job.sh --json --show-output
 	printed=$(json .script.output)
 }
 
@@ -95,7 +95,7 @@ mount_during_rehearsal() {
 	smoe check qwen3-30b-gb200-8-bf16 job.sh --show-output >printed &
 	until pgrep -f "^tail -f /dev/null $PWD" >/dev/null; do kill -0 $! && sleep 0.02; done
 	mount --bind ready tree/late
-	wait $!
+	wait $! || (($? == 3))
 	stat -c '%n %a %s %x %y %z' ready ready/{file,directory} >after
 }
 
@@ -118,7 +118,7 @@ rehearse_with_own_device() {
 	exec 7<>tree/ptmx
 	mount --bind tree/0 /dev/full
 	stat -c '%a %x %y %z' tree/0 >before
-	smoe check qwen3-30b-gb200-8-bf16 job.sh --show-output >printed
+	smoe check qwen3-30b-gb200-8-bf16 job.sh --show-output >printed || (($? == 3))
 	stat -c '%a %x %y %z' tree/0 >after
 }
 
@@ -178,7 +178,7 @@ rehearse_with_own_device() {
 	for case in 'memory|tail /dev/zero' 'memory|cat /dev/zero >big' \
 		'processes|for _ in {1..900}; do tail -f /dev/null & done; wait' 'output|yes'; do
 		job '#SBATCH --moe-recipe=qwen3-30b-gb200-8-bf16 --gpus-per-node=4 --ntasks-per-node=4' "$BROKEN" "${case#*|}"
-		run -0 smoe check job.sh
+		run -3 smoe check job.sh
 		contains "$output" "cut short at its limit on ${case%%|*}" "global batch 63"
 	done
 	job "$BROKEN" 'exec sleep infinity'
@@ -189,7 +189,7 @@ rehearse_with_own_device() {
 	local loop
 	for loop in 'while :; do :; done' 'while :; do (for _ in {1..500}; do :; done); done'; do
 		job '#SBATCH --moe-recipe=qwen3-30b-gb200-8-bf16 --gpus-per-node=4 --ntasks-per-node=4' "$BROKEN" "$loop"
-		run -0 prlimit --cpu=2 "$SMOE_PREFIX/bin/smoe" check job.sh
+		run -3 prlimit --cpu=2 "$SMOE_PREFIX/bin/smoe" check job.sh
 		contains "$output" "cut short at its limit on time" "global batch 63"
 	done
 }
@@ -197,7 +197,7 @@ rehearse_with_own_device() {
 @test "time in which the script gets no CPU does not count" {
 	job "[[ -e resumed ]] || (exec -a paused-$$ tail -f /dev/null) &" \
 		'until [[ -e /.host$PWD/resumed ]]; do :; done' "$BROKEN"
-	smoe check job.sh >printed 3>&- &
+	smoe check job.sh >printed 2>progress 3>&- &
 	helper=$!
 	local marker supervisor
 	until marker=$(pgrep -f "^paused-$$"); do kill -0 "$helper" && sleep 0.02; done
@@ -208,6 +208,7 @@ rehearse_with_own_device() {
 	kill -CONT "$supervisor"
 	wait "$helper" || true
 	contains "$(cat printed)" "job.sh: refused" "global batch 63"
+	equal "$(cat progress)" "smoe: still rehearsing job.sh"
 }
 
 @test "a sleep, a pipe's reader and the script's end each wait for slower processes" {
@@ -238,9 +239,9 @@ rehearse_with_own_device() {
 	printf '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2\nexit 1\n' >bin/bwrap
 	chmod +x bin/bwrap
 	job "touch $PWD/ran" "$BROKEN"
-	PATH=$PWD/bin:$PATH run -2 smoe check job.sh
+	PATH=$PWD/bin:$PATH run -3 smoe check job.sh
 	contains "$output" "cannot be rehearsed" "No permissions"
-	run -2 env PATH=/nowhere "$SMOE_PREFIX/bin/smoe" check job.sh
+	run -3 env PATH=/nowhere "$SMOE_PREFIX/bin/smoe" check job.sh
 	contains "$output" "cannot run bwrap"
 	[[ ! -e ran ]]
 }

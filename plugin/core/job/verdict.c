@@ -79,7 +79,7 @@ static void doubt_unsaid_sizes(unsigned knobs, struct findings *findings)
 
 		if (!rests_on_hidden_sizes(finding) || !(finding->row->knobs & knobs))
 			continue;
-		finding->severity = SEVERITY_WARNING;
+		finding->severity = SEVERITY_NOTE;
 		finding->message = text_format(findings->arena,
 					       "%s (unless the trainer's own recipe sets the sizes "
 					       "that the command leaves out)",

@@ -41,17 +41,24 @@ bool variable_is_public(const char *name)
 	return false;
 }
 
-/* Megatron-LM's, and those by which the estimate of memory knows that only an adapter trains. */
+/* Megatron-LM's, Bridge's --recipe, and those which tell that only an adapter trains. */
 static bool flag_is_public(const char *spelling)
 {
-	return flag_find(spelling, NULL) != FLAG_COUNT || text_after(spelling, "--lora") ||
-	       text_after(spelling, "--peft");
+	return flag_find(spelling, NULL) != FLAG_COUNT || text_equal(spelling, "--recipe") ||
+	       text_after(spelling, "--lora") || text_after(spelling, "--peft");
+}
+
+/* The parser gives an unknown flag all that follows it, Bridge's overrides too. */
+static bool is_own_value(const struct argument *argument, size_t index)
+{
+	return argument->spelling && (!index || argument->id != FLAG_COUNT);
 }
 
 bool argument_is_public(const struct argument *argument)
 {
-	return !argument->values.count ||
-	       (argument->spelling && flag_is_public(argument->spelling));
+	size_t count = argument->values.count;
+
+	return !count || (is_own_value(argument, count - 1) && flag_is_public(argument->spelling));
 }
 
 const char *redact_variable(const char *name, const char *value)
@@ -59,8 +66,7 @@ const char *redact_variable(const char *name, const char *value)
 	return !value || variable_is_public(name) ? value : REDACTED;
 }
 
-/* Whether the word is too plain to be a secret: a variable's name, a truth value or a small number.
- */
+/* Too plain to be a secret: a variable's name, a truth value or a small number. */
 static bool is_plain(const char *word)
 {
 	static const char *const truths[] = { "true", "false", "yes", "no", "none" };
@@ -112,13 +118,12 @@ struct words redact_arguments(struct arena *arena, const struct words *words)
 	for (size_t i = 0; i < arguments.count; i++) {
 		struct argument *argument = &arguments.items[i];
 
-		for (size_t j = 0; !argument_is_public(argument) && j < argument->values.count;
-		     j++) {
+		for (size_t j = 0; j < argument->values.count; j++) {
 			const char **value = &argument->values.items[j];
 
-			if (!argument->spelling)
+			if (!is_own_value(argument, j))
 				*value = redact_word(arena, *value);
-			else if (**value)
+			else if (**value && !flag_is_public(argument->spelling))
 				*value = REDACTED;
 		}
 		argument_write(arena, argument, &shown);
