@@ -107,8 +107,9 @@ json_object *json_env(const struct env *env, bool redacted)
 		const char *value = env->items[i].value;
 
 		if (value)
-			JSON_ADD(object, { name, json_text(redacted ? redact_variable(name, value)
-								    : value) });
+			JSON_ADD(object,
+				 { name,
+				   json_text(redacted ? env_shown_value(&env->items[i]) : value) });
 	}
 	return object;
 }

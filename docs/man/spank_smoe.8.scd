@@ -55,10 +55,10 @@ These are added to *sbatch*(1), *salloc*(1) and *srun*(1).
 *--moe-recipe=NAME|PATH*
 	The recipe. A name is looked up among the site's recipes, then the
 	built-in ones. A value that has a slash, or ends in *.yaml* or *.yml*,
-	is your own file. With *script*, *sbatch* takes the recipe from the job
-	script's own trainer command. *none* turns smoe off for one step, but
-	the site's locked variables still apply. Inside a job, *inherit* gives a
-	new job this job's plan and size.
+	is your own file. With *script*, each trainer of the job's script is
+	checked and tuned by its own flags. *none* turns smoe off for one step,
+	but the site's locked variables still apply. Inside a job, *inherit*
+	gives a new job this job's plan and size.
 
 *--moe-set=KEY=VALUE,...*
 	Overrides keys of the recipe, and so everything that is derived from
@@ -79,8 +79,9 @@ These are added to *sbatch*(1), *salloc*(1) and *srun*(1).
 
 *--moe-rehearse=yes|no*
 	Whether *sbatch* rehearses the job's script and checks the trainers that
-	it starts. The default is *yes*, unless the site file says otherwise or
-	there is no sandbox.
+	it starts, and whether *srun* rehearses a step that hides its trainer.
+	The default is *yes*, unless the site file says otherwise or there is no
+	sandbox.
 
 ; end of generated text
 

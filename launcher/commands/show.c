@@ -126,9 +126,7 @@ static void print_env(struct arena *arena, const struct verdict *verdict)
 		table_row(&table, path_base(variable_location(verdict->plan.recipe, variable)),
 			  text_format(arena, "%s%s%s", variable->name,
 				      variable->value ? "=" : " is unset",
-				      variable->value
-					      ? redact_variable(variable->name, variable->value)
-					      : ""));
+				      variable->value ? env_shown_value(variable) : ""));
 	}
 	print_heading(arena, "env");
 	table_print(&table, stdout);

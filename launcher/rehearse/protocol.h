@@ -2,7 +2,7 @@
  * What the launcher and the programs inside the sandbox agree on.
  *
  * The launcher writes these records (core/base/record.h) to the supervisor:
- *   take         the number of an enum take        milliseconds  the time that is left
+ *   take         the number of an enum take        milliseconds, cpu  the time that is left
  *   spared       hashes of commands that succeed even in TAKE_FAILING
  *   failing      which trainer fails, counting from 1; 0 if none does
  *   gpus         on each node                      rank-prefix   if smoe sets rank variables

@@ -12,8 +12,7 @@ static struct words flags_of(struct arena *arena, const struct recipe *recipe)
 	return flags;
 }
 
-/* A whole command says something by leaving a flag out too. The tokenizer may give the vocabulary.
- */
+/* A whole command also says something by leaving a flag out, except about the model's shape. */
 static bool is_settled(const struct flags *flags, enum key_id id)
 {
 	if (flags->unreadable[id] || recipe_unspecified(flags->recipe, id))
@@ -79,8 +78,8 @@ void script_overrides_judge(const struct recipe *recipe, const struct words *com
 		const char *value = id == KEY_ARGS ? "..." : recipe->values[id].text;
 		findings_add(findings, RULE_SCRIPT_OVERRIDE,
 			     "you asked for %s=%s, but the trainer's command has %s, and smoe "
-			     "never changes "
-			     "a script's flags; change the script, or drop the override",
+			     "never changes a script's flags; change the script, or drop the "
+			     "override",
 			     keys[id].name, text_excerpt(arena, value),
 			     what_it_has(arena, &imported.flags, id));
 	}

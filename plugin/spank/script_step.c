@@ -10,9 +10,8 @@
 
 /* srun has these from the job's variables too. */
 #define COUNTING_OPTIONS \
-	"ntasks ntasks-per-node ntasks-per-gpu ntasks-per-socket ntasks-per-core gpus-per-task " \
-	"multi-prog " \
-	"interactive"
+	"ntasks ntasks-per-node ntasks-per-gpu ntasks-per-socket ntasks-per-core " \
+	"gpus-per-task multi-prog interactive"
 
 static bool has_task_count(struct arena *arena)
 {

@@ -61,8 +61,8 @@ repeat() {
 
 @test "the clean file is read as written" {
 	run -0 smoe check r.yaml --json
-	equal "$(json '[.plan.tp, .plan.ep, .plan.etp, .plan.dp, .plan.experts]')" '[2,8,2,16,128]'
-	equal "$(smoe env r.yaml --json | jq -r .my_Name)" Yes
+	equal "$(json '[.plan.tp, .plan.ep, .plan.etp, .plan.dp, .plan.experts, .env.my_Name]')" \
+		'[2,8,2,16,128,"Yes"]'
 }
 
 @test "line ends, encodings and stray spaces change nothing" {

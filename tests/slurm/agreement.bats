@@ -117,9 +117,9 @@ same_tasks() {
 }
 
 @test "with spare nodes, a failed rank ends the step in both, unless the command holds the spares" {
-	printf '#!/bin/sh\n[ "$RANK" != 5 ] || exit 3\nsleep "$1" && touch "lived.$RANK"\n' >rank
-	chmod 755 rank
-	for command in "./rank 600" "./rank 2 --inprocess-active-world-size 8"; do
+	printf '#!/bin/sh\n[ "$RANK" != 5 ] || exit 3\nsleep "$1" && touch "lived.$RANK"\n' >pretrain.py
+	chmod 755 pretrain.py
+	for command in "./pretrain.py 600" "./pretrain.py 2 --inprocess-active-world-size 8"; do
 		with_plugin
 		script "srun $command"
 		run_job "--moe-recipe=$SMALL" --moe-set=spare_nodes=1 job.sh

@@ -81,7 +81,8 @@ refused() {
 	script '#SBATCH --nodes=2' "$SOUND"
 	run_job $OWN job.sh
 	lacks "$(cat submit err)" job.sh command-differs error
-	equal "$(saw seen.7 RANK) $(saw seen.7 SMOE_EP) $(saw seen.7 SMOE_RECIPE) $(saw seen.7 NCCL_NET_GDR_LEVEL)" "7 8 script PHB"
+	equal "$(saw seen.7 RANK) $(saw seen.7 SMOE_EP) $(saw seen.7 SMOE_RECIPE) $(saw seen.7 CUDA_DEVICE_MAX_CONNECTIONS)" "7 8 script 32"
+	equal "$(saw seen.7 NCCL_NET_GDR_LEVEL)" "<unset>"
 	[[ $(saw seen.7 SMOE_CPUS) == [0-9]* ]]
 	contains "$(cat err)" "recipe script (user)"
 	contains "$(cat submit)" segment
@@ -103,12 +104,13 @@ refused() {
 	scancel "$output"
 }
 
-@test "a script that gives no plan runs as a job without a recipe" {
+@test "a script that starts no trainer is told so, and its steps get nothing" {
 	prepare
 	script '#SBATCH -N1 --gpus-per-node=4' 'srun ./probe $(./probe >/dev/null)'
 	run_job $OWN --moe-bind=numa job.sh
 	contains "$(cat submit)" "[script-unseen]"
-	equal "$(saw seen.0 SMOE_RECIPE) $(cat err)" "<unset> "
+	equal "$(saw seen.0 SMOE_RECIPE) $(saw seen.0 RANK)" "<unset> <unset>"
+	lacks "$(cat err)" warning
 }
 
 @test "a script that stops early is submitted with a warning" {
@@ -120,21 +122,24 @@ refused() {
 	lacks "$output" "[script-stops]"
 }
 
-@test "to policy, the script's plan is a user's recipe" {
+@test "to policy, the script's plan is a user's recipe, rehearsed or not" {
 	prepare
 	script '#SBATCH --nodes=2' "$SOUND"
 	echo 'policies: [{name: named, require_recipe: yes}]' >>"$SITE"
 	run_job $OWN job.sh
+	run_job $OWN --moe-rehearse=no job.sh
 	sed -i 's/require_recipe: yes/allow_user_recipes: no/' "$SITE"
 	refused policy-user-recipe $OWN job.sh
+	refused policy-user-recipe $OWN --moe-rehearse=no job.sh
 }
 
 @test "the site can turn rehearsals off, and only sbatch has a script" {
 	prepare
 	script '#SBATCH --nodes=2' "$BROKEN"
 	echo 'rehearse: no' >>"$SITE"
-	run -1 as_user sbatch $OWN job.sh
-	contains "$output" "the site file turns off"
+	run -0 as_user sbatch --hold $OWN job.sh
+	contains "$output" "job.sh is not checked, since rehearsals are turned off"
+	squeue -h -o %A | xargs scancel && await 30 queue_is_empty
 	refused gbs-divisible $SMALL --moe-rehearse=yes job.sh
 	run -0 as_user sbatch --hold $SMALL job.sh
 	run -1 as_user srun $OWN true

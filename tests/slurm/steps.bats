@@ -107,7 +107,7 @@ in_job() {
 @test "--moe-recipe=none leaves a step only the user's own variables" {
 	script 'srun --moe-recipe=none ./probe'
 	PYTORCH_CUDA_ALLOC_CONF=max_split_size_mb:64 run_job "$SMALL" job.sh
-	run -1 grep -E '^(SMOE_(RECIPE|TP|LEDGER|MEGATRON)|NCCL_|NVTE_|RANK|MASTER_|USE_MNNVL|SLURM_SMOE|SLURM_SPANK_SMOE)' seen.7
+	run -1 grep -E '^(SMOE_(RECIPE|TP|LEDGER|MEGATRON)|NCCL_|NVTE_|RANK|MASTER_|USE_MNNVL|SLURM_SMOE_STEP|SLURM_SPANK_SMOE)' seen.7
 	equal "$(saw seen.7 PYTORCH_CUDA_ALLOC_CONF) $(saw seen.7 policy)" "max_split_size_mb:64 default"
 }
 
@@ -202,9 +202,12 @@ in_job() {
 	equal "$(saw fresh.7 WORLD_SIZE) $(saw fresh.7 "$DOMAIN")" "8 8"
 }
 
-@test "one failed rank ends the step" {
-	in_job 'srun bash -c '\''((RANK == 5)) && exit 3; sleep 600'\'' || echo ended'
-	equal "$(cat out)" ended
+@test "one failed rank ends a trainer's step, and no other" {
+	mkdir bin
+	printf '#!/bin/bash\n((RANK == 5)) && exit 3\nsleep "$1" && touch "lived.$RANK"\n' >bin/pretrain_gpt.py
+	chmod -R 755 bin && cp -p bin/pretrain_gpt.py bin/copy
+	in_job 'srun bin/pretrain_gpt.py 600 || echo ended' 'srun bin/copy 2 || ls lived.* | wc -l'
+	equal "$(xargs <out)" "ended 7"
 }
 
 @test "a plain srun leaves the spare nodes out, and one that asks for them is told" {

@@ -15,7 +15,10 @@ static struct step_verdict ultra_step(long nodes, long tasks, struct words argv)
 	struct frozen *frozen = arena_alloc(arena, 1, sizeof(*frozen));
 
 	*frozen = (struct frozen){ .recipe = recipe_with("nemotron3-ultra-256", ""), .nodes = 64 };
-	struct step step = { .frozen = frozen, .site = site_from(""), .size = { nodes, tasks, 4, false }, .job_nodes = 64 };
+	struct step step = { .frozen = frozen,
+			     .site = site_from(""),
+			     .size = { nodes, tasks, 4, false },
+			     .job_nodes = 64 };
 
 	step_read_command(arena, &step, &argv);
 	return step_judge(arena, &step);
@@ -56,9 +59,8 @@ TEST(reads_inside_shell_strings)
 {
 	assert_string_equal(found(BASH("cd /x && python a.py \\\n " TP " '2' 2>&1 | tee log")),
 			    "command-differs/");
-	assert_string_equal(
-		found(ARGV("numactl", "/bin/sh", "-ec", "bash -c \"x --seq-length 2048\"")),
-		"command-differs/");
+	assert_string_equal(found(ARGV("numactl", "/bin/sh", "-ec", "bash -c \"x " TP " 2\"")),
+			    "command-differs/");
 	assert_string_equal(found(ARGV("bash", "-c", "exec \"$@\"", "-", "x", TP, "2")),
 			    "command-differs/");
 	assert_string_equal(found(BASH("x " TP " 4 # " TP " 3")), "/");

@@ -131,8 +131,7 @@ static void apply_export_option(struct srun *srun)
 			putenv(arena_strdup(srun->self->arena, items.items[i]));
 }
 
-/* With `replace`, a named recipe puts its own value over the job's: see task_add_rank_variables().
- */
+/* With `replace`, a named recipe puts its own value over the job's, as in core/step/task.c. */
 static void export_place(const struct srun *srun, const char *name, const char *value, bool replace)
 {
 	const struct stand_in *self = srun->self;

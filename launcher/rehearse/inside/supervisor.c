@@ -77,8 +77,9 @@ static const char *failed(struct supervisor *supervisor, const char *what)
 
 static void furnish(struct supervisor *supervisor)
 {
-	static const char *const shared[] = { "take",	     "spared", "failing", "gpus",
-					      "rank-prefix", "tuned",  "forced" };
+	static const char *const shared[] = { "take",	"spared",      "failing",
+					      "gpus",	"rank-prefix", "tuned",
+					      "forced", "left-alone",  "only-adds" };
 	struct arena *arena = supervisor->arena;
 	struct words expected = words_split(arena, EXPECTED, ",");
 	struct text settings = { .arena = arena };

@@ -140,8 +140,7 @@ static const struct {
 	/* HybridEP's fused permutation asserts that its three chunk sizes are equal. */
 	{ COMBINE_CHUNK,
 	  "--moe?permute?fusion?into?hybridep *.moe_permute_fusion_into_hybridep=[Tt]*" },
-	/* PyTorch's memory pools take no expandable segments. Megatron's RL and unified memory use
-	   them. */
+	/* Megatron's RL and unified memory use PyTorch's pools, which take no such segments. */
 	{ ALLOC_CONF, "--perform-rl-step --rl-* --*-unified-memory-level*" },
 	/* So does vLLM's sleep mode, which the RL frameworks turn on. */
 	{ ALLOC_CONF,

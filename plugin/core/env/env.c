@@ -6,7 +6,9 @@
 #include "core/base/text.h"
 #include "core/env/alloc_conf.h"
 #include "core/env/saved_env.h"
+#include "core/recipe/overrides.h"
 #include "core/recipe/recipe_args.h"
+#include "core/recipe/redact.h"
 
 const char *const env_source_names[ENV_SOURCE_COUNT] = {
 	"derived",
@@ -127,7 +129,8 @@ static void lay_tuning(struct overlay *overlay, const struct plan *plan)
 
 	for (size_t i = 0; i < harmful.count; i++) {
 		variables_remove(&derived, harmful.items[i]);
-		if (recipe->origin == ORIGIN_BUILTIN)
+		/* What was published with the recipe's own flags works with them. */
+		if (recipe->origin == ORIGIN_BUILTIN && overrides_include(recipe, KEY_ARGS))
 			variables_remove(&stored, harmful.items[i]);
 	}
 	if (recipe_is_scripts(recipe)) {
@@ -167,4 +170,11 @@ struct env env_resolve(struct arena *arena, const struct plan *plan, const struc
 		qsort(overlay.env.items, overlay.env.count, sizeof(*overlay.env.items),
 		      compare_names);
 	return overlay.env;
+}
+
+const char *env_shown_value(const struct env_variable *variable)
+{
+	if (variable->source == FROM_USER || variable->source == FROM_OVERRIDE)
+		return redact_variable(variable->name, variable->value);
+	return variable->value;
 }

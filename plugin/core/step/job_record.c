@@ -10,18 +10,17 @@ static const char *changed_variables(struct arena *arena, const struct recipe *r
 	for (size_t i = 0; i < env->count; i++) {
 		const struct env_variable *variable = &env->items[i];
 
-		if (text_equal(variable->value, variable->tuned)) {
-			if (variable->value && words_contain(&recipe->left_alone, variable->name)) {
-				text_separate(&text, ", ");
-				text_add(&text, "%s (left to the script)", variable->name);
-			}
+		if (text_equal(variable->value, variable->tuned))
 			continue;
-		}
 		const char *value = redact_variable(variable->name, variable->value);
 		text_separate(&text, ", ");
 		text_add(&text, "%s%s%s (%s)", variable->name, value ? "=" : " unset",
 			 value ? text_shell_word(arena, value) : "",
 			 env_source_names[variable->source]);
+	}
+	for (size_t i = 0; i < recipe->left_alone.count; i++) {
+		text_separate(&text, ", ");
+		text_add(&text, "%s (left to the script)", recipe->left_alone.items[i]);
 	}
 	return text.length ? text.data : "none";
 }
