@@ -34,6 +34,23 @@ setup() {
 	done
 }
 
+@test "a second script that asks for its place is given it, and keeps its own port" {
+	local rehearse
+	printf '%s\n' '#!/bin/bash' 'start=(python)' \
+		'[[ -z ${RANK:-} ]] && start=(torchrun --nnodes 2 --nproc-per-node 4 --node-rank "${NODE_RANK:-0}"' \
+		'--master-addr "${MASTER_ADDR:-127.0.0.1}" --master-port "${MASTER_PORT:-29500}")' \
+		'echo "${start[0]}"; exec "${start[@]}" '"${SOUND#python}" >train
+	chmod 755 train
+	script '#SBATCH -N2 --gpus-per-node=4' 'srun ./train'
+	for rehearse in yes no; do
+		run_job --moe-recipe=script --moe-rehearse=$rehearse --ntasks-per-node=4 job.sh
+		equal "$(sort -u out) $(saw seen.7 RANK) $(saw seen.7 WORLD_SIZE)" "python 7 8"
+		run_job --moe-recipe=script --moe-rehearse=$rehearse job.sh
+		equal "$(xargs <out) $(saw seen.1 NODE_RANK) $(saw seen.1 MASTER_PORT)" "torchrun torchrun 1 <unset>"
+		equal "$(saw seen.1 MASTER_ADDR)" "$(node_address n1)"
+	done
+}
+
 @test "a bad layout that no rehearsal saw is refused at its step, and the script goes on" {
 	script '#SBATCH -N2 --gpus-per-node=4' 'srun $SOUND --expert-model-parallel-size 3 || echo refused'
 	run_job --moe-recipe=script --moe-rehearse=no job.sh

@@ -21,6 +21,29 @@ static void claim(struct arena *arena, struct claims *claims, struct words *kind
 	words_add(arena, &claims->all, name);
 }
 
+/*
+ * Where a command reads its place with a fallback that suits only a lone process, it asks its
+ * launcher for that place. `fallback` starts at its dash.
+ */
+static bool asks_for_place(struct claims *claims, const char *name, const char *fallback)
+{
+	static const char *const questions[][2] = {
+		{ "RANK", "-}" },
+		{ "RANK", "-0}" },
+		{ "NODE_RANK", "-0}" },
+		{ "MASTER_ADDR", "-localhost}" },
+		{ "MASTER_ADDR", "-127.0.0.1}" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(questions); i++) {
+		if (text_equal(name, questions[i][0]) && text_after(fallback, questions[i][1])) {
+			claims->has_local_master |= text_equal(name, "MASTER_ADDR");
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Returns whether the word reads `assigned` with no fallback, and so passes its value on. */
 static bool add_fallbacks(struct arena *arena, struct claims *claims, const char *word,
 			  const char *assigned)
@@ -34,6 +57,8 @@ static bool add_fallbacks(struct arena *arena, struct claims *claims, const char
 		bool is_assigned = text_equal(name, assigned);
 
 		rest += braced && *rest == ':';
+		if (braced && !is_assigned && asks_for_place(claims, name, rest))
+			continue;
 		if (braced && (*rest == '-' || *rest == '='))
 			claim(arena, claims,
 			      is_assigned || *rest == '=' ? &claims->defaulted : NULL, name);
@@ -59,8 +84,8 @@ void claims_add(struct arena *arena, struct claims *claims, const struct words *
 		if (i && unsets)
 			claim(arena, claims, &claims->unset, name_at(arena, word));
 		if (text_equal(before, "-z"))
-			claim(arena, claims, &claims->defaulted,
-			      name_at(arena, word + strspn(word, "${")));
+			words_add(arena, &claims->defaulted,
+				  name_at(arena, word + strspn(word, "${")));
 		if (!add_fallbacks(arena, claims, word, assigned) && assigned)
 			claim(arena, claims, NULL, assigned);
 	}

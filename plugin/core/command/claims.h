@@ -7,7 +7,8 @@
 struct claims {
 	struct words defaulted; /* given a value only where they have none, as by X=${X:-1} */
 	struct words unset;
-	struct words all; /* those, and any other that is set, or read with a fallback */
+	struct words all; /* any that is set, unset, or read with a fallback of the script's own */
+	bool has_local_master; /* it falls back on this machine, which is right for one node */
 };
 
 /* `command` is one simple command, with nothing expanded. */

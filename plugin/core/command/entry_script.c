@@ -83,8 +83,13 @@ bool entry_script_trains(const struct words *command, const struct flags *flags,
 
 bool entry_script_is_one_rank(const struct words *command)
 {
-	const char *name = path_base(command->items[program_find(command).word]);
+	size_t program = program_find(command).word;
+	const char *name = path_base(command->items[program]);
 
+	/* A variable before the script may hold torchrun. */
+	for (size_t i = 0; i < program; i++)
+		if (command->items[i][0] == '$')
+			return false;
 	return fnmatch("pretrain_*.py", name, 0) == 0 ||
 	       comma_list_has("run_script.py,run_recipe.py", name);
 }

@@ -366,6 +366,9 @@ struct step_verdict step_judge(struct arena *arena, const struct step *step)
 	verdict.tuning = tuning_for(arena, &step->sight, plan, step->environment);
 	if (has_own_places(step, &verdict) && kind != STEP_HELPER)
 		tuning_leave_alone(arena, verdict.tuning.recipe, &rank_variables);
+	if (is_scripts(step) && step->size.nodes == 1 && step->sight.claims.has_local_master)
+		tuning_leave_alone(arena, verdict.tuning.recipe,
+				   &(struct words){ (const char *[]){ "MASTER_ADDR" }, 1 });
 	*plan = plan_under(
 		plan_resolve(verdict.tuning.recipe, plan->gpu, plan->gpus, plan->gpus_per_node),
 		plan->release);
