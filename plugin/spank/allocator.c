@@ -1,9 +1,11 @@
 /* sbatch and salloc. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/env/leave.h"
+#include "core/job/rehearsal_protocol.h"
 #include "core/step/task.h"
 #include "spank/client.h"
 #include "spank/internals.h"
@@ -18,6 +20,7 @@ static const char *enclosing_frozen;
 static const char *enclosing_script;
 static bool enclosing_is_scripts;
 static int components;
+static bool has_plan; /* an earlier component was given one */
 
 static void unset_all(struct arena *arena, const char *names)
 {
@@ -142,6 +145,37 @@ static bool is_own_script(struct arena *arena)
 	return false;
 }
 
+static bool is_heterogeneous(struct arena *arena)
+{
+	struct words operands = client_operands(arena);
+
+	if (components > 1 || (operands.count && text_equal(operands.items[0], ":")))
+		return true;
+	struct words lines = words_split(arena, job_script_find(arena).text, "\n");
+	for (size_t i = 0; i < lines.count; i++)
+		if (fnmatch("#SBATCH*[ \t]hetjob*", lines.items[i], 0) == 0)
+			return true;
+	return false;
+}
+
+/* A plan describes one set of nodes, and `script` refuses nothing that works. */
+static bool leaves_job_alone(spank_t spank, struct plugin *plugin)
+{
+	static bool said;
+	struct arena *arena = &plugin->arena;
+
+	if (has_plan || !client_is("sbatch") ||
+	    !text_equal(plugin->choices.recipe, SCRIPT_RECIPE) || !is_heterogeneous(arena))
+		return false;
+	if (!said)
+		client_say(arena, SEVERITY_WARNING,
+			   "this job is heterogeneous, so it is not checked, tuned or bound "
+			   "[heterogeneous-job]");
+	said = true;
+	options_withdraw(spank, arena);
+	return true;
+}
+
 static struct script_report read_script(struct plugin *plugin, const struct site *site,
 					struct frozen *frozen)
 {
@@ -174,8 +208,11 @@ void allocator_post_opt(spank_t spank, struct plugin *plugin)
 			client_warn_of_nested_job(arena);
 		return;
 	}
+	if (leaves_job_alone(spank, plugin))
+		return;
 	if (components > 1)
 		submit_refuse_heterogeneous();
+	has_plan = true;
 
 	const struct site_source *source = client_site(plugin, enclosing_frozen != NULL);
 	const struct site *site = &source->site;

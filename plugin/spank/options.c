@@ -136,6 +136,12 @@ void options_adopt_variables(struct plugin *plugin)
 	adopted.set = adopt(&plugin->arena, SBATCH_SET_VARIABLE, OPTION_SET);
 }
 
+void options_withdraw(spank_t spank, struct arena *arena)
+{
+	for (enum option option = 0; option < OPTION_COUNT; option++)
+		withdraw(spank, arena, option);
+}
+
 struct words options_settle_variables(spank_t spank, struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;

@@ -32,6 +32,9 @@ bool options_given(const struct choices *choices);
 /* Drops the options that an enclosing job would pass on as if they had been typed again. */
 void options_forget_inherited(void);
 
+/* Keeps every option from reaching the job, which then is one without a recipe. */
+void options_withdraw(spank_t spank, struct arena *arena);
+
 /* Has sbatch take SBATCH_MOE_RECIPE and SBATCH_MOE_SET as it takes its own variables. */
 void options_adopt_variables(struct plugin *plugin);
 

@@ -51,6 +51,17 @@ setup() {
 	done
 }
 
+@test "a heterogeneous job runs as it would without the option, and is told so" {
+	local size=(-N1 --gpus-per-node=4)
+	script "#SBATCH ${size[*]}" '#SBATCH hetjob' "#SBATCH ${size[*]}" 'srun --het-group=0,1 $SOUND'
+	run_job --moe-recipe=script job.sh
+	await 60 queue_is_empty
+	equal "$(grep -c smoe submit) $(echo seen.*) $(saw seen.1 SMOE_RECIPE)" "1 seen.0 seen.1 <unset>"
+	script true
+	run -0 as_user sbatch --hold --moe-recipe=script "${size[@]}" : "${size[@]}" job.sh
+	contains "$output" "warning: smoe: this job is heterogeneous"
+}
+
 @test "a bad layout that no rehearsal saw is refused at its step, and the script goes on" {
 	script '#SBATCH -N2 --gpus-per-node=4' 'srun $SOUND --expert-model-parallel-size 3 || echo refused'
 	run_job --moe-recipe=script --moe-rehearse=no job.sh
