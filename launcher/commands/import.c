@@ -87,8 +87,7 @@ static bool load_script(const struct cli *cli, struct job *job, struct error *er
 	return true;
 }
 
-/* A recipe gets shared and committed, so it takes only the values that are known to be no secret.
- */
+/* A recipe gets shared and committed, so it takes only values that are known to be no secret. */
 static void leave_out_private_values(struct arena *arena, struct recipe *recipe)
 {
 	struct flag_list flags = recipe_flags(arena, recipe, KEY_ARGS);

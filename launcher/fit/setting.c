@@ -21,8 +21,7 @@ bool setting_is_bare(const struct recipe *recipe)
 	return !recipe->from_flags && recipe->origin == ORIGIN_USER;
 }
 
-/* Whether the job's partitions may well give it this very GPU, and not one that stands in for it.
- */
+/* Whether the job's partitions may well give it this very GPU, and no stand-in for it. */
 static bool may_get(struct arena *arena, struct job job, const struct gpu *gpu)
 {
 	struct recipe probe = { .skips = job.recipe->skips };

@@ -10,8 +10,7 @@ struct size script_plan_size(const struct rehearsal *rehearsal);
 /* The start that gives the plan: the first of the largest. NULL if none states a job. */
 const struct start *script_plan_start(struct arena *arena, const struct outcome *outcome);
 
-/* Replaces the job's blank recipe, from the outcome of a take at `size`. Fails on a bad override.
- */
+/* Replaces the job's blank recipe, from a take at `size`. Fails on a bad override. */
 bool script_plan_make(struct rehearsal *rehearsal, const struct size *size, struct error *error);
 
 /* Runs the script with smoe's variables set, and leaves alone those that no longer are. */

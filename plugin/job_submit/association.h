@@ -8,8 +8,7 @@
 /* For a new job, or for a queued one as the update would leave it. Leaves out the identity. */
 struct association association_read(const struct call *call);
 
-/* Fills in the identity, but for the user and the groups. This costs look-ups that most jobs do not
- * need. */
+/* Fills in the identity, but for the user and the groups. Most jobs do not need these look-ups. */
 void association_identify(const struct call *call, struct association *association);
 
 #endif

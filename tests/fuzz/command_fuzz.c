@@ -1,5 +1,8 @@
 /* A step's command line, one argument on each line; then the same text as a script. */
+#include <string.h>
+
 #include "core/command/command_rules.h"
+#include "core/step/tuning.h"
 #include "tests/fuzz/support.h"
 
 static void inspect(struct arena *arena, const struct plan *plan, struct words argv)
@@ -27,4 +30,10 @@ void fuzz(struct arena *arena, const char *bytes, size_t length)
 	inspect(arena, &plan, words_split(arena, bytes, "\n"));
 	inspect(arena, &plan, (struct words){ (const char *[]){ "bash", "-c", bytes }, 3 });
 	command_inspect_script(arena, bytes);
+	/* Only text without a path, since this would open the scripts that it names. */
+	if (!strchr(bytes, '/')) {
+		struct sight sight = sight_of_script(arena, bytes, &(struct words){ 0 }, NULL);
+
+		tuning_for(arena, &sight, &plan, NULL);
+	}
 }

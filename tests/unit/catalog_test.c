@@ -1,5 +1,6 @@
 /* The shipped recipes and models against the tables that they were written from. */
 #include "core/recipe/recipe_args.h"
+#include "core/step/step.h"
 #include "tests/unit/support.h"
 
 static struct sheet table(const char *name)
@@ -135,6 +136,36 @@ TEST(every_recipe_yields_its_published_variables)
 	}
 }
 
+static struct env env_of_step(const struct verdict *job, const char *flags)
+{
+	const struct frozen frozen = { .recipe = recipe_copy(arena, job->plan.recipe) };
+	struct words argv = words_split(arena, "bash -c", " ");
+	struct step step = { .frozen = &frozen,
+			     .site = site_from(""),
+			     .size = { job->size.nodes, job->size.gpus, job->size.gpus_per_node,
+				       false } };
+
+	words_add(arena, &argv, text_format(arena, "python pretrain_gpt.py %s", flags));
+	step_read_command(arena, &step, &argv);
+	return step_judge(arena, &step).env;
+}
+
+TEST(a_trainer_with_its_recipes_flags_keeps_its_recipes_variables)
+{
+	struct sheet sheet = table("recipes");
+
+	for (size_t row = 0; row < sheet.count; row++) {
+		struct verdict job = verdict_for(sheet_cell(&sheet, row, "name"));
+		struct env env = env_of_step(&job, "$SMOE_MODEL_ARGS $SMOE_MEGATRON_ARGS");
+
+		assert_int_equal(env.count, job.env.count);
+		for (size_t i = 0; i < env.count; i++)
+			if (!text_equal(env.items[i].value, env_value(&job.env, env.items[i].name)))
+				fail_msg("%s: %s changes", job.plan.recipe->name,
+					 env.items[i].name);
+	}
+}
+
 /* A stored copy of a derived value would stay behind when an override moves it. */
 TEST(no_recipe_stores_what_would_be_derived)
 {
@@ -172,5 +203,6 @@ TEST_MAIN(CASE(ships_exactly_the_recipes_of_the_table_and_each_passes),
 	  CASE(a_recipe_routes_naturally_unless_that_would_drop_tokens),
 	  CASE(every_model_has_the_shape_of_its_row),
 	  CASE(every_recipe_yields_its_published_variables),
+	  CASE(a_trainer_with_its_recipes_flags_keeps_its_recipes_variables),
 	  CASE(no_recipe_stores_what_would_be_derived),
 	  CASE(overriding_tp_or_pp_needs_no_second_override))

@@ -42,8 +42,7 @@ struct peak {
 /* There is none without the model's shape, a micro-batch, a sequence and a layout that holds. */
 struct peak peak_estimate(struct arena *arena, const struct plan *plan);
 
-/* False if the plan has a feature that might save more than the estimate was ever shown to count.
- */
+/* False if a feature of the plan might save more than the estimate was ever shown to count. */
 bool peak_is_validated(const struct plan *plan);
 
 /* True also if the estimate or the GPU is unknown. */

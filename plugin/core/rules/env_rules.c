@@ -186,7 +186,8 @@ void env_report_replacements(const struct plan *plan, const struct env *env,
 
 		if (!variable->displaced || is_refused(findings, name))
 			continue;
-		const char *displaced = text_excerpt(findings->arena, redact_variable(name, variable->displaced));
+		const char *displaced =
+			text_excerpt(findings->arena, redact_variable(name, variable->displaced));
 		if (variable->source == FROM_USER && !recipe_is_scripts(plan->recipe))
 			findings_add(findings, RULE_ENV_DIFFERS,
 				     "%s stands in place of %s; unset it to get the tuned value",

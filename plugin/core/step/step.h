@@ -33,8 +33,7 @@ struct step {
 	const char *partition;
 	const char *const *environment; /* as the tasks would get it */
 	struct step_size size;
-	struct invocation
-		invocation; /* of the command as it is written, which alone can be refused */
+	struct invocation invocation; /* as written, which alone can be refused */
 	struct sight sight;
 	long job_nodes;	  /* spares included; 0 if unknown */
 	bool own_options; /* its recipe or overrides have not been checked at submit */
@@ -60,7 +59,7 @@ enum spares {
 
 enum spares step_spares(const struct step *step);
 
-/* Whether one failed task should end the step: a trainer's other ranks would wait for it in vain. */
+/* Whether one failed task should end the step, since a trainer's other ranks would wait for it. */
 bool step_ends_with_any_task(const struct step *step);
 
 struct step_verdict {
@@ -70,7 +69,7 @@ struct step_verdict {
 	struct env env;
 	struct findings findings;
 	bool layout_holds;
-	bool is_part;		 /* its ranks train together with those of other steps */
+	bool is_part; /* its ranks train together with those of other steps */
 };
 
 struct step_verdict step_judge(struct arena *arena, const struct step *step);
