@@ -45,6 +45,7 @@ setup() {
 	for rehearse in yes no; do
 		run_job --moe-recipe=script --moe-rehearse=$rehearse --ntasks-per-node=4 job.sh
 		equal "$(sort -u out) $(saw seen.7 RANK) $(saw seen.7 WORLD_SIZE)" "python 7 8"
+		[[ $(saw seen.7 MASTER_PORT) == [0-9]* ]]
 		run_job --moe-recipe=script --moe-rehearse=$rehearse job.sh
 		equal "$(xargs <out) $(saw seen.1 NODE_RANK) $(saw seen.1 MASTER_PORT)" "torchrun torchrun 1 <unset>"
 		equal "$(saw seen.1 MASTER_ADDR)" "$(node_address n1)"

@@ -21,11 +21,9 @@ static void claim(struct arena *arena, struct claims *claims, struct words *kind
 	words_add(arena, &claims->all, name);
 }
 
-/*
- * Where a command reads its place with a fallback that suits only a lone process, it asks its
- * launcher for that place. `fallback` starts at its dash.
+/* A fallback that suits only a lone process is a question to the launcher. It starts at its dash.
  */
-static bool asks_for_place(struct claims *claims, const char *name, const char *fallback)
+static bool is_question(const char *name, const char *fallback)
 {
 	static const char *const questions[][2] = {
 		{ "RANK", "-}" },
@@ -35,13 +33,22 @@ static bool asks_for_place(struct claims *claims, const char *name, const char *
 		{ "MASTER_ADDR", "-127.0.0.1}" },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(questions); i++) {
-		if (text_equal(name, questions[i][0]) && text_after(fallback, questions[i][1])) {
-			claims->has_local_master |= text_equal(name, "MASTER_ADDR");
+	for (size_t i = 0; i < COUNT_OF(questions); i++)
+		if (text_equal(name, questions[i][0]) && text_after(fallback, questions[i][1]))
 			return true;
-		}
-	}
 	return false;
+}
+
+/* For ${NAME:-FALLBACK} in a word that does not assign NAME. */
+static void add_reading(struct arena *arena, struct claims *claims, const char *name,
+			const char *fallback)
+{
+	if (is_question(name, fallback))
+		words_add(arena, &claims->asked, name);
+	else if (text_after(name, "MASTER_"))
+		words_add(arena, &claims->masters, name);
+	else
+		claim(arena, claims, NULL, name);
 }
 
 /* Returns whether the word reads `assigned` with no fallback, and so passes its value on. */
@@ -57,11 +64,10 @@ static bool add_fallbacks(struct arena *arena, struct claims *claims, const char
 		bool is_assigned = text_equal(name, assigned);
 
 		rest += braced && *rest == ':';
-		if (braced && !is_assigned && asks_for_place(claims, name, rest))
-			continue;
-		if (braced && (*rest == '-' || *rest == '='))
-			claim(arena, claims,
-			      is_assigned || *rest == '=' ? &claims->defaulted : NULL, name);
+		if (braced && *rest == '-' && !is_assigned)
+			add_reading(arena, claims, name, rest);
+		else if (braced && (*rest == '-' || *rest == '='))
+			claim(arena, claims, &claims->defaulted, name);
 		else
 			passes_on |= is_assigned;
 	}

@@ -8,7 +8,10 @@ struct claims {
 	struct words defaulted; /* given a value only where they have none, as by X=${X:-1} */
 	struct words unset;
 	struct words all; /* any that is set, unset, or read with a fallback of the script's own */
-	bool has_local_master; /* it falls back on this machine, which is right for one node */
+
+	/* These are only read, and are not in `all`. */
+	struct words masters; /* the master's address or port, with a fallback of its own */
+	struct words asked;   /* its place, with a fallback that holds only on one node */
 };
 
 /* `command` is one simple command, with nothing expanded. */

@@ -336,11 +336,23 @@ static void judge_by_command(const struct step *step, struct step_verdict *verdi
 	findings_drop(&verdict->findings, is_a_difference);
 }
 
-/* A part of a larger job gets its place from the script, since no one step knows it. */
-static bool has_own_places(const struct step *step, const struct step_verdict *verdict)
+/* The rank variables that the script settles by itself. */
+static void leave_places(struct arena *arena, const struct step *step, struct step_verdict *verdict)
 {
-	return verdict->is_part ||
-	       (is_scripts(step) && step->sight.invocation.trains == RUNS_NEVER);
+	const struct sight *sight = &step->sight;
+	struct words all = words_split(arena, RANK_VARIABLES, ",");
+	struct recipe *recipe = verdict->tuning.recipe;
+	bool is_unknown = is_scripts(step) && sight->invocation.trains == RUNS_NEVER;
+
+	/* No one step knows the places of a larger job. */
+	if (verdict->kind != STEP_HELPER && (verdict->is_part || is_unknown))
+		tuning_leave_alone(arena, recipe, &all);
+	/* A launcher has these as its arguments, while ranks need them as variables. */
+	if (verdict->kind != STEP_LAUNCHER || !is_scripts(step))
+		return;
+	tuning_leave_alone(arena, recipe, &sight->claims.masters);
+	if (step->size.nodes == 1)
+		tuning_leave_alone(arena, recipe, &sight->claims.asked);
 }
 
 bool step_ends_with_any_task(const struct step *step)
@@ -360,15 +372,10 @@ struct step_verdict step_judge(struct arena *arena, const struct step *step)
 					.findings = { .arena = arena,
 						      .skips = &step->frozen->recipe->skips },
 					.is_part = kind != STEP_HELPER && is_part(step, kind) };
-	struct words rank_variables = words_split(arena, RANK_VARIABLES, ",");
 	struct plan *plan = &verdict.plan;
 
 	verdict.tuning = tuning_for(arena, &step->sight, plan, step->environment);
-	if (has_own_places(step, &verdict) && kind != STEP_HELPER)
-		tuning_leave_alone(arena, verdict.tuning.recipe, &rank_variables);
-	if (is_scripts(step) && step->size.nodes == 1 && step->sight.claims.has_local_master)
-		tuning_leave_alone(arena, verdict.tuning.recipe,
-				   &(struct words){ (const char *[]){ "MASTER_ADDR" }, 1 });
+	leave_places(arena, step, &verdict);
 	*plan = plan_under(
 		plan_resolve(verdict.tuning.recipe, plan->gpu, plan->gpus, plan->gpus_per_node),
 		plan->release);
