@@ -41,11 +41,15 @@ bool variable_is_public(const char *name)
 	return false;
 }
 
-/* Megatron-LM's, Bridge's --recipe, and those which tell that only an adapter trains. */
+/* Megatron-LM's, also with underscores; Bridge's --recipe; and those of an adapter. */
 static bool flag_is_public(const char *spelling)
 {
-	return flag_find(spelling, NULL) != FLAG_COUNT || text_equal(spelling, "--recipe") ||
-	       text_after(spelling, "--lora") || text_after(spelling, "--peft");
+	struct arena scratch = { 0 };
+	bool is_known = flag_find(text_replace(&scratch, spelling, "_", "-"), NULL) != FLAG_COUNT;
+
+	arena_release(&scratch);
+	return is_known || text_equal(spelling, "--recipe") || text_after(spelling, "--lora") ||
+	       text_after(spelling, "--peft");
 }
 
 /* The parser gives an unknown flag all that follows it, Bridge's overrides too. */
