@@ -1,5 +1,6 @@
 /* A job script's #SBATCH lines; then the same text as srun's words, and as a sandbox's answer. */
 #include "core/base/record.h"
+#include "core/command/program.h"
 #include "launcher/rehearse/launch.h"
 #include "launcher/rehearse/slurm_words.h"
 #include "tests/fuzz/support.h"
@@ -26,7 +27,7 @@ void fuzz(struct arena *arena, const char *bytes, size_t length)
 	struct size size = { .nodes = (long)length % 3, .gpus_per_node = (long)length % 5 };
 
 	script_check_directives(&script, &findings);
-	script_is_for_a_shell(arena, bytes);
+	program_is_shell_script(arena, bytes);
 	records_parse(arena, bytes);
 	records_read_back(arena, &start.words);
 	/* An option such as --SMOE_REHEARSAL_NPROC=8 stands for that variable. */

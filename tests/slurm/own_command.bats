@@ -94,9 +94,8 @@ setup() {
 }
 
 @test "under a named recipe, one step for each node is one job of torchrun" {
-	script 'for i in 0 1; do' \
-		'PROBE_NAME=node$i srun -N1 -n1 torchrun --nnodes 2 --nproc-per-node 4 --node-rank $i --master-addr n1 \' \
-		'${SOUND#python} --expert-model-parallel-size 8 &' 'done' wait
+	script 'for i in 0 1; do' 'LAUNCH="torchrun --nnodes 2 --nproc-per-node 4 --node-rank $i --master-addr n1"' \
+		'PROBE_NAME=node$i srun -N1 -n1 $LAUNCH ${SOUND#python} --expert-model-parallel-size 8 &' 'done' wait
 	run_job --moe-recipe=hopper.yaml --moe-set=ep=8 --ntasks-per-node=1 job.sh
 	equal "$(saw node0.0 NODE_RANK) $(saw node1.0 NODE_RANK) $(saw node1.0 $QUEUES)" "<unset> <unset> 8"
 	lacks "$(cat submit err)" world-

@@ -59,7 +59,8 @@ TEST(reads_inside_shell_strings)
 {
 	assert_string_equal(found(BASH("cd /x && python a.py \\\n " TP " '2' 2>&1 | tee log")),
 			    "command-differs/");
-	assert_string_equal(found(ARGV("numactl", "/bin/sh", "-ec", "bash -c \"x " TP " 2\"")),
+	assert_string_equal(found(ARGV("numactl", "/bin/sh", "-ec",
+				       "bash -c \"x --tensor-model-parallel-size 2\"")),
 			    "command-differs/");
 	assert_string_equal(found(ARGV("bash", "-c", "exec \"$@\"", "-", "x", TP, "2")),
 			    "command-differs/");

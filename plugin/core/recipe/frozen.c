@@ -133,6 +133,19 @@ static void read_flags(struct arena *arena, const char *value, struct flag_set *
 		flag_set_put(flags, flag_find(names.items[i], NULL), true);
 }
 
+static bool read_key(struct arena *arena, struct recipe *recipe, enum key_id id, const char *value,
+		     struct error *error)
+{
+	if (id == KEY_COUNT)
+		return error_set(error,
+				 "unknown key; is this smoe older than the one that wrote it?");
+	if (!value)
+		return error_set(error, "has no value");
+	if (recipe->values[id].state != VALUE_UNSET)
+		return error_set(error, "stands twice");
+	return recipe_assign(arena, recipe, id, value, NULL, error);
+}
+
 static bool read_field(struct arena *arena, struct frozen *frozen, const char *name,
 		       const char *value, struct error *error)
 {
@@ -149,19 +162,13 @@ static bool read_field(struct arena *arena, struct frozen *frozen, const char *n
 		return variables_accept(
 			arena, stored ? &recipe->env : &recipe->rederived,
 			(struct variable){ stored ? stored : rederived, value, NULL }, error);
-	if (key && key_find(key) == KEY_COUNT)
-		return error_set(error,
-				 "unknown key; is this smoe older than the one that wrote it?");
-	/* A later smoe writes what must not be ignored as a key, so any other field is only extra.
-	 */
-	if (!key && text_index(known, COUNT_OF(known), name) == COUNT_OF(known))
+	if (key)
+		return read_key(arena, recipe, key_find(key), value, error);
+	/* A later smoe writes what must not be ignored as a key, so any other field is extra. */
+	if (text_index(known, COUNT_OF(known), name) == COUNT_OF(known))
 		return true;
 	if (!value)
 		return error_set(error, "has no value");
-	if (key)
-		return recipe->values[key_find(key)].state == VALUE_UNSET
-			       ? recipe_assign(arena, recipe, key_find(key), value, NULL, error)
-			       : error_set(error, "stands twice");
 	if (text_equal(name, "set"))
 		return read_override(arena, recipe, value, error);
 	if (text_equal(name, "origin"))
