@@ -25,7 +25,7 @@ static json_object *json_fixes(struct arena *arena, const struct fixes *fixes)
 	return list;
 }
 
-static enum exit_code status_of(const struct cli *cli, const struct verdict *verdict, bool checked)
+static int status_of(const struct cli *cli, const struct verdict *verdict, bool checked)
 {
 	if (findings_refuse(&verdict->findings))
 		return EXIT_REFUSED;

@@ -256,7 +256,8 @@ style() {
 	job 'srun hostname'
 	run -3 smoe check job.sh
 	equal "${lines[0]}" "job.sh: not checked"
-	run -3 smoe check qwen3-30b-gb200-8-bf16 job.sh --nodes 2 --gpus-per-node 4 --skip script-unseen
+	printf '%s\n' '#!/bin/bash' 'srun hostname' >bare.sh
+	run -3 smoe check qwen3-30b-gb200-8-bf16 --skip script-unseen bare.sh
 	job "srun $SOUND"
 	check 0 --strict
 	equal "$(json '[.ok, .checked]')" '[true,true]'

@@ -174,7 +174,7 @@ struct env env_resolve(struct arena *arena, const struct plan *plan, const struc
 
 const char *env_shown_value(const struct env_variable *variable)
 {
-	if (variable->source == FROM_USER || variable->source == FROM_OVERRIDE)
+	if (variable->source > FROM_RECIPE)
 		return redact_variable(variable->name, variable->value);
 	return variable->value;
 }

@@ -40,7 +40,7 @@ struct env env_resolve(struct arena *arena, const struct plan *plan, const struc
 const struct env_variable *env_find(const struct env *env, const char *name);
 const char *env_value(const struct env *env, const char *name);
 
-/* Its value for the user's own eyes, with what came from a shell or an override redacted. */
+/* Its value for `smoe show` and `smoe check`: redacted, unless the recipe's file has it. */
 const char *env_shown_value(const struct env_variable *variable);
 
 #endif
