@@ -77,6 +77,7 @@ run_chain() {
 		SLURM_JOB_ID=$id refused policy-plan -N2 --gpus-per-node=4
 	done
 	SLURM_JOB_ID=$parent CARRIED_PLAN=$(resealed "${old/key.tp=2/key.tp=1}") refused policy-plan -N2 --gpus-per-node=4
+	SLURM_JOB_ID=$parent CARRIED_PLAN=$(resealed "${old/;bind=/;scope=script;bind=}") refused policy-plan -N2 --gpus-per-node=4
 	update_refused policy-plan "$laundered" Partition=batch
 	needs_root
 	SLURM_JOB_ID=$parent run ! setpriv --reuid=daemon --regid=1 --clear-groups \

@@ -94,6 +94,8 @@ const char *recipe_difference(struct arena *arena, const struct recipe *a, const
 					       { &a->set_env, &b->set_env },
 					       { &b->set_env, &a->set_env } };
 
+	if (recipe_is_scripts(a) != recipe_is_scripts(b))
+		return "scope";
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (!text_equal(a->values[id].text, b->values[id].text))
 			return keys[id].name;

@@ -48,8 +48,7 @@ struct recipe {
 	bool computes_in_fp32;		/* those flags have neither --bf16 nor --fp16 */
 	enum extent extent;
 	enum scope scope;
-	struct words
-		left_alone; /* variables that the job has a say in, so smoe does not set them */
+	struct words left_alone; /* variables that the job has a say in */
 
 	/* Parsed forms of three values; NULL where the value is not given. */
 	const struct pp_layout *pp_layout;
