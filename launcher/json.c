@@ -55,7 +55,7 @@ json_object *json_plan(const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;
 	long stages = recipe->pp_layout ? recipe->pp_layout->stages : plan->pp * plan->vpp;
-	bool vpp_unknown = recipe->values[KEY_VPP].state == VALUE_UNSPECIFIED && plan->vpp == 1;
+	bool vpp_unknown = recipe_unspecified(recipe, KEY_VPP) && plan->vpp == 1;
 	struct plan known = plan_without_guesses(*plan);
 	json_object *object = JSON_OBJECT({ "recipe", json_text(recipe->name) });
 

@@ -73,7 +73,6 @@ static bool load_recipe(const struct cli *cli, const char *reference, struct reh
 					   : recipe_load(arena, catalog, reference, error);
 	struct words sets = values_of(cli, script, "set");
 	struct words skips = values_of(cli, script, "skip");
-	struct words environment = words_copy(arena, &script->environment);
 
 	rehearsal->job.recipe = recipe;
 	if (!recipe)
@@ -82,9 +81,8 @@ static bool load_recipe(const struct cli *cli, const char *reference, struct reh
 		words_add(arena, &sets, "deterministic=yes");
 	if (!amend_recipe_texts(arena, catalog, recipe, &sets, error))
 		return error_set(error, "--set: %s", error->message);
-	words_add(arena, &environment, NULL);
-	struct sight sight =
-		sight_of_script(arena, script->text, &script->arguments, environment.items);
+	struct sight sight = sight_of_script(arena, script->text, &script->arguments,
+					     script_environ(arena, script));
 	tuning_respect_script(arena, recipe, &sight);
 	return amend_skips(arena, recipe, words_join(arena, &skips, ","), error) ||
 	       error_set(error, "--skip: %s", error->message);

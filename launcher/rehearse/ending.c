@@ -10,6 +10,7 @@
 
 #include "core/base/text.h"
 #include "core/base/variables.h"
+#include "core/command/shell.h"
 #include "core/recipe/redact.h"
 
 #define LAST_LINES 2
@@ -60,17 +61,14 @@ static const char *message_at(struct arena *arena, const char *at)
 /* The bytes of the expansion, the escape or the conversion at `at`; 0 if there is none. */
 static size_t expansion_length(const char *at)
 {
-	size_t length = 2;
-
 	if (!strchr("$%\\", *at) || !at[1])
 		return 0;
 	if (text_after(at, "${") || text_after(at, "$(")) {
-		length = strcspn(at, at[1] == '{' ? "}" : ")");
+		size_t length = strcspn(at, at[1] == '{' ? "}" : ")");
+
 		return length + (at[length] != '\0');
 	}
-	while (*at == '$' && (isalnum((unsigned char)at[length]) || at[length] == '_'))
-		length++;
-	return length;
+	return *at == '$' ? 2 + shell_name_length(at + 2) : 2;
 }
 
 /* A message of nothing but variables could have printed any line, and so tells nothing. */

@@ -164,21 +164,20 @@ struct words job_variables(struct arena *arena, const struct script *script,
 			   const struct allocation *allocation, enum take take)
 {
 	struct maker maker = { arena, allocation, take == TAKE_MARKED, { 0 } };
-	struct words users = words_copy(arena, &script->environment);
+	const char *const *users = script_environ(arena, script);
 	struct words all = { 0 };
 
-	words_add(arena, &users, NULL);
 	if (!script->in_job)
 		set_slurms(&maker, script);
-	set_ours(&maker, users.items);
+	set_ours(&maker, users);
 	for (size_t i = 0; i < allocation->presets.count; i++)
-		set_if_absent(&maker, users.items, allocation->presets.items[i], PLAUSIBLE);
-	set_if_absent(&maker, users.items, "PATH", USUAL_PATH);
-	set_if_absent(&maker, users.items, "HOME", getenv("HOME"));
-	set_if_absent(&maker, users.items, "USER", getenv("USER"));
-	set_if_absent(&maker, users.items, "TMPDIR", "/tmp");
-	if (!text_equal(environ_get(users.items, "BASH_ENV"), PRELUDE))
-		set(&maker, CONTEXT "BASH_ENV", environ_get(users.items, "BASH_ENV"));
+		set_if_absent(&maker, users, allocation->presets.items[i], PLAUSIBLE);
+	set_if_absent(&maker, users, "PATH", USUAL_PATH);
+	set_if_absent(&maker, users, "HOME", getenv("HOME"));
+	set_if_absent(&maker, users, "USER", getenv("USER"));
+	set_if_absent(&maker, users, "TMPDIR", "/tmp");
+	if (!text_equal(environ_get(users, "BASH_ENV"), PRELUDE))
+		set(&maker, CONTEXT "BASH_ENV", environ_get(users, "BASH_ENV"));
 	set(&maker, "BASH_ENV", PRELUDE);
 	set(&maker, CONTEXT_MARK " HOSTTYPE MACHTYPE", maker.marked ? MARK : NULL);
 	set(&maker, CONTEXT_CONTAINER, runs_in_container(&maker, &script->environment) ? "" : NULL);

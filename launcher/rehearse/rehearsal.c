@@ -33,11 +33,9 @@ static struct stage stage_for(struct rehearsal *rehearsal)
 
 static void describe_job(struct rehearsal *rehearsal, const struct slurm_options *options)
 {
-	struct words environment = words_copy(rehearsal->arena, &rehearsal->script.environment);
 	struct job *job = &rehearsal->job;
 
-	words_add(rehearsal->arena, &environment, NULL);
-	job->environment = environment.items;
+	job->environment = script_environ(rehearsal->arena, &rehearsal->script);
 	job->request = slurm_options_request(options);
 	job->partitions = get_option(options, "partition");
 	job->identity.account = get_option(options, "account");

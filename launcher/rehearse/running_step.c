@@ -59,14 +59,13 @@ const char *running_step_rehearse(struct arena *arena, const struct install *ins
 			       .allocation = { .size.gpus_per_node = gpus_per_node,
 					       .recipe = recipe },
 			       .budget = &budget };
-	struct words environment = words_copy(arena, &script->environment);
+	const char *const *environment = script_environ(arena, script);
 	struct text answer = { .arena = arena };
 	struct words set = { 0 };
 	struct outcome outcome;
 	struct error error;
 
 	script->in_job = true;
-	words_add(arena, &environment, NULL);
 	if (!take_run(&stage, TAKE_PLAUSIBLE, NULL, &outcome, &error))
 		return "";
 	certainty_settle(&stage, &outcome);
@@ -74,7 +73,7 @@ const char *running_step_rehearse(struct arena *arena, const struct install *ins
 		return "";
 	text_add(&answer, "starts %zu\n", outcome.start_count);
 	for (size_t i = 0; i < outcome.start_count; i++)
-		add_start(&answer, &outcome.starts[i], environment.items, &set);
+		add_start(&answer, &outcome.starts[i], environment, &set);
 	record_add(&answer, "sets", &set);
 	return text_string(&answer);
 }

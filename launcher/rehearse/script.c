@@ -92,6 +92,14 @@ void script_check_directives(const struct script *script, struct findings *findi
 		     line_number(script->text, command));
 }
 
+const char *const *script_environ(struct arena *arena, const struct script *script)
+{
+	struct words entries = words_copy(arena, &script->environment);
+
+	words_add(arena, &entries, NULL);
+	return entries.items;
+}
+
 static void read_variables(struct arena *arena, struct variables *options)
 {
 	struct words names = words_split(arena, FROM_VARIABLES, " ");

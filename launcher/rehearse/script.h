@@ -32,4 +32,7 @@ struct variables script_directives(struct arena *arena, const char *text);
 /* Warns of those that it does not. */
 void script_check_directives(const struct script *script, struct findings *findings);
 
+/* Its environment as an array that ends with NULL. */
+const char *const *script_environ(struct arena *arena, const struct script *script);
+
 #endif

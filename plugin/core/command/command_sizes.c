@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "core/base/number.h"
 #include "core/command/command_rules.h"
 #include "core/rules/plan_rules.h"
 
@@ -62,13 +63,10 @@ bool command_states_a_setting(const struct flags *flags, bool uses_plan)
 static const char *effective(struct arena *arena, const struct plan *plan, enum key_id id)
 {
 	const struct pp_layout *layout = plan->recipe->pp_layout;
-	const long derived[KEY_COUNT] = {
-		[KEY_TP] = plan->tp, [KEY_PP] = plan->pp, [KEY_VPP] = plan->vpp,
-		[KEY_CP] = plan->cp, [KEY_EP] = plan->ep, [KEY_ETP] = plan->etp
-	};
-	long number = derived[id] ? derived[id] : plan_number(plan, id);
+	long derived = id == KEY_VPP ? plan->vpp : plan_size(plan, id);
+	long number = first_of(derived, plan_number(plan, id));
 
-	if (plan->recipe->values[id].state == VALUE_UNSPECIFIED)
+	if (recipe_unspecified(plan->recipe, id))
 		return NULL;
 	if (id == KEY_LAYOUT && layout)
 		return layout->problem ? recipe_text(plan->recipe, id) : layout->symbols;
@@ -167,7 +165,7 @@ static const char *planned_setting(const struct plan *plan, enum key_id id)
 		return NULL;
 	if (plan_has(plan, id))
 		return recipe_text(plan->recipe, id);
-	if (off_unless_said && plan->recipe->values[id].state != VALUE_UNSPECIFIED)
+	if (off_unless_said && !recipe_unspecified(plan->recipe, id))
 		return default_settings[id];
 	return NULL;
 }

@@ -61,7 +61,7 @@ struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, lon
 		plan.edp = exact_quotient(gpus, plan.etp * plan.ep * plan.pp);
 	long per_step = recipe_number(recipe, KEY_MBS) * plan.dp;
 	/* Given only a micro-batch, Megatron runs one per step. */
-	bool open = recipe->values[KEY_GBS].state == VALUE_UNSPECIFIED;
+	bool open = recipe_unspecified(recipe, KEY_GBS);
 	if (per_step && plan_decreases_batch(&plan)) {
 		plan.microbatches = recipe_number(recipe, KEY_GBS) / per_step;
 		return plan;
@@ -155,7 +155,7 @@ bool plan_experts_fit_a_domain(const struct plan *plan)
 	return domain && divides(group, domain);
 }
 
-long plan_known_size(const struct plan *plan, enum key_id id)
+long plan_size(const struct plan *plan, enum key_id id)
 {
 	const long sizes[KEY_COUNT] = { [KEY_TP] = plan->tp,
 					[KEY_PP] = plan->pp,
@@ -163,7 +163,12 @@ long plan_known_size(const struct plan *plan, enum key_id id)
 					[KEY_EP] = plan->ep,
 					[KEY_ETP] = plan->etp };
 
-	return recipe_unspecified(plan->recipe, id) ? 0 : sizes[id];
+	return sizes[id];
+}
+
+long plan_known_size(const struct plan *plan, enum key_id id)
+{
+	return recipe_unspecified(plan->recipe, id) ? 0 : plan_size(plan, id);
 }
 
 struct plan plan_without_guesses(struct plan plan)

@@ -94,7 +94,10 @@ bool plan_experts_fit_a_domain(const struct plan *plan);
 /* "TP 4 x PP 4 ...", for people. */
 const char *plan_describe(struct arena *arena, const struct plan *plan);
 
-/* TP, PP, CP, EP or ETP; 0 if it is unspecified, in which case the rules take it for 1. */
+/* TP, PP, CP, EP or ETP, as the rules take it; 0 for any other key. */
+long plan_size(const struct plan *plan, enum key_id id);
+
+/* The same, but 0 for one that is unspecified. */
 long plan_known_size(const struct plan *plan, enum key_id id);
 
 /* For showing: with 0 for the counts that follow from such a size. */

@@ -139,7 +139,7 @@ static void know_plan(struct flag_check *check)
 		if (!recipe_has(recipe, unsaid[i].key) && !recipe_off(recipe, unsaid[i].key))
 			doubt(situation, unsaid[i].flags);
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
-		if (recipe->values[id].state != VALUE_UNSPECIFIED || !keys[id].megatron)
+		if (!recipe_unspecified(recipe, id) || !keys[id].megatron)
 			continue;
 		doubt(situation,
 		      (enum flag_id[]){ flag_find(keys[id].megatron, NULL), FLAG_COUNT });

@@ -8,7 +8,7 @@
 /* Unlike a key that is absent, one that is said to be unknown has no default. */
 static bool is_unspecified(const struct plan *plan, enum key_id id)
 {
-	return plan->recipe->values[id].state == VALUE_UNSPECIFIED;
+	return recipe_unspecified(plan->recipe, id);
 }
 
 bool breaks_unspecified_sizes(const struct plan *plan, struct text *why)
@@ -183,7 +183,7 @@ bool breaks_moe_bias_etp(const struct plan *plan, struct text *why)
 bool breaks_moe_tp_needs_sp(const struct plan *plan, struct text *why)
 {
 	return plan_has(plan, KEY_EXPERTS) && plan->tp > 1 && !plan->sp &&
-	       plan->recipe->values[KEY_SP].state != VALUE_UNSPECIFIED &&
+	       !recipe_unspecified(plan->recipe, KEY_SP) &&
 	       because(why, "experts with TP %ld need sequence parallelism", plan->tp);
 }
 

@@ -175,15 +175,11 @@ static bool put_implied_vpp(struct writer *writer)
 static bool put_derived(struct writer *writer, enum key_id id)
 {
 	const struct plan *plan = writer->plan;
-	const long sizes[KEY_COUNT] = { [KEY_TP] = plan->tp,
-					[KEY_PP] = plan->pp,
-					[KEY_CP] = plan->cp,
-					[KEY_EP] = plan->ep,
-					[KEY_ETP] = plan->etp };
+	long size = plan_size(plan, id);
 	bool is_overlap = id == KEY_EP_OVERLAP || id == KEY_TP_OVERLAP || id == KEY_P2P_OVERLAP;
 
-	if (sizes[id])
-		put_size(writer, id, sizes[id]);
+	if (size)
+		put_size(writer, id, size);
 	else if (id == KEY_SP)
 		put_switch(writer, keys[id].megatron, keys[id].bridge, plan->sp);
 	else if (id == KEY_LAYOUT && plan->recipe->pp_layout)
