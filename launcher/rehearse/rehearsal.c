@@ -170,7 +170,8 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 		struct start_setting setting = setting_of(rehearsal);
 
 		script_plan_tune_batch(rehearsal, &setting);
-		verdict_reach(arena, job, verdict);
+		if (job->recipe->scope == SCOPE_TRAINER)
+			verdict_reach(arena, job, verdict);
 	}
 	rehearsal->env = env_to_set(arena, &verdict->plan, &verdict->env, job->environment);
 	struct verdict filling = *verdict;

@@ -43,11 +43,11 @@ static bool lacks_a_flag(struct arena *arena, const struct flags *flags,
 static bool contradicts(struct arena *arena, const struct flags *flags, const struct recipe *recipe,
 			enum key_id id)
 {
+	if (id == KEY_ARGS)
+		return lacks_a_flag(arena, flags, recipe);
 	struct recipe *changed = recipe_copy(arena, flags->recipe);
 	struct words own = flags_of(arena, flags->recipe);
 
-	if (id == KEY_ARGS)
-		return lacks_a_flag(arena, flags, recipe);
 	recipe_put(arena, changed, id, recipe->values[id]);
 	struct words wanted = flags_of(arena, changed);
 	return !text_equal(words_join(arena, &own, " "), words_join(arena, &wanted, " "));

@@ -132,13 +132,13 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 	if (allocates) {
 		submit_job(spank, plugin, site, &frozen, &(struct script_report){ 0 });
 		client_carry_site(spank, plugin, source, internals_get(arena, "partition"));
-	} else if (options_given(choices)) {
+		return;
+	}
+	if (options_given(choices)) {
 		keep_job_size(arena);
 		client_freeze(spank, arena, &frozen);
 		client_carry_site(spank, plugin, source, getenv("SLURM_JOB_PARTITION"));
 	}
-	if (allocates)
-		return;
 	tuning_leave_alone(arena, frozen.recipe, &saved.unset);
 	if (recipe_is_scripts(frozen.recipe))
 		script_step_fill_tasks(plugin, &frozen, site);

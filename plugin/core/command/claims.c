@@ -21,8 +21,7 @@ static void claim(struct arena *arena, struct claims *claims, struct words *kind
 	words_add(arena, &claims->all, name);
 }
 
-/* A fallback that suits only a lone process is a question to the launcher. It starts at its dash.
- */
+/* A fallback that suits only a lone process asks the launcher. It starts at its dash. */
 static bool is_question(const char *name, const char *fallback)
 {
 	static const char *const questions[][2] = {

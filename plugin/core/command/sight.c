@@ -35,6 +35,7 @@ static void walk_text(struct walker *walker, const char *text, struct words argu
 		return;
 	}
 	struct shell_commands commands = shell_split(walker->arena, text);
+	bool resets_arguments = strstr(text, "set --") != NULL;
 
 	expansion_enter(expansion, text);
 	walker->sight.needs_smoe |= strstr(text, "$SMOE_") || strstr(text, "${SMOE_");
@@ -43,7 +44,7 @@ static void walk_text(struct walker *walker, const char *text, struct words argu
 
 		/* A command that may not run may be in a function, which has its own arguments. */
 		expansion->arguments = arguments;
-		expansion->has_arguments = written->certain && !strstr(text, "set --");
+		expansion->has_arguments = written->certain && !resets_arguments;
 		claims_add(walker->arena, &walker->sight.claims, &written->words);
 		struct words command = expansion_apply(expansion, &written->words);
 		walk(walker, &command, certain && written->certain);

@@ -118,7 +118,7 @@ static int compare_names(const void *a, const void *b)
 		      ((const struct env_variable *)b)->name);
 }
 
-/* What smoe itself brings. A user's recipe may store what it likes. */
+/* What a named recipe brings. A user's recipe may store what it likes. */
 static void lay_tuning(struct overlay *overlay, const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;
@@ -133,10 +133,6 @@ static void lay_tuning(struct overlay *overlay, const struct plan *plan)
 		if (recipe->origin == ORIGIN_BUILTIN && overrides_include(recipe, KEY_ARGS))
 			variables_remove(&stored, harmful.items[i]);
 	}
-	if (recipe_is_scripts(recipe)) {
-		lay_all(overlay, &stored, FROM_DERIVED);
-		return;
-	}
 	lay_all(overlay, &derived, FROM_DERIVED);
 	lay_all(overlay, &stored, FROM_RECIPE);
 }
@@ -148,7 +144,10 @@ struct env env_resolve(struct arena *arena, const struct plan *plan, const struc
 	const struct variables *const above_user[] = { &plan->recipe->set_env, &locked };
 	struct overlay overlay = { .arena = arena };
 
-	lay_tuning(&overlay, plan);
+	if (recipe_is_scripts(plan->recipe))
+		lay_all(&overlay, &plan->recipe->env, FROM_DERIVED);
+	else
+		lay_tuning(&overlay, plan);
 	if (site && plan->recipe->scope != SCOPE_SCRIPT)
 		lay_all(&overlay, &site->env, FROM_SITE);
 	if (plan->recipe->scope != SCOPE_SCRIPT)

@@ -8,7 +8,7 @@
 
 #define NCCL_SYSTEM_FILE "/etc/nccl.conf"
 
-struct claims {
+struct owners {
 	const struct recipe *recipe;
 	struct saved_env saved;
 	struct variables nccl;
@@ -43,10 +43,10 @@ static struct variables nccl_settings(struct arena *arena, const char *const *en
 	return settings;
 }
 
-static bool is_claimed_as(const struct claims *claims, const char *name)
+static bool is_claimed_as(const struct owners *owners, const char *name)
 {
-	return words_contain(&claims->recipe->left_alone, name) ||
-	       (recipe_is_scripts(claims->recipe) && saved_env_user_value(&claims->saved, name));
+	return words_contain(&owners->recipe->left_alone, name) ||
+	       (recipe_is_scripts(owners->recipe) && saved_env_user_value(&owners->saved, name));
 }
 
 static bool is_alloc_conf(const char *name)
@@ -54,49 +54,49 @@ static bool is_alloc_conf(const char *name)
 	return text_equal(name, ALLOC_CONF) || text_equal(name, ALLOC_CONF_NEWER);
 }
 
-static bool is_claimed(const struct claims *claims, const struct env_variable *variable)
+static bool is_claimed(const struct owners *owners, const struct env_variable *variable)
 {
-	const char *filed = variables_value(&claims->nccl, variable->name);
+	const char *filed = variables_value(&owners->nccl, variable->name);
 	bool is_ours =
 		variable->source == FROM_DERIVED ||
-		(variable->source == FROM_RECIPE && claims->recipe->origin == ORIGIN_BUILTIN);
+		(variable->source == FROM_RECIPE && owners->recipe->origin == ORIGIN_BUILTIN);
 
 	if (variable->source > FROM_USER)
 		return false;
 	if (is_ours && filed && !text_equal(filed, variable->value))
 		return true;
 	if (is_alloc_conf(variable->name))
-		return is_claimed_as(claims, ALLOC_CONF) || is_claimed_as(claims, ALLOC_CONF_NEWER);
-	return is_claimed_as(claims, variable->name);
+		return is_claimed_as(owners, ALLOC_CONF) || is_claimed_as(owners, ALLOC_CONF_NEWER);
+	return is_claimed_as(owners, variable->name);
 }
 
 /* Megatron refuses CUDA graphs with expandable segments, unless that variable is 0. */
-static bool forbids_expandable_segments(const struct claims *claims, const struct env *env)
+static bool forbids_expandable_segments(const struct owners *owners, const struct env *env)
 {
 	const struct env_variable *registers = env_find(env, GRAPH_REGISTER);
 
-	if (!recipe_has(claims->recipe, KEY_CUDA_GRAPH) || !registers ||
-	    !is_claimed(claims, registers))
+	if (!recipe_has(owners->recipe, KEY_CUDA_GRAPH) || !registers ||
+	    !is_claimed(owners, registers))
 		return false;
-	return !text_equal(saved_env_user_value(&claims->saved, GRAPH_REGISTER), "0");
+	return !text_equal(saved_env_user_value(&owners->saved, GRAPH_REGISTER), "0");
 }
 
 /* With `whole`, what smoe leaves to the job stays in, with the job's value where that is known. */
 static struct env leave(struct arena *arena, const struct plan *plan, const struct env *env,
 			const char *const *environment, bool whole)
 {
-	const struct claims claims = { plan->recipe, saved_env_read(arena, environment),
+	const struct owners owners = { plan->recipe, saved_env_read(arena, environment),
 				       nccl_settings(arena, environment) };
-	bool no_alloc_conf = forbids_expandable_segments(&claims, env);
+	bool no_alloc_conf = forbids_expandable_segments(&owners, env);
 	struct env kept = { 0 };
 
 	for (size_t i = 0; i < env->count; i++) {
 		struct env_variable variable = env->items[i];
-		const char *own = saved_env_user_value(&claims.saved, variable.name);
+		const char *own = saved_env_user_value(&owners.saved, variable.name);
 		bool forbidden = no_alloc_conf && is_alloc_conf(variable.name) &&
 				 variable.source <= FROM_USER;
 
-		if (forbidden || is_claimed(&claims, &variable)) {
+		if (forbidden || is_claimed(&owners, &variable)) {
 			/* A named recipe still carries the user's value into a container. */
 			if (!whole && (!own || recipe_is_scripts(plan->recipe)))
 				continue;

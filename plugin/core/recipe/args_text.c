@@ -13,8 +13,20 @@
 #define EN_DASH "\xE2\x80\x93"
 #define EM_DASH "\xE2\x80\x94"
 
+/* One of the words as they were typed. Its neighbours tell whether it may be a secret. */
+struct typed {
+	struct words words;
+	size_t at;
+};
+
+static const char *shown(struct arena *arena, const struct typed *typed)
+{
+	return text_excerpt(arena, redact_arguments(arena, &typed->words).items[typed->at]);
+}
+
 /* A job gets the flags in one variable, which the shell splits at spaces whatever the quotes. */
-static bool unquote(struct arena *arena, const char **word, const char *shown, struct error *error)
+static bool unquote(struct arena *arena, const char **word, const struct typed *typed,
+		    struct error *error)
 {
 	const char *equals = **word == '-' ? strchr(*word, '=') : NULL;
 	const char *value = equals ? equals + 1 : *word;
@@ -29,43 +41,42 @@ static bool unquote(struct arena *arena, const char **word, const char *shown, s
 			error,
 			"%s: a value here cannot be empty or hold a space; put its flag on "
 			"the trainer's own command line",
-			shown);
+			shown(arena, typed));
 	if (!quotes)
 		return true;
 	*word = text_format(arena, "%.*s%.*s", (int)(value - *word), *word,
 			    (int)(length - 2 * quotes), value + quotes);
 	/* A whole --flag=VALUE may have been quoted, with more quotes around its value. */
-	return equals || unquote(arena, word, shown, error);
+	return equals || unquote(arena, word, typed, error);
 }
 
-static bool check_word(struct arena *arena, const char *word, const char *shown,
+static bool check_word(struct arena *arena, const char *word, const struct typed *typed,
 		       struct error *error)
 {
 	if (!text_equal(text_printable(arena, word), word))
 		return error_set(error, "'%s' holds a control character or is not UTF-8; retype it",
-				 shown);
+				 shown(arena, typed));
 	if (strstr(word, NO_BREAK_SPACE) || text_after(word, EN_DASH) || text_after(word, EM_DASH))
 		return error_set(error,
 				 "'%s' holds a no-break space or a long dash; retype it with plain "
 				 "spaces and --",
-				 shown);
+				 shown(arena, typed));
 	return *word != '#' ||
 	       error_set(error,
 			 "'%s' would go to the trainer, since YAML has no comments inside a text; "
 			 "write the flags as a list",
-			 shown);
+			 shown(arena, typed));
 }
 
 static bool split(struct arena *arena, const char *text, struct words *words, struct error *error)
 {
-	struct words typed = words_split(arena, text, " \t\r\n");
-	struct words redacted = redact_arguments(arena, &typed);
+	struct typed typed = { .words = words_split(arena, text, " \t\r\n") };
 
-	for (size_t i = 0; i < typed.count; i++) {
-		const char *word = typed.items[i];
-		const char *shown = text_excerpt(arena, redacted.items[i]);
+	for (; typed.at < typed.words.count; typed.at++) {
+		const char *word = typed.words.items[typed.at];
 
-		if (!unquote(arena, &word, shown, error) || !check_word(arena, word, shown, error))
+		if (!unquote(arena, &word, &typed, error) ||
+		    !check_word(arena, word, &typed, error))
 			return false;
 		if (!text_equal(word, "\\"))
 			words_add(arena, words, word);

@@ -285,6 +285,9 @@ static void judge_env(const struct step *step, struct step_verdict *verdict)
 static void judge_flags(const struct step *step, struct step_verdict *verdict)
 {
 	struct findings *findings = &verdict->findings;
+
+	if (step->invocation.trains == RUNS_NEVER && !step->own_options)
+		return;
 	struct env env =
 		env_in_effect(findings->arena, &verdict->plan, &verdict->env, step->environment);
 	struct command_setting setting = { &verdict->plan, &env, step->environment, false };
