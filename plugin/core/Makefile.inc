@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES = \
 	plugin/core/base/arena.c \
 	plugin/core/base/arena.h \
+	plugin/core/base/doubts.h \
 	plugin/core/base/document.c \
 	plugin/core/base/document.h \
 	plugin/core/base/document_values.c \
