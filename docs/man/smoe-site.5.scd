@@ -144,6 +144,22 @@ doctor --site* _FILE_ checks one, and *smoe check* _RECIPE_ *--site* _FILE_
 
 ; generated: site-keys node_type
 
+*gpus_per_node*: number
+	The GPUs in one such node, or 0 for none. Required.
+
+*gres_type*: text
+	The type in these nodes' GRES, as in *gpu:TYPE:4*, which smoe asks for
+	in a recipe's job. State it for every kind of node that has it.
+
+*feature*: text
+	A feature of these nodes. Without a *gres_type*, smoe adds it to a
+	recipe job's *--constraint*. State it for every kind of node that has
+	it.
+
+*nodes*: node list
+	These nodes, as a Slurm node list, so that policy knows what
+	*--nodelist* and *--exclude* leave.
+
 ; end of generated text
 
 # POLICIES

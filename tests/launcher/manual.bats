@@ -68,6 +68,16 @@ check_example() {
 	"$SMOE_SOURCE/docs/refresh" --check "$SMOE_BUILD" || fail "renew them: make -C $SMOE_BUILD manual"
 }
 
+@test "every key of the site file is in the manual and in the man page" {
+	local key count=0
+	while read -r key; do
+		contains "$(cat "$SMOE_SOURCE/docs/site.md")" "| \`$key\` |"
+		contains "$(cat "$SMOE_SOURCE/docs/man/smoe-site.5.scd")" "*$key*: "
+		count=$((count + 1))
+	done < <(sed -nE 's/^SITE_KEY\([a-z_]+, "([a-z_]+)".*/\1/p' "$SMOE_SOURCE/plugin/core/site/site_keys.def")
+	((count > 30))
+}
+
 @test "a stale table is found and renewed, and a page that lacks an end mark is left alone" {
 	cp -r "$SMOE_SOURCE/docs" .
 	sed -i 's/decoder layers/other layers/' docs/recipes.md
