@@ -41,6 +41,9 @@ top level has these:
 *hardware*, *parallel*, *batch*, *runtime*
 	Maps of the keys below.
 
+*args*
+	More flags of Megatron-LM, as one text or as a list.
+
 *env*
 	Variables, taken exactly as written; null drops one. State only what differs
 	from the derived values, which *smoe env* prints. RANK, WORLD_SIZE,
@@ -59,6 +62,10 @@ Keys, switches and choices may be in any letter case. A _number_ is plain
 decimal. A _switch_ is yes, true, on or 1, or no, false, off or 0. A _list_
 is [a, b] or "a,b". Any key also takes *none*, which turns it off, and
 *unspecified*, which is shown as such and never becomes a flag.
+
+Unknown and duplicate keys are errors. The file is UTF-8, or UTF-16 with a byte
+order mark. Unless stated, sp, mtp_layers and dense_layers are off, and with mbs
+but no gbs a training step has one micro-batch.
 
 # OVERRIDES
 
@@ -347,5 +354,5 @@ site's _locked_env_.
 
 *smoe*(1), *smoe-site*(5), *spank_smoe*(8)
 
-In the manual, recipes.md has the derived variables, the memory floor and the
-limits. rules.md has every rule, and glossary.md spells out TP, PP and the rest.
+In the manual, recipes.md has the derived variables and the limits. rules.md has
+every rule, and glossary.md spells out TP, PP and the rest.

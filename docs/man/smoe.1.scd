@@ -25,12 +25,12 @@ model_config.yaml.
 
 # EXAMPLES
 
-Find a recipe, move it to 128 GPUs, and submit it:
+Find a recipe, move it to 512 GPUs, and submit it:
 
 ```
 smoe list --model dsv3 --gpu gb200
-smoe fit dsv3-gb200-256 --gpus 128
-smoe submit dsv3-gb200-256 --gpus 128 --set ep=32 \\
+smoe fit dsv3-gb200-256 --gpus 512
+smoe submit dsv3-gb200-256 --gpus 512 \\
     --time 4:00:00 --args megatron -- python pretrain_gpt.py ...
 ```
 
@@ -198,6 +198,21 @@ Of the common options it takes only *--json*, *--help*.
 
 ; end of generated text
 
+For a file the outcome is *copy*, *adaptation* or *impossible*; the last has exit
+status 1. EP is lowered only if no PP is low enough, and HybridEP's ranks per
+domain follow it. At PP 1 the flags that need a pipeline are removed. Every other
+byte stays. If a YAML anchor would carry an edit to another value, the status
+is 2. UTF-16 files are not rewritten. JSON has *ok*, *gpus*, *outcome*, *reason*,
+*config* and *changes*, each with *section*, *name*, *from* and *to*.
+
+For a tree it takes the cases of gpt.yaml and moe.yaml in
+tests/test_utils/recipes/gb200, and the status is 0 whatever their outcomes.
+*--write* creates _CASE_\_1node/model_config.yaml unless that exists (*kept*), and
+lists it in gpt-1node.yaml or moe-1node.yaml with the scope mr-github. Up to two
+cases in each list also get mr-github-slim. Running it again finishes an
+interrupted run. JSON has *covered*, *files*, *written* and *cases*, each with
+*model*, *case*, *outcome*, *reason*, *changes*, *exists* and *slim*.
+
 ; generated: command fit
 
 ## smoe fit [RECIPE | config.json] [--gpus N] [--gpu TYPE] [OPTIONS]
@@ -287,6 +302,11 @@ Of the common options it takes only *--set*, *--skip*, *--gpus*, *--nodes*,
 
 ; end of generated text
 
+Without the plugin, each task asks the controller for the master's address, so
+in a very large job export MASTER_ADDR first. Only task 0 checks the racks, so
+give srun --kill-on-bad-exit. Your own --cpu-bind=mask_cpu is replaced, since it
+looks like Slurm's default.
+
 ; generated: command submit
 
 ## smoe submit RECIPE [OPTIONS] [SBATCH-OPTIONS] -- COMMAND...
@@ -328,8 +348,9 @@ that would change the geometry. Every --container-\* option goes to pyxis.
 
 ; end of generated text
 
-Options such as --ntasks, --gpus-per-task and --distribution are refused, since
-they would change where the ranks run. The options that go to sbatch also become
+The options --ntasks\*, --gpus-per-task, --gpus-per-socket, --tres-per-task, --gres=gpu,
+\--distribution, --spread-job, --nodefile and --wrap are refused, since they would
+change where the ranks run. The options that go to sbatch also become
 \#SBATCH lines, except those that only say how to submit, such as --hold, which a
 comment names. Write an option as --name=value if it comes before _RECIPE_, or
 if its value starts with a dash.
@@ -357,7 +378,54 @@ Of the common options it takes only *--site*, *--json*, *--help*.
 ; end of generated text
 
 It asks the running controller whether it enforces the policy, with a job that
-is never queued (*sbatch --test-only*). That part works from any machine.
+is never queued (*sbatch --test-only --comment=smoe-doctor-probe*). That part
+works from any machine. Its findings are:
+
+*slurm*
+	Slurm's commands fail. The files are still checked.
+
+*plugstack-listed*, *plugin-file*, *plugin-release*
+	The plugin is not listed, is missing, or was built for another Slurm.
+
+*plugstack-order*, *plugstack-optional*, *plugstack-argument*
+	It is listed before pyxis or twice, is required, or has a wrong argument.
+
+*topology-module*, *topology-unsafe*
+	The hwloc module is missing, or others could replace it or the topology.
+
+*site-file*, *site-unsafe*, *site-recipe*
+	The site file is invalid, missing or unsafe, or a site recipe cannot run.
+
+*rehearsal*
+	Job scripts cannot be rehearsed here.
+
+*enforcement*, *site-differs*, *on-error*
+	The controller does not run smoe, reads another site file, or admits jobs
+	on an error.
+
+*user-lookup*
+	A policy goes by users or groups, and the controller cannot look up yours.
+
+*lua-plugin*, *lua-module*, *lua-version*
+	Slurm has no Lua, or the module is missing or for another Lua or smoe.
+
+*gpus-per-node*, *default-partition*, *partition-names*, *node-types*
+	The site file disagrees with Slurm. Too low a gpus_per_node would let
+	jobs pass a cap.
+
+*node-memory*
+	Slurm allows less memory than smoe asks for. Set the partition's mem.
+
+*policy-names*
+	A name in a policy matches nothing. Under a directory service, a pattern
+	is checked only for users, against Slurm's database.
+
+*policy-accounting*, *policy-child-accounts*, *policy-default-qos*
+	Slurm does not enforce the accounts or QOS of a policy, the policy misses
+	an account's children, or users lack a DefaultQOS.
+
+*domains-interleave*
+	Node names alternate between NVLink domains, so groups would span racks.
 
 ; generated: command audit
 
@@ -378,7 +446,27 @@ A job that has started counts with the GPUs that it got, and any other with
 those that it asked for. An array or a heterogeneous job counts once. A job is
 *unsure* if its outcome depends on something that Slurm did not keep, and a note
 says what. Without slurmdbd only the queue is read. The exit status is 1 if any
-job would be refused or is unsure.
+job would be refused or is unsure. Groups and recipes are taken as they are
+today. The notes are:
+
+*no-accounting*, *private-jobs*
+	There is no slurmdbd, or PrivateData may hide other users' jobs.
+
+*gpus-untracked*, *shards-untracked*
+	AccountingStorageTRES lacks gres/gpu, or gres/shard or gres/mps. Jobs from
+	before you add one count as having none.
+
+*recipe-unrecorded*, *recipe-from-submit-line*
+	Some jobs are older than the controller's record, so a recipe or an
+	override in an #SBATCH line is not seen.
+
+*recipe-unknown*
+	A policy goes by the contents of a recipe that can no longer be read.
+
+JSON has *ok*, *starttime*, *jobs*, *refused*, *unsure*, *notes* and *policies*.
+Each policy has *name*, *matched*, *refused*, *unsure* and *users*, and each user
+has *user*, *refused*, *unsure*, *most_gpus*, *rules*, *examples* and
+*unsure_examples*.
 
 # EXIT STATUS
 
@@ -427,7 +515,8 @@ _PREFIX_/share/smoe/recipes
 	The built-in catalogue.
 
 _PREFIX_/share/bash-completion/completions/smoe
-	Completion of commands, options, recipes, keys and rules.
+	Completion of commands, options, recipes, keys and rules. Source it, unless
+	_PREFIX_/share is in XDG_DATA_DIRS.
 
 # SEE ALSO
 

@@ -92,7 +92,8 @@ These are added to *sbatch*(1), *salloc*(1) and *srun*(1).
 is passed on to the job. An empty one counts as unset, and *SBATCH_MOE_SET* does
 nothing to a job without a recipe.
 
-Every task gets the tuned variables that *smoe env* prints, and *SMOE_RECIPE*,
+With a named recipe, every task gets the tuned variables that *smoe env*
+prints, and *SMOE_RECIPE*,
 *SMOE_TP*, *SMOE_PP*, *SMOE_CP*, *SMOE_EP*, *SMOE_ETP*, *SMOE_DP*,
 *SMOE_PP_LAYOUT*, *SMOE_MEGATRON_ARGS*, *SMOE_MODEL_ARGS* and
 *SMOE_BRIDGE_ARGS*.
