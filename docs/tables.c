@@ -206,6 +206,21 @@ static void print_gpus(const struct page *page)
 	}
 }
 
+static void print_model_type(const struct page *page, const char *name, const char *missing)
+{
+	print_entry(page, name, NULL, missing ? missing : "");
+}
+
+static void print_model_types(const struct page *page)
+{
+	print_head(page, "Type,What Megatron-LM's flags cannot say of it");
+#define TYPE(name, traits, missing) print_model_type(page, name, missing);
+#define MAP(...)
+#include "launcher/import/hub_types.def"
+#undef MAP
+#undef TYPE
+}
+
 /* Only the features that a derived variable depends on. */
 static const char *feature_in_words(unsigned feature)
 {
@@ -356,6 +371,8 @@ int main(int argc, char **argv)
 		print_plugin_options(&page);
 	else if (text_equal(table, "gpus") && !page.man)
 		print_gpus(&page);
+	else if (text_equal(table, "model-types") && !page.man)
+		print_model_types(&page);
 	else if (text_equal(table, "derived-variables"))
 		print_derived_variables(&page);
 	else if (text_equal(table, "flag-rules") && !page.man)
