@@ -11,7 +11,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/plugin \
 	-DSMOE_PLUGIN_DIR='"$(plugindir)"' \
 	-DSMOE_SITE_FILE='"$(sysconfdir)/smoe/site.yaml"' \
 	-DSLURM_PREFIX='"$(SLURM_PREFIX)"' \
-	$(YAML_CFLAGS) $(HWLOC_CFLAGS) $(JSON_CFLAGS) $(SLURM_CFLAGS)
+	$(YAML_CFLAGS) $(HWLOC_CFLAGS) $(JSON_CFLAGS) $(SECCOMP_CFLAGS) $(SLURM_CFLAGS)
 
 # Slurm exports common names that would otherwise replace a plugin's own.
 BASE_CFLAGS = -std=c11 -fvisibility=hidden

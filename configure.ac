@@ -33,6 +33,8 @@ AC_SUBST([STATIC_LINK])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0], [],
 	[SMOE_MISSING([hwloc 2], [libhwloc-dev], [hwloc-devel])])
 PKG_CHECK_MODULES([JSON], [json-c], [], [SMOE_MISSING([json-c], [libjson-c-dev], [json-c-devel])])
+PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5], [],
+	[SMOE_MISSING([libseccomp 2.5], [libseccomp-dev], [libseccomp-devel])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

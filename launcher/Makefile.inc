@@ -178,7 +178,7 @@ smoe_rank_LDFLAGS = $(STATIC_LINK) -Wl,--gc-sections
 # What runs inside a rehearsal's sandbox.
 dist_pkgdata_DATA = launcher/rehearse/prelude.bash
 module_PROGRAMS = stand-in
-stand_in_LDADD = liblauncher.la libcore.la $(YAML_LIBS)
+stand_in_LDADD = liblauncher.la libcore.la $(YAML_LIBS) $(SECCOMP_LIBS)
 stand_in_LDFLAGS = -Wl,--gc-sections
 stand_in_SOURCES = \
 	launcher/rehearse/inside/calls.c \

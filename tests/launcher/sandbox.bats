@@ -154,6 +154,30 @@ rehearse_with_own_device() {
 	[[ -e reached ]]
 }
 
+# foreign_call_is_killed ABI: only text tools run in a rehearsal, so the program takes the name of
+# one that this machine lacks.
+foreign_call_is_killed() {
+	local tool
+	for tool in yq gawk envsubst bc column ''; do
+		[[ -e /usr/bin/$tool || -e /bin/$tool ]] || break
+	done
+	[[ $tool ]] || skip "every name of a tool is taken"
+	mkdir bin
+	cc -o "bin/$tool" "$SMOE_SOURCE/tests/launcher/foreign_call.c"
+	prlimit --core=0 "bin/$tool" "$1" || skip "this machine cannot make an $1 system call"
+	PATH=$PWD/bin:$PATH rehearse "$tool $1; echo status \$?"
+	lacks "$printed" "the kernel answered"
+	contains "$printed" "status $((128 + $(kill -l SYS)))"
+}
+
+@test "a system call with an i386 number does not get by the filter" {
+	foreign_call_is_killed i386
+}
+
+@test "a system call with an x32 number does not get by the filter" {
+	foreign_call_is_killed x32
+}
+
 @test "no process is signalled, and none outlives the rehearsal" {
 	sleep 60 3>&- &
 	helper=$!

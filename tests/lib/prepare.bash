@@ -11,7 +11,7 @@ BUILD_NEEDS=(
 	lib:yaml-0.1=libyaml-dev lib:hwloc=libhwloc-dev lib:json-c=libjson-c-dev
 	header:slurm/spank.h=libslurm-dev lib:lua5.1=liblua5.1-0-dev
 	cmd:sbatch=slurm-client cmd:slurmctld=slurmctld cmd:slurmd=slurmd cmd:munged=munge
-	cmd:bwrap=bubblewrap
+	cmd:bwrap=bubblewrap lib:libseccomp=libseccomp-dev
 )
 # shellcheck disable=SC2034 # for the scripts that source this file
 TEST_NEEDS=(lib:cmocka=libcmocka-dev cmd:bats=bats cmd:jq=jq cmd:pgrep=procps

@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <stddef.h>
+#include <seccomp.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -290,61 +289,71 @@ static const int refused[] = {
 /* A lock on a real file would hold up a running job. These and flock() succeed without one. */
 static const int locking_commands[] = { F_SETLK, F_SETLKW, F_OFD_SETLK, F_OFD_SETLKW, F_SETLEASE };
 
-struct filter {
-	struct arena *arena;
-	struct sock_filter *items;
-	size_t count;
-};
-
-static void emit(struct filter *filter, unsigned short code, unsigned operand, unsigned char if_not)
+/* Each of these functions returns 0, or minus an error number, as libseccomp does. */
+static int set_attributes(scmp_filter_ctx filter)
 {
-	APPEND(filter->arena, filter->items, filter->count,
-	       (struct sock_filter){ code, 0, if_not, operand });
+	/* Another ABI numbers its calls differently, so none of the rules would match them. */
+	int status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+
+	/* Older kernels would otherwise slow the script down with a mitigation for Spectre. */
+	if (!status)
+		status = seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
+	/* Report the kernel's own error numbers, and not ECANCELED for all of them. */
+	if (!status)
+		status = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
+	return status;
 }
 
-static void emit_return_if(struct filter *filter, int value, unsigned result)
+/* Adds a rule that applies only where (argument & mask) == value. */
+static int add_masked_rule(scmp_filter_ctx filter, uint32_t action, int number, int argument,
+			   uint32_t mask, int value)
 {
-	emit(filter, BPF_JMP | BPF_JEQ | BPF_K, (unsigned)value, 1);
-	emit(filter, BPF_RET | BPF_K, result, 0);
+	struct scmp_arg_cmp test = { (unsigned)argument, SCMP_CMP_MASKED_EQ, mask,
+				     (unsigned)value };
+
+	return seccomp_rule_add_array(filter, action, number, 1, &test);
 }
 
-static void emit_load_argument(struct filter *filter, int index)
+static int add_notifying_rule(scmp_filter_ctx filter, size_t row)
 {
-	emit(filter, BPF_LD | BPF_W | BPF_ABS,
-	     (unsigned)(offsetof(struct seccomp_data, args) + sizeof(__u64) * (size_t)index), 0);
+	if (!intercepted[row].ignored)
+		return seccomp_rule_add(filter, SCMP_ACT_NOTIFY, intercepted[row].number, 0);
+	return add_masked_rule(filter, SCMP_ACT_NOTIFY, intercepted[row].number,
+			       intercepted[row].flags, intercepted[row].ignored, 0);
 }
 
-int calls_intercept(struct arena *arena)
+static int add_rules(scmp_filter_ctx filter)
 {
-	struct filter filter = { .arena = arena };
+	int status = seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SYS_LET_OTHERS_RUN, 0);
 
-	emit(&filter, BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr), 0);
-	for (size_t i = 0; i < COUNT_OF(refused); i++)
-		emit_return_if(&filter, refused[i], SECCOMP_RET_ERRNO | ENOSYS);
-	for (size_t i = 0; i < COUNT_OF(intercepted); i++) {
-		unsigned ignored = intercepted[i].ignored;
+	for (size_t i = 0; !status && i < COUNT_OF(intercepted); i++)
+		status = add_notifying_rule(filter, i);
+	for (size_t i = 0; !status && i < COUNT_OF(refused); i++)
+		status = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), refused[i], 0);
+	/* The kernel reads only the low 32 bits of fcntl()'s command. */
+	for (size_t i = 0; !status && i < COUNT_OF(locking_commands); i++)
+		status = add_masked_rule(filter, SCMP_ACT_ERRNO(0), SYS_fcntl, 1, UINT32_MAX,
+					 locking_commands[i]);
+	if (!status)
+		status = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SYS_flock, 0);
+	return status;
+}
 
-		emit(&filter, BPF_JMP | BPF_JEQ | BPF_K, (unsigned)intercepted[i].number,
-		     ignored ? 4 : 1);
-		if (ignored) {
-			emit_load_argument(&filter, intercepted[i].flags);
-			emit(&filter, BPF_JMP | BPF_JSET | BPF_K, ignored, 1);
-			emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0);
-		}
-		emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF, 0);
-	}
-	emit_return_if(&filter, SYS_LET_OTHERS_RUN, SECCOMP_RET_USER_NOTIF);
-	emit_return_if(&filter, SYS_flock, SECCOMP_RET_ERRNO);
-	emit(&filter, BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 1 + 2 * COUNT_OF(locking_commands));
-	emit_load_argument(&filter, 1);
-	for (size_t i = 0; i < COUNT_OF(locking_commands); i++)
-		emit_return_if(&filter, locking_commands[i], SECCOMP_RET_ERRNO);
-	emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0);
+int calls_intercept(void)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 
-	struct sock_fprog program = { (unsigned short)filter.count, filter.items };
-	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-			    SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-			    &program);
+	if (!filter)
+		return -ENOMEM;
+	int result = set_attributes(filter);
+	if (!result)
+		result = add_rules(filter);
+	if (!result)
+		result = seccomp_load(filter);
+	if (!result)
+		result = seccomp_notify_fd(filter);
+	seccomp_release(filter);
+	return result;
 }
 
 void calls_hurry(int listener)

@@ -9,8 +9,12 @@
 
 #include "launcher/rehearse/inside/programs.h"
 
-/* For this process and all that it starts; sockets are refused too. Returns the listener, or -1. */
-int calls_intercept(struct arena *arena);
+/*
+ * Installs the seccomp filter for this process and all that it starts. The filter also refuses
+ * sockets, and kills a process that makes a call of another ABI, such as i386 or x32. Returns the
+ * listener's descriptor, or minus an error number.
+ */
+int calls_intercept(void);
 
 /* Has the kernel answer each call on the CPU that made it, if it can. */
 void calls_hurry(int listener);

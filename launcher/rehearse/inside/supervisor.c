@@ -147,12 +147,10 @@ static _Noreturn void become_script(struct supervisor *supervisor, const struct 
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 2 * MAX_WRITTEN_BYTES, 2 * MAX_WRITTEN_BYTES });
 	setrlimit(RLIMIT_NPROC, &(struct rlimit){ 2UL * MAX_PROCESSES, 2UL * MAX_PROCESSES });
-	int listener = chdir(records_text(&supervisor->orders, "directory")) == 0
-			       ? calls_intercept(supervisor->arena)
-			       : -1;
-	int answer = listener < 0 ? -errno : listener;
+	const char *directory = records_text(&supervisor->orders, "directory");
+	int listener = chdir(directory) == 0 ? calls_intercept() : -errno;
 
-	if (write(report, &answer, sizeof(answer)) > 0 && listener >= 0) {
+	if (write(report, &listener, sizeof(listener)) > 0 && listener >= 0) {
 		words_add(supervisor->arena, &argv, NULL);
 		execve(argv.items[0], (char *const *)argv.items, (char *const *)environment->items);
 		dprintf(STDERR_FILENO, "%s: %s\n", argv.items[0], strerror(errno));
