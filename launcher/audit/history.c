@@ -43,12 +43,12 @@ static long gpus_on(struct arena *scratch, struct tres_setup setup, const char *
 }
 
 static void add_job(const struct cluster *cluster, struct arena *scratch, struct tres_setup setup,
-		    const char *const *row, struct records *records)
+		    const char *const *row, struct audited_jobs *records)
 {
 	struct arena *arena = cluster->arena;
 	struct words partitions = words_split(scratch, row[PARTITION], ",");
 	const char *id = row[JOB_ID] ? row[JOB_ID] : ""; /* "12", "12_3", "12_[4-9]" or "12+1" */
-	struct record record = {
+	struct audited_job record = {
 		.id = number_scan(&id, UINT32_MAX),
 		.user = row[USER] ? row[USER] : row[USER_ID],
 		.by_root = text_equal(row[USER_ID], "0"),
@@ -69,7 +69,7 @@ static void add_job(const struct cluster *cluster, struct arena *scratch, struct
 	}
 }
 
-bool history_read(const struct cluster *cluster, const char *start, struct records *records,
+bool history_read(const struct cluster *cluster, const char *start, struct audited_jobs *records,
 		  struct error *error)
 {
 	static const char format[] = "--format=" FORMAT;

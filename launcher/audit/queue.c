@@ -225,12 +225,12 @@ static long gpus_on(const struct reader *reader, const char *partition)
 	return gpus + tres_shared_gpus(reader->setup, shares, request.nodes, whole);
 }
 
-static void add_job(const struct reader *reader, struct records *records)
+static void add_job(const struct reader *reader, struct audited_jobs *records)
 {
 	struct arena *arena = reader->cluster->arena;
 	const char *const *row = reader->row;
 	struct words partitions = words_split(reader->scratch, row[PARTITION], ",");
-	struct record record = {
+	struct audited_job record = {
 		.id = first_of(number_or(row[HET_ID], 1, UINT32_MAX, 0),
 			       number_or(row[ARRAY_ID], 1, UINT32_MAX, 0)),
 		.component = count_in(reader, HET_OFFSET),
@@ -273,7 +273,7 @@ static const char *choose_columns(struct reader *reader, const char *mark, size_
 	return text_format(arena, "--Format=%s", format.data);
 }
 
-bool queue_read(const struct cluster *cluster, struct records *records, struct error *error)
+bool queue_read(const struct cluster *cluster, struct audited_jobs *records, struct error *error)
 {
 	struct arena scratch = { 0 };
 	struct reader reader = { cluster, tres_setup_of(cluster), .scratch = &scratch };

@@ -10,7 +10,7 @@
  * One job on one partition. A submission may have several: for an array's tasks, the components of
  * a heterogeneous job and each partition of a list. A text that Slurm lacks is NULL.
  */
-struct record {
+struct audited_job {
 	long id; /* of the array or heterogeneous job, if it is part of one */
 	long component;
 	const char *user;
@@ -27,8 +27,8 @@ struct record {
 	bool is_unfinished;
 };
 
-struct records {
-	struct record *items;
+struct audited_jobs {
+	struct audited_job *items;
 	size_t count;
 };
 

@@ -28,8 +28,8 @@ struct judge {
 /* By user, so that each one's groups are looked up once; then the newest job first. */
 static int in_order(const void *first, const void *second)
 {
-	const struct record *a = first;
-	const struct record *b = second;
+	const struct audited_job *a = first;
+	const struct audited_job *b = second;
 	int order = strcmp(a->user, b->user);
 
 	if (!order)
@@ -66,8 +66,9 @@ static void apply(const struct judge *judge, const struct policy *policy,
 }
 
 /* `earlier_gpus` are those of a heterogeneous job's earlier components. */
-static void judge_record(const struct judge *judge, const struct record *record, long earlier_gpus,
-			 const struct past_recipe *recipe, struct outcome *outcomes)
+static void judge_record(const struct judge *judge, const struct audited_job *record,
+			 long earlier_gpus, const struct past_recipe *recipe,
+			 struct outcome *outcomes)
 {
 	/* As in the controller: each QOS of a list must pass, and no QOS at all is `normal`. */
 	struct words levels =
@@ -101,8 +102,8 @@ static void count_rule(struct arena *arena, struct user_tally *user, const char 
 	user->rules[at].refused++;
 }
 
-static void count_outcome(struct arena *arena, struct policy_tally *tally, const struct record *job,
-			  const struct outcome *outcome)
+static void count_outcome(struct arena *arena, struct policy_tally *tally,
+			  const struct audited_job *job, const struct outcome *outcome)
 {
 	bool refused = outcome->rules.count > 0;
 
@@ -125,7 +126,8 @@ static void count_outcome(struct arena *arena, struct policy_tally *tally, const
 		count_rule(arena, user, outcome->rules.items[i]);
 }
 
-static void count_job(struct judge *judge, const struct record *job, const struct outcome *outcomes)
+static void count_job(struct judge *judge, const struct audited_job *job,
+		      const struct outcome *outcomes)
 {
 	struct replay *replay = &judge->replay;
 	bool refused = false;
@@ -149,7 +151,7 @@ static void count_job(struct judge *judge, const struct record *job, const struc
 }
 
 /* Only sacct has the submit line, and it gets the comment only when the job ends. */
-static struct past_recipe recipe_of(struct judge *judge, struct records job)
+static struct past_recipe recipe_of(struct judge *judge, struct audited_jobs job)
 {
 	const char *comment = NULL;
 	const char *line = NULL;
@@ -163,7 +165,7 @@ static struct past_recipe recipe_of(struct judge *judge, struct records job)
 	return past_recipe_read(judge->scratch, &judge->cache, comment, line);
 }
 
-static void judge_job(struct judge *judge, struct records job)
+static void judge_job(struct judge *judge, struct audited_jobs job)
 {
 	size_t unfinished = 0;
 
@@ -182,7 +184,7 @@ static void judge_job(struct judge *judge, struct records job)
 	long component_gpus = 0;
 
 	for (size_t i = 0; i < job.count; i++) {
-		const struct record *record = &job.items[i];
+		const struct audited_job *record = &job.items[i];
 
 		if (i && record->component != record[-1].component) {
 			earlier_gpus += component_gpus;
@@ -197,7 +199,7 @@ static void judge_job(struct judge *judge, struct records job)
 	count_job(judge, job.items, outcomes);
 }
 
-static long first_recorded(const struct records *records)
+static long first_recorded(const struct audited_jobs *records)
 {
 	long first = 0;
 
@@ -217,9 +219,9 @@ static int most_refused_first(const void *first, const void *second)
 	return order ? order : strcmp(a->user, b->user);
 }
 
-static size_t records_of_job(const struct records *records, size_t start)
+static size_t records_of_job(const struct audited_jobs *records, size_t start)
 {
-	const struct record *first = &records->items[start];
+	const struct audited_job *first = &records->items[start];
 	size_t count = 1;
 
 	while (start + count < records->count && first[count].id == first->id &&
@@ -229,7 +231,7 @@ static size_t records_of_job(const struct records *records, size_t start)
 }
 
 struct replay replay_run(struct arena *arena, const struct site *site, const char *data_dir,
-			 struct records *records)
+			 struct audited_jobs *records)
 {
 	struct arena scratch = { 0 };
 	struct arena user_arena = { 0 };
@@ -245,7 +247,8 @@ struct replay replay_run(struct arena *arena, const struct site *site, const cha
 	if (records->count)
 		qsort(records->items, records->count, sizeof(*records->items), in_order);
 	for (size_t start = 0; start < records->count;) {
-		struct records job = { &records->items[start], records_of_job(records, start) };
+		struct audited_jobs job = { &records->items[start],
+					    records_of_job(records, start) };
 
 		if (!text_equal(judge.identity.user, job.items->user)) {
 			arena_release(&user_arena);

@@ -51,6 +51,6 @@ struct replay {
 
 /* Sorts the records. The outcome is the same under `mode: warn`. */
 struct replay replay_run(struct arena *arena, const struct site *site, const char *data_dir,
-			 struct records *records);
+			 struct audited_jobs *records);
 
 #endif

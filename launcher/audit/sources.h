@@ -6,10 +6,10 @@
 #include "launcher/cluster/cluster.h"
 
 /* queue.c: the pending and running jobs. */
-bool queue_read(const struct cluster *cluster, struct records *records, struct error *error);
+bool queue_read(const struct cluster *cluster, struct audited_jobs *records, struct error *error);
 
 /* history.c: the jobs in Slurm's database. `start` is a time as sacct takes it. */
-bool history_read(const struct cluster *cluster, const char *start, struct records *records,
+bool history_read(const struct cluster *cluster, const char *start, struct audited_jobs *records,
 		  struct error *error);
 
 #endif

@@ -149,7 +149,7 @@ static int run(struct cli *cli)
 	struct error error;
 	struct audit audit = { .arena = cli->arena, .site = job_site(cli, &error) };
 	const char *start = cli_value(cli, "starttime");
-	struct records records = { 0 };
+	struct audited_jobs records = { 0 };
 	struct cluster cluster;
 
 	if (!audit.site)

@@ -22,7 +22,7 @@
 #define SHOW_ADDRESS \
 	"scontrol --all show node \"$node\" | sed -n 's/.*NodeAddr=\\([^ ]*\\).*/\\1/p'"
 
-struct script {
+struct script_writer {
 	struct arena *arena;
 	const struct submission *submission;
 	struct text text;
@@ -44,7 +44,7 @@ static const char *word(struct arena *arena, const char *string)
 	return text_format(arena, "$'%s'", text_printable(arena, escaped.data));
 }
 
-static void break_line(struct script *script)
+static void break_line(struct script_writer *script)
 {
 	text_add(&script->text, " \\\n");
 	script->line_start = script->text.length;
@@ -52,7 +52,7 @@ static void break_line(struct script *script)
 }
 
 /* Adds shell text to the command that is being written. */
-static void add_code(struct script *script, const char *code)
+static void add_code(struct script_writer *script, const char *code)
 {
 	size_t used = script->text.length - script->line_start;
 	bool starts_line = !used || text_equal(script->text.data + script->line_start, INDENT);
@@ -64,7 +64,7 @@ static void add_code(struct script *script, const char *code)
 	text_add(&script->text, "%s", code);
 }
 
-static void add_word(struct script *script, const char *string)
+static void add_word(struct script_writer *script, const char *string)
 {
 	add_code(script, word(script->arena, string));
 }
@@ -102,7 +102,7 @@ bool submission_can_bind(const struct submission *submission)
 	       (!submission->frozen && !submission->torchrun);
 }
 
-static void add_exec(struct script *script)
+static void add_exec(struct script_writer *script)
 {
 	struct arena *arena = script->arena;
 	const char *path = text_format(arena, "%s/smoe", script->submission->cli->install.bin_dir);
@@ -110,7 +110,7 @@ static void add_exec(struct script *script)
 	add_code(script, text_format(arena, "%s exec --", word(arena, path)));
 }
 
-static void add_heading(struct script *script, const struct directives *directives)
+static void add_heading(struct script_writer *script, const struct directives *directives)
 {
 	const struct plan *plan = &script->submission->verdict->plan;
 	struct arena *arena = script->arena;
@@ -130,7 +130,7 @@ static void add_heading(struct script *script, const struct directives *directiv
 	text_add(&script->text, "\n");
 }
 
-static void add_site(struct script *script)
+static void add_site(struct script_writer *script)
 {
 	const struct job *job = script->submission->job;
 	struct arena *arena = script->arena;
@@ -148,7 +148,7 @@ static void add_site(struct script *script)
 		 word(arena, site_copy_write(arena, &site, job->partitions)));
 }
 
-static void add_plan(struct script *script)
+static void add_plan(struct script_writer *script)
 {
 	struct arena *arena = script->arena;
 
@@ -160,7 +160,7 @@ static void add_plan(struct script *script)
 	text_add(&script->text, "\n");
 }
 
-static struct variables plan_variables(const struct script *script)
+static struct variables plan_variables(const struct script_writer *script)
 {
 	const struct verdict *verdict = script->submission->verdict;
 
@@ -168,7 +168,7 @@ static struct variables plan_variables(const struct script *script)
 }
 
 /* smoe is not in the image, so the script itself sets what srun then carries in. */
-static void add_variables(struct script *script)
+static void add_variables(struct script_writer *script)
 {
 	struct arena *arena = script->arena;
 	struct saved_env saved = saved_env_read(arena, script->submission->job->environment);
@@ -189,7 +189,7 @@ static void add_variables(struct script *script)
 }
 
 /* Under pyxis an image's own value beats the job's, unless the name is listed. */
-static void add_container(struct script *script)
+static void add_container(struct script_writer *script)
 {
 	const struct cli *cli = script->submission->cli;
 	struct variables ours = plan_variables(script);
@@ -228,7 +228,7 @@ static void add_container(struct script *script)
 }
 
 /* Settles what a plain srun of the command would do about spare nodes under the plugin. */
-static void consider_step(struct script *script)
+static void consider_step(struct script_writer *script)
 {
 	const struct submission *submission = script->submission;
 	const struct size *size = &submission->verdict->size;
@@ -250,7 +250,7 @@ static void consider_step(struct script *script)
 	script->ends_with_any_task = step_ends_with_any_task(&step);
 }
 
-static void add_step_size(struct script *script)
+static void add_step_size(struct script_writer *script)
 {
 	const struct size *size = &script->submission->verdict->size;
 	long nodes = size->gpus / size->gpus_per_node;
@@ -261,7 +261,7 @@ static void add_step_size(struct script *script)
 }
 
 /* Slurm says only within a step where it puts task 0. Asking here spares each task the question. */
-static void add_master(struct script *script)
+static void add_master(struct script_writer *script)
 {
 	text_add(&script->text, "# The address of the node that runs rank 0.\n");
 	script->line_start = script->text.length;
@@ -273,7 +273,7 @@ static void add_master(struct script *script)
 		 script->prefix, script->prefix);
 }
 
-static void add_srun(struct script *script)
+static void add_srun(struct script_writer *script)
 {
 	const struct submission *submission = script->submission;
 	const struct cli_foreign *cpus = options_given(submission->cli, "cpus-per-task");
@@ -293,7 +293,7 @@ static void add_srun(struct script *script)
 }
 
 /* What each task runs before the command, as shell code that ends by running "$@". */
-static const char *task_code(const struct script *script)
+static const char *task_code(const struct script_writer *script)
 {
 	const struct submission *submission = script->submission;
 	const struct size *size = &submission->verdict->size;
@@ -319,7 +319,7 @@ static const char *task_code(const struct script *script)
 	return code.data;
 }
 
-static void add_command(struct script *script)
+static void add_command(struct script_writer *script)
 {
 	const struct submission *submission = script->submission;
 	struct words command = { 0 };
@@ -353,10 +353,10 @@ const char *submission_script(const struct submission *submission,
 			      const struct directives *directives)
 {
 	struct arena *arena = submission->cli->arena;
-	struct script script = { .arena = arena,
-				 .submission = submission,
-				 .text.arena = arena,
-				 .prefix = task_rank_prefix(submission->job->recipe) };
+	struct script_writer script = { .arena = arena,
+					.submission = submission,
+					.text.arena = arena,
+					.prefix = task_rank_prefix(submission->job->recipe) };
 	bool container = submission_has_container(submission);
 	const char *code = task_code(&script);
 

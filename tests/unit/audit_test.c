@@ -4,16 +4,16 @@
 
 #define ULTRA "nemotron3-ultra-256"
 
-static struct replay replayed(const char *policy, struct record *items, size_t count)
+static struct replay replayed(const char *policy, struct audited_job *items, size_t count)
 {
 	const struct site *site =
 		site_from(text_format(arena, "{mode: warn, policies: [{%s}]}", policy));
 
-	return replay_run(arena, site, source_path("etc"), &(struct records){ items, count });
+	return replay_run(arena, site, source_path("etc"), &(struct audited_jobs){ items, count });
 }
 
 /* The rules that one job breaks, or "unsure". */
-static const char *outcome(const char *policy, struct record record)
+static const char *outcome(const char *policy, struct audited_job record)
 {
 	struct text broken = { .arena = arena };
 
@@ -28,22 +28,22 @@ static const char *outcome(const char *policy, struct record record)
 	return replay.unsure ? "unsure" : text_string(&broken);
 }
 
-static struct record recorded(struct recipe *recipe)
+static struct audited_job recorded(struct recipe *recipe)
 {
 	struct frozen frozen = { .recipe = recipe, .digest = "0" };
 
-	return (struct record){ .admin_comment = admin_comment_write(arena, &frozen,
-								     (struct admin_comment){ 0 }) };
+	return (struct audited_job){ .admin_comment = admin_comment_write(
+					     arena, &frozen, (struct admin_comment){ 0 }) };
 }
 
-static struct record commented(const char *comment)
+static struct audited_job commented(const char *comment)
 {
-	return (struct record){ .admin_comment = comment };
+	return (struct audited_job){ .admin_comment = comment };
 }
 
-static struct record typed(const char *line)
+static struct audited_job typed(const char *line)
 {
-	return (struct record){ .submit_line = line };
+	return (struct audited_job){ .submit_line = line };
 }
 
 TEST(reads_what_the_controller_records)
@@ -51,7 +51,7 @@ TEST(reads_what_the_controller_records)
 	struct recipe *recipe = recipe_with(ULTRA, "gbs=512,env.TOKEN=secret,routing=natural");
 
 	words_add(arena, &recipe->skips, "memory-floor");
-	struct record record = recorded(recipe);
+	struct audited_job record = recorded(recipe);
 	assert_string_equal(outcome("allow_recipes: [nemo*], allow_set: [gbs, env.TOKEN], "
 				    "allow_skip: [memory-floor], allow_forced_routing: no",
 				    record),
@@ -79,9 +79,10 @@ TEST(takes_the_last_word_and_ignores_unknown_fields)
 
 TEST(is_unsure_only_where_the_unknown_decides)
 {
-	struct record own = commented("smoe:recipe=" ULTRA ";origin=user");
-	struct record removed = commented("smoe:recipe=gone;origin=site");
-	struct record cut = commented("smoe:recipe=" ULTRA ";origin=builtin;set=gbs%3D512,m...");
+	struct audited_job own = commented("smoe:recipe=" ULTRA ";origin=user");
+	struct audited_job removed = commented("smoe:recipe=gone;origin=site");
+	struct audited_job cut =
+		commented("smoe:recipe=" ULTRA ";origin=builtin;set=gbs%3D512,m...");
 
 	assert_string_equal(outcome("require_recipe: yes", own), "");
 	assert_string_equal(outcome("allow_user_recipes: no", own), "policy-user-recipe");
@@ -94,10 +95,10 @@ TEST(is_unsure_only_where_the_unknown_decides)
 	assert_string_equal(outcome("allow_set: [gbs]", cut), "unsure");
 	assert_string_equal(outcome("allow_set: ['*']", cut), "");
 	assert_string_equal(outcome("allow_set: [mbs]", cut), "policy-set");
-	assert_string_equal(outcome("max_gpus: 8", (struct record){ .gpus = GPUS_UNKNOWN }),
+	assert_string_equal(outcome("max_gpus: 8", (struct audited_job){ .gpus = GPUS_UNKNOWN }),
 			    "unsure");
 	assert_string_equal(outcome("when: {user: [bob]}, max_gpus: 8",
-				    (struct record){ .gpus = GPUS_UNKNOWN }),
+				    (struct audited_job){ .gpus = GPUS_UNKNOWN }),
 			    "");
 }
 
@@ -126,14 +127,14 @@ TEST(takes_an_unknown_account_as_the_controller_would)
 			    "policy-max-gpus");
 	assert_string_equal(outcome("when: {qos: [normal]}, max_gpus: 0", typed(NULL)),
 			    "policy-max-gpus");
-	assert_string_equal(
-		outcome("unless: {qos: [high]}, max_gpus: 0", (struct record){ .qos = "high,low" }),
-		"policy-max-gpus");
+	assert_string_equal(outcome("unless: {qos: [high]}, max_gpus: 0",
+				    (struct audited_job){ .qos = "high,low" }),
+			    "policy-max-gpus");
 }
 
 TEST(counts_a_submission_once_and_adds_up_only_its_components)
 {
-	struct record records[] = {
+	struct audited_job records[] = {
 		{ 1, 0, "ada", .gpus = 8 },
 		{ 1, 0, "ada", .gpus = 8 },
 		{ 2, 1, "ada", .gpus = 4 },
@@ -156,10 +157,11 @@ TEST(counts_a_submission_once_and_adds_up_only_its_components)
 TEST(tallies_a_hundred_thousand_jobs_by_user)
 {
 	const long count = 100000;
-	struct record *records = arena_alloc(arena, count, sizeof(*records));
+	struct audited_job *records = arena_alloc(arena, count, sizeof(*records));
 
 	for (long i = 0; i < count; i++)
-		records[i] = (struct record){ i + 1, .user = text_format(arena, "u%ld", i % 1000),
+		records[i] =
+			(struct audited_job){ i + 1, .user = text_format(arena, "u%ld", i % 1000),
 					      .gpus = i % 16 };
 	struct replay replay = replayed("max_gpus: 14", records, count);
 	assert_int_equal(replay.jobs, count);

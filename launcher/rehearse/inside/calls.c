@@ -36,7 +36,7 @@
 #define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
 #define SYNCHRONOUS_WAKE_UP 1UL
 
-struct call {
+struct system_call {
 	struct arena *arena;
 	const struct programs *programs;
 	pid_t pid;
@@ -45,7 +45,7 @@ struct call {
 	enum outside outside;
 };
 
-static bool is_in_container(const struct call *call)
+static bool is_in_container(const struct system_call *call)
 {
 	struct error error;
 	size_t length = 0;
@@ -57,13 +57,13 @@ static bool is_in_container(const struct call *call)
 	       memmem(variables, length, CONTEXT_CONTAINER "=", sizeof(CONTEXT_CONTAINER));
 }
 
-static int before_execution(const struct call *call)
+static int before_execution(const struct system_call *call)
 {
 	return programs_prepare(call->arena, call->programs, call->path,
 				!file_exists(call->path) && is_in_container(call));
 }
 
-static bool is_made_by(const struct call *call, const char *name)
+static bool is_made_by(const struct system_call *call, const char *name)
 {
 	char program[PATH_MAX] = "";
 
@@ -72,7 +72,7 @@ static bool is_made_by(const struct call *call, const char *name)
 	       text_equal(path_base(program), name);
 }
 
-static int before_looking(const struct call *call)
+static int before_looking(const struct system_call *call)
 {
 	/* bash has a hook for a command that it cannot find, but other shells only search PATH. */
 	if (text_after(call->path, LAST_ON_PATH "/") && !is_made_by(call, "bash"))
@@ -82,13 +82,13 @@ static int before_looking(const struct call *call)
 	return GO_ON;
 }
 
-static int before_new_name(const struct call *call)
+static int before_new_name(const struct system_call *call)
 {
 	shadow_reach(call->arena, call->path, 0);
 	return GO_ON;
 }
 
-static int before_directory(const struct call *call)
+static int before_directory(const struct system_call *call)
 {
 	const char *path = shadow_reach(call->arena, call->path, SHADOW_FOLLOW);
 
@@ -98,7 +98,7 @@ static int before_directory(const struct call *call)
 }
 
 /* An image has directories that this machine lacks. */
-static int before_entering(const struct call *call)
+static int before_entering(const struct system_call *call)
 {
 	if (!file_exists(call->path) && is_in_container(call))
 		shadow_reach(call->arena, text_format(call->arena, "%s/-", call->path),
@@ -117,7 +117,7 @@ static bool is_own_device(const char *path)
 	       (text_after(path, "/dev/") || (text_after(path, "/proc/") && strstr(path, "/fd/")));
 }
 
-static int before_change(const struct call *call)
+static int before_change(const struct system_call *call)
 {
 	const char *path = shadow_reach(call->arena, call->path, SHADOW_FOLLOW);
 
@@ -129,17 +129,17 @@ static int before_change(const struct call *call)
 }
 
 /* Times, an owner or attributes. The read-only mount refuses these for any other real file. */
-static int before_setting(const struct call *call)
+static int before_setting(const struct system_call *call)
 {
 	return call->outside == OUTSIDE_DEVICE ? DONE : GO_ON;
 }
 
-static int before_new_mode(const struct call *call)
+static int before_new_mode(const struct system_call *call)
 {
 	return call->outside == OUTSIDE_DEVICE ? DONE : before_change(call);
 }
 
-static int before_removal(const struct call *call)
+static int before_removal(const struct system_call *call)
 {
 	/* rm -r has followed one of our links, and will remove that last. */
 	if (text_after(call->path, HOST "/"))
@@ -149,7 +149,7 @@ static int before_removal(const struct call *call)
 }
 
 /* To realpath, our links are the files that they stand for. */
-static int before_reading_link(const struct call *call)
+static int before_reading_link(const struct system_call *call)
 {
 	return shadow_is_link(call->path) ? EINVAL : GO_ON;
 }
@@ -162,7 +162,7 @@ static bool is_optional(const char *path)
 	       text_after(path_base(path), ".z");
 }
 
-static int before_reading(const struct call *call)
+static int before_reading(const struct system_call *call)
 {
 	if (is_optional(call->path))
 		return GO_ON;
@@ -184,13 +184,13 @@ static int before_reading(const struct call *call)
 }
 
 /* Even opening a real pipe would wake whoever waits at its other end. */
-static int before_opening_pipe(const struct call *call)
+static int before_opening_pipe(const struct system_call *call)
 {
 	before_change(call);
 	return outside_find(call->arena, call->pid, call->path) == OUTSIDE_SAFE ? GO_ON : EACCES;
 }
 
-static int before_opening(const struct call *call)
+static int before_opening(const struct system_call *call)
 {
 	if (call->outside == OUTSIDE_PIPE)
 		return before_opening_pipe(call);
@@ -206,7 +206,7 @@ static int before_opening(const struct call *call)
 	return GO_ON;
 }
 
-static int before_access(const struct call *call)
+static int before_access(const struct system_call *call)
 {
 	return call->flags & W_OK ? before_change(call) : before_looking(call);
 }
@@ -217,7 +217,7 @@ static int before_access(const struct call *call)
  */
 static const struct {
 	int number;
-	int (*before)(const struct call *call);
+	int (*before)(const struct system_call *call);
 	int directory;
 	int path;
 	int flags;
@@ -396,7 +396,7 @@ static void respond(int listener, uint64_t id, int result)
 	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
-static void read_call(struct call *call, size_t row, const __u64 *arguments)
+static void read_call(struct system_call *call, size_t row, const __u64 *arguments)
 {
 	int directory = intercepted[row].directory;
 	int path = intercepted[row].path;
@@ -408,7 +408,7 @@ static void read_call(struct call *call, size_t row, const __u64 *arguments)
 		call->flags = arguments[intercepted[row].flags];
 }
 
-static enum outside outside_of(const struct call *call, size_t row)
+static enum outside outside_of(const struct system_call *call, size_t row)
 {
 	bool reads = intercepted[row].before == before_opening && !(call->flags & WRITING);
 
@@ -439,9 +439,9 @@ enum answer calls_answer(int listener, const struct programs *programs, uint64_t
 	for (size_t i = 0; i < COUNT_OF(intercepted) && result == GO_ON; i++) {
 		if (intercepted[i].number != request.data.nr)
 			continue;
-		struct call call = { .arena = &scratch,
-				     .programs = programs,
-				     .pid = (pid_t)request.pid };
+		struct system_call call = { .arena = &scratch,
+					    .programs = programs,
+					    .pid = (pid_t)request.pid };
 
 		read_call(&call, i, request.data.args);
 		call.outside = call.path ? outside_of(&call, i) : OUTSIDE_SAFE;
