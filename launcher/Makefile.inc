@@ -199,6 +199,7 @@ stand_in_SOURCES = \
 	launcher/rehearse/inside/stand_in.h \
 	launcher/rehearse/inside/supervisor.c \
 	launcher/rehearse/inside/supervisor.h \
+	launcher/rehearse/inside/tools.c \
 	launcher/rehearse/inside/tools.h \
 	launcher/rehearse/inside/usage.c \
 	launcher/rehearse/inside/usage.h \

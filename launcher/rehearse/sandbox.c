@@ -39,6 +39,7 @@ static void add(struct arena *arena, struct words *argv, const char *option, con
 /* The top of the tree that inside/shadow.h describes. */
 static void link_root(struct arena *arena, struct words *argv)
 {
+	static const char *const not_linked[] = { "/.", "/..", "/proc", "/dev", HOST, OWN, NULL };
 	struct words names = directory_names(arena, "/");
 	char target[PATH_MAX];
 
@@ -46,18 +47,21 @@ static void link_root(struct arena *arena, struct words *argv)
 		const char *path = text_format(arena, "/%s", names.items[i]);
 		ssize_t length = readlink(path, target, sizeof(target));
 
-		if (!comma_list_has("/.,/..,/proc,/dev," HOST "," OWN, path))
-			add(arena, argv, "--symlink",
-			    length > 0 ? arena_strndup(arena, target, (size_t)length)
-				       : text_format(arena, HOST "%s", path),
+		if (is_one_of(path, not_linked))
+			continue;
+		if (length > 0)
+			add(arena, argv, "--symlink", arena_strndup(arena, target, (size_t)length),
 			    path);
+		else
+			add(arena, argv, "--symlink", text_format(arena, HOST "%s", path), path);
 	}
 }
 
 static bool supervise(struct arena *arena, const struct install *install, const char *orders,
 		      long milliseconds, struct records *records, struct error *error)
 {
-	/* The supervisor keeps the time itself, unless a file server leaves it waiting. */
+	/* The supervisor enforces the time limit. This timeout is for when it hangs on a file
+	 * server. */
 	struct process process = { .argv = words_split(arena, ISOLATION, " "),
 				   .environment = (const char *[]){ NULL },
 				   .input = orders,
@@ -138,7 +142,7 @@ static void show_progress(int signal, siginfo_t *details, void *context)
 		return;
 }
 
-/* By a signal, since the second mostly passes in the middle of a take. */
+/* Uses a timer's signal, since the message usually falls due in the middle of a take. */
 static bool schedule_progress(struct budget *budget, timer_t *timer)
 {
 	long due = budget->began + PROGRESS_MILLISECONDS;

@@ -24,7 +24,8 @@
 #define NONE (-1)
 #define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
 
-/* No tool needs this call, and it would flush the real machine's disks. */
+/* A stand-in calls sync() to ask the supervisor to let other processes run. The real call is never
+ * made: no tool needs it, and it would flush the machine's disks. */
 #define SYS_LET_OTHERS_RUN SYS_sync
 
 /* From Linux 6.6 and 6.13. Their numbers are the same on every architecture. */
@@ -121,14 +122,17 @@ static int before_change(const struct system_call *call)
 {
 	const char *path = shadow_reach(call->arena, call->path, SHADOW_FOLLOW);
 
+	if (!path && is_own_device(call->path))
+		return GO_ON;
 	if (!path)
-		return is_own_device(call->path) ? GO_ON : EROFS;
+		return EROFS;
 	shadow_directory(call->arena, path);
 	shadow_file(path, !(call->flags & O_TRUNC));
 	return GO_ON;
 }
 
-/* Times, an owner or attributes. The read-only mount refuses these for any other real file. */
+/* For calls that set times, an owner or extended attributes. Only devices need protecting, since
+ * every other real file is on a read-only mount. */
 static int before_setting(const struct system_call *call)
 {
 	return call->outside == OUTSIDE_DEVICE ? DONE : GO_ON;
@@ -145,10 +149,12 @@ static int before_removal(const struct system_call *call)
 	if (text_after(call->path, HOST "/"))
 		return DONE;
 	const char *path = shadow_reach(call->arena, call->path, 0);
-	return path && shadow_is_link(path) && unlink(path) == 0 ? DONE : GO_ON;
+	if (path && shadow_is_link(path) && unlink(path) == 0)
+		return DONE;
+	return GO_ON;
 }
 
-/* To realpath, our links are the files that they stand for. */
+/* Our links into the real root must look like ordinary files, or realpath would show /.host. */
 static int before_reading_link(const struct system_call *call)
 {
 	return shadow_is_link(call->path) ? EINVAL : GO_ON;
@@ -199,11 +205,14 @@ static int before_opening(const struct system_call *call)
 	/* cp, mv and ln open their target directory so, and then write beneath it. */
 	if (call->flags & O_PATH)
 		return before_directory(call);
+	if (call->flags & O_DIRECTORY) {
+		lookup_note_listing(call->arena, call->programs, call->path);
+		return GO_ON;
+	}
 	/* The dynamic loader and the C library open their own files with O_CLOEXEC. */
-	if (!(call->flags & O_DIRECTORY))
-		return call->flags & O_CLOEXEC ? GO_ON : before_reading(call);
-	lookup_note_listing(call->arena, call->programs, call->path);
-	return GO_ON;
+	if (call->flags & O_CLOEXEC)
+		return GO_ON;
+	return before_reading(call);
 }
 
 static int before_access(const struct system_call *call)
@@ -356,7 +365,7 @@ int calls_intercept(void)
 	return result;
 }
 
-void calls_hurry(int listener)
+void calls_wake_synchronously(int listener)
 {
 	ioctl(listener, SET_LISTENER_FLAGS, SYNCHRONOUS_WAKE_UP);
 }
@@ -369,8 +378,10 @@ static const char *absolute_path(struct arena *arena, pid_t pid, int directory, 
 	struct iovec ours = { path, PATH_MAX };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
 	struct iovec theirs = { (void *)(uintptr_t)address, PATH_MAX };
-	ssize_t length = address ? process_vm_readv(pid, &ours, 1, &theirs, 1, 0) : 0;
+	ssize_t length = 0;
 
+	if (address)
+		length = process_vm_readv(pid, &ours, 1, &theirs, 1, 0);
 	if (length < 0)
 		return NULL;
 	path[length] = '\0';
@@ -378,10 +389,11 @@ static const char *absolute_path(struct arena *arena, pid_t pid, int directory, 
 		return text_format(arena, "/proc/%d/fd/%d", pid, directory);
 	if (*path == '/')
 		return arena_strdup(arena, path);
-	length = readlink(directory == AT_FDCWD
-				  ? text_format(arena, "/proc/%d/cwd", pid)
-				  : text_format(arena, "/proc/%d/fd/%d", pid, directory),
-			  base, sizeof(base));
+	if (directory == AT_FDCWD)
+		length = readlink(text_format(arena, "/proc/%d/cwd", pid), base, sizeof(base));
+	else
+		length = readlink(text_format(arena, "/proc/%d/fd/%d", pid, directory), base,
+				  sizeof(base));
 	return length > 0 ? text_format(arena, "%.*s/%s", (int)length, base, path) : NULL;
 }
 
@@ -398,12 +410,14 @@ static void respond(int listener, uint64_t id, int result)
 
 static void read_call(struct system_call *call, size_t row, const __u64 *arguments)
 {
-	int directory = intercepted[row].directory;
-	int path = intercepted[row].path;
+	int directory = AT_FDCWD;
+	__u64 address = 0;
 
-	call->path = absolute_path(call->arena, call->pid,
-				   directory == NONE ? AT_FDCWD : (int)arguments[directory],
-				   path == NONE ? 0 : arguments[path]);
+	if (intercepted[row].directory != NONE)
+		directory = (int)arguments[intercepted[row].directory];
+	if (intercepted[row].path != NONE)
+		address = arguments[intercepted[row].path];
+	call->path = absolute_path(call->arena, call->pid, directory, address);
 	if (intercepted[row].flags != NONE)
 		call->flags = arguments[intercepted[row].flags];
 }
@@ -412,7 +426,7 @@ static enum outside outside_of(const struct system_call *call, size_t row)
 {
 	bool reads = intercepted[row].before == before_opening && !(call->flags & WRITING);
 
-	/* A look changes nothing, and `ls -l` must not mount all that it lists. */
+	/* stat() changes nothing, and `ls -l` must not automount all that it lists. */
 	if (intercepted[row].before == before_looking)
 		return OUTSIDE_SAFE;
 	/* Each program that starts opens some thirty of these. */
@@ -444,12 +458,16 @@ enum answer calls_answer(int listener, const struct programs *programs, uint64_t
 					    .pid = (pid_t)request.pid };
 
 		read_call(&call, i, request.data.args);
-		call.outside = call.path ? outside_of(&call, i) : OUTSIDE_SAFE;
+		if (!call.path) {
+			result = EFAULT;
+			break;
+		}
+		call.outside = outside_of(&call, i);
 		if (call.outside == OUTSIDE_WRITABLE) {
 			answer = ANSWER_NEW_MOUNT;
 			break;
 		}
-		result = call.path ? intercepted[i].before(&call) : EFAULT;
+		result = intercepted[i].before(&call);
 	}
 	if (answer == ANSWER_GIVEN)
 		respond(listener, request.id, result);

@@ -17,7 +17,7 @@
 int calls_intercept(void);
 
 /* Has the kernel answer each call on the CPU that made it, if it can. */
-void calls_hurry(int listener);
+void calls_wake_synchronously(int listener);
 
 enum answer {
 	ANSWER_GIVEN,

@@ -50,12 +50,16 @@ static bool inspect(struct arena *arena, const char *path, enum outside *found)
 	}
 	if (file < 0)
 		return false;
-	if (!is_real(arena, file))
-		*found = S_ISCHR(status.st_mode) ? OUTSIDE_DEVICE : OUTSIDE_SAFE;
-	else if (fstatvfs(file, &mount) == 0 && !(mount.f_flag & ST_RDONLY))
+	bool real = is_real(arena, file);
+
+	if (real && fstatvfs(file, &mount) == 0 && !(mount.f_flag & ST_RDONLY))
 		*found = OUTSIDE_WRITABLE;
+	else if (real && S_ISFIFO(status.st_mode))
+		*found = OUTSIDE_PIPE;
+	else if (!real && S_ISCHR(status.st_mode))
+		*found = OUTSIDE_DEVICE;
 	else
-		*found = S_ISFIFO(status.st_mode) ? OUTSIDE_PIPE : OUTSIDE_SAFE;
+		*found = OUTSIDE_SAFE;
 	close(file);
 	return true;
 }

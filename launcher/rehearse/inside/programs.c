@@ -37,7 +37,7 @@ static const char *find_tool(struct arena *arena, const struct programs *program
 	char path[PATH_MAX];
 	ssize_t length = 0;
 
-	if (!comma_list_has(TOOLS, name))
+	if (!tool_is(name, TOOL_ANY))
 		return NULL;
 	int root = open(HOST, O_PATH | O_CLOEXEC);
 	for (size_t i = 0; length <= 0 && i < programs->directories.count; i++) {
@@ -72,7 +72,7 @@ static bool is_tool(struct arena *arena, const struct programs *programs, const 
 
 	if (!is_same_file(path, find_tool(arena, programs, name)))
 		return false;
-	if (comma_list_has(SHELLS, name) && !text_equal(name, "bash"))
+	if (tool_is(name, TOOL_SHELL) && !text_equal(name, "bash"))
 		event_add("unwatched", name);
 	return true;
 }
@@ -98,12 +98,15 @@ static bool may_run(struct arena *arena, const struct programs *programs, const 
 	return is_tool(arena, programs, path);
 }
 
-/* By its name, even where it is a shell's script, as a site's srun or pyenv's python may be. */
+/* Goes by the name alone: a site's srun or pyenv's python may be a shell script, but must not run.
+ */
 static bool has_own_stand_in(const char *name)
 {
-	return comma_list_has(EXPECTED "," MODULE_COMMANDS, name) ||
-	       (!comma_list_has(TOOLS, name) && !text_ends_with(name, ".sh") &&
-		(program_is_wrapper(name) || program_is_python(name)));
+	if (is_one_of(name, expected_programs) || is_one_of(name, module_commands))
+		return true;
+	if (tool_is(name, TOOL_ANY) || text_ends_with(name, ".sh"))
+		return false;
+	return program_is_wrapper(name) || program_is_python(name);
 }
 
 static int offer_real_tool(struct arena *arena, const struct programs *programs, const char *path)
@@ -120,6 +123,7 @@ int programs_prepare(struct arena *arena, const struct programs *programs, const
 		     bool in_container)
 {
 	const char *name = path_base(path);
+	bool is_watched = programs->marked && tool_is(name, TOOL_WATCHED);
 	struct stat status;
 
 	if (text_after(path, REAL_TOOLS "/"))
@@ -133,9 +137,7 @@ int programs_prepare(struct arena *arena, const struct programs *programs, const
 			return errno;
 	} else if (!S_ISREG(status.st_mode) || access(path, X_OK) != 0) {
 		return EACCES;
-	} else if (!has_own_stand_in(name) &&
-		   !(programs->marked && comma_list_has(MARKED_TOOLS, name)) &&
-		   may_run(arena, programs, path)) {
+	} else if (!has_own_stand_in(name) && !is_watched && may_run(arena, programs, path)) {
 		return 0;
 	}
 	shadow_replace(arena, path, STAND_IN);

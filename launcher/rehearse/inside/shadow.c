@@ -42,7 +42,9 @@ static void add_entry(struct arena *arena, const char *real, const char *name, b
 	const char *entry = text_format(arena, "%s/%s", real, name);
 	const char *target = may_be_link ? link_target(arena, entry) : "";
 
-	if (symlinkat(*target ? target : entry, directory, name) != 0)
+	if (!*target)
+		target = entry;
+	if (symlinkat(target, directory, name) != 0)
 		return;
 }
 
@@ -89,6 +91,7 @@ static const char *take_name(struct arena *arena, const char **rest)
 
 const char *shadow_reach(struct arena *arena, const char *path, unsigned ways)
 {
+	static const char *const unshadowed[] = { "/proc", "/dev", HOST, NULL };
 	const char *done = "";
 	int links = 0;
 
@@ -97,10 +100,10 @@ const char *shadow_reach(struct arena *arena, const char *path, unsigned ways)
 
 		if (text_equal(name, "..") && *done)
 			done = arena_strndup(arena, done, (size_t)(strrchr(done, '/') - done));
-		if (!*name || comma_list_has(".,..", name))
+		if (!*name || text_equal(name, ".") || text_equal(name, ".."))
 			continue;
 		const char *next = text_format(arena, "%s/%s", done, name);
-		if (comma_list_has("/proc,/dev," HOST, next) || links > MAX_LINKS)
+		if (is_one_of(next, unshadowed) || links > MAX_LINKS)
 			return NULL;
 		expand(arena, done, name);
 		if (ways & SHADOW_CREATE)
@@ -126,7 +129,7 @@ void shadow_file(const char *path, bool keeps_content)
 	if (!shadow_is_link(path) || stat(path, &status) != 0 || S_ISDIR(status.st_mode))
 		return;
 	int copy = open(SPARE, O_WRONLY | O_CREAT | O_CLOEXEC, status.st_mode | S_IRUSR | S_IWUSR);
-	/* A larger one is a log, whose past nobody reads. */
+	/* A larger file is taken for a log that is only appended to, so its copy starts empty. */
 	if (keeps_content && S_ISREG(status.st_mode) && status.st_size <= LIMIT_FILE_BYTES) {
 		int real = open(path, O_RDONLY | O_CLOEXEC);
 

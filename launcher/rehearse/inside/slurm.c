@@ -16,12 +16,21 @@
 #include "launcher/rehearse/inside/stand_in.h"
 #include "launcher/rehearse/slurm_words.h"
 
-#define CONTAINER_OPTIONS "container-image,container-name,container,environment,uenv"
-#define SIZING_OPTIONS \
-	"het-group,multi-prog,ntasks-per-gpu,ntasks-per-socket,gpus,gpus-per-task,jobid"
+static const char *const container_options[] = { "container-image", "container-name", "container",
+						 "environment",	    "uenv",	      NULL };
+/* With one of these, only Slurm can tell how many tasks a step has. */
+static const char *const sizing_options[] = { "het-group",	"multi-prog",
+					      "ntasks-per-gpu", "ntasks-per-socket",
+					      "gpus",		"gpus-per-task",
+					      "jobid",		NULL };
+static const char *const task_options[] = { "ntasks", "ntasks-per-node", "cpus-per-task", NULL };
+static const char *const node_gpu_options[] = { "gres", "gpus-per-node", NULL };
+static const char *const plan_options[] = { "moe-recipe", "moe-set", "moe-skip",
+					    "moe-deterministic", NULL };
 
 /* Enroot has a hook that sets these for PyTorch's images. */
-#define SET_BY_IMAGE_HOOKS "RANK,LOCAL_RANK,WORLD_SIZE,MASTER_ADDR,MASTER_PORT"
+static const char *const set_by_image_hooks[] = { "RANK",	 "LOCAL_RANK",	"WORLD_SIZE",
+						  "MASTER_ADDR", "MASTER_PORT", NULL };
 
 struct srun {
 	struct stand_in *self;
@@ -35,10 +44,10 @@ struct srun {
 	struct sight sight; /* and then this is what the plugin would see */
 };
 
-static bool has_any(const struct variables *options, const char *names)
+static bool has_any(const struct variables *options, const char *const *names)
 {
 	for (size_t i = 0; i < options->count; i++)
-		if (comma_list_has(names, options->items[i].name))
+		if (is_one_of(options->items[i].name, names))
 			return true;
 	return false;
 }
@@ -61,7 +70,8 @@ static struct words hosts_of(struct arena *arena, const char *list)
 	return hosts;
 }
 
-/* Where Slurm's releases weigh a step's options and the job's variables differently, it guesses. */
+/* Works out the step's nodes and tasks from its options and the job's variables. Where Slurm's
+ * releases would disagree on the result, sets `size_is_guess`. */
 static void size_step(struct srun *srun)
 {
 	const char *listed = variables_value(&srun->options, "nodelist");
@@ -74,7 +84,7 @@ static void size_step(struct srun *srun)
 	srun->hosts = hosts_of(srun->self->arena, listed);
 	if (!nodes && listed)
 		nodes = (long)srun->hosts.count;
-	srun->size_is_guess = has_any(&srun->options, SIZING_OPTIONS) && !tasks && !per_node;
+	srun->size_is_guess = has_any(&srun->options, sizing_options) && !tasks && !per_node;
 	if (!nodes && tasks && per_node)
 		nodes = quotient_up(tasks, per_node);
 	else if (!nodes && tasks > 1 && tasks != job_nodes && tasks != job_tasks)
@@ -94,13 +104,12 @@ static void fill_tasks(struct srun *srun)
 	struct words left_alone = records_fields(settings, "left-alone");
 	long gpus = count_in(records_text(settings, "gpus"));
 
-	if (has_any(&srun->options, "ntasks,ntasks-per-node,cpus-per-task") ||
-	    getenv("SLURM_NTASKS"))
+	if (has_any(&srun->options, task_options) || getenv("SLURM_NTASKS"))
 		return;
 	if (gpus && tuning_needs_task_per_gpu(&srun->sight, &left_alone,
 					      (const char *const *)environ, srun->nodes * gpus))
 		srun->tasks = srun->nodes * gpus;
-	if (srun->sight.plain_ranks && (!gpus || has_any(&srun->options, "gres,gpus-per-node")))
+	if (srun->sight.plain_ranks && (!gpus || has_any(&srun->options, node_gpu_options)))
 		srun->size_is_guess = true;
 	srun->size_is_guess |= srun->sight.unseen;
 }
@@ -142,6 +151,14 @@ static void export_place(const struct srun *srun, const char *name, const char *
 		setenv(name, value, replace && !srun->only_adds);
 }
 
+/* A value that only the real job knows. The marked take gets another, which shows what uses it. */
+static const char *unknown_value(const struct stand_in *self, const char *plausible)
+{
+	if (self->take == TAKE_MARKED)
+		return MARK;
+	return plausible;
+}
+
 /* What the plugin would set in the task. */
 static void export_ours(struct srun *srun, long task, long local)
 {
@@ -157,7 +174,7 @@ static void export_ours(struct srun *srun, long task, long local)
 	    !sight_is_partial(&srun->sight))
 		return;
 	export_place(srun, "MASTER_ADDR", srun->hosts.count ? srun->hosts.items[0] : MARK, false);
-	export_place(srun, "MASTER_PORT", self->take == TAKE_MARKED ? MARK : "29500", false);
+	export_place(srun, "MASTER_PORT", unknown_value(self, "29500"), false);
 	if (srun->tasks == srun->nodes)
 		export_place(srun, "NODE_RANK", text_format(arena, "%ld", task), srun->nodes > 1);
 	if (srun->tasks == srun->nodes && count_in(records_text(&self->settings, "gpus")) > 1)
@@ -167,20 +184,18 @@ static void export_ours(struct srun *srun, long task, long local)
 	export_place(srun, "WORLD_SIZE", text_format(arena, "%ld", srun->tasks), stale);
 }
 
-static void mark_unset(struct stand_in *self, const char *names)
-{
-	struct words each = words_split(self->arena, names, ",");
-
-	for (size_t i = 0; i < each.count; i++)
-		setenv(each.items[i], MARK, 0);
-}
-
 static void become_task(struct srun *srun, bool last)
 {
 	struct stand_in *self = srun->self;
-	long task = last ? srun->tasks - 1 : 0;
-	long node = last ? srun->nodes - 1 : 0;
-	long local = last ? srun->tasks / srun->nodes - 1 : 0;
+	long task = 0;
+	long node = 0;
+	long local = 0;
+
+	if (last) {
+		task = srun->tasks - 1;
+		node = srun->nodes - 1;
+		local = srun->tasks / srun->nodes - 1;
+	}
 	const struct {
 		const char *name;
 		long value;
@@ -212,12 +227,13 @@ static void become_task(struct srun *srun, bool last)
 	/* Scripts test these to tell whether they run in a step. */
 	stand_in_export("SLURM_STEP_ID", self->take == TAKE_MARKED ? "1" : "0");
 	stand_in_export("SLURM_STEPID", getenv("SLURM_STEP_ID"));
-	stand_in_export("SLURM_LAUNCH_NODE_IPADDR", self->take == TAKE_MARKED ? MARK : PLAUSIBLE);
+	stand_in_export("SLURM_LAUNCH_NODE_IPADDR", unknown_value(self, PLAUSIBLE));
 	stand_in_export("SLURM_STEP_NODELIST", getenv("SLURM_JOB_NODELIST"));
 	stand_in_export(CONTEXT_LAST, last ? "yes" : NULL);
 	export_ours(srun, task, local);
 	if (getenv(CONTEXT_CONTAINER) && self->take == TAKE_MARKED)
-		mark_unset(self, SET_BY_IMAGE_HOOKS);
+		for (const char *const *name = set_by_image_hooks; *name; name++)
+			setenv(*name, MARK, 0);
 	if (last)
 		dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
 }
@@ -239,11 +255,11 @@ static int run_task(struct srun *srun, bool last)
 static void prepare_step(struct srun *srun)
 {
 	const char *directory = variables_value(&srun->options, "container-workdir");
-	bool own_plan = has_any(&srun->options, "moe-recipe,moe-set,moe-skip,moe-deterministic");
+	bool own_plan = has_any(&srun->options, plan_options);
 
 	size_step(srun);
 	apply_export_option(srun);
-	if (has_any(&srun->options, CONTAINER_OPTIONS))
+	if (has_any(&srun->options, container_options))
 		stand_in_enter_container(srun->self,
 					 variables_value(&srun->options, "container-mounts"));
 	if (!directory)
@@ -258,7 +274,7 @@ static void prepare_step(struct srun *srun)
 			sight_of(srun->self->arena, &srun->command, (const char *const *)environ);
 		fill_tasks(srun);
 	}
-	/* Nothing watches which of the image's variables sh reads. */
+	/* Only bash reports which variables it reads, and sh may read one that the image sets. */
 	if (getenv(CONTEXT_CONTAINER) && srun->command.count &&
 	    text_equal(path_base(srun->command.items[0]), "sh") &&
 	    strchr(words_join(srun->self->arena, &srun->command, " "), '$'))
@@ -287,6 +303,19 @@ int stand_in_srun(struct stand_in *self, struct words command)
 	return status;
 }
 
+/* The text of the script that sbatch is given: by --wrap, as a file, or on standard input. */
+static const char *submitted_script(struct arena *arena, const struct variables *options,
+				    const struct words *operands)
+{
+	const char *wrapped = variables_value(options, "wrap");
+
+	if (wrapped)
+		return text_format(arena, WRAPPED_SCRIPT, wrapped);
+	if (operands->count)
+		return file_read_rest(arena, open(operands->items[0], O_RDONLY | O_CLOEXEC));
+	return file_read_rest(arena, STDIN_FILENO);
+}
+
 int stand_in_sbatch(struct stand_in *self, struct words command)
 {
 	struct arena *arena = self->arena;
@@ -294,20 +323,16 @@ int stand_in_sbatch(struct stand_in *self, struct words command)
 	struct words words = words_after(command, 1);
 	struct words script = slurm_words_read(arena, words, &options);
 	struct words environment = words_from(arena, (const char *const *)environ);
-	const char *wrapped = variables_value(&options, "wrap");
 	struct text records = { .arena = arena };
 
 	record_add(&records, "submit", &words);
-	record_add_text(&records, "submit-script",
-			wrapped ? text_format(arena, WRAPPED_SCRIPT, wrapped)
-				: file_read_rest(arena, script.count ? open(script.items[0],
-									    O_RDONLY | O_CLOEXEC)
-								     : STDIN_FILENO));
+	record_add_text(&records, "submit-script", submitted_script(arena, &options, &script));
 	record_add(&records, "submit-environment", &environment);
 	record_add_text(&records, "submit-directory", getenv("PWD"));
 	append_to(EVENTS, text_string(&records));
-	printf("%s%d\n", has_any(&options, "parsable") ? "" : "Submitted batch job ",
-	       1000 + (int)self->take);
+	if (!variables_find(&options, "parsable"))
+		printf("Submitted batch job ");
+	printf("%d\n", 1000 + (int)self->take);
 	return 0;
 }
 

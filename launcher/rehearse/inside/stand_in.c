@@ -46,7 +46,7 @@ bool stand_in_is_read(const struct stand_in *self)
 			    text_format(self->arena, "%lu", (unsigned long)status.st_ino)));
 }
 
-/* For text that has the mark in the marked take. */
+/* Prints a value that only the real job knows. If the script tests it, that counts as a guess. */
 static int print_unknown(const char *text)
 {
 	if (getenv(CONTEXT_TEST))
@@ -62,9 +62,11 @@ void stand_in_answer(const struct stand_in *self)
 	print_unknown(self->take == TAKE_MARKED ? MARK : PLAUSIBLE);
 }
 
-/* The rest, among them any secret, never leaves the sandbox. */
+/* Whether the launcher's checks need this variable. No other leaves the sandbox, so secrets stay
+ * in. */
 static bool is_judged(const struct stand_in *self, const char *entry)
 {
+	static const char *const rank_variables[] = { "RANK", "WORLD_SIZE", "MASTER_ADDR", NULL };
 	const char *name = arena_strndup(self->arena, entry, strcspn(entry, "="));
 	struct words tuned = records_fields(&self->settings, "tuned");
 
@@ -73,8 +75,8 @@ static bool is_judged(const struct stand_in *self, const char *entry)
 	for (size_t i = 0; i < tuned.count; i++)
 		if (strncmp(tuned.items[i], entry, strlen(name) + 1) == 0)
 			return true;
-	return command_rules_read(name) ||
-	       comma_list_has("RANK,WORLD_SIZE,MASTER_ADDR," SHARED_PATH_VARIABLES, name);
+	return command_rules_read(name) || is_one_of(name, rank_variables) ||
+	       comma_list_has(SHARED_PATH_VARIABLES, name);
 }
 
 static bool record_if_trainer(const struct stand_in *self, const struct words *command)
@@ -98,7 +100,7 @@ static bool record_if_trainer(const struct stand_in *self, const struct words *c
 	return true;
 }
 
-/* As in the launcher, a step counts once, by its first task. */
+/* 1 if this is the trainer that the launcher wants to fail. Only a step's first task is counted. */
 static int trainer_status(const struct stand_in *self)
 {
 	long failing = number_or(records_text(&self->settings, "failing"), 0, LIMIT_SIZE, 0);
@@ -125,7 +127,7 @@ int stand_in_unknown(struct stand_in *self, struct words command)
 	struct stat input;
 
 	/* The script is running what a stand-in printed. */
-	if (comma_list_has(PLAUSIBLE "," MARK, command.items[0]))
+	if (text_equal(command.items[0], PLAUSIBLE) || text_equal(command.items[0], MARK))
 		event_add("guessed", getenv(CONTEXT_LINE));
 	if (self->take == TAKE_MARKED)
 		append_to(ARGUMENTS, text_format(self->arena, "%s\n",
@@ -185,16 +187,21 @@ static bool calculates_with_mark(const struct words *command)
 	return false;
 }
 
+static bool has_unknown_input(const char *name, const struct words *command)
+{
+	if (tool_is(name, TOOL_CALCULATOR) && calculates_with_mark(command))
+		return true;
+	return tool_is(name, TOOL_FILTER) && filters_mark(command);
+}
+
 static int tool(struct stand_in *self, struct words command)
 {
 	const char *name = path_base(command.items[0]);
 	struct words argv = words_copy(self->arena, &command);
 
-	if (self->take == TAKE_MARKED &&
-	    ((comma_list_has(CALCULATORS, name) && calculates_with_mark(&command)) ||
-	     (comma_list_has(FILTERS, name) && filters_mark(&command))))
+	if (self->take == TAKE_MARKED && has_unknown_input(name, &command))
 		return print_unknown(MARK);
-	if (self->take == TAKE_MARKED && comma_list_has(MACHINE_TOOLS, name)) {
+	if (self->take == TAKE_MARKED && tool_is(name, TOOL_MACHINE)) {
 		stand_in_answer(self);
 		return 0;
 	}
@@ -203,7 +210,7 @@ static int tool(struct stand_in *self, struct words command)
 	return stand_in_unknown(self, command);
 }
 
-/* What it prints would be evaluated, so it prints nothing. */
+/* The shell evaluates what a module command prints, so its stand-in prints nothing. */
 static int module(struct stand_in *self, struct words command)
 {
 	if (command.count > 1 && text_equal(command.items[1], "run"))
@@ -217,9 +224,10 @@ static int module(struct stand_in *self, struct words command)
 
 static int hostname(struct stand_in *self, struct words command)
 {
+	static const char *const short_name[] = { "-s", "--short", NULL };
 	const char *node = getenv("SLURMD_NODENAME");
 
-	if (!node || (command.count > 1 && !comma_list_has("-s,--short", command.items[1])))
+	if (!node || (command.count > 1 && !is_one_of(command.items[1], short_name)))
 		stand_in_answer(self);
 	else
 		print_unknown(node);
@@ -253,7 +261,7 @@ static int nvidia_smi(struct stand_in *self, struct words command)
 	return 0;
 }
 
-static int sleep_not(struct stand_in *self, struct words command)
+static int skip_sleep(struct stand_in *self, struct words command)
 {
 	(void)command;
 	if (append_to(text_format(self->arena, OWN "/slept-%d", getppid()), ".") > MAX_SLEEPS)
@@ -289,25 +297,29 @@ typedef int imitation(struct stand_in *self, struct words command);
 static imitation *imitation_of(const char *name)
 {
 	static const struct {
-		const char *names;
+		const char *name;
 		imitation *run;
 	} known[] = {
 		{ "srun", stand_in_srun },
 		{ "sbatch", stand_in_sbatch },
 		{ "scontrol", stand_in_scontrol },
 		{ "hostname", hostname },
-		{ "whoami,id", whoami },
+		{ "whoami", whoami },
+		{ "id", whoami },
 		{ "nvidia-smi", nvidia_smi },
-		{ "sleep", sleep_not },
+		{ "sleep", skip_sleep },
 		{ "smoe", smoe },
-		{ MODULE_COMMANDS, module },
-		{ TOOLS, tool },
-		{ "mpirun,mpiexec", stand_in_wrapper },
+		{ "mpirun", stand_in_wrapper },
+		{ "mpiexec", stand_in_wrapper },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(known); i++)
-		if (comma_list_has(known[i].names, name))
+		if (text_equal(known[i].name, name))
 			return known[i].run;
+	if (is_one_of(name, module_commands))
+		return module;
+	if (tool_is(name, TOOL_ANY))
+		return tool;
 	if (program_kind_of(name) == PROGRAM_TORCHRUN)
 		return stand_in_torchrun;
 	if (program_is_python(name))

@@ -33,9 +33,10 @@
 #define KEPT_OUTPUT_BYTES 65536
 
 #define MEASURE_EVERY_MILLISECONDS 10
-#define HURRIED_MILLISECONDS 1 /* while something waits for the others to come to rest */
+#define WAITING_POLL_MILLISECONDS 1 /* while something waits for the others to come to rest */
 
-/* At rest for so long, the script waits for something outside. No load keeps a process at rest. */
+/* A script that is idle for this long is waiting for something outside the sandbox. Load on the
+ * machine cannot cause that, since a process that waits for a CPU counts as busy. */
 #define STUCK_MILLISECONDS 50
 
 /* After so much of the others' CPU time, a wait for them ends although they are still busy. */
@@ -75,13 +76,13 @@ static const char *failed(struct supervisor *supervisor, const char *what)
 							   strerror(errno))));
 }
 
-static void furnish(struct supervisor *supervisor)
+/* Writes the stand-ins' settings, links the stand-ins, and puts the script in its place. */
+static void prepare_files(struct supervisor *supervisor)
 {
 	static const char *const shared[] = { "take",	"spared",      "failing",
 					      "gpus",	"rank-prefix", "tuned",
 					      "forced", "left-alone",  "only-adds" };
 	struct arena *arena = supervisor->arena;
-	struct words expected = words_split(arena, EXPECTED, ",");
 	struct text settings = { .arena = arena };
 	const char *path = records_text(&supervisor->orders, "path");
 	const char *directory = shadow_reach(arena, records_text(&supervisor->orders, "directory"),
@@ -94,9 +95,8 @@ static void furnish(struct supervisor *supervisor)
 	}
 	append_to(SETTINGS, text_string(&settings));
 	mkdir(FIRST_ON_PATH, 0755);
-	for (size_t i = 0; i < expected.count; i++)
-		if (symlink(STAND_IN, text_format(arena, FIRST_ON_PATH "/%s", expected.items[i])) !=
-		    0)
+	for (const char *const *name = expected_programs; *name; name++)
+		if (symlink(STAND_IN, text_format(arena, FIRST_ON_PATH "/%s", *name)) != 0)
 			break;
 	if (directory) {
 		mkdir(directory, 0755);
@@ -118,13 +118,14 @@ static struct words environment_of(struct supervisor *supervisor)
 
 	supervisor->programs.directories = words_split(arena, "/usr/bin:/bin", ":");
 	for (size_t i = 0; i < given.count; i++) {
-		const char *path = text_after(given.items[i], "PATH=");
+		const char *entry = given.items[i];
+		const char *path = text_after(entry, "PATH=");
 
 		words_add_all(arena, &supervisor->programs.directories,
 			      words_split(arena, path, ":"));
-		words_add(arena, &environment,
-			  path ? text_format(arena, "PATH=" FIRST_ON_PATH ":%s:" LAST_ON_PATH, path)
-			       : given.items[i]);
+		if (path)
+			entry = text_format(arena, "PATH=" FIRST_ON_PATH ":%s:" LAST_ON_PATH, path);
+		words_add(arena, &environment, entry);
 	}
 	words_add(arena, &environment, NULL);
 	return environment;
@@ -143,7 +144,7 @@ static _Noreturn void become_script(struct supervisor *supervisor, const struct 
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
-	/* These hold between two measurements. */
+	/* The supervisor only samples usage. These limits stop a burst between two samples. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 2 * MAX_WRITTEN_BYTES, 2 * MAX_WRITTEN_BYTES });
 	setrlimit(RLIMIT_NPROC, &(struct rlimit){ 2UL * MAX_PROCESSES, 2UL * MAX_PROCESSES });
@@ -178,7 +179,7 @@ static const char *start_script(struct supervisor *supervisor)
 		become_script(supervisor, &environment, output[1], report[1]);
 	close(output[1]);
 	close(report[1]);
-	/* Or the script could write to our answer through /proc. */
+	/* Otherwise the script could write to the supervisor's output through /proc. */
 	prctl(PR_SET_DUMPABLE, 0);
 	if (read(report[0], &listener, sizeof(listener)) <= 0 || listener < 0) {
 		errno = -listener;
@@ -189,13 +190,13 @@ static const char *start_script(struct supervisor *supervisor)
 	if (listener < 0)
 		return failed(supervisor, "look into a child process (Linux 5.6 and "
 					  "kernel.yama.ptrace_scope below 2 are needed)");
-	calls_hurry(listener);
+	calls_wake_synchronously(listener);
 	supervisor->watched[WATCHED_CALLS].fd = listener;
 	supervisor->watched[WATCHED_OUTPUT].fd = output[0];
 	supervisor->watched[WATCHED_CHILDREN].fd = signalfd(-1, &children, SFD_CLOEXEC);
 	for (enum watched which = 0; which < WATCHED_COUNT; which++)
 		supervisor->watched[which].events = POLLIN;
-	/* By this a stand-in knows that nothing reads what it prints. */
+	/* A stand-in whose output is this pipe knows that the script does not capture it. */
 	struct stat status = { 0 };
 	fstat(output[0], &status);
 	append_to(SETTINGS,
@@ -217,7 +218,7 @@ static void take_output(struct supervisor *supervisor)
 		supervisor->watched[WATCHED_OUTPUT].fd = -1;
 }
 
-/* A stand-in waits so, and so does the end of the take once the script has exited. */
+/* Whether a stand-in, or the end of the take, is waiting for all other processes to be idle. */
 static bool is_waiting(const struct supervisor *supervisor)
 {
 	return supervisor->status >= 0 || supervisor->released_count < supervisor->held_count;
@@ -268,7 +269,7 @@ static bool measure(struct supervisor *supervisor)
  * Lets one held call go at a time, and ends the take only when what the script left running has
  * come to rest. So the order of events does not depend on which process gets a CPU first.
  */
-static const char *take_stock(struct supervisor *supervisor)
+static const char *check_progress(struct supervisor *supervisor)
 {
 	bool at_rest = measure(supervisor);
 	const char *limit = exceeded_limit(supervisor);
@@ -318,9 +319,11 @@ static const char *watch(struct supervisor *supervisor)
 
 	supervisor->measured = supervisor->last_active = process_milliseconds();
 	while (!end) {
-		int ready = poll(watched, WATCHED_COUNT,
-				 is_waiting(supervisor) ? HURRIED_MILLISECONDS
-							: MEASURE_EVERY_MILLISECONDS);
+		int timeout = MEASURE_EVERY_MILLISECONDS;
+
+		if (is_waiting(supervisor))
+			timeout = WAITING_POLL_MILLISECONDS;
+		int ready = poll(watched, WATCHED_COUNT, timeout);
 
 		if (watched[WATCHED_CALLS].revents && !take_call(supervisor))
 			return "cut " NEW_MOUNTS;
@@ -330,7 +333,7 @@ static const char *watch(struct supervisor *supervisor)
 			reap(supervisor);
 		if (!ready ||
 		    process_milliseconds() - supervisor->measured >= MEASURE_EVERY_MILLISECONDS)
-			end = take_stock(supervisor);
+			end = check_progress(supervisor);
 	}
 	return end;
 }
@@ -344,10 +347,9 @@ static void report(struct supervisor *supervisor, const char *end)
 	ssize_t length =
 		read(open(EVENTS, O_RDONLY | O_NONBLOCK | O_CLOEXEC), events, MAX_EVENT_BYTES);
 
-	record_add_text(&last, "output",
-			text_string(output) + (output->length > KEPT_OUTPUT_BYTES
-						       ? output->length - KEPT_OUTPUT_BYTES
-						       : 0));
+	long dropped = number_max((long)output->length - KEPT_OUTPUT_BYTES, 0);
+
+	record_add_text(&last, "output", text_string(output) + dropped);
 	printf("end %s\ncpu %ld\n%s%s", end, supervisor->usage.cpu_milliseconds, text_string(&last),
 	       length > 0 ? events : "");
 }
@@ -366,7 +368,7 @@ int supervise(struct arena *arena)
 		number_or(records_text(&supervisor.orders, "cpu"), 0, LIMIT_TOKENS, 0);
 	supervisor.programs.marked = number_or(records_text(&supervisor.orders, "take"), 0,
 					       TAKE_FAILING, 0) == TAKE_MARKED;
-	furnish(&supervisor);
+	prepare_files(&supervisor);
 	if (records_text(&supervisor.orders, "modules"))
 		append_to(MODULES_LOADED, "");
 	const char *end = start_script(&supervisor);

@@ -23,6 +23,9 @@
 /* What the kernel keeps for even an empty file. */
 #define BYTES_PER_FILE 1024
 
+/* Sleeping, stopped and zombie. */
+static const char *const idle_states[] = { "S", "T", "Z", NULL };
+
 static long bytes_in(const char *mount)
 {
 	struct statvfs status;
@@ -38,9 +41,9 @@ static struct words fields_of(struct arena *arena, pid_t pid, const char *file)
 	struct error error;
 	const char *line =
 		file_read(arena, text_format(arena, "/proc/%d/%s", pid, file), NULL, NULL, &error);
-	const char *after_name = line ? strrchr(line, ')') : NULL;
-
-	return words_split(arena, after_name ? after_name : line, ") ");
+	if (!line)
+		return (struct words){ 0 };
+	return words_split(arena, text_or_else(strrchr(line, ')'), line), ") ");
 }
 
 static long number_in(const struct words *fields, size_t index)
@@ -61,7 +64,7 @@ static void add_process(struct arena *arena, pid_t pid, struct usage *usage)
 		return;
 	}
 	usage->processes++;
-	usage->busy |= !comma_list_has("S,T,Z", status.items[STATE_FIELD]);
+	usage->busy |= !is_one_of(status.items[STATE_FIELD], idle_states);
 	usage->activity += pid + spent.tv_sec + spent.tv_nsec;
 	usage->resident_bytes +=
 		(number_in(&pages, RESIDENT_FIELD) - number_in(&pages, SHARED_FIELD)) *

@@ -9,8 +9,15 @@
 #include "core/command/program.h"
 #include "launcher/rehearse/inside/stand_in.h"
 
-#define TORCHRUN_SWITCHES "standalone,no-python,module,run-path,use-env,virtual-local-rank"
-#define CONTAINER_RUNNERS "apptainer,singularity,enroot,ch-run,shifter,podman,docker"
+static const char *const torchrun_switches[] = { "standalone", "no-python", "module",
+						 "run-path",   "use-env",   "virtual-local-rank",
+						 NULL };
+static const char *const container_runners[] = { "apptainer", "singularity", "enroot", "ch-run",
+						 "shifter",   "podman",	     "docker", NULL };
+/* With one of these, a container runner gives its command a different environment. */
+static const char *const environment_options[] = { "-e",	 "-C",	       "--env",
+						   "--env-file", "--cleanenv", "--containall",
+						   NULL };
 
 int stand_in_python(struct stand_in *self, struct words command)
 {
@@ -21,23 +28,32 @@ int stand_in_python(struct stand_in *self, struct words command)
 	return stand_in_unknown(self, command);
 }
 
-/* Leaves `command` at the script. Options are under their names with _, as their variables are. */
+/* Whether the first of the words after a torchrun option is that option's value. */
+static bool value_follows(const char *option, const struct words *rest)
+{
+	if (!*option || !rest->count || is_one_of(option, torchrun_switches))
+		return false;
+	return rest->items[0][0] != '-' && !text_ends_with(rest->items[0], ".py");
+}
+
+/* Leaves `command` at the script. torchrun takes _ or - in a name; the result always has -. */
 static struct variables read_torchrun_options(struct arena *arena, struct words *command)
 {
 	struct variables options = { 0 };
 
 	for (*command = words_after(*command, 1); command->count && command->items[0][0] == '-';) {
 		const char *word = command->items[0];
-		char *name = arena_strdup(arena, text_equal(word, "-m") ? "module"
-									: word + strspn(word, "-"));
+
+		if (text_equal(word, "-m"))
+			word = "--module";
+		char *name = arena_strdup(arena, word + strspn(word, "-"));
 		char *value = name;
 
 		strsep(&value, "=");
 		for (char *at = name; (at = strchr(at, '_'));)
 			*at = '-';
 		*command = words_after(*command, 1);
-		if (!value && *name && command->count && !comma_list_has(TORCHRUN_SWITCHES, name) &&
-		    command->items[0][0] != '-' && !text_ends_with(command->items[0], ".py")) {
+		if (!value && value_follows(name, command)) {
 			value = arena_strdup(arena, command->items[0]);
 			*command = words_after(*command, 1);
 		}
@@ -66,18 +82,21 @@ int stand_in_torchrun(struct stand_in *self, struct words command)
 	const char *master = option_of(&options, "rdzv-endpoint", "PET_RDZV_ENDPOINT", "");
 	bool alone = variables_find(&options, "standalone") != NULL;
 	bool fixed = text_equal(backend, "static") && !alone;
+	const char *node_rank = NULL;
 	struct words whole = { 0 };
 
 	if (!*master && fixed)
 		master = option_of(&options, "master-addr", "PET_MASTER_ADDR",
 				   "127.0.0.1" BY_DEFAULT);
-	stand_in_export(CONTEXT_MASTER, alone ? "localhost" : master);
+	if (alone)
+		master = "localhost";
+	if (fixed)
+		node_rank = option_of(&options, "node-rank", "PET_NODE_RANK", "0" BY_DEFAULT);
+	stand_in_export(CONTEXT_MASTER, master);
 	stand_in_export(CONTEXT_NNODES, option_of(&options, "nnodes", "PET_NNODES", "1"));
 	stand_in_export(CONTEXT_NPROC,
 			option_of(&options, "nproc-per-node", "PET_NPROC_PER_NODE", "1"));
-	stand_in_export(CONTEXT_NODE_RANK,
-			fixed ? option_of(&options, "node-rank", "PET_NODE_RANK", "0" BY_DEFAULT)
-			      : NULL);
+	stand_in_export(CONTEXT_NODE_RANK, node_rank);
 	stand_in_export("RANK", "0");
 	stand_in_export("LOCAL_RANK", "0");
 	if (variables_find(&options, "no-python"))
@@ -124,13 +143,11 @@ static void read_runner_options(struct stand_in *self, const struct words *optio
 
 	for (size_t i = 1; i < options->count; i++) {
 		const char *word = options->items[i];
+		const char *equals = strchr(word, '=');
 
 		if (strstr(word, ":/") && !strstr(word, "://"))
-			words_add(self->arena, &mounts,
-				  strchr(word, '=') ? strchr(word, '=') + 1 : word);
-		/* Such a runner has an environment of its own. */
-		if (comma_list_has("-e,-C,--env,--env-file,--cleanenv,--containall", word) ||
-		    text_after(word, "--env="))
+			words_add(self->arena, &mounts, equals ? equals + 1 : word);
+		if (is_one_of(word, environment_options) || text_after(word, "--env="))
 			event_add("guessed", getenv(CONTEXT_LINE));
 	}
 	stand_in_enter_container(self, words_join(self->arena, &mounts, ","));
@@ -143,7 +160,7 @@ int stand_in_wrapper(struct stand_in *self, struct words command)
 
 	if (own.count == command.count)
 		return stand_in_unknown(self, command);
-	if (comma_list_has(CONTAINER_RUNNERS, name))
+	if (is_one_of(name, container_runners))
 		read_runner_options(self, &own);
 	if (program_is_binder(name))
 		stand_in_export(CONTEXT_BINDER, words_join(self->arena, &own, " "));

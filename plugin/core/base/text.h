@@ -62,6 +62,12 @@ static inline const char *plural(long count)
 	return count == 1 ? "" : "s";
 }
 
+/* `text`, or `fallback` if that is NULL. */
+static inline const char *text_or_else(const char *text, const char *fallback)
+{
+	return text ? text : fallback;
+}
+
 /* With every `old`, which is not empty, replaced. */
 const char *text_replace(struct arena *arena, const char *string, const char *old,
 			 const char *replacement);

@@ -1,0 +1,50 @@
+#include "launcher/rehearse/inside/tools.h"
+
+#include "core/base/words.h"
+
+static const char *const filters[] = {
+	"awk",	    "base64", "bc",   "cksum", "column", "comm", "cut",	    "diff",
+	"envsubst", "fold",   "gawk", "grep",  "head",	 "join", "jq",	    "mawk",
+	"md5sum",   "nl",     "od",   "paste", "rev",	 "sed",	 "sha1sum", "sha256sum",
+	"sort",	    "tac",    "tail", "tr",    "uniq",	 "wc",	 "yq",	    NULL,
+};
+static const char *const calculators[] = { "awk", "expr", "gawk", "mawk", NULL };
+static const char *const machine_tools[] = { "arch", "uname", NULL };
+static const char *const shells[] = { "bash", "dash", "ksh", "sh", "zsh", NULL };
+static const char *const other_tools[] = {
+	"[",	    "basename", "cat",	 "chmod",    "cmp",    "cp",   "date",
+	"dirname",  "echo",	"env",	 "false",    "getopt", "ln",   "ls",
+	"mkdir",    "mktemp",	"mv",	 "printenv", "printf", "pwd",  "readlink",
+	"realpath", "rm",	"rmdir", "seq",	     "tee",    "test", "touch",
+	"true",	    "which",	"xargs", "yes",	     NULL,
+};
+
+const char *const module_commands[] = {
+	"conda",     "lmod",  "mamba", "micromamba", "ml",   "module",
+	"modulecmd", "pyenv", "spack", "tclsh",	     "uenv", NULL,
+};
+
+const char *const expected_programs[] = {
+	"df",	  "find",	"free",	    "ft_launcher", "getent",  "git",	"hostname",
+	"id",	  "ip",		"lscpu",    "mpirun",	   "nproc",   "nsys",	"numactl",
+	"nvcc",	  "nvidia-smi", "pip",	    "python",	   "python3", "rsync",	"sacct",
+	"sbatch", "scancel",	"scontrol", "sinfo",	   "sleep",   "smoe",	"squeue",
+	"srun",	  "taskset",	"timeout",  "torchrun",	   "uv",      "whoami", NULL,
+};
+
+bool tool_is(const char *name, unsigned kinds)
+{
+	static const struct {
+		enum tool_kind kind;
+		const char *const *names;
+	} tools[] = {
+		{ TOOL_FILTER, filters },	 { TOOL_CALCULATOR, calculators },
+		{ TOOL_MACHINE, machine_tools }, { TOOL_SHELL, shells },
+		{ TOOL_OTHER, other_tools },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(tools); i++)
+		if ((kinds & tools[i].kind) && is_one_of(name, tools[i].names))
+			return true;
+	return false;
+}
