@@ -48,7 +48,10 @@ char *arena_strdup(struct arena *arena, const char *string)
 
 char *arena_strndup(struct arena *arena, const char *string, size_t length)
 {
-	length = length == SIZE_MAX ? strlen(string) : strnlen(string, length);
+	if (length == SIZE_MAX)
+		length = strlen(string);
+	else
+		length = strnlen(string, length);
 	return memcpy(arena_alloc(arena, length + 1, 1), string, length);
 }
 

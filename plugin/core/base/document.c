@@ -48,7 +48,10 @@ static bool line_is_indented_with_tab(const struct reader *reader, size_t line)
 	return false;
 }
 
-/* Text pasted from a web page has them, and no editor shows them. Returns 0 if there is none. */
+/*
+ * Text pasted from a web page often has no-break spaces, which editors do not show. Returns the
+ * first line with one, or 0.
+ */
 static size_t line_with_no_break_space(const struct reader *reader, size_t up_to_line)
 {
 	size_t line = 0;
@@ -68,7 +71,7 @@ static size_t line_with_no_break_space(const struct reader *reader, size_t up_to
 static bool syntax_error(const struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
-	const char *problem = parser->problem ? parser->problem : "out of memory";
+	const char *problem = text_or_else(parser->problem, "out of memory");
 	size_t line = parser->problem_mark.line;
 
 	if (parser->error == YAML_READER_ERROR) {
@@ -169,7 +172,9 @@ static bool merge(struct reader *reader, struct node *map, const struct entry *e
 {
 	bool several = entry->value->kind == NODE_LIST;
 
-	for (size_t i = 0; i < (several ? entry->value->count : 1); i++) {
+	size_t count = several ? entry->value->count : 1;
+
+	for (size_t i = 0; i < count; i++) {
 		const struct node *from = several ? entry->value->entries[i].value : entry->value;
 
 		if (from->kind != NODE_MAP)
@@ -210,8 +215,10 @@ static bool read_pair(struct reader *reader, int depth, struct node *map, struct
 		return false;
 	if (entry.key->plain && strcmp(entry.key->text, "<<") == 0)
 		return add_entry(reader, merges, entry);
-	const struct entry *earlier =
-		reader->duplicates == DUPLICATES_REFUSED ? find_key(map, entry.key->text) : NULL;
+	const struct entry *earlier = NULL;
+
+	if (reader->duplicates == DUPLICATES_REFUSED)
+		earlier = find_key(map, entry.key->text);
 	if (earlier)
 		return entry_error(&entry, reader->error,
 				   "duplicate key, also on line %zu; keep one of them",
@@ -248,12 +255,15 @@ static bool read_scalar(struct reader *reader, struct node *node)
 	return add_bulk(reader, (struct bulk){ .bytes = reader->event.data.scalar.length });
 }
 
+static const char *const standard_tags[] = { "str", "int", "float", "bool", "null",
+					     "seq", "map", "merge", NULL };
+
 /* YAML's own tags, such as !!str, only say what the key table already knows. */
 static bool is_standard_tag(const char *tag)
 {
 	const char *name = text_after(tag, "tag:yaml.org,2002:");
 
-	return name && comma_list_has("str,int,float,bool,null,seq,map,merge", name);
+	return is_one_of(name, standard_tags);
 }
 
 /* Reads the node that starts at the present event, and stops on its last event. */
@@ -333,7 +343,10 @@ static size_t count_tag_directives(const char *bytes, size_t length)
 	for (size_t i = 0, matched = 0; i < length; i++) {
 		if (bytes[i] == '\0') /* the other half of a UTF-16 character */
 			continue;
-		matched = bytes[i] == directive[matched] ? matched + 1 : bytes[i] == '%';
+		if (bytes[i] == directive[matched])
+			matched++;
+		else
+			matched = bytes[i] == '%';
 		count += !directive[matched];
 	}
 	return count;
@@ -379,8 +392,10 @@ const struct node *document_read(struct arena *arena, const char *path, const st
 	struct arena scratch = { 0 };
 	size_t length = 0;
 	const char *bytes = file_read(&scratch, path, trust, &length, error);
-	const struct node *root =
-		bytes ? document_parse(arena, path, bytes, length, duplicates, error) : NULL;
+	const struct node *root = NULL;
+
+	if (bytes)
+		root = document_parse(arena, path, bytes, length, duplicates, error);
 
 	arena_release(&scratch);
 	return root;

@@ -75,7 +75,9 @@ bool entry_words(struct arena *arena, const struct entry *entry, struct words *w
 	bool list = value->kind == NODE_LIST;
 
 	*words = (struct words){ 0 };
-	for (size_t i = 0; i < (list ? value->count : 1); i++) {
+	size_t count = list ? value->count : 1;
+
+	for (size_t i = 0; i < count; i++) {
 		struct entry item = { entry->key, list ? value->entries[i].value : value };
 		const char *text = NULL;
 

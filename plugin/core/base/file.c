@@ -22,7 +22,9 @@ static const char *kind_of(mode_t mode)
 {
 	if (S_ISDIR(mode))
 		return "a directory";
-	return S_ISFIFO(mode) ? "a pipe" : "a device or socket";
+	if (S_ISFIFO(mode))
+		return "a pipe";
+	return "a device or socket";
 }
 
 static bool read_all(int descriptor, const char *path, struct text *text, struct error *error)
@@ -152,14 +154,18 @@ const char *path_directory(struct arena *arena, const char *path)
 
 	if (!slash)
 		return ".";
-	return slash == path ? "/" : arena_strndup(arena, path, (size_t)(slash - path));
+	if (slash == path)
+		return "/";
+	return arena_strndup(arena, path, (size_t)(slash - path));
 }
 
 const char *path_base(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
-	return slash ? slash + 1 : path;
+	if (slash)
+		return slash + 1;
+	return path;
 }
 
 const char *path_beside(struct arena *arena, const char *file, const char *path)

@@ -65,7 +65,9 @@ static long scan_pattern(const char **cursor)
 		length += width;
 		brackets += character == '[';
 	}
-	return length && length <= MAX_NAME_BYTES && brackets <= MAX_BRACKETS ? names : -1;
+	if (!length || length > MAX_NAME_BYTES || brackets > MAX_BRACKETS)
+		return -1;
+	return names;
 }
 
 bool hosts_count(const char *list, long *count, struct error *error)

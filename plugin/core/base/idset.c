@@ -44,7 +44,9 @@ long idset_count(const struct idset *set)
 
 static long scan_id(const char **cursor)
 {
-	return isdigit((unsigned char)**cursor) ? number_scan(cursor, IDSET_SIZE) : -1;
+	if (!isdigit((unsigned char)**cursor))
+		return -1;
+	return number_scan(cursor, IDSET_SIZE);
 }
 
 bool idset_parse(const char *list, struct idset *set, struct error *error)

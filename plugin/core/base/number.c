@@ -43,7 +43,9 @@ long number_or(const char *text, long min, long max, long fallback)
 	if (!text)
 		return fallback;
 	long value = number_scan(&end, max);
-	return end == text || *end || value < min || value > max ? fallback : value;
+	if (end == text || *end || value < min || value > max)
+		return fallback;
+	return value;
 }
 
 bool switch_parse(const char *text, bool *on, struct error *error)
@@ -72,8 +74,9 @@ long number_lcm(long a, long b)
 {
 	long multiple = 0;
 
-	return __builtin_mul_overflow(a / number_max(number_gcd(a, b), 1), b, &multiple) ? LONG_MAX
-											 : multiple;
+	if (__builtin_mul_overflow(a / number_max(number_gcd(a, b), 1), b, &multiple))
+		return LONG_MAX;
+	return multiple;
 }
 
 void numbers_add(struct arena *arena, struct numbers *numbers, long number)

@@ -46,13 +46,17 @@ static inline bool divides(long divisor, long number)
 /* 0, for unknown, unless the division is exact. */
 static inline long exact_quotient(long number, long divisor)
 {
-	return divides(divisor, number) ? number / divisor : 0;
+	if (!divides(divisor, number))
+		return 0;
+	return number / divisor;
 }
 
 /* Rounded up; 0, for unknown, if the divisor is. */
 static inline long quotient_up(long number, long divisor)
 {
-	return divisor ? (number + divisor - 1) / divisor : 0;
+	if (!divisor)
+		return 0;
+	return (number + divisor - 1) / divisor;
 }
 
 /* The first that is known. */

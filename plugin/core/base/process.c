@@ -41,7 +41,7 @@ static void direct(posix_spawn_file_actions_t *actions, int descriptor, enum str
 static int start(struct arena *arena, const struct process *process, int channel, pid_t *child)
 {
 	struct words argv = words_copy(arena, &process->argv);
-	int input = file_holding(process->input ? process->input : "");
+	int input = file_holding(text_or_else(process->input, ""));
 	posix_spawn_file_actions_t actions;
 
 	if (input < 0)
@@ -89,7 +89,9 @@ static bool read_to_end(int channel, int timeout_seconds, struct text *text)
 
 int process_exit_status(int status)
 {
-	return WIFEXITED(status) ? WEXITSTATUS(status) : KILLED_BY_SIGNAL + WTERMSIG(status);
+	if (WIFEXITED(status))
+		return WEXITSTATUS(status);
+	return KILLED_BY_SIGNAL + WTERMSIG(status);
 }
 
 int process_run(struct arena *arena, const struct process *process, const char **captured,

@@ -56,5 +56,7 @@ const char *records_text(const struct records *records, const char *kind)
 {
 	struct words fields = records_fields(records, kind);
 
-	return fields.count ? fields.items[0] : NULL;
+	if (!fields.count)
+		return NULL;
+	return fields.items[0];
 }

@@ -62,7 +62,7 @@ void text_separate(struct text *text, const char *separator)
 
 const char *text_string(const struct text *text)
 {
-	return text->data ? text->data : "";
+	return text_or_else(text->data, "");
 }
 
 const char *text_format(struct arena *arena, const char *format, ...)
@@ -77,13 +77,17 @@ const char *text_format(struct arena *arena, const char *format, ...)
 static size_t decode_utf8(const unsigned char *bytes, uint32_t *code)
 {
 	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	size_t length = 2;
 
 	*code = bytes[0];
 	if (bytes[0] < 0x80)
 		return 1;
 	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
 		return 0;
+	if (bytes[0] >= 0xf0)
+		length = 4;
+	else if (bytes[0] >= 0xe0)
+		length = 3;
 	*code &= 0xffU >> (length + 1);
 	for (size_t i = 1; i < length; i++) {
 		if ((bytes[i] & 0xc0) != 0x80)
@@ -92,8 +96,9 @@ static size_t decode_utf8(const unsigned char *bytes, uint32_t *code)
 	}
 	bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
 	bool outside_xml = *code == 0xfffe || *code == 0xffff;
-	return *code < smallest[length] || *code > 0x10ffff || surrogate || outside_xml ? 0
-											: length;
+	if (*code < smallest[length] || *code > 0x10ffff || surrogate || outside_xml)
+		return 0;
+	return length;
 }
 
 static const char *escape(struct arena *arena, const char *string, bool controls)
@@ -183,10 +188,11 @@ const char *text_encode(struct arena *arena, const char *string)
 
 static int hex_digit(char character)
 {
-	static const char digits[] = "0123456789ABCDEF";
-	const char *found = character ? strchr(digits, character) : NULL;
-
-	return found ? (int)(found - digits) : -1;
+	if (character >= '0' && character <= '9')
+		return character - '0';
+	if (character >= 'A' && character <= 'F')
+		return character - 'A' + 10;
+	return -1;
 }
 
 const char *text_decode(struct arena *arena, const char *encoded)
@@ -200,7 +206,9 @@ const char *text_decode(struct arena *arena, const char *encoded)
 			continue;
 		}
 		int high = hex_digit(at[1]);
-		int low = high < 0 ? -1 : hex_digit(at[2]);
+		if (high < 0)
+			return NULL;
+		int low = hex_digit(at[2]);
 		if (low < 0 || high + low == 0)
 			return NULL;
 		*out++ = (char)(high * 16 + low);
@@ -242,7 +250,9 @@ const char *text_lower(struct arena *arena, const char *string)
 
 bool text_equal(const char *a, const char *b)
 {
-	return a && b ? *a == *b && strcmp(a, b) == 0 : a == b;
+	if (!a || !b)
+		return a == b;
+	return *a == *b && strcmp(a, b) == 0;
 }
 
 unsigned text_index(const char *const *names, unsigned count, const char *word)
@@ -258,7 +268,9 @@ const char *text_after(const char *string, const char *prefix)
 {
 	size_t length = strlen(prefix);
 
-	return strncmp(string, prefix, length) == 0 ? string + length : NULL;
+	if (strncmp(string, prefix, length) != 0)
+		return NULL;
+	return string + length;
 }
 
 bool text_ends_with(const char *string, const char *suffix)

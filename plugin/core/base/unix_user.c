@@ -26,7 +26,9 @@ int unix_user_find_name(uid_t uid, char **name)
 	int failure = getpwuid_r(uid, &entry, room->entry, sizeof(room->entry), &found);
 	if (found) {
 		*name = strdup(found->pw_name);
-		failure = *name ? 0 : ENOMEM;
+		failure = 0;
+		if (!*name)
+			failure = ENOMEM;
 	} else if (!failure) {
 		failure = ESRCH;
 	}
@@ -41,8 +43,10 @@ static int write_groups(FILE *list, const char *user, struct room *room)
 	int count = MAX_GROUPS;
 	int failure = getpwnam_r(user, &entry, room->entry, sizeof(room->entry), &found);
 
+	if (!found && failure)
+		return failure;
 	if (!found)
-		return failure ? failure : ESRCH;
+		return ESRCH;
 	if (getgrouplist(user, entry.pw_gid, room->ids, &count) < 0)
 		return ERANGE;
 	for (int i = 0; i < count && !failure; i++) {
@@ -62,7 +66,10 @@ int unix_user_find_groups(const char *user, char **groups)
 	struct room *room = malloc(sizeof(*room));
 	size_t length = 0;
 	FILE *list = open_memstream(groups, &length);
-	int failure = room && list ? write_groups(list, user, room) : ENOMEM;
+	int failure = ENOMEM;
+
+	if (room && list)
+		failure = write_groups(list, user, room);
 
 	if (list && fclose(list) != 0)
 		failure = ENOMEM;
@@ -86,7 +93,10 @@ int unix_user_probe_group(const char *group)
 const char *unix_user_name(struct arena *arena, uid_t uid)
 {
 	char *found = NULL;
-	const char *name = unix_user_find_name(uid, &found) ? NULL : arena_strdup(arena, found);
+	const char *name = NULL;
+
+	if (unix_user_find_name(uid, &found) == 0)
+		name = arena_strdup(arena, found);
 
 	free(found);
 	return name;

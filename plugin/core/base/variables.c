@@ -20,7 +20,9 @@ const char *variables_value(const struct variables *variables, const char *name)
 {
 	const struct variable *variable = variables_find(variables, name);
 
-	return variable ? variable->value : NULL;
+	if (!variable)
+		return NULL;
+	return variable->value;
 }
 
 void variables_put(struct arena *arena, struct variables *variables, struct variable variable)
@@ -75,9 +77,11 @@ bool variable_name_is_valid(const char *name)
 
 static bool is_reserved(const char *name)
 {
+	static const char *const per_rank[] = { "RANK",	     "WORLD_SIZE",	     "LOCAL_RANK",
+						"NODE_RANK", "CUDA_VISIBLE_DEVICES", NULL };
+
 	return text_after(name, "SLURM_") || text_after(name, "_SLURM_") ||
-	       text_after(name, "SMOE_") ||
-	       comma_list_has("RANK,WORLD_SIZE,LOCAL_RANK,NODE_RANK,CUDA_VISIBLE_DEVICES", name);
+	       text_after(name, "SMOE_") || is_one_of(name, per_rank);
 }
 
 bool variables_accept(struct arena *arena, struct variables *variables, struct variable variable,

@@ -65,8 +65,9 @@ static const char *join(struct arena *arena, const struct words *words, const ch
 	struct text text = { .arena = arena };
 
 	for (size_t i = 0; i < words->count; i++) {
-		const char *before = i + 1 == words->count ? last_separator : separator;
-		text_add(&text, "%s%s", i ? before : "", words->items[i]);
+		if (i > 0)
+			text_add(&text, "%s", i + 1 == words->count ? last_separator : separator);
+		text_add(&text, "%s", words->items[i]);
 	}
 	return text_string(&text);
 }
@@ -206,7 +207,9 @@ const char *words_suggest(struct arena *arena, const struct words *candidates, c
 			nearest = candidate;
 		}
 	}
-	return nearest ? text_format(arena, "; did you mean %s?", nearest) : "";
+	if (!nearest)
+		return "";
+	return text_format(arena, "; did you mean %s?", nearest);
 }
 
 struct words words_after(struct words words, size_t count)

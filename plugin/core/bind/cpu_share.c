@@ -114,7 +114,9 @@ static int by_size(const void *left, const void *right)
 	const struct pool *b = right;
 	long difference = idset_count(&a->cpus) - idset_count(&b->cpus);
 
-	return (int)(difference ? difference : a->gpus.items[0] - b->gpus.items[0]);
+	if (difference)
+		return (int)difference;
+	return (int)(a->gpus.items[0] - b->gpus.items[0]);
 }
 
 /* Where one GPU's cores lie within another's, the nearer GPU keeps them. Returns what is left. */
@@ -148,7 +150,7 @@ static struct pool *roomiest(struct sharing *sharing)
 	return best;
 }
 
-/* A rank with none of its own cores goes where it takes least from the others. */
+/* A rank whose GPU has no usable local core joins the pool where it costs the other ranks least. */
 static void place_distant_ranks(struct sharing *sharing)
 {
 	struct idset unclaimed = make_disjoint(sharing);
@@ -163,10 +165,10 @@ static void place_distant_ranks(struct sharing *sharing)
 		for (size_t j = 0; !pool->cores && j < pool->ranks.count; j++) {
 			if (pool->ranks.items[j] < 0)
 				continue;
-			const struct pool *spare = &sharing->pools[local_pools];
-			struct pool *home = spare->cores > (long)spare->ranks.count
-						    ? &sharing->pools[local_pools]
-						    : roomiest(sharing);
+			struct pool *home = &sharing->pools[local_pools];
+
+			if (home->cores <= (long)home->ranks.count)
+				home = roomiest(sharing);
 			join(sharing, home, pool->gpus.items[j], pool->ranks.items[j]);
 			words_add(sharing->arena, &sharing->shares.distant_gpus,
 				  sharing->machine->gpus[pool->gpus.items[j]].address);
@@ -188,9 +190,12 @@ static void divide_pools(struct sharing *sharing, enum bind_mode mode)
 			if (pool->ranks.items[slot] < 0)
 				continue;
 			sharing->shares.crowded |= mode == BIND_CORES && ++own > pool->cores;
-			walk_cores(sharing->machine, &pool->cpus, mode == BIND_CORES ? first : 0,
-				   mode == BIND_CORES ? end : pool->cores,
-				   &sharing->shares.of_rank[pool->ranks.items[slot]]);
+			struct idset *share = &sharing->shares.of_rank[pool->ranks.items[slot]];
+
+			if (mode == BIND_CORES)
+				walk_cores(sharing->machine, &pool->cpus, first, end, share);
+			else
+				walk_cores(sharing->machine, &pool->cpus, 0, pool->cores, share);
 		}
 	}
 }

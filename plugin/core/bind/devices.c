@@ -36,7 +36,9 @@ static struct numbers enumerated(struct arena *arena, const struct machine *mach
 	for (size_t i = 0; renumbered && i < granted.count; i++)
 		numbers_add(arena, &gpus,
 			    number_or(granted.items[i], 0, (long)machine->gpu_count - 1, -1));
-	return renumbered ? gpus : first_gpus(arena, machine->gpu_count);
+	if (renumbered)
+		return gpus;
+	return first_gpus(arena, machine->gpu_count);
 }
 
 /* An index, or a UUID, of which CUDA also takes the start. */
@@ -87,7 +89,7 @@ static long sharers_by_cpus(const struct words *masks, size_t local_rank,
 static long place_among_sharers(struct arena *arena, const struct machine *machine,
 				const struct device_view *view, long gpu)
 {
-	const char *listed = view->gpu_bind ? strstr(view->gpu_bind, "mask_gpu:") : NULL;
+	const char *listed = strstr(text_or_else(view->gpu_bind, ""), "mask_gpu:");
 	struct words gpu_masks = words_split(arena, listed ? strchr(listed, ':') + 1 : NULL, ",");
 	struct words cpu_masks = words_split(arena, view->cpu_masks, ",");
 	size_t own = (size_t)view->local_rank;
@@ -97,7 +99,7 @@ static long place_among_sharers(struct arena *arena, const struct machine *machi
 	if (!listed && gpu >= 0 && own < cpu_masks.count &&
 	    is_near(&machine->gpus[gpu], cpu_masks.items[own]))
 		return sharers_by_cpus(&cpu_masks, own, &machine->gpus[gpu]);
-	/* Tasks in a row share, as a mask written MASK*N has them. */
+	/* Assume that consecutive tasks share, as they do with a mask written MASK*N. */
 	return view->local_rank;
 }
 
@@ -176,7 +178,10 @@ struct devices devices_choose(struct arena *arena, const struct machine *machine
 		return devices;
 	}
 	for (size_t rank = 0; rank < (size_t)view->local_ranks; rank++) {
-		long gpu = rank < numbered.count && !visible.count ? numbered.items[rank] : -1;
+		long gpu = -1;
+
+		if (rank < numbered.count && !visible.count)
+			gpu = numbered.items[rank];
 
 		if (rank < visible.count)
 			gpu = find_gpu(machine, &numbered, visible.items[rank]);

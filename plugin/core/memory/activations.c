@@ -16,22 +16,22 @@
 
 /* The names of `recompute` and `offload`. A tensor belongs to any number of them. */
 enum module {
-	REDO_CORE_ATTN = 1 << 0,
-	REDO_LAYERNORM = 1 << 1,
-	REDO_MLA_UP_PROJ = 1 << 2,
-	REDO_MLP = 1 << 3,
-	REDO_MOE = 1 << 4,
-	REDO_MOE_ACT = 1 << 5,
-	REDO_SHARED_EXPERTS = 1 << 6,
-	REDO_GDN_NORM_OUT = 1 << 7,
-	MOVE_ATTN_NORM = 1 << 8,
-	MOVE_QKV_LINEAR = 1 << 9,
-	MOVE_CORE_ATTN = 1 << 10,
-	MOVE_ATTN_PROJ = 1 << 11,
-	MOVE_MLP_NORM = 1 << 12,
-	MOVE_EXPERT_FC1 = 1 << 13,
-	MOVE_MOE_ACT = 1 << 14,
-	MOVE_FUSED_GROUP_MLP = 1 << 15
+	RECOMPUTED_CORE_ATTN = 1 << 0,
+	RECOMPUTED_LAYERNORM = 1 << 1,
+	RECOMPUTED_MLA_UP_PROJ = 1 << 2,
+	RECOMPUTED_MLP = 1 << 3,
+	RECOMPUTED_MOE = 1 << 4,
+	RECOMPUTED_MOE_ACT = 1 << 5,
+	RECOMPUTED_SHARED_EXPERTS = 1 << 6,
+	RECOMPUTED_GDN_NORM_OUT = 1 << 7,
+	OFFLOADED_ATTN_NORM = 1 << 8,
+	OFFLOADED_QKV_LINEAR = 1 << 9,
+	OFFLOADED_CORE_ATTN = 1 << 10,
+	OFFLOADED_ATTN_PROJ = 1 << 11,
+	OFFLOADED_MLP_NORM = 1 << 12,
+	OFFLOADED_EXPERT_FC1 = 1 << 13,
+	OFFLOADED_MOE_ACT = 1 << 14,
+	OFFLOADED_FUSED_GROUP_MLP = 1 << 15
 };
 
 static const char *const recomputable[] = {
@@ -69,10 +69,11 @@ static unsigned modules_in(const char *list, const char *const *names, size_t co
 static unsigned recomputed_modules(const struct recipe *recipe)
 {
 	const char *list = recipe_recomputed(recipe);
-	unsigned modules = modules_in(list, recomputable, COUNT_OF(recomputable), REDO_CORE_ATTN);
+	unsigned modules =
+		modules_in(list, recomputable, COUNT_OF(recomputable), RECOMPUTED_CORE_ATTN);
 
 	if (recipe_uses_flag(recipe, FLAG_moe_layer_recompute))
-		modules |= REDO_MOE;
+		modules |= RECOMPUTED_MOE;
 	return modules;
 }
 
@@ -100,7 +101,7 @@ static void save(struct ledger *ledger, double bytes, unsigned modules)
 	ledger->totals.saved += bytes - moved;
 }
 
-/* A block's normalized input, as its first product saves it. */
+/* A block's normalized input, in the format in which its first GEMM saves it. */
 static double normed_input(const struct ledger *ledger)
 {
 	return ledger->batch.own_tokens * ledger->model->hidden * ledger->gemm_input;
@@ -139,11 +140,11 @@ static void list_scores(struct ledger *ledger, double queries, double output)
 	else
 		pass(ledger, scores * ledger->plain);
 	pass(ledger, scores * ledger->plain);
-	save(ledger, scores * bytes, REDO_CORE_ATTN | MOVE_CORE_ATTN);
+	save(ledger, scores * bytes, RECOMPUTED_CORE_ATTN | OFFLOADED_CORE_ATTN);
 	/* Keys and values are repeated for each head of their group. */
 	if (model->groups < model->heads)
-		save(ledger, 2 * queries, REDO_CORE_ATTN | MOVE_CORE_ATTN);
-	save(ledger, output / ledger->plain * ledger->gemm_input, MOVE_ATTN_PROJ);
+		save(ledger, 2 * queries, RECOMPUTED_CORE_ATTN | OFFLOADED_CORE_ATTN);
+	save(ledger, output / ledger->plain * ledger->gemm_input, OFFLOADED_ATTN_PROJ);
 }
 
 static void list_attention(struct ledger *ledger)
@@ -157,26 +158,26 @@ static void list_attention(struct ledger *ledger)
 	double latents = ledger->batch.own_tokens * (model->query_rank + model->kv_rank);
 
 	if (model->mla) {
-		save(ledger, ledger->batch.hidden, MOVE_ATTN_NORM);
-		save(ledger, normed_input(ledger), REDO_LAYERNORM | MOVE_QKV_LINEAR);
+		save(ledger, ledger->batch.hidden, OFFLOADED_ATTN_NORM);
+		save(ledger, normed_input(ledger), RECOMPUTED_LAYERNORM | OFFLOADED_QKV_LINEAR);
 		save(ledger, latents * ledger->plain, 0);
-		save(ledger, latents * ledger->gemm_input, REDO_MLA_UP_PROJ);
+		save(ledger, latents * ledger->gemm_input, RECOMPUTED_MLA_UP_PROJ);
 	} else {
 		/* The norm is part of the projection here, and so no module of its own. */
 		save(ledger, ledger->batch.hidden, 0);
-		save(ledger, normed_input(ledger), MOVE_QKV_LINEAR);
+		save(ledger, normed_input(ledger), OFFLOADED_QKV_LINEAR);
 		if (recipe_uses_flag(ledger->recipe, FLAG_qk_layernorm))
 			save(ledger, queries + head_keys, 0);
 	}
 	save(ledger, queries + head_keys + values,
-	     MOVE_CORE_ATTN | (model->mla ? REDO_MLA_UP_PROJ : 0));
+	     OFFLOADED_CORE_ATTN | (model->mla ? RECOMPUTED_MLA_UP_PROJ : 0));
 	if (model->output_gate)
 		save(ledger, 2 * output, 0);
 	if (!has_fused_attention(ledger)) {
 		list_scores(ledger, queries, output);
 		return;
 	}
-	save(ledger, output, MOVE_ATTN_PROJ);
+	save(ledger, output, OFFLOADED_ATTN_PROJ);
 	if (ledger->gemm_input < ledger->plain && ledger->placement->formats.scaled_by_tensor)
 		save(ledger, output / ledger->plain * ledger->gemm_input, 0);
 	if (ledger->placement->plan->cp > 1)
@@ -185,7 +186,7 @@ static void list_attention(struct ledger *ledger)
 	pass(ledger, queries + head_keys + values + output + queries / ledger->plain * FP32_BYTES);
 }
 
-/* The first product, and the activation as the second product saves it. */
+/* What an MLP saves: the output of its first GEMM, and the input of its second. */
 static double mlp_bytes(const struct ledger *ledger, double width)
 {
 	return across(ledger, width) * (ledger->model->gates * ledger->plain + ledger->gemm_input);
@@ -196,13 +197,15 @@ static void list_mlp(struct ledger *ledger)
 	const struct model *model = ledger->model;
 
 	save(ledger, ledger->batch.hidden, 0);
-	save(ledger, normed_input(ledger) + mlp_bytes(ledger, model->ffn), REDO_MLP);
+	save(ledger, normed_input(ledger) + mlp_bytes(ledger, model->ffn), RECOMPUTED_MLP);
 	pass(ledger, across(ledger, model->ffn) * model->gates * ledger->plain);
 	if (ledger->placement->plan->sp)
 		pass(ledger, ledger->batch.hidden * ledger->tp);
 }
 
-/* How many rows the experts make room for, over those that even routing sends them. */
+/*
+ * The ratio of the rows that the experts allocate to those that balanced routing would send them.
+ */
 static double capacity_factor(const struct ledger *ledger)
 {
 	const struct recipe *recipe = ledger->recipe;
@@ -214,7 +217,9 @@ static double capacity_factor(const struct ledger *ledger)
 		 ledger->placement->formats.quantized)
 		flag = FLAG_moe_paged_stash_buffer_size_factor_cuda;
 	double factor = recipe_flag_number(recipe, flag);
-	return factor > 0 ? factor : 1;
+	if (factor > 0)
+		return factor;
+	return 1;
 }
 
 static bool has_fused_activation(const struct ledger *ledger)
@@ -238,12 +243,12 @@ static void list_routed_experts(struct ledger *ledger)
 	double inputs = rows * model->expert_input;
 	double inner = rows * model->expert_ffn / (double)plan->etp;
 	double product = inner * model->gates * ledger->plain;
-	unsigned all = REDO_MOE | MOVE_FUSED_GROUP_MLP;
+	unsigned all = RECOMPUTED_MOE | OFFLOADED_FUSED_GROUP_MLP;
 
-	save(ledger, inputs * ledger->gemm_input, all | MOVE_EXPERT_FC1);
-	save(ledger, product, all | MOVE_MOE_ACT);
+	save(ledger, inputs * ledger->gemm_input, all | OFFLOADED_EXPERT_FC1);
+	save(ledger, product, all | OFFLOADED_MOE_ACT);
 	save(ledger, inner * ledger->gemm_input + (has_fused_activation(ledger) ? 0 : product),
-	     all | REDO_MOE_ACT);
+	     all | RECOMPUTED_MOE_ACT);
 
 	/* The exchange holds the rows as sent and as received, and alltoall sorts them once more.
 	 */
@@ -259,15 +264,16 @@ static void list_experts(struct ledger *ledger)
 	const struct model *model = ledger->model;
 	double tokens = ledger->batch.own_tokens;
 
-	save(ledger, ledger->batch.hidden, MOVE_MLP_NORM);
-	save(ledger, ledger->batch.hidden, REDO_LAYERNORM);
+	save(ledger, ledger->batch.hidden, OFFLOADED_MLP_NORM);
+	save(ledger, ledger->batch.hidden, RECOMPUTED_LAYERNORM);
 	/* The router's scores and probabilities, and a byte for its map. */
-	save(ledger, tokens * model->experts * (2 * FP32_BYTES + 1), REDO_MOE);
-	save(ledger, mlp_bytes(ledger, model->shared_ffn), REDO_MOE | REDO_SHARED_EXPERTS);
+	save(ledger, tokens * model->experts * (2 * FP32_BYTES + 1), RECOMPUTED_MOE);
+	save(ledger, mlp_bytes(ledger, model->shared_ffn),
+	     RECOMPUTED_MOE | RECOMPUTED_SHARED_EXPERTS);
 	if (model->shared_ffn > 0 && ledger->gemm_input < ledger->plain)
-		save(ledger, normed_input(ledger), REDO_MOE | REDO_LAYERNORM);
+		save(ledger, normed_input(ledger), RECOMPUTED_MOE | RECOMPUTED_LAYERNORM);
 	if (model->latent_experts)
-		save(ledger, tokens * model->expert_input * ledger->gemm_input, REDO_MOE);
+		save(ledger, tokens * model->expert_input * ledger->gemm_input, RECOMPUTED_MOE);
 	list_routed_experts(ledger);
 }
 
@@ -298,9 +304,9 @@ static void list_delta_net(struct ledger *ledger)
 	list_mixer(ledger, mixer, ledger->plain / DELTA_NET_CHUNK_TOKENS);
 	/* The convolution's result and the normalized queries and keys. */
 	save(ledger, (2 * across(ledger, mixer->convolved) - inner) * ledger->plain, 0);
-	/* The rule's three inputs, one for each value head; its result; and the gate. */
+	/* The delta rule's three inputs, one for each value head; its result; and the gate. */
 	save(ledger, 5 * inner * ledger->plain, 0);
-	save(ledger, inner * (ledger->plain + ledger->gemm_input), REDO_GDN_NORM_OUT);
+	save(ledger, inner * (ledger->plain + ledger->gemm_input), RECOMPUTED_GDN_NORM_OUT);
 }
 
 struct batch batch_of(const struct placement *placement)
@@ -309,12 +315,14 @@ struct batch batch_of(const struct placement *placement)
 	struct batch batch = { .tokens = (double)plan_number(plan, KEY_MBS) *
 					 (double)plan_number(plan, KEY_SEQ) / (double)plan->cp };
 
-	batch.own_tokens = plan->sp ? batch.tokens / (double)plan->tp : batch.tokens;
+	batch.own_tokens = batch.tokens;
+	if (plan->sp)
+		batch.own_tokens /= (double)plan->tp;
 	batch.hidden = batch.own_tokens * placement->model.hidden * placement->formats.plain;
 	return batch;
 }
 
-/* Unless it is added to the weight's own in the product, a gradient first stands by itself. */
+/* Without fused accumulation, a weight's gradient is a temporary tensor until it is added up. */
 static void list_weight_gradient(struct ledger *ledger, enum block block)
 {
 	const struct block_weights *weights = &ledger->placement->weights[block];
@@ -345,7 +353,7 @@ struct activations activations_of(const struct placement *placement, enum block 
 		.gemm_input = quantized ? placement->formats.gemm_input : placement->formats.plain,
 		.recomputed = recomputed_modules(recipe),
 		.moved = modules_in(recipe_text(recipe, KEY_OFFLOAD), offloadable,
-				    COUNT_OF(offloadable), MOVE_ATTN_NORM),
+				    COUNT_OF(offloadable), OFFLOADED_ATTN_NORM),
 	};
 
 	listers[block](&ledger);

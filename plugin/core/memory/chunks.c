@@ -57,7 +57,8 @@ static void add_layer(struct walker *walker, const struct chunk *layer, bool is_
 	}
 	if (!rebuilt || is_mtp || !walker->group_layers || place % walker->group_layers == 0) {
 		walker->group_saved = 0;
-		chunk->saved += rebuilt ? walker->checkpoint : 0;
+		if (rebuilt)
+			chunk->saved += walker->checkpoint;
 	}
 	chunk->highest =
 		larger(chunk->highest, chunk->saved + walker->group_saved + layer->highest);
@@ -91,14 +92,19 @@ static bool fuses_loss(const struct recipe *recipe)
 		!recipe_on(recipe, KEY_DETERMINISTIC));
 }
 
-/* Megatron's own keep an FP32 softmax, which the compiled one cannot compute in place. */
+/*
+ * Megatron's own cross-entropy functions keep an FP32 softmax, which the compiled one cannot
+ * compute in place.
+ */
 static struct loss native_loss(const struct placement *placement)
 {
 	double plain = placement->formats.plain;
 
 	if (fuses_loss(placement->plan->recipe))
 		return (struct loss){ FP32_BYTES, plain + 2 * FP32_BYTES };
-	return (struct loss){ FP32_BYTES, plain < FP32_BYTES ? plain + FP32_BYTES : plain };
+	if (plain < FP32_BYTES)
+		return (struct loss){ FP32_BYTES, plain + FP32_BYTES };
+	return (struct loss){ FP32_BYTES, plain };
 }
 
 /* Transformer Engine's kernel writes the gradient over the logits. */
@@ -149,7 +155,10 @@ static void add_loss(struct walker *walker)
 	chunk->saved += logits * loss.kept;
 }
 
-/* Unless told not to, the data loader gives both ends a byte for every pair of tokens. */
+/*
+ * Unless told not to, the data loader gives the first and last stages a mask, with a byte for every
+ * pair of tokens.
+ */
 static void add_attention_mask(struct walker *walker)
 {
 	double mask = walker->batch.tokens * (double)recipe_number(walker->recipe, KEY_SEQ);

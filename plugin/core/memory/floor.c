@@ -28,7 +28,9 @@ bool floor_find(const struct plan *plan, enum floor_parts parts, struct floor *f
 	struct placement placement;
 	bool known = placement_make(&scratch, plan, &placement);
 
-	*floor = known ? heaviest(&placement, parts) : (struct floor){ 0 };
+	*floor = (struct floor){ 0 };
+	if (known)
+		*floor = heaviest(&placement, parts);
 	arena_release(&scratch);
 	return known;
 }
@@ -43,8 +45,9 @@ double floor_of_model(const struct plan *plan)
 }
 
 /*
- * Keys alone also describe a job that trains only an adapter. A recipe with flags describes the
- * training itself, though its script may still add flags that shrink the optimizer.
+ * A recipe of keys alone may belong to a job that trains only an adapter, so it need not have
+ * gradients for all weights. One with flags describes the training itself, but its script may still
+ * add flags that shrink the optimizer's state.
  */
 enum floor_parts floor_certain_parts(const struct plan *plan)
 {

@@ -8,7 +8,9 @@
 
 static double given_or(const struct plan *plan, enum key_id id, double fallback)
 {
-	return plan_number(plan, id) ? (double)plan_number(plan, id) : fallback;
+	if (!plan_number(plan, id))
+		return fallback;
+	return (double)plan_number(plan, id);
 }
 
 static double given(const struct plan *plan, enum key_id id)

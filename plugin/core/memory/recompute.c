@@ -29,8 +29,10 @@ const char *recompute_raised(struct arena *arena, const struct plan *plan,
 {
 	const char *own = recipe_text(plan->recipe, KEY_RECOMPUTE);
 
+	if (level == RECOMPUTE_ALL && text_equal(own, WHOLE_LAYERS))
+		return NULL;
 	if (level == RECOMPUTE_ALL)
-		return text_equal(own, WHOLE_LAYERS) ? NULL : WHOLE_LAYERS;
+		return WHOLE_LAYERS;
 	if (level == RECOMPUTE_NOTHING || (own && text_after(own, "full")))
 		return NULL;
 	struct words modules = words_split(arena, recipe_recomputed(plan->recipe), ",");
@@ -43,7 +45,7 @@ const char *recompute_raised(struct arena *arena, const struct plan *plan,
 			return NULL;
 	}
 	add_cheap_modules(arena, plan, &modules);
-	return modules.count > before
-		       ? text_format(arena, "selective:%s", words_join(arena, &modules, ","))
-		       : NULL;
+	if (modules.count <= before)
+		return NULL;
+	return text_format(arena, "selective:%s", words_join(arena, &modules, ","));
 }

@@ -51,12 +51,16 @@ static enum sharding sharding_of(const struct recipe *recipe)
 	if (recipe_uses_flag(recipe, FLAG_use_torch_fsdp2))
 		return SHARDS_WEIGHTS;
 	if (!uses_fsdp(recipe)) {
-		bool whole = (recipe->from_flags ? !recipe_on(recipe, KEY_DISTRIBUTED_OPTIMIZER)
-						 : recipe_off(recipe, KEY_DISTRIBUTED_OPTIMIZER)) &&
-			     recipe->extent != EXTENT_OPEN &&
+		bool undistributed = recipe_off(recipe, KEY_DISTRIBUTED_OPTIMIZER);
+
+		if (recipe->from_flags)
+			undistributed = !recipe_on(recipe, KEY_DISTRIBUTED_OPTIMIZER);
+		bool whole = undistributed && recipe->extent != EXTENT_OPEN &&
 			     !recipe_flag_is(recipe, FLAG_optimizer, "dist_muon");
 
-		return whole ? SHARDS_NOTHING : SHARDS_OPTIMIZER;
+		if (whole)
+			return SHARDS_NOTHING;
+		return SHARDS_OPTIMIZER;
 	}
 	for (enum sharding level = 0; level < SHARDS_WEIGHTS; level++)
 		if (recipe_flag_is(recipe, FLAG_data_parallel_sharding_strategy, strategies[level]))
@@ -106,9 +110,11 @@ static void rate_optimizer(const struct recipe *recipe, const struct formats *fo
 			   struct rates *rates)
 {
 	bool in_adam = adam_keeps_masters(recipe, formats);
-	double master =
-		formats->plain < FP32_BYTES ? type_bytes(recipe, FLAG_main_params_dtype) : 0;
 	double moments = moment_bytes(recipe);
+	double master = 0;
+
+	if (formats->plain < FP32_BYTES)
+		master = type_bytes(recipe, FLAG_main_params_dtype);
 
 	/* A BF16 weight is the upper half of its master, so Adam keeps only the lower. */
 	if (in_adam && formats->bf16 && !recipe_on(recipe, KEY_FSDP) && !rates->quantized_only)
@@ -171,6 +177,7 @@ struct state state_of(const struct placement *placement, const struct rates *rat
 		share->expert * (double)(plan->etp * plan->ep * plan->pp) /
 			(double)plan->expert_grid;
 	double optimized = rates->sharding >= SHARDS_OPTIMIZER ? sharded : held;
+	double of_gradients = rates->sharding >= SHARDS_GRADIENTS ? sharded : held;
 	double of_weights = rates->sharding == SHARDS_WEIGHTS ? sharded : held;
 	struct state state = { 0 };
 
@@ -181,7 +188,7 @@ struct state state_of(const struct placement *placement, const struct rates *rat
 	weigh(placement, rates, share, &state);
 	state.weights *= of_weights / all;
 	state.least_weights *= of_weights / all;
-	state.gradients = rates->gradient * (rates->sharding >= SHARDS_GRADIENTS ? sharded : held);
+	state.gradients = rates->gradient * of_gradients;
 	state.optimizer = rates->optimizer * optimized;
 	state.optimizer += rates->embedding_optimizer * share->embeddings /
 			   (rates->sharding >= SHARDS_OPTIMIZER ? dense_group : 1);

@@ -78,9 +78,10 @@ const char *node_type_gres(struct arena *arena, const struct node_type *type, co
 
 	for (size_t i = 0; i < items.count; i++) {
 		const char *item = items.items[i];
-		const char *name = text_after(item, "gres") && item[strlen("gres")]
-					   ? item + strlen("gres/")
-					   : item;
+		const char *name = item;
+
+		if (text_after(item, "gres") && item[strlen("gres")])
+			name += strlen("gres/");
 		const char *rest = text_after(name, "gpu");
 
 		if (rest && (!*rest || (strchr(":=", *rest) && is_count(rest + 1))))

@@ -50,7 +50,9 @@ struct words site_partition_names(struct arena *arena, const struct site *site, 
 struct catalog site_catalog(const struct site *site, const char *data_dir,
 			    const struct trust *trust)
 {
-	return (struct catalog){ site ? site->recipe_dirs : (struct words){ 0 }, data_dir, trust };
+	if (!site)
+		return (struct catalog){ { 0 }, data_dir, trust };
+	return (struct catalog){ site->recipe_dirs, data_dir, trust };
 }
 
 struct variables site_locked_env(struct arena *arena, const struct site *site,

@@ -220,13 +220,20 @@ static bool read_field(struct reader *reader, const char *field)
 
 	if (*equals && !value)
 		return false;
+	struct variables *env = &reader->site->env;
+	struct variables *locked = &reader->site->locked_env;
+
+	if (partition) {
+		env = &partition->env;
+		locked = &partition->locked_env;
+	}
 	if (text_after(name, "env."))
-		return variables_accept(arena, partition ? &partition->env : &reader->site->env,
+		return variables_accept(arena, env,
 					(struct variable){ text_after(name, "env."), value, NULL },
 					&error);
 	if (text_after(name, "locked."))
 		return variables_accept(
-			arena, partition ? &partition->locked_env : &reader->site->locked_env,
+			arena, locked,
 			(struct variable){ text_after(name, "locked."), value, NULL }, &error);
 	if (value)
 		read_setting(reader, name, value);

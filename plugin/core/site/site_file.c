@@ -167,9 +167,10 @@ static bool read_key_globs(const struct field *field)
 		} else {
 			struct words names = key_names(field->arena);
 			const char *hint = words_suggest(field->arena, &names, *pattern);
+			if (!*hint)
+				hint = "; write a variable as env.NAME";
 			return entry_error(field->entry, field->error, "'%s' is no recipe key%s",
-					   text_excerpt(field->arena, *pattern),
-					   *hint ? hint : "; write a variable as env.NAME");
+					   text_excerpt(field->arena, *pattern), hint);
 		}
 	}
 	return true;
@@ -212,7 +213,9 @@ static bool read_memory(const struct field *field)
 
 	if (!entry_text(field->entry, &text, field->error))
 		return false;
-	*memory = strcasecmp(text, "none") == 0 ? "none" : text;
+	*memory = text;
+	if (strcasecmp(text, "none") == 0)
+		*memory = "none";
 	return text_equal(*memory, "none") || site_megabytes(text) >= 0 ||
 	       entry_error(field->entry, field->error,
 			   "'%s' is not a size as --mem takes it; write 900G, 0 for all, or none",
