@@ -27,7 +27,7 @@ static void add_list(struct text *text, const char *name, const struct words *it
 	for (size_t i = 0; i < items->count && list.length <= LIST_BYTES; i++) {
 		const char *item = items->items[i];
 
-		/* Every user can read the comment, so it has not even a public variable's value. */
+		/* Every user can read the comment, so it never holds a variable's value. */
 		if (text_after(item, "env."))
 			item = override_key(arena, item);
 		text_separate(&list, ",");
@@ -74,7 +74,9 @@ const char *admin_comment_write(struct arena *arena, const struct frozen *frozen
 		text_add(&text, ";warned;ref=%s", comment.reference);
 	if (text.length || comment.node_bound > 1)
 		add_count(&text, MAX_NODES, comment.node_bound);
-	return text.length ? text_format(arena, MARK "%s", text.data + 1) : NULL;
+	if (!text.length)
+		return NULL;
+	return text_format(arena, MARK "%s", text.data + 1);
 }
 
 static void raise_count(long *count, const char *field, const char *name)

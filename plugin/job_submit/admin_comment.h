@@ -1,7 +1,7 @@
 /*
- * The controller's word in a job's AdminComment, which only an admin can change. Besides being
- * the record, it holds what Slurm's Lua interface cannot tell about a queued job. A user's update
- * cannot rewrite it, so it describes the job as it was submitted.
+ * The entry that smoe adds to a job's AdminComment, which only an admin can change. It records what
+ * was admitted, and holds what Slurm's Lua interface cannot tell about a queued job. A user's
+ * update cannot rewrite it, so it describes the job as it was submitted.
  */
 #ifndef SMOE_ADMIN_COMMENT_H
 #define SMOE_ADMIN_COMMENT_H

@@ -38,7 +38,10 @@ static void judge_claim(struct site_cache *cache, const struct job_desc *job,
 		decision_disown_plan(decision, error.message);
 }
 
-/* GPUs per socket alone leave a node's GPUs open. Slurm takes a count per node that agrees. */
+/*
+ * --gpus-per-socket alone does not limit the GPUs on a node, since a job may get more sockets than
+ * it asks for. Where that could break a policy, add the matching count of GPUs per node.
+ */
 static void bound_sockets(struct decision *decision, struct exposure *exposure)
 {
 	struct arena *arena = decision->findings.arena;
@@ -84,8 +87,10 @@ static long aimed_nodes(const struct job_desc *job, long fewest)
 	return number_max(number_min(nodes, asked->max_nodes), fewest);
 }
 
-/* Slurm lowers a max_nodes to --gpus. Without one, a job whose tasks need more nodes gets a GPU on
- * each, so we ask for those. */
+/*
+ * Slurm lowers a max_nodes to the number of --gpus, which may leave too few nodes for the tasks.
+ * Without our max_nodes such a job would get one GPU on each node, so raise --gpus to match.
+ */
 static void keep_room_for_tasks(struct decision *decision, const struct job_desc *job,
 				struct exposure *exposure)
 {
@@ -100,9 +105,9 @@ static void keep_room_for_tasks(struct decision *decision, const struct job_desc
 		return;
 	certain.prefer = NULL;
 	certain.tasks_per_socket = 0;
-	long node_cpus = job->association.count == 1
-				 ? exact_quotient(first->total_cpus, first->total_nodes)
-				 : 0;
+	long node_cpus = 0;
+	if (job->association.count == 1)
+		node_cpus = exact_quotient(first->total_cpus, first->total_nodes);
 	long nodes = slurm_request_expected_nodes(&certain, node_cpus, 0);
 	if (nodes <= total->gpus)
 		return;
@@ -133,9 +138,10 @@ static long bound_nodes(struct decision *decision, const struct job_desc *job,
 		return most;
 	if (aimed > limit.nodes)
 		return aimed;
+	long wanted = most;
 	/* The later components of a heterogeneous job need their share of the GPUs. */
-	long wanted =
-		job->heterogeneous && !asked->max_nodes ? exposure_expected_nodes(exposure) : most;
+	if (job->heterogeneous && !asked->max_nodes)
+		wanted = exposure_expected_nodes(exposure);
 	long bound = decision_fit_bound(job, limit, fewest, wanted);
 	if (!exposure->site->warn_only) {
 		decision->amendments.max_nodes = bound;

@@ -7,7 +7,7 @@
 #include "job_submit/site_cache.h"
 
 struct update {
-	struct job_desc job;	   /* as much as Slurm shows of it, but in its new place */
+	struct job_desc job;	   /* what Slurm shows, with the new association */
 	const char *admin_comment; /* its AdminComment; may be NULL */
 	struct slurm_request
 		change; /* only what the update states; a lifted max_nodes is LIMIT_GPUS */

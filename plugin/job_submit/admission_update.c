@@ -29,7 +29,10 @@ bool admission_concerns_update(struct arena *arena, const struct update *update)
 		 admission_concerns(&review.after)));
 }
 
-/* Beside new GPUs or tasks, Slurm ignores a max_nodes that the job has already. */
+/*
+ * Whether Slurm would apply this max_nodes. In an update that also changes the GPUs or the tasks,
+ * it ignores one that equals the job's present value.
+ */
 static bool takes_max_nodes(const struct review *review, long max_nodes)
 {
 	const struct slurm_request *change = &review->update->change;
@@ -49,8 +52,10 @@ static bool limit_may_be_slurms(const struct review *review)
 		return false;
 	if (review->comment.found)
 		return review->comment.node_bound;
-	/* Only a job that cannot span nodes, or that was none of our concern, goes without a
-	 * comment. */
+	/*
+	 * A job lacks our AdminComment only if it cannot span nodes, or if smoe had no say when it
+	 * was submitted.
+	 */
 	return asked->max_nodes == 1 || asked->max_nodes > asked->min_nodes ||
 	       !admission_concerns(&review->before);
 }
@@ -61,8 +66,9 @@ static enum limit_owner limit_owner_of(const struct review *review)
 
 	if (!max || max == LIMIT_GPUS || limit_may_be_slurms(review))
 		return LIMIT_OPEN;
-	return review->comment.bounded && !review->update->change.max_nodes ? LIMIT_OURS
-									    : LIMIT_USERS;
+	if (review->comment.bounded && !review->update->change.max_nodes)
+		return LIMIT_OURS;
+	return LIMIT_USERS;
 }
 
 /* The most nodes that the job could get after the update, if we set no bound. */
@@ -72,7 +78,9 @@ static long nodes_left_open(const struct review *review)
 
 	if (limit_may_be_slurms(review))
 		return number_max(slurm_request_max_nodes(asked), review->update->change.tasks);
-	return asked->max_nodes ? slurm_request_max_nodes(asked) : LIMIT_GPUS;
+	if (!asked->max_nodes)
+		return LIMIT_GPUS;
+	return slurm_request_max_nodes(asked);
 }
 
 static long needed_nodes(const struct review *review, struct exposure exposure)
@@ -112,8 +120,9 @@ static long choose_bound(const struct review *review, struct node_limit limit, l
 		return 0;
 	if (owner == LIMIT_USERS && !may_narrow_range(review))
 		return 0;
-	long bound = decision_fit_bound(&review->after, limit, needed,
-					owner == LIMIT_OPEN ? needed : wanted);
+	if (owner == LIMIT_OPEN)
+		wanted = needed;
+	long bound = decision_fit_bound(&review->after, limit, needed, wanted);
 	if ((owner == LIMIT_OURS && bound == asked->max_nodes) || !takes_max_nodes(review, bound))
 		return 0;
 	return bound;
@@ -141,7 +150,10 @@ static long judge_outcome(struct decision *decision, const struct review *review
 	struct node_limit limit = exposure_node_limit(&exposure);
 	bool users = limit_owner_of(review) == LIMIT_USERS;
 	long needed = users ? exposure_min_nodes(&exposure) : needed_nodes(review, exposure);
-	long bound = needed <= limit.nodes ? choose_bound(review, limit, needed) : 0;
+	long bound = 0;
+
+	if (needed <= limit.nodes)
+		bound = choose_bound(review, limit, needed);
 	long nodes = limit.policy ? nodes_left_open(review) : slurm_request_max_nodes(asked);
 	const char *way_out = NULL;
 

@@ -8,13 +8,17 @@
 #define MAX_ALTERNATES 16
 #define MAX_LEVELS 16 /* a job that names more QOS is held to every policy on any */
 
-/* As the request says, else as the job has it. NULL for the default. */
+/*
+ * The field from the request if it is given there, else from the job's record. NULL means the
+ * default.
+ */
 static const char *chosen(const struct call *call, const char *field, const char *record_field)
 {
 	bool kept = call->record && !table_text(call, call->request, field);
 
-	return kept ? table_name(call, call->record, record_field)
-		    : table_name(call, call->request, field);
+	if (kept)
+		return table_name(call, call->record, record_field);
+	return table_name(call, call->request, field);
 }
 
 static const char *default_partition(const struct call *call)
@@ -44,7 +48,10 @@ static const char *reserved_partition(const struct call *call, const char *reser
 	return partition;
 }
 
-/* Slurm renews its table at most once a second, and may so miss a new reservation for good. */
+/*
+ * Whether slurm.reservations has all of these. Slurm rebuilds that table at most once a second, so
+ * a reservation made within the same second may never appear in it.
+ */
 static bool shows_reservations(const struct call *call, const char *list)
 {
 	struct words names = words_split(call->arena, list, ",");
@@ -73,17 +80,20 @@ static struct slurm_partition partition_in(const struct call *call, const char *
 		target.max_nodes = table_count(call, -1, "max_nodes");
 		target.total_nodes = table_count(call, -1, "total_nodes");
 		target.total_cpus = table_count(call, -1, "total_cpus");
-		name = table_count(call, -1, "state_up") & SLURM_TAKES_JOBS
-			       ? NULL
-			       : table_name(call, -1, "alternate");
-		target.partition = name ? name : target.partition;
+		name = NULL;
+		if (!(table_count(call, -1, "state_up") & SLURM_TAKES_JOBS))
+			name = table_name(call, -1, "alternate");
+		target.partition = text_or_else(name, target.partition);
 		lua_settop(call->lua, top);
 	}
 	lua_settop(call->lua, top);
 	return target;
 }
 
-/* Slurm is going to refuse a name that it does not know, so one such stands for them all. */
+/*
+ * The first name and every known one. Slurm will refuse a job with an unknown partition, so the
+ * other unknown names need no checking.
+ */
 static struct words partitions_in(const struct call *call, const char *list)
 {
 	struct words given = words_split(call->arena, list, ",");
@@ -178,8 +188,9 @@ void association_identify(const struct call *call, struct association *associati
 
 	words_sort_unique(&reservations);
 	identity->complete = true;
-	identity->reservation =
-		reservations.count ? words_join(call->arena, &reservations, ",") : NULL;
+	identity->reservation = NULL;
+	if (reservations.count)
+		identity->reservation = words_join(call->arena, &reservations, ",");
 	identity->account = chosen(call, "account", "account");
 	if (!identity->account) {
 		identity->account = table_name(call, call->request, "default_account");
@@ -191,6 +202,9 @@ void association_identify(const struct call *call, struct association *associati
 		return;
 	/* default_levels() could not restore an empty name, which Slurm reads as unset. */
 	bool askable = !levels && !is_empty(call, "account") && !is_empty(call, "partition");
-	identity->qos = askable ? default_levels(call, association) : "normal";
+	if (askable)
+		identity->qos = default_levels(call, association);
+	else
+		identity->qos = "normal";
 	association->unsure |= !askable || (!owners && is_empty(call, "qos"));
 }

@@ -80,8 +80,10 @@ static bool follows_from(struct arena *arena, const struct catalog *catalog,
 static const struct recipe *inherited_recipe(struct arena *arena, const struct job_desc *job,
 					     const struct recipe *claim)
 {
-	struct parent_job parent =
-		job->find_parent ? job->find_parent(job->source) : (struct parent_job){ 0 };
+	struct parent_job parent = { 0 };
+
+	if (job->find_parent)
+		parent = job->find_parent(job->source);
 	struct admin_comment comment = admin_comment_read(arena, parent.admin_comment);
 	struct frozen frozen;
 	struct error error;

@@ -39,7 +39,9 @@ static bool have_like_nodes(const struct partition *a, const struct partition *b
 	       a->release == b->release;
 }
 
-/* One of each kind of partition, since a layout's verdict is the same on them all, and may be slow.
+/*
+ * Lists one partition for each entry of the site file. Partitions that share an entry get the same
+ * verdict on a layout, and a verdict can be slow.
  */
 static const char *partition_list(struct arena *arena, const struct site *site,
 				  const struct association *association)

@@ -8,7 +8,7 @@
 /* Reads the job's plan. */
 struct decision decision_open(struct arena *arena, const struct job_desc *job);
 
-/* The plan counts as the user's own from here on. */
+/* From here on, treats the plan as a user's own recipe and not as the one that it names. */
 void decision_disown_plan(struct decision *decision, const char *difference);
 
 /* Checks a plan's layout, and has the job ask for the nodes with its recipe's GPU. */
@@ -19,7 +19,7 @@ void decision_judge_layout(struct decision *decision, const struct site *site,
 struct exposure decision_exposure(const struct decision *decision, const struct site *site,
 				  const struct job_desc *job, struct policy_subject subject);
 
-/* Holds the request to the policies, as if it got so many nodes. */
+/* Checks the request against the policies, as if the job got `nodes` nodes. */
 void decision_judge_policy(struct decision *decision, const struct exposure *exposure, long nodes);
 
 /* The max_nodes nearest to `nodes` that the limit and the partitions' MaxNodes allow. */

@@ -27,7 +27,7 @@ static const char *frozen_plan_in(const struct call *call, int table)
 	for (bool listed = table_push(call, table, "spank_job_env"); listed && !plan && count--;) {
 		lua_rawgeti(call->lua, -1, (int)count);
 		const char *variable = lua_tostring(call->lua, -1);
-		const char *value = variable ? text_after(variable, FROZEN_NAME "=") : NULL;
+		const char *value = text_after(text_or_else(variable, ""), FROZEN_NAME "=");
 		if (value)
 			plan = arena_strndup(call->arena, value, LIMIT_FROZEN_BYTES + 1);
 		lua_pop(call->lua, 1);
@@ -79,15 +79,21 @@ static long request_flags(const struct call *call)
 {
 	double flags = table_raw_number(call, call->request, "bitflags");
 
-	return flags > 0 && flags < 0x1p63 ? (long)flags : 0;
+	if (flags > 0 && flags < 0x1p63)
+		return (long)flags;
+	return 0;
 }
 
-/* One that is too long to read becomes a list that cannot be counted. */
+/*
+ * A node list that is too long to read becomes "[", which is malformed and so counts as unbounded.
+ */
 static const char *node_list_in(const struct call *call, const char *field)
 {
 	const char *list = table_long_text(call, call->request, field, MAX_NODE_LIST_BYTES);
 
-	return list && strlen(list) > MAX_NODE_LIST_BYTES ? "[" : list;
+	if (list && strlen(list) > MAX_NODE_LIST_BYTES)
+		return "[";
+	return list;
 }
 
 static struct slurm_request new_request(const struct call *call)
@@ -184,13 +190,18 @@ static bool is_given(const struct call *call, const char *field)
 	return table_raw_number(call, call->request, field) != SLURM_UNSET;
 }
 
-/* Whether the update would leave the job with such a pair of counts as Slurm refuses. */
+static double number_after_update(const struct call *call, const char *field)
+{
+	if (is_given(call, field))
+		return table_raw_number(call, call->request, field);
+	return table_raw_number(call, call->record, field);
+}
+
+/* Whether the update would leave the job with a minimum and a maximum that Slurm refuses. */
 static bool range_is_invalid(const struct call *call, const char *min_field, const char *max_field)
 {
-	double min = table_raw_number(
-		call, is_given(call, min_field) ? call->request : call->record, min_field);
-	double max = table_raw_number(
-		call, is_given(call, max_field) ? call->request : call->record, max_field);
+	double min = number_after_update(call, min_field);
+	double max = number_after_update(call, max_field);
 
 	return min < 1 || (max > 0 && max < min);
 }
@@ -213,8 +224,10 @@ struct update fields_update(const struct call *call)
 		.fails_at_cpus = range_is_invalid(call, "min_cpus", "max_cpus"),
 		.fails_after_cpus = range_is_invalid(call, "min_nodes", "max_nodes") ||
 				    table_number(call, call->request, "cpus_per_task") == 0,
-		/* Each of these names came with the behaviour that it stands for, or a release
-		   later. */
+		/*
+		 * Tell Slurm's release by names that appeared with each behaviour, or one release
+		 * after it.
+		 */
 		.limit_follows_tasks = table_number(call, call->request, "segment_size") >= 0,
 		.list_is_required = !table_constant(call, "GRES_ONE_TASK_PER_SHARING"),
 	};

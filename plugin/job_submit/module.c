@@ -83,7 +83,7 @@ static void refresh(lua_State *lua, struct module *module)
 static bool find_owner(const struct call *call, struct module *module, struct identity *identity,
 		       struct error *error)
 {
-	double uid = table_raw_number(call, call->record ? call->record : call->request, "user_id");
+	double uid = table_raw_number(call, table_of_job(call), "user_id");
 
 	return user_cache_identify(&module->users, call->arena, module->cache.site,
 				   (uid_t)(long long)uid, identity, error);
@@ -140,7 +140,9 @@ static int carry_out(const struct call *call, const struct association *associat
 	if (!refused)
 		fields_amend(call, &decision->amendments);
 	report_decision(call, association, decision);
-	return answer(call->lua, refused ? "ESLURM_ACCESS_DENIED" : "SUCCESS");
+	if (refused)
+		return answer(call->lua, "ESLURM_ACCESS_DENIED");
+	return answer(call->lua, "SUCCESS");
 }
 
 /* module:submit(job_desc, part_list, submit_uid) */
@@ -201,7 +203,9 @@ static int call_and_release(lua_State *lua)
 	arena_release(&module->scratch);
 	/* Slurm 22.05 fails a change of partition with whatever errno it finds. */
 	errno = 0;
-	return failed ? lua_error(lua) : 1;
+	if (failed)
+		return lua_error(lua);
+	return 1;
 }
 
 static int close_module(lua_State *lua)

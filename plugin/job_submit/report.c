@@ -26,10 +26,12 @@ static const char *outcome_of(const struct findings *findings)
 {
 	if (findings_refuse(findings))
 		return "refused";
-	return findings_warn(findings) ? "warned" : "admitted";
+	if (findings_warn(findings))
+		return "warned";
+	return "admitted";
 }
 
-/* A job has no number yet, so the log and its comment share this instead. */
+/* A new job has no id yet, so this reference links the log's line to its AdminComment. */
 static const char *new_reference(struct arena *arena)
 {
 	struct timespec now = { 0 };
@@ -60,9 +62,9 @@ static void log_decision(const struct call *call, const struct association *asso
 		add_detail(&line, "recipe", decision->frozen->recipe->name);
 		add_detail(&line, "digest", decision->frozen->digest);
 	}
-	add_detail(&line, "plan", decision->plan_difference ? "differs" : NULL);
-	add_detail(&line, "name",
-		   table_text(call, call->record ? call->record : call->request, "name"));
+	if (decision->plan_difference)
+		add_detail(&line, "plan", "differs");
+	add_detail(&line, "name", table_text(call, table_of_job(call), "name"));
 	add_detail(&line, "ref", reference);
 	for (size_t i = 0; i < findings->count && i < MAX_LINES; i++)
 		text_add(&line, ": %s", finding_line(call->arena, &findings->items[i]));
@@ -73,8 +75,9 @@ static void add_to_comment(const struct call *call, const char *comment)
 {
 	lua_getfield(call->lua, call->request, "admin_comment");
 	const char *old = lua_tostring(call->lua, -1);
-	table_set_text(call, "admin_comment",
-		       old && *old ? text_format(call->arena, "%s %s", old, comment) : comment);
+	if (old && *old)
+		comment = text_format(call->arena, "%s %s", old, comment);
+	table_set_text(call, "admin_comment", comment);
 	lua_pop(call->lua, 1);
 }
 
@@ -85,7 +88,9 @@ void report_decision(const struct call *call, const struct association *associat
 	struct admin_comment comment = decision->comment;
 
 	if (!call->record && !findings_refuse(findings)) {
-		comment.reference = findings_warn(findings) ? new_reference(call->arena) : NULL;
+		comment.reference = NULL;
+		if (findings_warn(findings))
+			comment.reference = new_reference(call->arena);
 		const char *word = admin_comment_write(call->arena, decision->frozen, comment);
 		if (word)
 			add_to_comment(call, word);

@@ -55,7 +55,10 @@ bool review_changes_gpus(const struct slurm_request *change)
 	return false;
 }
 
-/* Earlier updates may have raised the tasks unseen, but only as far as their GPUs then allowed. */
+/*
+ * The record has no task count, and an earlier update may have raised it. That update was checked
+ * with the GPUs per task of its time, so the count matters again only if those grow.
+ */
 static void note_whether_tasks_known(struct slurm_request *asked,
 				     const struct admin_comment *comment)
 {
@@ -79,7 +82,9 @@ struct review review_of(struct arena *arena, const struct site *site, const stru
 	asked->implied_gpus = review.comment.implied_gpus;
 	note_whether_tasks_known(asked, &review.comment);
 	/* The record does not show a heterogeneous job's other components, so assume the worst. */
-	review.before.sibling_gpus = update->job.heterogeneous ? LIMIT_GPUS : 0;
+	review.before.sibling_gpus = 0;
+	if (update->job.heterogeneous)
+		review.before.sibling_gpus = LIMIT_GPUS;
 	review.after = review.before;
 	review.after.asked =
 		with_new_gpus(review_with_new_counts(*asked, &update->change), &update->change);

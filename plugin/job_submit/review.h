@@ -14,7 +14,7 @@ struct review {
 	const struct site *site;
 	const struct update *update;
 	struct admin_comment comment;
-	struct job_desc before; /* but in its new place */
+	struct job_desc before; /* but already with the new partition, account and QOS */
 	struct job_desc after;
 };
 
@@ -36,8 +36,11 @@ struct exposure review_exposure(const struct decision *decision, const struct re
 /* Adds a remark in brackets to the findings from `first` on. */
 void review_add_remark(struct findings *findings, size_t first, const char *remark);
 
-/* review_guards.c: refuses an update whose outcome is fine, but that could leave the job beyond
- * policy's sight. `nodes` is the most that the outcome has. */
+/*
+ * review_guards.c: refuses an update that passes if it succeeds, but that could break a policy by
+ * failing halfway or by changing what the record does not show. `nodes` is the most that the job
+ * could get after it.
+ */
 void review_guard(struct decision *decision, const struct review *review, long nodes);
 
 #endif

@@ -9,8 +9,10 @@
 static void judge_halfway_state(struct decision *decision, const struct review *review,
 				struct job_desc job, long nodes)
 {
-	struct policy_subject subject = { .how_to_bound =
-						  nodes == LIMIT_GPUS ? BOUND_FIRST : NULL };
+	struct policy_subject subject = { 0 };
+
+	if (nodes == LIMIT_GPUS)
+		subject.how_to_bound = BOUND_FIRST;
 	struct exposure exposure = review_exposure(decision, review, job, subject);
 	size_t earlier = decision->findings.count;
 
@@ -37,7 +39,7 @@ static void judge_halfway(struct decision *decision, const struct review *review
 	if (may_fail)
 		job.asked = review_with_new_cpus(job.asked, change);
 	long nodes = slurm_request_max_nodes(&job.asked);
-	/* Where no policy covered it, an unbounded job may have grown unseen. */
+	/* A job without a max_nodes may have grown to any size while no policy covered it. */
 	if (!job.asked.max_nodes && update->changes_association)
 		nodes = LIMIT_GPUS;
 	if ((update->fails_at_cpus || may_fail) &&
@@ -51,8 +53,10 @@ static void judge_halfway(struct decision *decision, const struct review *review
 		judge_halfway_state(decision, review, job, final_nodes);
 }
 
-/* Tasks leave no trace for a later update to count, so they must suit every policy that the job
- * could move under. */
+/*
+ * Slurm's record does not show a new task count, so a later update cannot check it. It must
+ * therefore pass the policies of every partition and account that the job could move to.
+ */
 static void judge_unseen_tasks(struct decision *decision, const struct review *review)
 {
 	const struct slurm_request *change = &review->update->change;

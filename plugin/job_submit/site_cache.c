@@ -47,7 +47,10 @@ static bool is_current(const struct cached_files *reading)
 	return reading->settled && fingerprint(&reading->paths, &settled) == reading->fingerprint;
 }
 
-/* After reading: an edit that came in between is fresh, and so leaves the reading unsettled. */
+/*
+ * Call this after reading the files. One that was edited meanwhile has a recent time, which clears
+ * `settled` and so has the files read again.
+ */
 static void note_files(struct cached_files *reading)
 {
 	reading->fingerprint = fingerprint(&reading->paths, &reading->settled);
@@ -94,7 +97,9 @@ static const struct site *read_site(const struct site_cache *cache, struct cache
 
 	words_add(&reading->arena, &reading->paths, cache->site_file);
 	note_files(reading);
-	return ok ? site : NULL;
+	if (!ok)
+		return NULL;
+	return site;
 }
 
 enum site_cache_state site_cache_refresh(struct site_cache *cache)
@@ -102,7 +107,7 @@ enum site_cache_state site_cache_refresh(struct site_cache *cache)
 	bool was_broken = *cache->fault.message;
 	struct error error;
 
-	/* A fault may lie in a directory above the file, so it is tried again each time. */
+	/* A broken file is read again each time, since the fault may be in a directory above it. */
 	if (!was_broken && is_current(&cache->site_reading))
 		return SITE_UNCHANGED;
 	const struct site *site = read_site(cache, start_reading(cache), &error);
@@ -112,7 +117,9 @@ enum site_cache_state site_cache_refresh(struct site_cache *cache)
 
 		arena_release(&reading.arena);
 		cache->fault = error;
-		return known ? SITE_UNCHANGED : SITE_BROKEN;
+		if (known)
+			return SITE_UNCHANGED;
+		return SITE_BROKEN;
 	}
 	bool changed = was_broken || !cache->site ||
 		       reading.fingerprint != cache->site_reading.fingerprint;
@@ -120,7 +127,9 @@ enum site_cache_state site_cache_refresh(struct site_cache *cache)
 	cache->site = site;
 	cache->site_reading = reading;
 	*cache->fault.message = '\0';
-	return changed ? SITE_LOADED : SITE_UNCHANGED;
+	if (changed)
+		return SITE_LOADED;
+	return SITE_UNCHANGED;
 }
 
 struct catalog site_cache_catalog(const struct site_cache *cache)

@@ -10,9 +10,13 @@ static void add_gpus(struct gres_list *list, long gpus, const char *type)
 {
 	bool same = !list->gpus || (type ? text_equal(type, list->type) : !list->typed);
 
-	list->gpus =
-		same ? number_max(list->gpus, gpus) : number_min(list->gpus + gpus, LIMIT_GPUS);
-	list->type = same ? type : NULL;
+	if (same) {
+		list->gpus = number_max(list->gpus, gpus);
+		list->type = type;
+	} else {
+		list->gpus = number_min(list->gpus + gpus, LIMIT_GPUS);
+		list->type = NULL;
+	}
 	list->typed |= type != NULL;
 }
 
@@ -41,9 +45,11 @@ struct gres_list gres_list_read(struct arena *arena, const char *text)
 
 const char *gres_list_item(struct arena *arena, const struct gres_list *like, long gpus)
 {
-	return text_format(arena, "%s%s%s:%ld",
-			   text_after(like->text, "gres:") ? "gres:gpu" : "gres/gpu",
-			   like->type ? ":" : "", like->type ? like->type : "", gpus);
+	const char *name = text_after(like->text, "gres:") ? "gres:gpu" : "gres/gpu";
+
+	if (like->type)
+		return text_format(arena, "%s:%s:%ld", name, like->type, gpus);
+	return text_format(arena, "%s:%ld", name, gpus);
 }
 
 long slurm_request_count_list(const char *node_list)
@@ -54,8 +60,9 @@ long slurm_request_count_list(const char *node_list)
 	if (!node_list || !*node_list)
 		return 0;
 	/* Slurm expands functions, as in block{n1}. */
-	return hosts_count(node_list, &count, &error) && !strchr(node_list, '{') ? count
-										 : LIMIT_GPUS;
+	if (!hosts_count(node_list, &count, &error) || strchr(node_list, '{'))
+		return LIMIT_GPUS;
+	return count;
 }
 
 static long gpus_in(const struct slurm_request *asked, enum gpu_scope scope)
@@ -86,7 +93,10 @@ const char *slurm_request_gpu_type(const struct slurm_request *asked)
 	return type;
 }
 
-/* The counts in "a*2&b*4". One node may have both features, so that takes from four to six. */
+/*
+ * The nodes that a constraint such as "a*2&b*4" asks for: 6 with `most`, and else 4, since one node
+ * may have both features.
+ */
 static long featured_nodes(const char *features, bool most)
 {
 	long nodes = 0;
@@ -94,7 +104,11 @@ static long featured_nodes(const char *features, bool most)
 	for (const char *at = features; at && (at = strchr(at, '*'));) {
 		at += 1 + strspn(at + 1, " +");
 		long count = number_scan(&at, LIMIT_GPUS);
-		nodes = number_min(most ? nodes + count : number_max(nodes, count), LIMIT_GPUS);
+		if (most)
+			nodes += count;
+		else
+			nodes = number_max(nodes, count);
+		nodes = number_min(nodes, LIMIT_GPUS);
 	}
 	return nodes;
 }
@@ -150,13 +164,18 @@ long slurm_request_useful_nodes(const struct slurm_request *asked)
 
 long slurm_request_packed_nodes(const struct slurm_request *asked)
 {
-	return nodes_filled(asked, asked->spread ? 1 : first_of(asked->tasks_per_node, 1));
+	if (asked->spread)
+		return nodes_filled(asked, 1);
+	return nodes_filled(asked, first_of(asked->tasks_per_node, 1));
 }
 
 long slurm_request_expected_nodes(const struct slurm_request *asked, long node_cpus, long node_gpus)
 {
-	long each = number_max(
-		first_of(asked->cpus_per_task, asked->tasks ? asked->cpus_per_node : 0), 1);
+	long each = asked->cpus_per_task;
+
+	if (!each && asked->tasks)
+		each = asked->cpus_per_node;
+	each = number_max(each, 1);
 	long tasks = number_max(asked->tasks, quotient_up(asked->cpus, each));
 	/* No script can see a node's sockets, and most nodes have two. */
 	long per_node = first_of(asked->tasks_per_node, 2 * asked->tasks_per_socket);
@@ -167,7 +186,7 @@ long slurm_request_expected_nodes(const struct slurm_request *asked, long node_c
 	long counts[] = { slurm_request_min_nodes(asked, node_gpus),
 			  asked->expected_nodes,
 			  asked->listed_nodes < LIMIT_GPUS ? asked->listed_nodes : 0,
-			  featured_nodes(asked->prefer ? asked->prefer : asked->features, false),
+			  featured_nodes(text_or_else(asked->prefer, asked->features), false),
 			  quotient_up(tasks, node_cpus / each),
 			  quotient_up(tasks, per_node),
 			  quotient_up(gpus, first_of(asked->gres[GPUS_PER_NODE].gpus, node_gpus)) };
@@ -193,7 +212,7 @@ static bool scopes_add_up(const struct slurm_request *asked)
 	     list++) {
 		scopes += list->gpus > 0;
 		differ |= list->typed && (!list->type || (type && !text_equal(type, list->type)));
-		type = list->type ? list->type : type;
+		type = text_or_else(list->type, type);
 	}
 	return scopes > 1 && differ;
 }
@@ -259,7 +278,7 @@ struct request slurm_request_simplify(const struct slurm_request *asked)
 				   .exclusive = asked->exclusive };
 
 	for (enum gpu_scope scope = 0; scope < GPU_SCOPE_COUNT; scope++)
-		request.gpu_type = gres[scope].type ? gres[scope].type : request.gpu_type;
+		request.gpu_type = text_or_else(gres[scope].type, request.gpu_type);
 	if (!request.nodes && !request.tasks && !request.gpus)
 		request.nodes = number_max(request.listed_nodes, 1);
 	return request;

@@ -85,13 +85,15 @@ long slurm_request_expected_nodes(const struct slurm_request *asked, long node_c
 /* Its max_nodes, or else its useful nodes. */
 long slurm_request_max_nodes(const struct slurm_request *asked);
 
-/* Whether its GPUs on a node go by something that cannot be seen: its sockets, or its tasks. */
+/*
+ * Whether its GPUs per node depend on a count that the controller cannot see: of sockets or tasks.
+ */
 bool slurm_request_is_open(const struct slurm_request *asked);
 
 /* On so many nodes, which have `installed` GPUs in all. An open request could take them all. */
 long slurm_request_max_gpus(const struct slurm_request *asked, long nodes, long installed);
 
-/* The same request in the words of the layout rules, which fill in nothing that Slurm would not. */
+/* Converts it for the layout rules, without filling in anything that Slurm would not. */
 struct request slurm_request_simplify(const struct slurm_request *asked);
 
 #endif

@@ -2,8 +2,16 @@
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
+#include "core/base/text.h"
 
 #define SLURM_UNSET_SHORT 65534
+
+int table_of_job(const struct call *call)
+{
+	if (call->record)
+		return call->record;
+	return call->request;
+}
 
 const char *table_long_text(const struct call *call, int table, const char *name, size_t max)
 {
@@ -25,13 +33,18 @@ const char *table_name(const struct call *call, int table, const char *field)
 {
 	const char *name = table_text(call, table, field);
 
-	return name && *name ? name : NULL;
+	if (name && *name)
+		return name;
+	return NULL;
 }
 
 double table_raw_number(const struct call *call, int table, const char *name)
 {
 	lua_getfield(call->lua, table, name);
-	double number = lua_isnumber(call->lua, -1) ? lua_tonumber(call->lua, -1) : -1;
+	double number = -1;
+
+	if (lua_isnumber(call->lua, -1))
+		number = lua_tonumber(call->lua, -1);
 	lua_pop(call->lua, 1);
 	return number;
 }
@@ -40,7 +53,9 @@ long table_number(const struct call *call, int table, const char *name)
 {
 	double number = table_raw_number(call, table, name);
 
-	return number >= 0 && number < SLURM_UNSET ? (long)number : -1;
+	if (number >= 0 && number < SLURM_UNSET)
+		return (long)number;
+	return -1;
 }
 
 long table_count(const struct call *call, int table, const char *name)
@@ -52,7 +67,9 @@ long table_short_count(const struct call *call, int table, const char *name)
 {
 	long count = table_count(call, table, name);
 
-	return count < SLURM_UNSET_SHORT ? count : 0;
+	if (count >= SLURM_UNSET_SHORT)
+		return 0;
+	return count;
 }
 
 long table_constant(const struct call *call, const char *name)
@@ -60,7 +77,9 @@ long table_constant(const struct call *call, const char *name)
 	lua_getglobal(call->lua, "slurm");
 	double number = table_raw_number(call, -1, name);
 	lua_pop(call->lua, 1);
-	return number > 0 && number < 0x1p63 ? (long)number : 0;
+	if (number > 0 && number < 0x1p63)
+		return (long)number;
+	return 0;
 }
 
 bool table_push(const struct call *call, int table, const char *name)
@@ -71,7 +90,7 @@ bool table_push(const struct call *call, int table, const char *name)
 
 void table_set_text(const struct call *call, const char *field, const char *text)
 {
-	lua_pushstring(call->lua, text ? text : "");
+	lua_pushstring(call->lua, text_or_else(text, ""));
 	lua_setfield(call->lua, call->request, field);
 }
 

@@ -21,6 +21,9 @@ struct call {
 	int partitions; /* part_list */
 };
 
+/* The table that describes the job: its record in an update, and else the request. */
+int table_of_job(const struct call *call);
+
 /* NULL if it is not text. A longer text is cut to `max` + 1 bytes, so that the caller can tell. */
 const char *table_long_text(const struct call *call, int table, const char *name, size_t max);
 

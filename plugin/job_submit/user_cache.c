@@ -74,7 +74,10 @@ static void *run_lookup(void *shared)
 	return NULL;
 }
 
-/* The groups whose policies a short list would lift. A pattern cannot be asked for. */
+/*
+ * The groups that policies name. If one were missing from a user's list, its policy would not
+ * apply. Patterns are left out, since the name service cannot look them up.
+ */
 static const char *policy_groups(struct arena *arena, const struct site *site)
 {
 	struct words names = { 0 };
@@ -162,7 +165,9 @@ static int renew(struct user_cache *cache, struct arena *arena, const struct sit
 	int failure = collect(slot);
 	if (failure)
 		return failure;
-	return is_younger(slot->answer, KEEP_SECONDS) ? 0 : ETIMEDOUT;
+	if (!is_younger(slot->answer, KEEP_SECONDS))
+		return ETIMEDOUT;
+	return 0;
 }
 
 static void clear(struct cached_user *slot)
@@ -175,7 +180,9 @@ static const char *cause_of(int failure)
 {
 	if (failure == ETIMEDOUT)
 		return "the name service has not answered yet, so try again";
-	return failure == ESRCH ? "the controller knows no such user" : strerror(failure);
+	if (failure == ESRCH)
+		return "the controller knows no such user";
+	return strerror(failure);
 }
 
 bool user_cache_identify(struct user_cache *cache, struct arena *arena, const struct site *site,
