@@ -60,8 +60,10 @@ static void link_root(struct arena *arena, struct words *argv)
 static bool supervise(struct arena *arena, const struct install *install, const char *orders,
 		      long milliseconds, struct records *records, struct error *error)
 {
-	/* The supervisor enforces the time limit. This timeout is for when it hangs on a file
-	 * server. */
+	/*
+	 * The supervisor enforces the time limit. This timeout is for when it hangs on a file
+	 * server.
+	 */
 	struct process process = { .argv = words_split(arena, ISOLATION, " "),
 				   .environment = (const char *[]){ NULL },
 				   .input = orders,

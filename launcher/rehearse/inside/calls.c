@@ -24,8 +24,10 @@
 #define NONE (-1)
 #define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
 
-/* A stand-in calls sync() to ask the supervisor to let other processes run. The real call is never
- * made: no tool needs it, and it would flush the machine's disks. */
+/*
+ * A stand-in calls sync() to ask the supervisor to let other processes run. The real call is never
+ * made: no tool needs it, and it would flush the machine's disks.
+ */
 #define SYS_LET_OTHERS_RUN SYS_sync
 
 /* From Linux 6.6 and 6.13. Their numbers are the same on every architecture. */
@@ -131,16 +133,22 @@ static int before_change(const struct system_call *call)
 	return GO_ON;
 }
 
-/* For calls that set times, an owner or extended attributes. Only devices need protecting, since
- * every other real file is on a read-only mount. */
+/*
+ * For calls that set times, an owner or extended attributes. Only devices need protecting, since
+ * every other real file is on a read-only mount.
+ */
 static int before_setting(const struct system_call *call)
 {
-	return call->outside == OUTSIDE_DEVICE ? DONE : GO_ON;
+	if (call->outside == OUTSIDE_DEVICE)
+		return DONE;
+	return GO_ON;
 }
 
 static int before_new_mode(const struct system_call *call)
 {
-	return call->outside == OUTSIDE_DEVICE ? DONE : before_change(call);
+	if (call->outside == OUTSIDE_DEVICE)
+		return DONE;
+	return before_change(call);
 }
 
 static int before_removal(const struct system_call *call)
@@ -157,7 +165,9 @@ static int before_removal(const struct system_call *call)
 /* Our links into the real root must look like ordinary files, or realpath would show /.host. */
 static int before_reading_link(const struct system_call *call)
 {
-	return shadow_is_link(call->path) ? EINVAL : GO_ON;
+	if (shadow_is_link(call->path))
+		return EINVAL;
+	return GO_ON;
 }
 
 /* The C library and a login shell look for these in several places. */
@@ -193,7 +203,9 @@ static int before_reading(const struct system_call *call)
 static int before_opening_pipe(const struct system_call *call)
 {
 	before_change(call);
-	return outside_find(call->arena, call->pid, call->path) == OUTSIDE_SAFE ? GO_ON : EACCES;
+	if (outside_find(call->arena, call->pid, call->path) != OUTSIDE_SAFE)
+		return EACCES;
+	return GO_ON;
 }
 
 static int before_opening(const struct system_call *call)
@@ -217,7 +229,9 @@ static int before_opening(const struct system_call *call)
 
 static int before_access(const struct system_call *call)
 {
-	return call->flags & W_OK ? before_change(call) : before_looking(call);
+	if (call->flags & W_OK)
+		return before_change(call);
+	return before_looking(call);
 }
 
 /*
@@ -394,7 +408,9 @@ static const char *absolute_path(struct arena *arena, pid_t pid, int directory, 
 	else
 		length = readlink(text_format(arena, "/proc/%d/fd/%d", pid, directory), base,
 				  sizeof(base));
-	return length > 0 ? text_format(arena, "%.*s/%s", (int)length, base, path) : NULL;
+	if (length <= 0)
+		return NULL;
+	return text_format(arena, "%.*s/%s", (int)length, base, path);
 }
 
 static void respond(int listener, uint64_t id, int result)

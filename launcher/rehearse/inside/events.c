@@ -22,7 +22,7 @@ void event_add(const char *kind, const char *detail)
 	struct arena scratch = { 0 };
 	struct text line = { .arena = &scratch };
 
-	record_add_text(&line, kind, detail ? detail : "");
+	record_add_text(&line, kind, text_or_else(detail, ""));
 	append_to(EVENTS, text_string(&line));
 	arena_release(&scratch);
 }

@@ -54,7 +54,9 @@ static const char *find_tool(struct arena *arena, const struct programs *program
 		close(tool);
 	}
 	close(root);
-	return length > 0 ? arena_strndup(arena, path, (size_t)length) : NULL;
+	if (length <= 0)
+		return NULL;
+	return arena_strndup(arena, path, (size_t)length);
 }
 
 static bool is_same_file(const char *path, const char *other)
@@ -98,7 +100,8 @@ static bool may_run(struct arena *arena, const struct programs *programs, const 
 	return is_tool(arena, programs, path);
 }
 
-/* Goes by the name alone: a site's srun or pyenv's python may be a shell script, but must not run.
+/*
+ * Goes by the name alone: a site's srun or pyenv's python may be a shell script, but must not run.
  */
 static bool has_own_stand_in(const char *name)
 {
@@ -116,7 +119,9 @@ static int offer_real_tool(struct arena *arena, const struct programs *programs,
 	if (!tool)
 		return ENOENT;
 	shadow_replace(arena, path, tool);
-	return may_run(arena, programs, path) ? 0 : ENOENT;
+	if (!may_run(arena, programs, path))
+		return ENOENT;
+	return 0;
 }
 
 int programs_prepare(struct arena *arena, const struct programs *programs, const char *path,
@@ -141,5 +146,7 @@ int programs_prepare(struct arena *arena, const struct programs *programs, const
 		return 0;
 	}
 	shadow_replace(arena, path, STAND_IN);
-	return is_same_file(path, STAND_IN) ? 0 : EACCES;
+	if (!is_same_file(path, STAND_IN))
+		return EACCES;
+	return 0;
 }

@@ -25,7 +25,9 @@ static const char *link_target(struct arena *arena, const char *path)
 	char target[PATH_MAX];
 	ssize_t length = readlink(path, target, sizeof(target));
 
-	return length > 0 ? arena_strndup(arena, target, (size_t)length) : "";
+	if (length <= 0)
+		return "";
+	return arena_strndup(arena, target, (size_t)length);
 }
 
 bool shadow_is_link(const char *path)
@@ -119,7 +121,9 @@ const char *shadow_reach(struct arena *arena, const char *path, unsigned ways)
 		if (*target == '/')
 			done = "";
 	}
-	return *done ? done : "/";
+	if (!*done)
+		return "/";
+	return done;
 }
 
 void shadow_file(const char *path, bool keeps_content)

@@ -54,7 +54,9 @@ static bool has_any(const struct variables *options, const char *const *names)
 
 static long count_in(const char *text)
 {
-	return text ? number_scan(&text, LIMIT_GPUS - 1) : 0;
+	if (!text)
+		return 0;
+	return number_scan(&text, LIMIT_GPUS - 1);
 }
 
 /* The job's nodes for a NULL list, and none for a bad one. */
@@ -70,8 +72,10 @@ static struct words hosts_of(struct arena *arena, const char *list)
 	return hosts;
 }
 
-/* Works out the step's nodes and tasks from its options and the job's variables. Where Slurm's
- * releases would disagree on the result, sets `size_is_guess`. */
+/*
+ * Works out the step's nodes and tasks from its options and the job's variables. Where Slurm's
+ * releases would disagree on the result, sets `size_is_guess`.
+ */
 static void size_step(struct srun *srun)
 {
 	const char *listed = variables_value(&srun->options, "nodelist");
@@ -131,7 +135,7 @@ static void apply_export_option(struct srun *srun)
 {
 	const char *list = variables_value(&srun->options, "export");
 	struct words items =
-		words_split(srun->self->arena, list ? list : getenv("SLURM_EXPORT_ENV"), ",");
+		words_split(srun->self->arena, text_or_else(list, getenv("SLURM_EXPORT_ENV")), ",");
 
 	if (items.count && !words_contain(&items, "ALL") && !words_contain(&items, "all"))
 		event_add("guessed", getenv(CONTEXT_LINE));
@@ -229,7 +233,10 @@ static void become_task(struct srun *srun, bool last)
 	stand_in_export("SLURM_STEPID", getenv("SLURM_STEP_ID"));
 	stand_in_export("SLURM_LAUNCH_NODE_IPADDR", unknown_value(self, PLAUSIBLE));
 	stand_in_export("SLURM_STEP_NODELIST", getenv("SLURM_JOB_NODELIST"));
-	stand_in_export(CONTEXT_LAST, last ? "yes" : NULL);
+	if (last)
+		setenv(CONTEXT_LAST, "yes", 1);
+	else
+		unsetenv(CONTEXT_LAST);
 	export_ours(srun, task, local);
 	if (getenv(CONTEXT_CONTAINER) && self->take == TAKE_MARKED)
 		for (const char *const *name = set_by_image_hooks; *name; name++)
@@ -249,7 +256,9 @@ static int run_task(struct srun *srun, bool last)
 		fflush(stdout);
 		_exit(status);
 	}
-	return child > 0 && waitpid(child, &status, 0) > 0 ? process_exit_status(status) : 1;
+	if (child > 0 && waitpid(child, &status, 0) > 0)
+		return process_exit_status(status);
+	return 1;
 }
 
 static void prepare_step(struct srun *srun)

@@ -62,8 +62,10 @@ void stand_in_answer(const struct stand_in *self)
 	print_unknown(self->take == TAKE_MARKED ? MARK : PLAUSIBLE);
 }
 
-/* Whether the launcher's checks need this variable. No other leaves the sandbox, so secrets stay
- * in. */
+/*
+ * Whether the launcher's checks need this variable. No other leaves the sandbox, so secrets stay
+ * in.
+ */
 static bool is_judged(const struct stand_in *self, const char *entry)
 {
 	static const char *const rank_variables[] = { "RANK", "WORLD_SIZE", "MASTER_ADDR", NULL };
@@ -111,7 +113,7 @@ static int trainer_status(const struct stand_in *self)
 static int fail_unless_spared(const struct stand_in *self, const struct words *command)
 {
 	const char *place = text_format(self->arena, "%s %s", path_base(command->items[0]),
-					getenv(CONTEXT_LINE) ? getenv(CONTEXT_LINE) : "");
+					text_or_else(getenv(CONTEXT_LINE), ""));
 	const char *hash = text_format(self->arena, "%" PRIx64, text_hash(place, strlen(place)));
 	struct words spared = records_fields(&self->settings, "spared");
 
@@ -324,7 +326,9 @@ static imitation *imitation_of(const char *name)
 		return stand_in_torchrun;
 	if (program_is_python(name))
 		return stand_in_python;
-	return program_is_wrapper(name) ? stand_in_wrapper : NULL;
+	if (program_is_wrapper(name))
+		return stand_in_wrapper;
+	return NULL;
 }
 
 int stand_in_pass_on(struct stand_in *self, struct words command)
@@ -355,5 +359,7 @@ int stand_in_main(struct arena *arena, struct words command)
 	imitation *run = imitation_of(path_base(command.items[0]));
 
 	self.take = (enum take)number_or(records_text(&self.settings, "take"), 0, TAKE_FAILING, 0);
-	return run ? run(&self, command) : stand_in_unknown(&self, command);
+	if (run)
+		return run(&self, command);
+	return stand_in_unknown(&self, command);
 }

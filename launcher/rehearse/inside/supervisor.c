@@ -35,8 +35,10 @@
 #define MEASURE_EVERY_MILLISECONDS 10
 #define WAITING_POLL_MILLISECONDS 1 /* while something waits for the others to come to rest */
 
-/* A script that is idle for this long is waiting for something outside the sandbox. Load on the
- * machine cannot cause that, since a process that waits for a CPU counts as busy. */
+/*
+ * A script that is idle for this long is waiting for something outside the sandbox. Load on the
+ * machine cannot cause that, since a process that waits for a CPU counts as busy.
+ */
 #define STUCK_MILLISECONDS 50
 
 /* After so much of the others' CPU time, a wait for them ends although they are still busy. */
@@ -281,9 +283,9 @@ static const char *check_progress(struct supervisor *supervisor)
 		supervisor->last_active = supervisor->measured;
 	if (!is_waiting(supervisor)) {
 		supervisor->wait_began = cpu;
-		return supervisor->measured - supervisor->last_active >= STUCK_MILLISECONDS
-			       ? "stuck"
-			       : NULL;
+		if (supervisor->measured - supervisor->last_active < STUCK_MILLISECONDS)
+			return NULL;
+		return "stuck";
 	}
 	if (!at_rest && cpu - supervisor->wait_began < MAX_WAIT_CPU_MILLISECONDS)
 		return NULL;

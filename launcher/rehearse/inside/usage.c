@@ -48,7 +48,9 @@ static struct words fields_of(struct arena *arena, pid_t pid, const char *file)
 
 static long number_in(const struct words *fields, size_t index)
 {
-	return index < fields->count ? number_or(fields->items[index], 0, LIMIT_TOKENS, 0) : 0;
+	if (index >= fields->count)
+		return 0;
+	return number_or(fields->items[index], 0, LIMIT_TOKENS, 0);
 }
 
 static void add_process(struct arena *arena, pid_t pid, struct usage *usage)

@@ -57,8 +57,9 @@ static struct variables read_torchrun_options(struct arena *arena, struct words 
 			value = arena_strdup(arena, command->items[0]);
 			*command = words_after(*command, 1);
 		}
-		variables_set(arena, &options, text_equal(name, "nproc") ? "nproc-per-node" : name,
-			      value ? value : "");
+		if (text_equal(name, "nproc"))
+			name = arena_strdup(arena, "nproc-per-node");
+		variables_set(arena, &options, name, text_or_else(value, ""));
 	}
 	return options;
 }
@@ -70,7 +71,7 @@ static const char *option_of(const struct variables *options, const char *name,
 
 	if (option)
 		return option->value;
-	return getenv(variable) ? getenv(variable) : fallback;
+	return text_or_else(getenv(variable), fallback);
 }
 
 int stand_in_torchrun(struct stand_in *self, struct words command)
