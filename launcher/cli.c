@@ -68,10 +68,12 @@ static void print_help(struct arena *arena, const struct command *command)
 	puts("\nOptions:");
 	for (const struct cli_option *option = cli_options(arena, command); option->name;
 	     option++) {
-		const char *letter =
-			option->letter ? text_format(arena, "-%c,", option->letter) : "";
+		const char *letter = "";
+
+		if (option->letter)
+			letter = text_format(arena, "-%c,", option->letter);
 		const char *spelling = text_format(arena, "%-3s --%s %s", letter, option->name,
-						   option->argument ? option->argument : "");
+						   text_or_else(option->argument, ""));
 		print_filled(arena, option->help, printf("  %-28s ", spelling));
 	}
 	printf("\nExamples:\n%s", command->examples);
@@ -93,7 +95,7 @@ static int unknown_option(const struct cli *cli, const struct cli_option *option
 void cli_give(struct cli *cli, const char *name, const char *value)
 {
 	APPEND(cli->arena, cli->given, cli->given_count,
-	       (struct cli_given){ name, value ? value : "" });
+	       (struct cli_given){ name, text_or_else(value, "") });
 }
 
 static int parse(struct cli *cli, int argc, char **argv)
@@ -105,16 +107,18 @@ static int parse(struct cli *cli, int argc, char **argv)
 	while (options[count].name)
 		count++;
 	struct option *table = arena_alloc(cli->arena, count + 1, sizeof(*table));
-	/* Operands come back in place, so that whatever is left over followed a --. */
+	/* The "-" has getopt return operands in order, so any words left over came after a --. */
 	text_add(&letters, "-:");
 	for (size_t i = 0; i < count; i++) {
 		int code = options[i].letter ? options[i].letter : FIRST_LONG_CODE + (int)i;
 
 		table[i] =
 			(struct option){ options[i].name, options[i].argument != NULL, NULL, code };
-		if (options[i].letter)
-			text_add(&letters, "%c%s", options[i].letter,
-				 options[i].argument ? ":" : "");
+		if (!options[i].letter)
+			continue;
+		text_add(&letters, "%c", options[i].letter);
+		if (options[i].argument)
+			text_add(&letters, ":");
 	}
 	for (int at = optind, code = 0;
 	     (code = getopt_long(argc, argv, letters.data, table, NULL)) != -1; at = optind) {
@@ -170,7 +174,9 @@ const char *cli_value(const struct cli *cli, const char *name)
 {
 	struct words values = cli_values(cli, name);
 
-	return values.count ? values.items[values.count - 1] : NULL;
+	if (!values.count)
+		return NULL;
+	return values.items[values.count - 1];
 }
 
 bool cli_number(const struct cli *cli, const char *name, long max, long *number,

@@ -31,9 +31,9 @@ static struct words rejoin(struct arena *arena, char **typed)
 	return line;
 }
 
-static void offer_list(struct completion *completion, const char *list)
+static void offer_list(struct completion *completion, const char *const *list)
 {
-	completion->candidates = words_split(completion->arena, list, ",");
+	completion->candidates = words_from(completion->arena, list);
 }
 
 /* NULL if the site file is broken. */
@@ -58,7 +58,7 @@ static void offer_values(struct completion *completion, enum key_id id)
 	if (id == KEY_COUNT)
 		return;
 	if (keys[id].type == TYPE_SWITCH)
-		offer_list(completion, "yes,no");
+		offer_list(completion, (const char *[]){ "yes", "no", NULL });
 	for (const char *const *word = keys[id].words; word && *word; word++)
 		words_add(completion->arena, &completion->candidates, *word);
 }
@@ -100,12 +100,12 @@ static void offer_argument(struct completion *completion, const char *option)
 		offer_pair(completion);
 	else if (text_equal(option, "skip"))
 		completion->candidates = rule_names(completion->arena);
-	else if (comma_list_has("gpu,model", option))
+	else if (text_equal(option, "gpu") || text_equal(option, "model"))
 		offer_values(completion, key_find(option));
-	else if (comma_list_has("for,args", option))
-		offer_list(completion, "megatron,bridge");
-	else if (comma_list_has("bind,mode", option))
-		offer_list(completion, "cores,numa,none");
+	else if (text_equal(option, "for") || text_equal(option, "args"))
+		offer_list(completion, (const char *[]){ "megatron", "bridge", NULL });
+	else if (text_equal(option, "bind") || text_equal(option, "mode"))
+		offer_list(completion, (const char *[]){ "cores", "numa", "none", NULL });
 	else if (text_equal(option, "partition"))
 		offer_partitions(completion);
 }
@@ -138,7 +138,10 @@ static void offer_for_command(struct completion *completion, const struct comman
 		if (text_equal(word, "--"))
 			return;
 		has_operand |= !pending && word[0] != '-';
-		pending = pending || strchr(word, '=') ? NULL : find_option(options, word);
+		if (pending || strchr(word, '='))
+			pending = NULL;
+		else
+			pending = find_option(options, word);
 	}
 	if (!pending && strchr(completion->stem, '=') &&
 	    (pending = find_option(options, completion->stem)))
@@ -173,9 +176,12 @@ void complete_print(struct arena *arena, const struct command *const *commands, 
 			offer_for_command(&completion, commands[i]);
 	}
 	if (line->count == 1 && completion.stem[0] == '-')
-		offer_list(&completion, "--help,--version");
+		offer_list(&completion, (const char *[]){ "--help", "--version", NULL });
 
-	/* bash replaces only its own last word, and after an = nothing. */
+	/*
+	 * bash splits words at =, and replaces only the last piece, which is empty right after an
+	 * =.
+	 */
 	while (typed[1])
 		typed++;
 	const char *piece = text_equal(*typed, "=") ? "" : *typed;

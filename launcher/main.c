@@ -41,7 +41,7 @@ static int dispatch(struct arena *arena, int argc, char **argv)
 		print_overview(stderr);
 		return EXIT_USAGE;
 	}
-	if (comma_list_has("--version,-V,version", argv[1])) {
+	if (is_one_of(argv[1], (const char *[]){ "--version", "-V", "version", NULL })) {
 		puts("smoe " PACKAGE_VERSION);
 		return EXIT_FINE;
 	}
@@ -53,7 +53,7 @@ static int dispatch(struct arena *arena, int argc, char **argv)
 		rehearsal_serve(arena);
 		return EXIT_FINE;
 	}
-	bool help = comma_list_has("--help,-h,help", argv[1]);
+	bool help = is_one_of(argv[1], (const char *[]){ "--help", "-h", "help", NULL });
 	if (help && argc == 2) {
 		print_overview(stdout);
 		return EXIT_FINE;
@@ -62,14 +62,18 @@ static int dispatch(struct arena *arena, int argc, char **argv)
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		char *asks_help[] = { argv[1 + help], arena_strdup(arena, "--help"), NULL };
 
-		if (text_equal(commands[i]->name, name))
-			return help ? cli_run(arena, commands[i], 2, asks_help)
-				    : cli_run(arena, commands[i], argc - 1, argv + 1);
+		bool is_named = text_equal(commands[i]->name, name);
+
+		if (is_named && help)
+			return cli_run(arena, commands[i], 2, asks_help);
+		if (is_named)
+			return cli_run(arena, commands[i], argc - 1, argv + 1);
 		words_add(arena, &names, commands[i]->name);
 	}
 	const char *hint = words_suggest(arena, &names, name);
-	error_format(&error, "'%s' is not a command%s", text_excerpt(arena, name),
-		     *hint ? hint : "; see smoe --help");
+	if (!*hint)
+		hint = "; see smoe --help";
+	error_format(&error, "'%s' is not a command%s", text_excerpt(arena, name), hint);
 	return cli_fail(&error);
 }
 

@@ -15,15 +15,16 @@ bool terminal_has_colour(FILE *out)
 
 const char *terminal_styled(struct arena *arena, FILE *out, const char *style, const char *text)
 {
-	return terminal_has_colour(out) ? text_format(arena, "\033[%sm%s\033[0m", style, text)
-					: text;
+	if (!terminal_has_colour(out))
+		return text;
+	return text_format(arena, "\033[%sm%s\033[0m", style, text);
 }
 
 void table_add(struct table *table, const char *const *cells)
 {
 	for (size_t i = 0; i < table->columns; i++)
 		words_add(table->arena, &table->cells,
-			  cells[i] ? text_printable(table->arena, cells[i]) : "-");
+			  text_printable(table->arena, text_or_else(cells[i], "-")));
 }
 
 static int characters(const char *utf8)
@@ -50,14 +51,16 @@ void table_print(const struct table *table, FILE *out)
 			int padding = widths[column] - characters(cell);
 			bool right = table->right_aligned >> column & 1;
 
-			text_add(&line, "%*s%s%*s", right ? padding : 0, "", cell,
-				 (right ? 0 : padding) + 2, "");
+			if (right)
+				text_add(&line, "%*s%s  ", padding, "", cell);
+			else
+				text_add(&line, "%s%*s  ", cell, padding, "");
 		}
 		while (line.length && line.data[line.length - 1] == ' ')
 			line.data[--line.length] = '\0';
-		fprintf(out, "%s%s\n", table->indent ? table->indent : "",
-			table->headed && !start
-				? terminal_styled(table->arena, out, STYLE_BOLD, line.data)
-				: line.data);
+		const char *shown = line.data;
+		if (table->headed && !start)
+			shown = terminal_styled(table->arena, out, STYLE_BOLD, shown);
+		fprintf(out, "%s%s\n", text_or_else(table->indent, ""), shown);
 	}
 }

@@ -30,7 +30,7 @@ enum column {
 static long gpus_on(struct arena *scratch, struct tres_setup setup, const char *const *row,
 		    const struct cluster_partition *partition)
 {
-	const char *tres = row[ALLOCATED] ? row[ALLOCATED] : row[REQUESTED];
+	const char *tres = text_or_else(row[ALLOCATED], row[REQUESTED]);
 	long nodes = number_or(row[NODES], 1, LIMIT_GPUS, 1);
 	long gpus = tres_gpus(scratch, tres);
 	long node_gpus = partition ? partition->max_gpus : 1;
@@ -39,7 +39,9 @@ static long gpus_on(struct arena *scratch, struct tres_setup setup, const char *
 	if (!gpus)
 		gpus = tres_shared_gpus(setup, tres_shares(scratch, tres), nodes,
 					gpus_times(nodes, node_gpus));
-	return gpus || setup.tracks_gpus || !node_gpus ? gpus : GPUS_UNKNOWN;
+	if (!gpus && node_gpus && !setup.tracks_gpus)
+		return GPUS_UNKNOWN;
+	return gpus;
 }
 
 static void add_job(const struct cluster *cluster, struct arena *scratch, struct tres_setup setup,
@@ -47,10 +49,10 @@ static void add_job(const struct cluster *cluster, struct arena *scratch, struct
 {
 	struct arena *arena = cluster->arena;
 	struct words partitions = words_split(scratch, row[PARTITION], ",");
-	const char *id = row[JOB_ID] ? row[JOB_ID] : ""; /* "12", "12_3", "12_[4-9]" or "12+1" */
+	const char *id = text_or_else(row[JOB_ID], ""); /* "12", "12_3", "12_[4-9]" or "12+1" */
 	struct audited_job record = {
 		.id = number_scan(&id, UINT32_MAX),
-		.user = row[USER] ? row[USER] : row[USER_ID],
+		.user = text_or_else(row[USER], row[USER_ID]),
 		.by_root = text_equal(row[USER_ID], "0"),
 		.account = row[ACCOUNT],
 		.qos = row[QOS],

@@ -234,7 +234,7 @@ static void add_job(const struct reader *reader, struct audited_jobs *records)
 		.id = first_of(number_or(row[HET_ID], 1, UINT32_MAX, 0),
 			       number_or(row[ARRAY_ID], 1, UINT32_MAX, 0)),
 		.component = count_in(reader, HET_OFFSET),
-		.user = row[USER] ? row[USER] : row[USER_ID],
+		.user = text_or_else(row[USER], row[USER_ID]),
 		.by_root = text_equal(row[USER_ID], "0"),
 		.account = row[ACCOUNT],
 		.qos = row[QOS],
@@ -263,12 +263,16 @@ static const char *choose_columns(struct reader *reader, const char *mark, size_
 	struct text format = { .arena = arena };
 
 	reader->exclusive_word = has_exclusive ? "NODE" : "NO";
-	*count = words_contain(&offered, column_names[EXCLUDED_NODES]) ? COLUMN_COUNT
-								       : EXCLUDED_NODES;
+	*count = EXCLUDED_NODES;
+	if (words_contain(&offered, column_names[EXCLUDED_NODES]))
+		*count = COLUMN_COUNT;
 	for (size_t i = 0; i < *count; i++) {
+		const char *name = column_names[i];
+
+		if (i == SHARING && has_exclusive)
+			name = "Exclusive";
 		text_separate(&format, ",");
-		text_add(&format, "%s:0%s",
-			 i == SHARING && has_exclusive ? "Exclusive" : column_names[i], mark);
+		text_add(&format, "%s:0%s", name, mark);
 	}
 	return text_format(arena, "--Format=%s", format.data);
 }

@@ -41,7 +41,7 @@ static const char *decoded(struct arena *arena, const char *text)
 {
 	const char *plain = text_decode(arena, text);
 
-	return plain ? plain : text;
+	return text_or_else(plain, text);
 }
 
 /* True if the list was cut short, in which case its last item is only a part and is left out. */
@@ -87,7 +87,9 @@ static const char *option_value(const struct words *words, size_t at, const char
 
 	if (rest && !*rest && at + 1 < words->count)
 		return words->items[at + 1];
-	return rest ? text_after(rest, "=") : NULL;
+	if (!rest)
+		return NULL;
+	return text_after(rest, "=");
 }
 
 /* Slurm joins the arguments with spaces and no quotes, so nothing shows where --wrap's text ends.
@@ -164,7 +166,9 @@ static const struct recipe *rebuild(struct arena *arena, const struct claim *cla
 	struct recipe *recipe =
 		recipe_copy(arena, base ? base : &(struct recipe){ .origin = ORIGIN_SITE });
 
-	recipe->name = claim->is_inherited ? NULL : claim->name;
+	recipe->name = claim->name;
+	if (claim->is_inherited)
+		recipe->name = NULL;
 	if (claim->origin != ORIGIN_COUNT)
 		recipe->origin = claim->origin;
 	if (claim->is_inherited && worst)
@@ -185,8 +189,12 @@ struct past_recipe past_recipe_read(struct arena *arena, struct recipe_cache *ca
 				    const char *admin_comment, const char *submit_line)
 {
 	const char *word = last_word(admin_comment);
-	struct claim claim =
-		word ? claim_in_comment(arena, word) : claim_in_line(arena, submit_line);
+	struct claim claim;
+
+	if (word)
+		claim = claim_in_comment(arena, word);
+	else
+		claim = claim_in_line(arena, submit_line);
 	struct past_recipe past = { .is_from_submit_line = !word && claim.name };
 	const struct recipe *base = NULL;
 

@@ -34,7 +34,9 @@ static int in_order(const void *first, const void *second)
 
 	if (!order)
 		order = (a->id < b->id) - (a->id > b->id);
-	return order ? order : (a->component > b->component) - (a->component < b->component);
+	if (order)
+		return order;
+	return (a->component > b->component) - (a->component < b->component);
 }
 
 static void apply(const struct judge *judge, const struct policy *policy,
@@ -71,14 +73,15 @@ static void judge_record(const struct judge *judge, const struct audited_job *re
 			 struct outcome *outcomes)
 {
 	/* As in the controller: each QOS of a list must pass, and no QOS at all is `normal`. */
-	struct words levels =
-		words_split(judge->scratch, record->qos ? record->qos : "normal", ",");
+	struct words levels = words_split(judge->scratch, text_or_else(record->qos, "normal"), ",");
 	struct policy_subject subject = { .identity = judge->identity,
 					  .partition = record->partition };
 
 	subject.identity.account = record->account;
 	subject.identity.reservation = record->reservation;
-	subject.gpus = record->gpus > 0 ? record->gpus + earlier_gpus : 0;
+	subject.gpus = 0;
+	if (record->gpus > 0)
+		subject.gpus = record->gpus + earlier_gpus;
 	for (size_t i = 0; i < levels.count; i++) {
 		subject.identity.qos = levels.items[i];
 		for (size_t j = 0; j < judge->site->policy_count; j++) {
@@ -216,7 +219,9 @@ static int most_refused_first(const void *first, const void *second)
 	const struct user_tally *b = second;
 	int order = (a->refused < b->refused) - (a->refused > b->refused);
 
-	return order ? order : strcmp(a->user, b->user);
+	if (order)
+		return order;
+	return strcmp(a->user, b->user);
 }
 
 static size_t records_of_job(const struct audited_jobs *records, size_t start)

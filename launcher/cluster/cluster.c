@@ -28,7 +28,9 @@ const char *cluster_setting(const struct cluster *cluster, const char *key)
 			continue;
 		const char *value = text_trim(
 			cluster->arena, arena_strndup(cluster->arena, line, strcspn(line, "#")));
-		return *value && !text_equal(value, "(null)") ? value : NULL;
+		if (!*value || text_equal(value, "(null)"))
+			return NULL;
+		return value;
 	}
 	return NULL;
 }
@@ -52,19 +54,24 @@ const char *cluster_name(const struct cluster *cluster)
 {
 	const char *name = cluster_setting(cluster, "ClusterName");
 
-	return name ? name : "";
+	return text_or_else(name, "");
 }
 
 /* scontrol says "slurm(64030)", and slurm.conf just the name. */
 struct trust cluster_trust(const struct cluster *cluster)
 {
 	const char *user = cluster_setting(cluster, "SlurmUser");
-	const char *digits = user ? strchr(user, '(') : NULL;
+
+	if (!user)
+		return (struct trust){ 0 };
+	const char *digits = strchr(user, '(');
 
 	if (digits++)
 		return (struct trust){ (uid_t)number_scan(&digits, UINT32_MAX - 1) };
-	const struct passwd *entry = user ? getpwnam(user) : NULL;
-	return (struct trust){ entry ? entry->pw_uid : 0 };
+	const struct passwd *entry = getpwnam(user);
+	if (!entry)
+		return (struct trust){ 0 };
+	return (struct trust){ entry->pw_uid };
 }
 
 bool cluster_has_database(const struct cluster *cluster)
@@ -120,8 +127,9 @@ static const char *release_in(struct arena *arena, const char *version)
 {
 	struct words numbers = words_split(arena, strpbrk(version, "0123456789"), ".\n");
 
-	return numbers.count >= 2 ? text_format(arena, "%s.%s", numbers.items[0], numbers.items[1])
-				  : NULL;
+	if (numbers.count < 2)
+		return NULL;
+	return text_format(arena, "%s.%s", numbers.items[0], numbers.items[1]);
 }
 
 static struct cluster_partition *partition_named(struct cluster *cluster, const char *marked)
@@ -144,9 +152,8 @@ static void add_to_partition(struct arena *arena, struct cluster_partition *part
 
 	if (gpu && !words_contain(&partition->gpu_names, gpu))
 		words_add(arena, &partition->gpu_names, gpu);
-	partition->fewest_gpus = partition->nodes.count
-					 ? number_min(partition->fewest_gpus, node->gpus)
-					 : node->gpus;
+	if (!partition->nodes.count || node->gpus < partition->fewest_gpus)
+		partition->fewest_gpus = node->gpus;
 	partition->max_gpus = number_max(partition->max_gpus, node->gpus);
 	APPEND(arena, partition->nodes.items, partition->nodes.count, *node);
 }
@@ -209,8 +216,9 @@ static void read_partition_records(const struct query *query, struct cluster *cl
 			partition->memory_limit =
 				memory_limit(cluster, records.items[i], partition->max_cpus);
 			partition->topology = topology;
-			partition->blocks =
-				topology ? query_blocks(query, topology) : cluster->blocks;
+			partition->blocks = cluster->blocks;
+			if (topology)
+				partition->blocks = query_blocks(query, topology);
 		}
 	}
 }

@@ -47,7 +47,9 @@ const char *cluster_node_gpu(const struct cluster_node *node)
 		if (gpu)
 			return gpu->name;
 	}
-	return node->gres_types.count ? node->gres_types.items[0] : NULL;
+	if (!node->gres_types.count)
+		return NULL;
+	return node->gres_types.items[0];
 }
 
 static int by_name(const void *a, const void *b)

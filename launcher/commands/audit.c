@@ -162,7 +162,7 @@ static int run(struct cli *cli)
 	    !queue_read(&cluster, &records, &error))
 		return cli_fail(&error);
 	if (cluster_has_database(&cluster))
-		audit.start = start ? start : DEFAULT_START;
+		audit.start = text_or_else(start, DEFAULT_START);
 	if (audit.start && !history_read(&cluster, audit.start, &records, &error))
 		return cli_fail(&error);
 	audit.replay = replay_run(cli->arena, audit.site, cli->install.data_dir, &records);
@@ -171,7 +171,9 @@ static int run(struct cli *cli)
 		print_json(&audit);
 	else
 		print_text(&audit);
-	return is_clean(&audit.replay) ? EXIT_FINE : EXIT_REFUSED;
+	if (is_clean(&audit.replay))
+		return EXIT_FINE;
+	return EXIT_REFUSED;
 }
 
 const struct command audit_command = {

@@ -20,20 +20,23 @@ static const char *gpu_of(const struct outcome *outcome, size_t rank)
 {
 	long gpu = outcome->gpus.items[rank];
 
-	return gpu < 0 ? NULL : outcome->machine->gpus[gpu].address;
+	if (gpu < 0)
+		return NULL;
+	return outcome->machine->gpus[gpu].address;
 }
 
 static const char *cpus_of(const struct outcome *outcome, size_t rank)
 {
-	return outcome->shares ? idset_format(outcome->findings.arena, &outcome->shares[rank])
-			       : NULL;
+	if (!outcome->shares)
+		return NULL;
+	return idset_format(outcome->findings.arena, &outcome->shares[rank]);
 }
 
 static const char *memory_of(const struct outcome *outcome)
 {
-	return outcome->shares
-		       ? idset_format(outcome->findings.arena, &outcome->machine->memory_nodes)
-		       : NULL;
+	if (!outcome->shares)
+		return NULL;
+	return idset_format(outcome->findings.arena, &outcome->machine->memory_nodes);
 }
 
 static void print_json(const struct outcome *outcome)
@@ -68,7 +71,8 @@ static bool place(const struct cli *cli, struct outcome *outcome, struct error *
 	const char *visible = cli_value(cli, "visible");
 	const char *cpus = cli_value(cli, "cpus");
 	const char *mode_name = cli_value(cli, "mode");
-	struct device_view view = { .visible = visible ? visible : getenv("CUDA_VISIBLE_DEVICES") };
+	struct device_view view = { .visible =
+					    text_or_else(visible, getenv("CUDA_VISIBLE_DEVICES")) };
 	enum bind_mode mode = BIND_CORES;
 	struct idset allowed = machine->allowed;
 
@@ -78,7 +82,7 @@ static bool place(const struct cli *cli, struct outcome *outcome, struct error *
 		return error_set(error, "--cpus: %s", error->message);
 	idset_intersect(&allowed, &machine->allowed);
 	view.local_ranks = (long)words_split(cli->arena, view.visible, ", ").count;
-	view.local_ranks = view.local_ranks ? view.local_ranks : (long)machine->gpu_count;
+	view.local_ranks = first_of(view.local_ranks, (long)machine->gpu_count);
 	if (!view.local_ranks)
 		return error_set(error, "the topology shows no NVIDIA GPU; describe a node with "
 					"--topology FILE, from `lstopo --whole-io --of xml`");

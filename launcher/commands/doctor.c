@@ -61,15 +61,17 @@ static int run(struct cli *cli)
 	struct error error;
 	bool running = cluster_survey(cli->arena, &doctor.cluster, &error);
 
+	if (cli_value(cli, "suggest") && !running)
+		return cli_fail(&error);
 	if (cli_value(cli, "suggest"))
-		return running ? suggest(cli, &doctor.cluster) : cli_fail(&error);
+		return suggest(cli, &doctor.cluster);
 	if (!running)
 		DOCTOR_ERROR(&doctor, CHECK_SLURM,
 			     "run this where Slurm's commands work; if slurmctld is down, its log "
 			     "says why",
 			     "partitions and nodes are not checked: %s", error.message);
 	doctor_plugstack(&doctor);
-	doctor.site_file = named ? named : doctor.plugin_site;
+	doctor.site_file = text_or_else(named, doctor.plugin_site);
 	doctor_site(&doctor, named != NULL);
 	doctor_rehearsal(&doctor);
 	doctor_controller(&doctor);
@@ -80,7 +82,9 @@ static int run(struct cli *cli)
 		print_json(&doctor);
 	else
 		print_text(&doctor);
-	return doctor.failed ? EXIT_REFUSED : EXIT_FINE;
+	if (doctor.failed)
+		return EXIT_REFUSED;
+	return EXIT_FINE;
 }
 
 const struct command doctor_command = {

@@ -57,9 +57,9 @@ static void locate_tasks(struct arena *arena, const struct step *step, const str
 	struct query query = { arena, "", (const char *const *)environ };
 	const char *name = task_rank_name(arena, step->frozen->recipe, "MASTER_ADDR");
 	const char *given = env_value(&verdict->env, name);
-	const char *users = given ? given : getenv(name);
+	const char *users = text_or_else(given, getenv(name));
 	bool needs_master = verdict->kind != STEP_HELPER && (!users || !*users);
-	/* The first task's refusal ends the step, or leaves the others waiting for it. */
+	/* Only task 0 checks the racks: if it refuses, the others cannot train without it. */
 	bool needs_racks = !task->rank && step_needs_racks(step, verdict);
 	struct words nodes = { 0 };
 	struct error error;
@@ -158,8 +158,8 @@ static int run(struct cli *cli)
 	struct saved_env saved = saved_env_read(arena, job.environment);
 	struct step step = { .frozen = &frozen,
 			     .site = job.site,
-			     .partition = job.partitions ? job.partitions
-							 : getenv("SLURM_JOB_PARTITION"),
+			     .partition =
+				     text_or_else(job.partitions, getenv("SLURM_JOB_PARTITION")),
 			     .environment = job.environment };
 
 	step_read_command(arena, &step, &cli->words);

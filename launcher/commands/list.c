@@ -55,7 +55,9 @@ static json_object *json_recipe(const struct recipe *recipe)
 
 static const char *routing_cell(const char *routing)
 {
-	return text_equal(routing, "forced-balance") ? "forced" : routing;
+	if (text_equal(routing, "forced-balance"))
+		return "forced";
+	return routing;
 }
 
 static void add_row(struct table *table, const struct recipe *recipe)

@@ -27,10 +27,15 @@ static json_object *json_rank(const struct job_map *map, long rank)
 		{ "ep_rank", json_object_new_int64(at.ep) },
 		{ "edp_rank", json_object_new_int64(at.edp) },
 		{ "expert_group", json_object_new_int64(rank / plan_expert_group(map->plan)) },
-		{ "node", on_nodes ? json_object_new_int64(rank / map->per_node) : NULL },
-		{ "local_rank", on_nodes ? json_object_new_int64(rank % map->per_node) : NULL },
-		{ "rack",
-		  in_rack ? json_object_new_int64(rank_map_rack(&map->ranks, rank)) : NULL });
+		{ "node", NULL }, { "local_rank", NULL }, { "rack", NULL });
+
+	/* Adding a key again replaces its null, and keeps its place. */
+	if (on_nodes)
+		JSON_ADD(object, { "node", json_object_new_int64(rank / map->per_node) },
+			 { "local_rank", json_object_new_int64(rank % map->per_node) });
+	if (in_rack)
+		JSON_ADD(object,
+			 { "rack", json_object_new_int64(rank_map_rack(&map->ranks, rank)) });
 
 	if (map->hosts.count)
 		JSON_ADD(object, { "host", json_text(map->hosts.items[rank / map->per_node]) });
@@ -104,7 +109,10 @@ static int run(struct cli *cli)
 	}
 	if (!hosts.count && job_is_enclosing(cli))
 		place_on_own_nodes(cli->arena, &verdict, &map);
-	const char *picture = svg ? picture_svg(cli->arena, &map) : "";
+	const char *picture = "";
+
+	if (svg)
+		picture = picture_svg(cli->arena, &map);
 	if (text_equal(svg, "-"))
 		fputs(picture, stdout);
 	else if (svg && !save_over(cli->arena, svg, picture, strlen(picture), &error))

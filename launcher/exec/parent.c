@@ -100,10 +100,15 @@ struct parent parent_find(struct arena *arena, const struct saved_env *saved, lo
 	step->size.gpus_per_node = step_gpus_per_node(step, &own, step->environment);
 	step->job_nodes = first_of(step->frozen->nodes, variable("SLURM_JOB_NUM_NODES", 0));
 	step->heterogeneous = getenv("SLURM_HET_SIZE") != NULL;
-	/* Whoever set the task up saw srun's options, and has sent any idle spares home. */
+	/*
+	 * If smoe has set this task up already, it saw srun's options and ended the tasks on idle
+	 * spare nodes.
+	 */
 	step->own_size = parent.set_up;
-	step->one_per_node = parent.set_up ? !was_given(arena, saved, step, "RANK")
-					   : variable("SLURM_NTASKS_PER_NODE", 0) == 1;
+	if (parent.set_up)
+		step->one_per_node = !was_given(arena, saved, step, "RANK");
+	else
+		step->one_per_node = variable("SLURM_NTASKS_PER_NODE", 0) == 1;
 	if (was_forked(arena, saved, step)) {
 		parent.kind = PARENT_LAUNCHER;
 		parent.task = forked_task(step);

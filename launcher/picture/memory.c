@@ -23,7 +23,9 @@ static const struct {
 
 static const char *of_capacity(struct arena *arena, const struct plan *plan)
 {
-	return plan_gpu_gib(plan) ? text_format(arena, " of %ld", plan_gpu_gib(plan)) : "";
+	if (!plan_gpu_gib(plan))
+		return "";
+	return text_format(arena, " of %ld", plan_gpu_gib(plan));
 }
 
 static void add_floor(struct table *table, const struct plan *plan, const struct floor *floor)
@@ -36,11 +38,12 @@ static void add_floor(struct table *table, const struct plan *plan, const struct
 			      floor_total(floor) / GIB, of_capacity(arena, plan),
 			      floor->weights / GIB, floor->gradients / GIB,
 			      floor->optimizer / GIB));
+	const char *remark = "give mbs and seq to count activations";
+
+	if (plan_has(plan, KEY_MBS) && plan_has(plan, KEY_SEQ))
+		remark = "activations are not counted";
 	table_row(table, "",
-		  text_format(arena, "(a floor for pipeline rank %ld; %s)", floor->rank,
-			      plan_has(plan, KEY_MBS) && plan_has(plan, KEY_SEQ)
-				      ? "activations are not counted"
-				      : "give mbs and seq to count activations"));
+		  text_format(arena, "(a floor for pipeline rank %ld; %s)", floor->rank, remark));
 }
 
 void memory_add_rows(struct table *table, const struct verdict *verdict)
@@ -84,8 +87,11 @@ static void print_bar(struct arena *arena, const struct rank_peak *rank, double 
 	double end = rank->parts[0];
 
 	for (size_t cell = 0; cell <= BAR_CELLS; cell++) {
-		while (part < PART_COUNT && cell >= cells_for(end, scale))
-			end += ++part < PART_COUNT ? rank->parts[part] : 0;
+		while (part < PART_COUNT && cell >= cells_for(end, scale)) {
+			part++;
+			if (part < PART_COUNT)
+				end += rank->parts[part];
+		}
 		if (edge && cell == edge)
 			fputc('|', out);
 		if (cell == BAR_CELLS)
@@ -102,9 +108,10 @@ static void print_bar(struct arena *arena, const struct rank_peak *rank, double 
 void memory_print_bars(struct arena *arena, const struct peak *peak, FILE *out)
 {
 	double scale = larger(peak->total, peak->capacity);
-	size_t edge = peak->capacity > 0
-			      ? (size_t)larger((double)cells_for(peak->capacity, scale), 1)
-			      : 0;
+	size_t edge = 0;
+
+	if (peak->capacity > 0)
+		edge = (size_t)larger((double)cells_for(peak->capacity, scale), 1);
 
 	if (!peak->ranks)
 		return;

@@ -27,8 +27,9 @@ struct span picture_row(const struct job_map *map, long first)
 
 const char *picture_range(struct arena *arena, long first, long last)
 {
-	return first == last ? text_format(arena, "%ld", first)
-			     : text_format(arena, "%ld-%ld", first, last);
+	if (first == last)
+		return text_format(arena, "%ld", first);
+	return text_format(arena, "%ld-%ld", first, last);
 }
 
 const char *picture_nodes(struct arena *arena, const struct job_map *map, struct span span,
@@ -42,9 +43,9 @@ const char *picture_nodes(struct arena *arena, const struct job_map *map, struct
 	const char *names = hosts_compress(
 		arena, &(struct words){ map->hosts.items + first, (size_t)(end - first) });
 	/* Names tend to differ at the end. */
-	return strlen(names) > width
-		       ? text_format(arena, "...%s", names + strlen(names) - width + 3)
-		       : names;
+	if (strlen(names) <= width)
+		return names;
+	return text_format(arena, "...%s", names + strlen(names) - width + 3);
 }
 
 long picture_block(const struct job_map *map, long cell)

@@ -20,8 +20,12 @@ static long outer_indices(const struct plan *plan, long rest, long grid, long *s
 	long replicas = plan->gpus / grid;
 	bool dp_last = plan_on(plan, KEY_DP_LAST);
 
-	*stage = dp_last ? rest % plan->pp : rest / replicas;
-	return dp_last ? rest / plan->pp : rest % replicas;
+	if (dp_last) {
+		*stage = rest % plan->pp;
+		return rest / plan->pp;
+	}
+	*stage = rest / replicas;
+	return rest % replicas;
 }
 
 /* Extra weight shards come after TP, and after EP, and see different data as replicas do. */
@@ -58,8 +62,11 @@ static bool name_domains(struct arena *arena, const struct words *lists, struct 
 	return true;
 }
 
-/* Slurm fills whole racks and puts the rest first. Where that is harmless, one node is down. */
-static void imagine_racks(struct job_map *map)
+/*
+ * Slurm fills whole racks, and puts the remaining nodes first. If that would split no group, the
+ * example has one node down, to show what could.
+ */
+static void make_example_racks(struct job_map *map)
 {
 	const struct plan *plan = map->plan;
 
@@ -90,10 +97,13 @@ bool job_map_make(struct arena *arena, const struct plan *plan, const struct par
 		return true;
 	if (plan->gpu->nvl72 &&
 	    (!plan->segment || number_min(plan->segment, map->nodes) > NVL72_NODES)) {
-		imagine_racks(map);
+		make_example_racks(map);
+	} else if (plan->gpu->nvl72) {
+		map->domains = DOMAINS_SEGMENTS;
+		map->ranks.rack_nodes = plan->segment;
 	} else {
-		map->domains = plan->gpu->nvl72 ? DOMAINS_SEGMENTS : DOMAINS_NODES;
-		map->ranks.rack_nodes = plan->gpu->nvl72 ? plan->segment : 1;
+		map->domains = DOMAINS_NODES;
+		map->ranks.rack_nodes = 1;
 	}
 	return true;
 }

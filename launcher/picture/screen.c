@@ -61,9 +61,10 @@ static const char *draw(struct screen *screen, struct span row)
 		const char *cell = text_format(
 			screen->arena, "%.*s%c%.*s", bracketed && rank == start, brackets,
 			stage_symbol(screen, rank), bracketed && ends, brackets + 1);
-		const char *style =
-			split ? STYLE_RED
-			      : styles[(size_t)ranks_locate(plan, rank).pp % COUNT_OF(styles)];
+		const char *style = styles[(size_t)ranks_locate(plan, rank).pp % COUNT_OF(styles)];
+
+		if (split)
+			style = STYLE_RED;
 
 		screen->split |= split;
 		text_add(&text, "%s", terminal_styled(screen->arena, screen->out, style, cell));
@@ -77,12 +78,14 @@ static void add_row(struct screen *screen, struct span row)
 	struct arena *arena = screen->arena;
 	struct span stages = stages_of(map->plan, row);
 
-	table_row(&screen->table,
-		  picture_has_racks(map)
-			  ? text_format(arena, "%ld", rank_map_rack(&map->ranks, row.first))
-			  : NULL,
-		  map->plan->nodes ? picture_nodes(arena, map, row, NAMES_WIDTH) : NULL,
-		  picture_range(arena, row.first, row.end - 1),
+	const char *rack = NULL;
+	const char *nodes = NULL;
+
+	if (picture_has_racks(map))
+		rack = text_format(arena, "%ld", rank_map_rack(&map->ranks, row.first));
+	if (map->plan->nodes)
+		nodes = picture_nodes(arena, map, row, NAMES_WIDTH);
+	table_row(&screen->table, rack, nodes, picture_range(arena, row.first, row.end - 1),
 		  picture_range(arena, stages.first, stages.end - 1), "");
 	/* The last column needs no width, and its colours are ours, not a user's text. */
 	screen->table.cells.items[screen->table.cells.count - 1] = draw(screen, row);
@@ -90,9 +93,9 @@ static void add_row(struct screen *screen, struct span row)
 
 static struct span row_at(const struct screen *screen, long first)
 {
-	return screen->cell < screen->map->per_node
-		       ? (struct span){ first, first + screen->map->per_node }
-		       : picture_row(screen->map, first);
+	if (screen->cell < screen->map->per_node)
+		return (struct span){ first, first + screen->map->per_node };
+	return picture_row(screen->map, first);
 }
 
 static void add_rows(struct screen *screen)
@@ -120,15 +123,21 @@ static void print_legend(const struct screen *screen)
 	const struct plan *plan = screen->map->plan;
 	long groups = screen->block / plan_expert_group(plan);
 
-	fprintf(screen->out, "Each character is a %s and shows its pipeline stage%s%s.\n",
-		screen->cell == 1 ? "GPU" : "node", plan->pp > 10 ? " (a is 10)" : "",
-		screen->mixed ? "; + has several" : "");
+	fprintf(screen->out, "Each character is a %s and shows its pipeline stage",
+		screen->cell == 1 ? "GPU" : "node");
+	if (plan->pp > 10)
+		fputs(" (a is 10)", screen->out);
+	if (screen->mixed)
+		fputs("; + has several", screen->out);
+	fputs(".\n", screen->out);
 	if (plan_expert_group(plan) == 1 && !screen->split)
 		return;
-	fprintf(screen->out, "%s holds %ld expert group%s of %ld ranks%s.\n",
-		screen->block > screen->cell ? "Each [ ]" : "Each of them", groups,
-		groups == 1 ? "" : "s", plan_expert_group(plan),
-		screen->split ? "; { } marks a split group" : "");
+	fprintf(screen->out, "%s holds %ld expert group%s of %ld ranks",
+		screen->block > screen->cell ? "Each [ ]" : "Each of them", groups, plural(groups),
+		plan_expert_group(plan));
+	if (screen->split)
+		fputs("; { } marks a split group", screen->out);
+	fputs(".\n", screen->out);
 }
 
 void picture_print(struct arena *arena, const struct job_map *map, FILE *out)

@@ -95,8 +95,13 @@ static const char *group_label(struct arena *arena, const char *groups, long nod
 {
 	if (nodes < 2 + several)
 		return groups;
-	return text_format(arena, "%sgroup%s %s%s", nodes > 3 ? "expert " : "", several ? "s" : "",
-			   groups, split ? ", split" : "");
+	const char *noun = several ? "groups" : "group";
+
+	if (nodes > 3)
+		noun = text_format(arena, "expert %s", noun);
+	if (split)
+		return text_format(arena, "%s %s, split", noun, groups);
+	return text_format(arena, "%s %s", noun, groups);
 }
 
 /* A bar under the nodes of each expert group, or of each few that share nodes. */
@@ -165,10 +170,11 @@ static void add_legend(struct drawing *drawing)
 			 text_format(drawing->arena, "%ld", stage));
 		left += NODE_PITCH;
 	}
-	add_text(drawing, left + PADDING, drawing->top + 13, "note",
-		 stages > MAX_LEGEND_STAGES
-			 ? "and so on. A column is a node, a cell a rank."
-			 : "A column is a node, and a cell one GPU with its rank.");
+	const char *note = "A column is a node, and a cell one GPU with its rank.";
+
+	if (stages > MAX_LEGEND_STAGES)
+		note = "and so on. A column is a node, a cell a rank.";
+	add_text(drawing, left + PADDING, drawing->top + 13, "note", note);
 	drawing->top += BAR_HEIGHT + PADDING;
 }
 

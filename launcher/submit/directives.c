@@ -19,8 +19,10 @@ const char *submission_path(struct arena *arena, const char *path)
 {
 	/* A recipe is named after its file, so only the directory is resolved. */
 	char *directory = realpath(path_directory(arena, path), NULL);
-	const char *whole =
-		directory ? text_format(arena, "%s/%s", directory, path_base(path)) : path;
+	const char *whole = path;
+
+	if (directory)
+		whole = text_format(arena, "%s/%s", directory, path_base(path));
 
 	free(directory);
 	return whole;
@@ -39,8 +41,11 @@ static void add_line(struct writer *writer, const char *name, const char *value)
 
 	if (value && strpbrk(value, " \"'#\\")) {
 		text_add(&quoted, "\"");
-		for (const char *at = value; *at; at++)
-			text_add(&quoted, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+		for (const char *at = value; *at; at++) {
+			if (*at == '"' || *at == '\\')
+				text_add(&quoted, "\\");
+			text_append(&quoted, at, 1);
+		}
 		text_add(&quoted, "\"");
 		value = quoted.data;
 	}
@@ -104,7 +109,7 @@ static void add_users_options(struct writer *writer)
 			text_equal(text_shell_word(writer->arena, option->name), option->name) &&
 			fits_a_line(writer->arena, option->value);
 
-		/* The user's --gres, --constraint or --prefer is part of ours. */
+		/* The user's --gres, --constraint or --prefer is already merged into ours. */
 		if (use == USE_CONTAINER ||
 		    variables_find(&writer->submission->resources, option->name))
 			continue;
@@ -124,9 +129,10 @@ static void add_plugin_options(struct writer *writer)
 	/* sbatch reads the lines first, so the overrides go together to stay in order. */
 	bool have_lines = fits_a_line(writer->arena, words_join(writer->arena, &sets, ","));
 
-	add_text(writer, "moe-recipe",
-		 catalog_is_path(reference) ? submission_path(writer->arena, reference)
-					    : reference);
+	if (catalog_is_path(reference))
+		add_text(writer, "moe-recipe", submission_path(writer->arena, reference));
+	else
+		add_text(writer, "moe-recipe", reference);
 	for (size_t i = 0; i < sets.count; i++) {
 		if (*sets.items[i] && have_lines)
 			add_line(writer, "moe-set", sets.items[i]);

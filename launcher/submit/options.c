@@ -8,7 +8,7 @@
 #include "core/job/request.h"
 #include "launcher/submit/sbatch.h"
 
-/* Shorter names are one keystroke away from too much: --net, for --network, from --set. */
+/* Shorter names are not checked for typos: --net, short for --network, is one letter from --set. */
 #define MIN_SLIP_LENGTH 4
 
 #define SIZE_OPTIONS "give the size with --gpus, --nodes or --gpus-per-node"
@@ -115,7 +115,9 @@ static void learn_all(struct parser *parser, struct arena *arena)
 
 const char *options_spelling(struct arena *arena, const char *name, const char *value)
 {
-	return text_format(arena, "--%s%s%s", name, value ? "=" : "", value ? value : "");
+	if (!value)
+		return text_format(arena, "--%s", name);
+	return text_format(arena, "--%s=%s", name, value);
 }
 
 static const char *refusal_of(struct arena *arena, const struct known *option, const char *value)
@@ -126,7 +128,9 @@ static const char *refusal_of(struct arena *arena, const struct known *option, c
 	if (!text_equal(option->name, "gres"))
 		return option->group.refusal;
 	request_read_gpus(arena, value, false, &gpus, &type);
-	return gpus || text_equal(value, "none") ? SIZE_OPTIONS : NULL;
+	if (gpus || text_equal(value, "none"))
+		return SIZE_OPTIONS;
+	return NULL;
 }
 
 /* `word` is the option as sbatch is to get it, and `value` what that word holds, if anything. */
@@ -152,7 +156,7 @@ static bool take(struct parser *parser, const struct known *option, const char *
 	if (text_equal(name, "moe-deterministic")) {
 		cli_give(cli, "set", "deterministic=yes");
 	} else if (option->group.use == USE_SMOE) {
-		cli_give(cli, text_after(name, "moe-") ? text_after(name, "moe-") : name, value);
+		cli_give(cli, text_or_else(text_after(name, "moe-"), name), value);
 	} else {
 		APPEND(cli->arena, cli->foreign, cli->foreign_count,
 		       (struct cli_foreign){ name, value, typed });
@@ -206,7 +210,9 @@ static bool take_long(struct parser *parser, const char *word)
 	if (matches.count > 1)
 		return error_set(parser->error, "--%s is ambiguous: it could be %s", name,
 				 text_excerpt(arena, words_alternatives(arena, &matches)));
-	return match ? take(parser, match, word, value) : take_unlisted(parser, name, value);
+	if (!match)
+		return take_unlisted(parser, name, value);
+	return take(parser, match, word, value);
 }
 
 static bool take_letters(struct parser *parser, const char *word)
@@ -239,7 +245,10 @@ bool options_parse(struct cli *cli, char **arguments, struct error *error)
 		cli_give(cli, "set", inherited);
 	for (const char *word; (word = *parser.next) && !text_equal(*parser.next++, "--");) {
 		if (word[0] == '-' && word[1]) {
-			if (!(word[1] == '-' ? take_long : take_letters)(&parser, word))
+			bool taken = word[1] == '-' ? take_long(&parser, word)
+						    : take_letters(&parser, word);
+
+			if (!taken)
 				return false;
 		} else if (cli->operands.count) {
 			return error_set(error,
@@ -273,10 +282,10 @@ enum option_use options_use(const char *name)
 	return USE_JOB;
 }
 
-const struct cli_foreign *options_given(const struct cli *cli, const char *names)
+const struct cli_foreign *options_given(const struct cli *cli, const char *name)
 {
 	for (size_t i = cli->foreign_count; i > 0; i--)
-		if (comma_list_has(names, cli->foreign[i - 1].name))
+		if (text_equal(name, cli->foreign[i - 1].name))
 			return &cli->foreign[i - 1];
 	return NULL;
 }
@@ -297,7 +306,7 @@ static const char *get_for_sbatch(const struct slurm_options *options, const cha
 	const struct cli_foreign *given = options_given(options->source, name);
 
 	if (given)
-		return given->value ? given->value : "";
+		return text_or_else(given->value, "");
 	for (size_t i = 0; i < COUNT_OF(variables); i++)
 		if (text_equal(variables[i][0], name) && getenv(variables[i][1]))
 			return getenv(variables[i][1]);

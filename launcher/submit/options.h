@@ -20,8 +20,8 @@ bool options_parse(struct cli *cli, char **arguments, struct error *error);
 
 enum option_use options_use(const char *name);
 
-/* The last of sbatch's options with one of these comma-separated names, or NULL. */
-const struct cli_foreign *options_given(const struct cli *cli, const char *names);
+/* The last of sbatch's options with this name, or NULL. */
+const struct cli_foreign *options_given(const struct cli *cli, const char *name);
 
 /* The options that sbatch will see beside ours, its SBATCH_ variables included. */
 struct slurm_options options_for_sbatch(const struct cli *cli);

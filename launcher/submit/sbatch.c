@@ -27,7 +27,9 @@ static const char *answer_to(struct arena *arena, const char *option)
 
 	process.output = STREAM_CAPTURED;
 	process.errors = STREAM_DISCARDED;
-	return process_run(arena, &process, &output, &error) == 0 ? output : NULL;
+	if (process_run(arena, &process, &output, &error) != 0)
+		return NULL;
+	return output;
 }
 
 const struct sbatch *sbatch_ask(struct arena *arena)
@@ -40,8 +42,11 @@ const struct sbatch *sbatch_ask(struct arena *arena)
 	asked = true;
 	sbatch.help = answer_to(arena, "--help");
 	/* The help of 24.11 does not list --segment. The version reads "slurm-wlm 22.05.8". */
-	const char *version = sbatch.help ? answer_to(arena, "--version") : NULL;
-	const char *digits = version ? strpbrk(version, "0123456789") : NULL;
+	const char *version = NULL;
+
+	if (sbatch.help)
+		version = answer_to(arena, "--version");
+	const char *digits = strpbrk(text_or_else(version, ""), "0123456789");
 
 	sbatch.lacks_segments = digits && number_scan(&digits, FIRST_RELEASE_WITH_SEGMENTS) <
 						  FIRST_RELEASE_WITH_SEGMENTS;

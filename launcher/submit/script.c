@@ -39,8 +39,11 @@ static const char *word(struct arena *arena, const char *string)
 
 	if (text_equal(text_printable(arena, string), string))
 		return text_shell_word(arena, string);
-	for (const char *at = string; *at; at++)
-		text_add(&escaped, "%s%c", *at == '\'' || *at == '\\' ? "\\" : "", *at);
+	for (const char *at = string; *at; at++) {
+		if (*at == '\'' || *at == '\\')
+			text_add(&escaped, "\\");
+		text_append(&escaped, at, 1);
+	}
 	return text_format(arena, "$'%s'", text_printable(arena, escaped.data));
 }
 
@@ -123,10 +126,12 @@ static void add_heading(struct script_writer *script, const struct directives *d
 	if (plan->segment && !script->submission->has_segments)
 		text_add(&script->text, "# From Slurm 24.05 on, add --segment=%ld.\n",
 			 plan->segment);
-	for (size_t i = 0; i < directives->left_out.count; i++)
-		text_add(&script->text, "%s %s%s", i ? "" : "# Submit with: sbatch",
-			 word(arena, directives->left_out.items[i]),
-			 i + 1 == directives->left_out.count ? "\n" : "");
+	if (directives->left_out.count) {
+		text_add(&script->text, "# Submit with: sbatch");
+		for (size_t i = 0; i < directives->left_out.count; i++)
+			text_add(&script->text, " %s", word(arena, directives->left_out.items[i]));
+		text_add(&script->text, "\n");
+	}
 	text_add(&script->text, "\n");
 }
 
@@ -203,8 +208,11 @@ static void add_container(struct script_writer *script)
 		if (ours.items[i].value)
 			text_add(&names, "%s,", ours.items[i].name);
 	struct words ranks = words_split(script->arena, RANK_VARIABLES, ",");
-	for (size_t i = 0; i < ranks.count; i++)
-		text_add(&names, "%s%s%s", i ? "," : "", script->prefix, ranks.items[i]);
+	for (size_t i = 0; i < ranks.count; i++) {
+		if (i > 0)
+			text_add(&names, ",");
+		text_add(&names, "%s%s", script->prefix, ranks.items[i]);
+	}
 	for (size_t i = 0; i < cli->foreign_count; i++) {
 		const struct cli_foreign *option = &cli->foreign[i];
 
@@ -227,7 +235,9 @@ static void add_container(struct script_writer *script)
 		add_word(script, options_spelling(script->arena, "container-env", names.data));
 }
 
-/* Settles what a plain srun of the command would do about spare nodes under the plugin. */
+/*
+ * Works out whether the plugin would run this command on the spare nodes, and end it with any task.
+ */
 static void consider_step(struct script_writer *script)
 {
 	const struct submission *submission = script->submission;
@@ -243,7 +253,7 @@ static void consider_step(struct script_writer *script)
 	if (starts_torchrun(submission))
 		step.invocation = (struct invocation){ .torchrun = RUNS_CERTAINLY,
 						       .nodes_form = NODES_OF_STEP };
-	/* What is given to `smoe submit` is the job's trainer, unless it is plainly none. */
+	/* Take the command for the job's trainer, unless it is known to be something else. */
 	if (!step.invocation.harmless && !step.invocation.auxiliary)
 		step.sight.invocation.trains = RUNS_CERTAINLY;
 	script->uses_spares = step_spares(&step) != SPARES_IDLE;
@@ -279,13 +289,17 @@ static void add_srun(struct script_writer *script)
 	const struct cli_foreign *cpus = options_given(submission->cli, "cpus-per-task");
 
 	script->line_start = script->text.length;
-	add_code(script, script->ends_with_any_task ? "srun --kill-on-bad-exit=1" : "srun");
+	if (script->ends_with_any_task)
+		add_code(script, "srun --kill-on-bad-exit=1");
+	else
+		add_code(script, "srun");
 	add_step_size(script);
 	/* 22.05 does not pass this on from the job. */
 	if (cpus)
 		add_word(script, options_spelling(script->arena, cpus->name, cpus->value));
 	/* srun would inherit the job's --export, and withhold what the script has set. */
-	if (options_given(submission->cli, "export,export-file") || getenv("SBATCH_EXPORT"))
+	if (options_given(submission->cli, "export") ||
+	    options_given(submission->cli, "export-file") || getenv("SBATCH_EXPORT"))
 		add_code(script, "--export=ALL");
 	add_container(script);
 	if (submission->command.items[0][0] == '-')
