@@ -154,16 +154,29 @@ rehearse_with_own_device() {
 	[[ -e reached ]]
 }
 
-# foreign_call_is_killed ABI: only text tools run in a rehearsal, so the program takes the name of
-# one that this machine lacks.
-foreign_call_is_killed() {
-	local tool
+# build_as_tool SOURCE: builds bin/$tool. Only text tools run in a rehearsal, so the program takes
+# the name of one that this machine lacks.
+build_as_tool() {
 	for tool in yq gawk envsubst bc column ''; do
 		[[ -e /usr/bin/$tool || -e /bin/$tool ]] || break
 	done
 	[[ $tool ]] || skip "every name of a tool is taken"
 	mkdir bin
-	cc -o "bin/$tool" "$SMOE_SOURCE/tests/launcher/foreign_call.c"
+	cc -o "bin/$tool" "$SMOE_SOURCE/tests/launcher/$1"
+}
+
+@test "a lock succeeds without being taken" {
+	build_as_tool locker.c
+	touch locked
+	exec 7<locked
+	flock 7
+	equal "$("bin/$tool" <locked)" "flock -1, fcntl -1"
+	PATH=$PWD/bin:$PATH rehearse "$tool <locked"
+	equal "$printed" "flock 0, fcntl 0"
+}
+
+foreign_call_is_killed() {
+	build_as_tool foreign_call.c
 	prlimit --core=0 "bin/$tool" "$1" || skip "this machine cannot make an $1 system call"
 	PATH=$PWD/bin:$PATH rehearse "$tool $1; echo status \$?"
 	lacks "$printed" "the kernel answered"

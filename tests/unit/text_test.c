@@ -57,6 +57,16 @@ TEST(a_shell_word_is_quoted_only_where_needed)
 	assert_string_equal(text_shell_word(arena, "it's $x"), "'it'\\''s $x'");
 }
 
+TEST(only_a_whole_word_is_one_of_a_list)
+{
+	static const char *const names[] = { "tp", "pp", NULL };
+
+	assert_true(is_one_of("pp", names));
+	assert_false(is_one_of("p", names));
+	assert_false(is_one_of("tp,pp", names));
+	assert_false(is_one_of(NULL, names));
+}
+
 TEST(node_lists_expand_as_slurm_writes_them)
 {
 	assert_string_equal(hosts_in("n[08-10,3],login"), "n08 n09 n10 n3 login");
@@ -95,7 +105,7 @@ TEST(cpu_lists_are_read_and_written_as_the_kernel_does)
 
 TEST_MAIN(CASE(control_characters_and_broken_utf8_are_escaped_and_other_scripts_are_not),
 	  CASE(a_long_error_is_cut_between_characters),
-	  CASE(a_shell_word_is_quoted_only_where_needed),
+	  CASE(a_shell_word_is_quoted_only_where_needed), CASE(only_a_whole_word_is_one_of_a_list),
 	  CASE(node_lists_expand_as_slurm_writes_them),
 	  CASE(node_names_compress_in_their_order_and_keep_their_zeros),
 	  CASE(names_with_very_long_numbers_compress_to_a_list_that_expands),
