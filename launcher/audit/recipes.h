@@ -13,8 +13,9 @@ struct recipe_cache {
 };
 
 /*
- * Where something is unknown, such as the contents of a user's own file, the two recipes take it in
- * the way that policy likes best, and least. `best` has no name if even that is unknown.
+ * Some things cannot be known afterwards, such as the contents of a user's own file. `best` assumes
+ * what is most likely to pass a policy, and `worst` what is least likely to. `best` has no name if
+ * even that is unknown.
  */
 struct past_recipe {
 	const struct recipe *best; /* NULL for a job without a recipe */
@@ -22,7 +23,7 @@ struct past_recipe {
 	bool is_from_submit_line;
 };
 
-/* Whether the controller's check has left its word in the comment, which may be NULL. */
+/* Whether the controller's check has written its entry into the AdminComment, which may be NULL. */
 bool past_recipe_is_recorded(const char *admin_comment);
 
 /* Either text may be NULL. It opens no file that a user named. */

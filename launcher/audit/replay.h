@@ -1,6 +1,6 @@
 /*
- * Holding recorded jobs to a site's policies, and counting the outcome. A job is one submission, as
- * it is to the controller, so an array or a heterogeneous job counts once.
+ * Checking recorded jobs against a site's policies, and counting the outcome. A job is one
+ * submission, as it is to the controller, so an array or a heterogeneous job counts once.
  */
 #ifndef SMOE_AUDIT_REPLAY_H
 #define SMOE_AUDIT_REPLAY_H

@@ -17,8 +17,8 @@ struct coordinates ranks_locate(const struct plan *plan, long rank);
 
 /* What is known about the NVLink domains of a job's nodes. */
 enum domains {
-	DOMAINS_UNKNOWN,  /* nor is the GPU */
-	DOMAINS_NODES,	  /* each node is one */
+	DOMAINS_UNKNOWN,  /* the GPU is not known */
+	DOMAINS_NODES,	  /* each node is a domain */
 	DOMAINS_SEGMENTS, /* each segment is in one rack, perhaps with others */
 	DOMAINS_NAMED,	  /* the site's nvlink_domains hold the nodes */
 	DOMAINS_EXAMPLE	  /* racks without a segment: one way in which Slurm may fill them */

@@ -21,7 +21,7 @@ struct submission {
 struct directives {
 	struct words lines;	   /* what follows #SBATCH on each */
 	struct words command_line; /* for sbatch itself */
-	struct words left_out;	   /* of the command line, what has no line */
+	struct words left_out;	   /* its options that no #SBATCH line can hold */
 };
 
 /* directives.c */

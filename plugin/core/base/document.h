@@ -24,7 +24,7 @@ struct entry {
 	const struct node *value;
 };
 
-/* What a part of a document comes to with its aliases expanded. */
+/* The size of a part of a document once its aliases are expanded. */
 struct bulk {
 	size_t nodes;
 	size_t bytes;

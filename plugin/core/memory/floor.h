@@ -13,7 +13,7 @@ struct floor {
 	double optimizer;
 };
 
-/* Which of them a floor is the heaviest rank's by. Each includes those before it. */
+/* The parts that count when choosing the heaviest rank. Each includes those before it. */
 enum floor_parts {
 	FLOOR_WEIGHTS,
 	FLOOR_GRADIENTS,
@@ -35,7 +35,7 @@ static inline double floor_total(const struct floor *floor)
 	return floor->weights + floor->gradients + floor->optimizer;
 }
 
-/* The GiB that a refusal goes by: those of the largest GPU of the name. 0 if it is unknown. */
+/* The GiB of the largest variant of the plan's GPU, which a refusal must go by. 0 if unknown. */
 long floor_most_gib(const struct plan *plan);
 
 #endif

@@ -45,7 +45,7 @@ struct model {
 	double kv_rank;
 	double rope_size;
 
-	double gates; /* how many times its width an MLP's first product is */
+	double gates; /* an MLP's first GEMM is this many times its width */
 	double ffn;
 	double experts;
 	double topk;
