@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <stddef.h>
+#include <seccomp.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -25,7 +24,10 @@
 #define NONE (-1)
 #define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
 
-/* No tool needs this call, and it would flush the real machine's disks. */
+/*
+ * A stand-in calls sync() to ask the supervisor to let other processes run. The real call is never
+ * made: no tool needs it, and it would flush the machine's disks.
+ */
 #define SYS_LET_OTHERS_RUN SYS_sync
 
 /* From Linux 6.6 and 6.13. Their numbers are the same on every architecture. */
@@ -37,7 +39,7 @@
 #define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
 #define SYNCHRONOUS_WAKE_UP 1UL
 
-struct call {
+struct system_call {
 	struct arena *arena;
 	const struct programs *programs;
 	pid_t pid;
@@ -46,7 +48,7 @@ struct call {
 	enum outside outside;
 };
 
-static bool is_in_container(const struct call *call)
+static bool is_in_container(const struct system_call *call)
 {
 	struct error error;
 	size_t length = 0;
@@ -58,13 +60,13 @@ static bool is_in_container(const struct call *call)
 	       memmem(variables, length, CONTEXT_CONTAINER "=", sizeof(CONTEXT_CONTAINER));
 }
 
-static int before_execution(const struct call *call)
+static int before_execution(const struct system_call *call)
 {
 	return programs_prepare(call->arena, call->programs, call->path,
 				!file_exists(call->path) && is_in_container(call));
 }
 
-static bool is_made_by(const struct call *call, const char *name)
+static bool is_made_by(const struct system_call *call, const char *name)
 {
 	char program[PATH_MAX] = "";
 
@@ -73,7 +75,7 @@ static bool is_made_by(const struct call *call, const char *name)
 	       text_equal(path_base(program), name);
 }
 
-static int before_looking(const struct call *call)
+static int before_looking(const struct system_call *call)
 {
 	/* bash has a hook for a command that it cannot find, but other shells only search PATH. */
 	if (text_after(call->path, LAST_ON_PATH "/") && !is_made_by(call, "bash"))
@@ -83,13 +85,13 @@ static int before_looking(const struct call *call)
 	return GO_ON;
 }
 
-static int before_new_name(const struct call *call)
+static int before_new_name(const struct system_call *call)
 {
 	shadow_reach(call->arena, call->path, 0);
 	return GO_ON;
 }
 
-static int before_directory(const struct call *call)
+static int before_directory(const struct system_call *call)
 {
 	const char *path = shadow_reach(call->arena, call->path, SHADOW_FOLLOW);
 
@@ -99,7 +101,7 @@ static int before_directory(const struct call *call)
 }
 
 /* An image has directories that this machine lacks. */
-static int before_entering(const struct call *call)
+static int before_entering(const struct system_call *call)
 {
 	if (!file_exists(call->path) && is_in_container(call))
 		shadow_reach(call->arena, text_format(call->arena, "%s/-", call->path),
@@ -118,41 +120,54 @@ static bool is_own_device(const char *path)
 	       (text_after(path, "/dev/") || (text_after(path, "/proc/") && strstr(path, "/fd/")));
 }
 
-static int before_change(const struct call *call)
+static int before_change(const struct system_call *call)
 {
 	const char *path = shadow_reach(call->arena, call->path, SHADOW_FOLLOW);
 
+	if (!path && is_own_device(call->path))
+		return GO_ON;
 	if (!path)
-		return is_own_device(call->path) ? GO_ON : EROFS;
+		return EROFS;
 	shadow_directory(call->arena, path);
 	shadow_file(path, !(call->flags & O_TRUNC));
 	return GO_ON;
 }
 
-/* Times, an owner or attributes. The read-only mount refuses these for any other real file. */
-static int before_setting(const struct call *call)
+/*
+ * For calls that set times, an owner or extended attributes. Only devices need protecting, since
+ * every other real file is on a read-only mount.
+ */
+static int before_setting(const struct system_call *call)
 {
-	return call->outside == OUTSIDE_DEVICE ? DONE : GO_ON;
+	if (call->outside == OUTSIDE_DEVICE)
+		return DONE;
+	return GO_ON;
 }
 
-static int before_new_mode(const struct call *call)
+static int before_new_mode(const struct system_call *call)
 {
-	return call->outside == OUTSIDE_DEVICE ? DONE : before_change(call);
+	if (call->outside == OUTSIDE_DEVICE)
+		return DONE;
+	return before_change(call);
 }
 
-static int before_removal(const struct call *call)
+static int before_removal(const struct system_call *call)
 {
 	/* rm -r has followed one of our links, and will remove that last. */
 	if (text_after(call->path, HOST "/"))
 		return DONE;
 	const char *path = shadow_reach(call->arena, call->path, 0);
-	return path && shadow_is_link(path) && unlink(path) == 0 ? DONE : GO_ON;
+	if (path && shadow_is_link(path) && unlink(path) == 0)
+		return DONE;
+	return GO_ON;
 }
 
-/* To realpath, our links are the files that they stand for. */
-static int before_reading_link(const struct call *call)
+/* Our links into the real root must look like ordinary files, or realpath would show /.host. */
+static int before_reading_link(const struct system_call *call)
 {
-	return shadow_is_link(call->path) ? EINVAL : GO_ON;
+	if (shadow_is_link(call->path))
+		return EINVAL;
+	return GO_ON;
 }
 
 /* The C library and a login shell look for these in several places. */
@@ -163,7 +178,7 @@ static bool is_optional(const char *path)
 	       text_after(path_base(path), ".z");
 }
 
-static int before_reading(const struct call *call)
+static int before_reading(const struct system_call *call)
 {
 	if (is_optional(call->path))
 		return GO_ON;
@@ -185,13 +200,15 @@ static int before_reading(const struct call *call)
 }
 
 /* Even opening a real pipe would wake whoever waits at its other end. */
-static int before_opening_pipe(const struct call *call)
+static int before_opening_pipe(const struct system_call *call)
 {
 	before_change(call);
-	return outside_find(call->arena, call->pid, call->path) == OUTSIDE_SAFE ? GO_ON : EACCES;
+	if (outside_find(call->arena, call->pid, call->path) != OUTSIDE_SAFE)
+		return EACCES;
+	return GO_ON;
 }
 
-static int before_opening(const struct call *call)
+static int before_opening(const struct system_call *call)
 {
 	if (call->outside == OUTSIDE_PIPE)
 		return before_opening_pipe(call);
@@ -200,16 +217,21 @@ static int before_opening(const struct call *call)
 	/* cp, mv and ln open their target directory so, and then write beneath it. */
 	if (call->flags & O_PATH)
 		return before_directory(call);
+	if (call->flags & O_DIRECTORY) {
+		lookup_note_listing(call->arena, call->programs, call->path);
+		return GO_ON;
+	}
 	/* The dynamic loader and the C library open their own files with O_CLOEXEC. */
-	if (!(call->flags & O_DIRECTORY))
-		return call->flags & O_CLOEXEC ? GO_ON : before_reading(call);
-	lookup_note_listing(call->arena, call->programs, call->path);
-	return GO_ON;
+	if (call->flags & O_CLOEXEC)
+		return GO_ON;
+	return before_reading(call);
 }
 
-static int before_access(const struct call *call)
+static int before_access(const struct system_call *call)
 {
-	return call->flags & W_OK ? before_change(call) : before_looking(call);
+	if (call->flags & W_OK)
+		return before_change(call);
+	return before_looking(call);
 }
 
 /*
@@ -218,7 +240,7 @@ static int before_access(const struct call *call)
  */
 static const struct {
 	int number;
-	int (*before)(const struct call *call);
+	int (*before)(const struct system_call *call);
 	int directory;
 	int path;
 	int flags;
@@ -290,64 +312,74 @@ static const int refused[] = {
 /* A lock on a real file would hold up a running job. These and flock() succeed without one. */
 static const int locking_commands[] = { F_SETLK, F_SETLKW, F_OFD_SETLK, F_OFD_SETLKW, F_SETLEASE };
 
-struct filter {
-	struct arena *arena;
-	struct sock_filter *items;
-	size_t count;
-};
-
-static void emit(struct filter *filter, unsigned short code, unsigned operand, unsigned char if_not)
+/* Each of these functions returns 0, or minus an error number, as libseccomp does. */
+static int set_attributes(scmp_filter_ctx filter)
 {
-	APPEND(filter->arena, filter->items, filter->count,
-	       (struct sock_filter){ code, 0, if_not, operand });
+	/* Another ABI numbers its calls differently, so none of the rules would match them. */
+	int status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+
+	/* Older kernels would otherwise slow the script down with a mitigation for Spectre. */
+	if (!status)
+		status = seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
+	/* Report the kernel's own error numbers, and not ECANCELED for all of them. */
+	if (!status)
+		status = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
+	return status;
 }
 
-static void emit_return_if(struct filter *filter, int value, unsigned result)
+/* Adds a rule that applies only where (argument & mask) == value. */
+static int add_masked_rule(scmp_filter_ctx filter, uint32_t action, int number, int argument,
+			   uint32_t mask, int value)
 {
-	emit(filter, BPF_JMP | BPF_JEQ | BPF_K, (unsigned)value, 1);
-	emit(filter, BPF_RET | BPF_K, result, 0);
+	struct scmp_arg_cmp test = { (unsigned)argument, SCMP_CMP_MASKED_EQ, mask,
+				     (unsigned)value };
+
+	return seccomp_rule_add_array(filter, action, number, 1, &test);
 }
 
-static void emit_load_argument(struct filter *filter, int index)
+static int add_notifying_rule(scmp_filter_ctx filter, size_t row)
 {
-	emit(filter, BPF_LD | BPF_W | BPF_ABS,
-	     (unsigned)(offsetof(struct seccomp_data, args) + sizeof(__u64) * (size_t)index), 0);
+	if (!intercepted[row].ignored)
+		return seccomp_rule_add(filter, SCMP_ACT_NOTIFY, intercepted[row].number, 0);
+	return add_masked_rule(filter, SCMP_ACT_NOTIFY, intercepted[row].number,
+			       intercepted[row].flags, intercepted[row].ignored, 0);
 }
 
-int calls_intercept(struct arena *arena)
+static int add_rules(scmp_filter_ctx filter)
 {
-	struct filter filter = { .arena = arena };
+	int status = seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SYS_LET_OTHERS_RUN, 0);
 
-	emit(&filter, BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr), 0);
-	for (size_t i = 0; i < COUNT_OF(refused); i++)
-		emit_return_if(&filter, refused[i], SECCOMP_RET_ERRNO | ENOSYS);
-	for (size_t i = 0; i < COUNT_OF(intercepted); i++) {
-		unsigned ignored = intercepted[i].ignored;
-
-		emit(&filter, BPF_JMP | BPF_JEQ | BPF_K, (unsigned)intercepted[i].number,
-		     ignored ? 4 : 1);
-		if (ignored) {
-			emit_load_argument(&filter, intercepted[i].flags);
-			emit(&filter, BPF_JMP | BPF_JSET | BPF_K, ignored, 1);
-			emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0);
-		}
-		emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF, 0);
-	}
-	emit_return_if(&filter, SYS_LET_OTHERS_RUN, SECCOMP_RET_USER_NOTIF);
-	emit_return_if(&filter, SYS_flock, SECCOMP_RET_ERRNO);
-	emit(&filter, BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 1 + 2 * COUNT_OF(locking_commands));
-	emit_load_argument(&filter, 1);
-	for (size_t i = 0; i < COUNT_OF(locking_commands); i++)
-		emit_return_if(&filter, locking_commands[i], SECCOMP_RET_ERRNO);
-	emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0);
-
-	struct sock_fprog program = { (unsigned short)filter.count, filter.items };
-	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-			    SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW,
-			    &program);
+	for (size_t i = 0; !status && i < COUNT_OF(intercepted); i++)
+		status = add_notifying_rule(filter, i);
+	for (size_t i = 0; !status && i < COUNT_OF(refused); i++)
+		status = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), refused[i], 0);
+	/* The kernel reads only the low 32 bits of fcntl()'s command. */
+	for (size_t i = 0; !status && i < COUNT_OF(locking_commands); i++)
+		status = add_masked_rule(filter, SCMP_ACT_ERRNO(0), SYS_fcntl, 1, UINT32_MAX,
+					 locking_commands[i]);
+	if (!status)
+		status = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SYS_flock, 0);
+	return status;
 }
 
-void calls_hurry(int listener)
+int calls_intercept(void)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+
+	if (!filter)
+		return -ENOMEM;
+	int result = set_attributes(filter);
+	if (!result)
+		result = add_rules(filter);
+	if (!result)
+		result = seccomp_load(filter);
+	if (!result)
+		result = seccomp_notify_fd(filter);
+	seccomp_release(filter);
+	return result;
+}
+
+void calls_wake_synchronously(int listener)
 {
 	ioctl(listener, SET_LISTENER_FLAGS, SYNCHRONOUS_WAKE_UP);
 }
@@ -360,8 +392,10 @@ static const char *absolute_path(struct arena *arena, pid_t pid, int directory, 
 	struct iovec ours = { path, PATH_MAX };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
 	struct iovec theirs = { (void *)(uintptr_t)address, PATH_MAX };
-	ssize_t length = address ? process_vm_readv(pid, &ours, 1, &theirs, 1, 0) : 0;
+	ssize_t length = 0;
 
+	if (address)
+		length = process_vm_readv(pid, &ours, 1, &theirs, 1, 0);
 	if (length < 0)
 		return NULL;
 	path[length] = '\0';
@@ -369,11 +403,14 @@ static const char *absolute_path(struct arena *arena, pid_t pid, int directory, 
 		return text_format(arena, "/proc/%d/fd/%d", pid, directory);
 	if (*path == '/')
 		return arena_strdup(arena, path);
-	length = readlink(directory == AT_FDCWD
-				  ? text_format(arena, "/proc/%d/cwd", pid)
-				  : text_format(arena, "/proc/%d/fd/%d", pid, directory),
-			  base, sizeof(base));
-	return length > 0 ? text_format(arena, "%.*s/%s", (int)length, base, path) : NULL;
+	if (directory == AT_FDCWD)
+		length = readlink(text_format(arena, "/proc/%d/cwd", pid), base, sizeof(base));
+	else
+		length = readlink(text_format(arena, "/proc/%d/fd/%d", pid, directory), base,
+				  sizeof(base));
+	if (length <= 0)
+		return NULL;
+	return text_format(arena, "%.*s/%s", (int)length, base, path);
 }
 
 static void respond(int listener, uint64_t id, int result)
@@ -387,23 +424,25 @@ static void respond(int listener, uint64_t id, int result)
 	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
-static void read_call(struct call *call, size_t row, const __u64 *arguments)
+static void read_call(struct system_call *call, size_t row, const __u64 *arguments)
 {
-	int directory = intercepted[row].directory;
-	int path = intercepted[row].path;
+	int directory = AT_FDCWD;
+	__u64 address = 0;
 
-	call->path = absolute_path(call->arena, call->pid,
-				   directory == NONE ? AT_FDCWD : (int)arguments[directory],
-				   path == NONE ? 0 : arguments[path]);
+	if (intercepted[row].directory != NONE)
+		directory = (int)arguments[intercepted[row].directory];
+	if (intercepted[row].path != NONE)
+		address = arguments[intercepted[row].path];
+	call->path = absolute_path(call->arena, call->pid, directory, address);
 	if (intercepted[row].flags != NONE)
 		call->flags = arguments[intercepted[row].flags];
 }
 
-static enum outside outside_of(const struct call *call, size_t row)
+static enum outside outside_of(const struct system_call *call, size_t row)
 {
 	bool reads = intercepted[row].before == before_opening && !(call->flags & WRITING);
 
-	/* A look changes nothing, and `ls -l` must not mount all that it lists. */
+	/* stat() changes nothing, and `ls -l` must not automount all that it lists. */
 	if (intercepted[row].before == before_looking)
 		return OUTSIDE_SAFE;
 	/* Each program that starts opens some thirty of these. */
@@ -430,17 +469,21 @@ enum answer calls_answer(int listener, const struct programs *programs, uint64_t
 	for (size_t i = 0; i < COUNT_OF(intercepted) && result == GO_ON; i++) {
 		if (intercepted[i].number != request.data.nr)
 			continue;
-		struct call call = { .arena = &scratch,
-				     .programs = programs,
-				     .pid = (pid_t)request.pid };
+		struct system_call call = { .arena = &scratch,
+					    .programs = programs,
+					    .pid = (pid_t)request.pid };
 
 		read_call(&call, i, request.data.args);
-		call.outside = call.path ? outside_of(&call, i) : OUTSIDE_SAFE;
+		if (!call.path) {
+			result = EFAULT;
+			break;
+		}
+		call.outside = outside_of(&call, i);
 		if (call.outside == OUTSIDE_WRITABLE) {
 			answer = ANSWER_NEW_MOUNT;
 			break;
 		}
-		result = call.path ? intercepted[i].before(&call) : EFAULT;
+		result = intercepted[i].before(&call);
 	}
 	if (answer == ANSWER_GIVEN)
 		respond(listener, request.id, result);

@@ -65,8 +65,9 @@ static const char *join(struct arena *arena, const struct words *words, const ch
 	struct text text = { .arena = arena };
 
 	for (size_t i = 0; i < words->count; i++) {
-		const char *before = i + 1 == words->count ? last_separator : separator;
-		text_add(&text, "%s%s", i ? before : "", words->items[i]);
+		if (i > 0)
+			text_add(&text, "%s", i + 1 == words->count ? last_separator : separator);
+		text_add(&text, "%s", words->items[i]);
 	}
 	return text_string(&text);
 }
@@ -128,6 +129,16 @@ bool words_contain_sorted(const struct words *words, const char *word)
 {
 	return words->count &&
 	       bsearch(&word, words->items, words->count, sizeof(word), compare_words);
+}
+
+bool is_one_of(const char *word, const char *const *names)
+{
+	if (!word)
+		return false;
+	for (; *names; names++)
+		if (strcmp(*names, word) == 0)
+			return true;
+	return false;
 }
 
 bool comma_list_has(const char *list, const char *item)
@@ -196,7 +207,9 @@ const char *words_suggest(struct arena *arena, const struct words *candidates, c
 			nearest = candidate;
 		}
 	}
-	return nearest ? text_format(arena, "; did you mean %s?", nearest) : "";
+	if (!nearest)
+		return "";
+	return text_format(arena, "; did you mean %s?", nearest);
 }
 
 struct words words_after(struct words words, size_t count)
