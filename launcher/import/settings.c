@@ -234,10 +234,10 @@ static struct words values_of(struct arena *arena, const struct flag_form *form,
 
 static bool is_default(const struct flag_form *form, const char *value)
 {
-	if (*form->fallback && form->kind == KIND_REAL)
-		return !(strtod(form->fallback, NULL) < strtod(value, NULL) ||
-			 strtod(form->fallback, NULL) > strtod(value, NULL));
-	return text_equal(form->fallback, value);
+	if (*form_fallback(form) && form->kind == KIND_REAL)
+		return !(strtod(form_fallback(form), NULL) < strtod(value, NULL) ||
+			 strtod(form_fallback(form), NULL) > strtod(value, NULL));
+	return text_equal(form_fallback(form), value);
 }
 
 static bool is_kept(enum flag_id id)

@@ -20,9 +20,10 @@ TEST(a_flag_takes_what_its_release_gives_it)
 {
 	assert_int_equal(parsed("--lazy-mpu-init true", RELEASE(16)).count, 1);
 	assert_int_equal(parsed("--lazy-mpu-init true", RELEASE(17)).count, 2);
-	assert_null(
-		strstr(flag_form(FLAG_cuda_graph_impl, RELEASE(17))->choices, "full_iteration"));
-	assert_contains(flag_form(FLAG_cuda_graph_impl, RELEASE(18))->choices, "full_iteration");
+	assert_null(strstr(form_choices(flag_form(FLAG_cuda_graph_impl, RELEASE(17))),
+			   "full_iteration"));
+	assert_contains(form_choices(flag_form(FLAG_cuda_graph_impl, RELEASE(18))),
+			"full_iteration");
 }
 
 TEST(the_last_repeat_counts_and_a_negative_number_is_a_value)

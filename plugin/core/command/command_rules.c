@@ -122,7 +122,8 @@ static bool hides_a_value(const struct words *words)
 	for (size_t i = 1; i < words->count; i++) {
 		enum flag_id id = flag_find(words->items[i - 1], NULL);
 		bool is_path = id != FLAG_COUNT && flag_table[id].form.kind == KIND_TEXT &&
-			       !*flag_table[id].form.choices && !strstr(flag_table[id].name, "lay");
+			       !*form_choices(&flag_table[id].form) &&
+			       !strstr(flag_table[id].name, "lay");
 
 		if (word_is_unexpanded(words->items[i]) && !is_path)
 			return true;

@@ -3,16 +3,45 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With its own terminator, a text that is too long for its array does not compile. */
-#define FORM(kind, arity, choices, fallback, releases) \
-	{ \
-		KIND_##kind, arity, releases, fallback "\0", choices "\0" \
-	}
+/* A row's texts in the pool are named after its line in flags.def, since ids repeat. */
+#define JOIN(name, line) name##line
+#define AT_LINE(name, line) JOIN(name, line)
+#define FALLBACK AT_LINE(fallback_, __LINE__)
+#define CHOICES AT_LINE(choices_, __LINE__)
 
-#define FLAG(id, name, ...) { name "\0", FORM(__VA_ARGS__) },
-#define EARLIER(...)
+#define FLAG(id, name, ...) FORM(__VA_ARGS__)
+#define EARLIER(id, ...) FORM(__VA_ARGS__)
 #define ALIAS(...)
 #define NEGATION(...)
+
+/* Every default and list of choices, one after the other. */
+#define FORM(kind, arity, choices, fallback, releases) \
+	char FALLBACK[sizeof(fallback)]; \
+	char CHOICES[sizeof(choices)];
+struct pool {
+#include "core/flags/flags.def"
+};
+#undef FORM
+
+#define FORM(kind, arity, choices, fallback, releases) fallback, choices,
+static const struct pool pool = {
+#include "core/flags/flags.def"
+};
+#undef FORM
+#undef FLAG
+#undef EARLIER
+
+_Static_assert(sizeof(pool) <= UINT16_MAX, "the offsets in struct flag_form are too narrow");
+
+#define FORM(kind, arity, choices, fallback, releases) \
+	{ \
+		KIND_##kind, arity, releases, offsetof(struct pool, FALLBACK), \
+			offsetof(struct pool, CHOICES) \
+	}
+
+/* With its own terminator, a name that is too long for its array does not compile. */
+#define FLAG(id, name, ...) { name "\0", FORM(__VA_ARGS__) },
+#define EARLIER(...)
 const struct flag flag_table[FLAG_COUNT] = {
 #include "core/flags/flags.def"
 };
@@ -32,10 +61,10 @@ static const struct {
 #undef NEGATION
 
 #define EARLIER(...)
-#define ALIAS(id, spelling) { spelling, FLAG_##id, false },
-#define NEGATION(id, spelling) { spelling, FLAG_##id, true },
-static const struct {
-	const char *spelling;
+#define ALIAS(id, spelling) { spelling "\0", FLAG_##id, false },
+#define NEGATION(id, spelling) { spelling "\0", FLAG_##id, true },
+static const struct alias {
+	char spelling[FLAG_NAME_BYTES];
 	enum flag_id id;
 	bool negates;
 } aliases[] = {
@@ -47,20 +76,29 @@ static int compare_name(const void *name, const void *flag)
 	return strcmp(name, ((const struct flag *)flag)->name);
 }
 
+static const struct alias *find_alias(const char *spelling)
+{
+	for (size_t i = 0; i < COUNT_OF(aliases); i++)
+		if (strcmp(aliases[i].spelling, spelling) == 0)
+			return &aliases[i];
+	return NULL;
+}
+
 enum flag_id flag_find(const char *spelling, bool *negated)
 {
 	const struct flag *found =
 		bsearch(spelling, flag_table, FLAG_COUNT, sizeof(*flag_table), compare_name);
-	size_t alias = 0;
 
-	while (!found && alias < COUNT_OF(aliases) &&
-	       strcmp(aliases[alias].spelling, spelling) != 0)
-		alias++;
 	if (negated)
-		*negated = !found && alias < COUNT_OF(aliases) && aliases[alias].negates;
+		*negated = false;
 	if (found)
 		return (enum flag_id)(found - flag_table);
-	return alias < COUNT_OF(aliases) ? aliases[alias].id : FLAG_COUNT;
+	const struct alias *alias = find_alias(spelling);
+	if (!alias)
+		return FLAG_COUNT;
+	if (negated)
+		*negated = alias->negates;
+	return alias->id;
 }
 
 const struct flag_form *flag_form(enum flag_id id, unsigned release)
@@ -71,14 +109,26 @@ const struct flag_form *flag_form(enum flag_id id, unsigned release)
 	return &flag_table[id].form;
 }
 
+const char *form_fallback(const struct flag_form *form)
+{
+	return (const char *)&pool + form->fallback_offset;
+}
+
+const char *form_choices(const struct flag_form *form)
+{
+	return (const char *)&pool + form->choices_offset;
+}
+
 const char *flag_default(enum flag_id id, unsigned release)
 {
-	const char *fallback = flag_form(id, release)->fallback;
+	const char *fallback = form_fallback(flag_form(id, release));
 
-	return *fallback ? fallback : NULL;
+	if (!*fallback)
+		return NULL;
+	return fallback;
 }
 
 double flag_default_number(enum flag_id id)
 {
-	return strtod(flag_table[id].form.fallback, NULL);
+	return strtod(form_fallback(&flag_table[id].form), NULL);
 }

@@ -3,6 +3,7 @@
 #define SMOE_FLAG_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "core/flags/release.h"
 
@@ -37,13 +38,15 @@ struct flag_form {
 	enum flag_kind kind;
 	int arity;
 	unsigned releases;
-	char fallback[48]; /* its default; empty if it has none */
-	char choices[264]; /* with commas between them; empty if any value will do */
+	uint16_t fallback_offset; /* for form_fallback() */
+	uint16_t choices_offset;  /* for form_choices() */
 };
 
-/* The texts are arrays, since every sbatch on the site would pay for relocating pointers. */
+#define FLAG_NAME_BYTES 64
+
+/* A row holds no pointer, since the loader would have to relocate each one for every job. */
 struct flag {
-	char name[64];
+	char name[FLAG_NAME_BYTES];
 	struct flag_form form; /* the newest; its releases are all that have the flag */
 };
 
@@ -54,6 +57,12 @@ enum flag_id flag_find(const char *spelling, bool *negated);
 
 /* Its form in one release, or its newest if that release lacks it. */
 const struct flag_form *flag_form(enum flag_id id, unsigned release);
+
+/* The form's default; empty if it has none. */
+const char *form_fallback(const struct flag_form *form);
+
+/* Its choices, with commas between them; empty if any value will do. */
+const char *form_choices(const struct flag_form *form);
 
 /* NULL if it has none. A release of 0 stands for the newest that has the flag. */
 const char *flag_default(enum flag_id id, unsigned release);

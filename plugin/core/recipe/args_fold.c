@@ -41,9 +41,9 @@ static bool check_values(const struct folder *folder, const struct argument *arg
 				 "%s takes no value; to take it out, write %s=", flag, flag);
 	if (form->arity && !argument->values.count)
 		return error_set(folder->error, "%s needs a value after it", flag);
-	for (size_t i = 0; *form->choices && i < argument->values.count; i++) {
+	for (size_t i = 0; *form_choices(form) && i < argument->values.count; i++) {
 		const char *value = argument->values.items[i];
-		struct words choices = words_split(folder->arena, form->choices, ",");
+		struct words choices = words_split(folder->arena, form_choices(form), ",");
 
 		if (!words_contain(&choices, value))
 			return error_set(folder->error, "%s: '%s' is not %s%s", flag,

@@ -126,7 +126,7 @@ static const char *value_or_default(const struct arguments *arguments, enum flag
 {
 	const char *value = arguments_value(arguments, flag);
 
-	return value ? value : flag_table[flag].form.fallback;
+	return value ? value : form_fallback(&flag_table[flag].form);
 }
 
 static const char *precision_of(const struct arguments *arguments)

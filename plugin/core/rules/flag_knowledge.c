@@ -155,7 +155,7 @@ static void know_command(struct flag_check *check)
 	       FLAG_COUNT);
 	/* Megatron-LM takes a script's own defaults only for the flags that have none. */
 	for (enum flag_id id = 0; entry == ENTRY_OWN && id < FLAG_COUNT; id++)
-		if (flag_table[id].form.arity && !*flag_table[id].form.fallback)
+		if (flag_table[id].form.arity && !*form_fallback(&flag_table[id].form))
 			situation->absent[id] = PERHAPS;
 	if (arguments_get(&situation->arguments, FLAG_use_checkpoint_args)) {
 		doubt(situation, model_flags);

@@ -125,7 +125,7 @@ static void check_choice(struct flag_check *check, const struct argument *argume
 	unsigned taking = 0;
 
 	for (unsigned release = 1; release & ALL_RELEASES; release <<= 1) {
-		const char *choices = flag_form(argument->id, release)->choices;
+		const char *choices = form_choices(flag_form(argument->id, release));
 
 		if (release & having && (!*choices || comma_list_has(choices, value)))
 			taking |= release;
@@ -134,7 +134,8 @@ static void check_choice(struct flag_check *check, const struct argument *argume
 	if (!lacking || (taking && !note_lacking(check, lacking)))
 		return;
 	unsigned newest = 1U << (31 - __builtin_clz(lacking));
-	struct words choices = words_split(arena, flag_form(argument->id, newest)->choices, ",");
+	struct words choices =
+		words_split(arena, form_choices(flag_form(argument->id, newest)), ",");
 	struct hit hit = parser_hit(check, RULE_VALUE_CHOICE,
 				    !(taking & check->releases) && !seems_a_fork(check));
 
@@ -190,7 +191,7 @@ static void check_values(struct flag_check *check, const struct argument *argume
 			add_fault(check, argument, i + 1, parser_hit(check, RULE_VALUE_TYPE, true),
 				  values->items[i], "is no value for %s; give %s",
 				  argument->spelling, wanted);
-		else if (*form->choices)
+		else if (*form_choices(form))
 			check_choice(check, argument, i);
 	}
 }

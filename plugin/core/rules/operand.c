@@ -41,7 +41,7 @@ static struct operand flag_operand(struct evaluation *evaluation, enum flag_id i
 	struct operand operand = { .confidence = situation->absent[id], .id = id };
 
 	if (!argument) {
-		if (*flag_table[id].form.fallback) {
+		if (*form_fallback(&flag_table[id].form)) {
 			const char **value = arena_alloc(situation->arena, 1, sizeof(*value));
 
 			*value = flag_default(id, evaluation->release);

@@ -233,7 +233,8 @@ static bool megatron_takes(const struct setting *setting)
 	for (size_t i = 0; i < setting->values.count; i++) {
 		const char *value = setting->values.items[i];
 
-		if (*form->choices && !comma_list_has(form->choices, value) && *value != '$')
+		if (*form_choices(form) && !comma_list_has(form_choices(form), value) &&
+		    *value != '$')
 			return false;
 	}
 	if (form->kind == KIND_SWITCH)
