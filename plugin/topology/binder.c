@@ -1,60 +1,62 @@
 #include "topology/binder.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "core/base/install.h"
 #include "core/base/limits.h"
 #include "core/base/variables.h"
 
-static const char *module_path(struct arena *arena, const char *module_dir)
+static const struct module_kind hwloc_module = { TOPOLOGY_MODULE, TOPOLOGY_SYMBOL,
+						 TOPOLOGY_VERSION };
+
+static struct binder unsafe_binder(struct arena *arena, const struct error *error)
 {
-	return text_format(arena, "%s/" TOPOLOGY_MODULE, module_dir);
+	const char *problem = text_format(arena, "%s (tell your admin)", error->message);
+
+	return (struct binder){ .problem = problem, .unsafe = true };
 }
 
-static bool open_module(struct arena *arena, const char *module_dir, const char *xml,
-			struct binder *binder, struct error *error)
+static struct binder open_binder(struct arena *arena, const char *module_dir, const char *xml,
+				 const struct trust *trust)
 {
-	const char *path = module_path(arena, module_dir);
-	/* It is never closed: hwloc's own plugins may outlive a topology. */
-	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+	struct error error;
+	struct opened_module opened =
+		install_open_module(arena, module_dir, &hwloc_module, trust, &error);
+	struct binder binder = { .module = opened.exported };
 
-	*binder = (struct binder){ .module = library ? dlsym(library, TOPOLOGY_SYMBOL) : NULL };
-	if (!binder->module)
-		return error_set(error, "cannot load smoe's hwloc module: %s", dlerror());
-	if (!text_equal(binder->module->version, PACKAGE_VERSION))
-		return error_set(error,
-				 "%s is from smoe %s, not " PACKAGE_VERSION "; reinstall smoe",
-				 path, binder->module->version);
-	binder->topology = binder->module->load(arena, xml, &binder->machine, error);
-	return binder->topology != NULL;
+	if (opened.unsafe)
+		return unsafe_binder(arena, &error);
+	if (!binder.module) {
+		binder.problem =
+			text_format(arena, "cannot use smoe's hwloc module: %s", error.message);
+		return binder;
+	}
+	binder.topology = binder.module->load(arena, xml, &binder.machine, &error);
+	if (!binder.topology)
+		binder.problem = arena_strdup(arena, error.message);
+	return binder;
 }
 
 struct binder binder_open(struct arena *arena, const char *module_dir, const char *xml)
 {
-	struct binder binder;
-	struct error error;
-
-	if (!open_module(arena, module_dir, xml, &binder, &error))
-		binder.problem = arena_strdup(arena, error.message);
-	return binder;
+	return open_binder(arena, module_dir, xml, NULL);
 }
 
 struct binder binder_open_trusted(struct arena *arena, const char *module_dir, const char *xml,
 				  const struct trust *trust)
 {
-	/* The module takes hwloc's own variable in the place of `xml`. */
-	const char *file = xml ? xml : getenv("HWLOC_XMLFILE");
+	const char *file = xml;
 	struct error error;
 
-	if (file_is_trusted(module_path(arena, module_dir), trust, &error) &&
-	    (!file || file_is_trusted(file, trust, &error)))
-		return binder_open(arena, module_dir, xml);
-	return (struct binder){ .problem =
-					text_format(arena, "%s (tell your admin)", error.message),
-				.unsafe = true };
+	/* The module takes hwloc's own variable in the place of `xml`. */
+	if (!file)
+		file = getenv("HWLOC_XMLFILE");
+	if (file && !file_is_trusted(file, trust, &error))
+		return unsafe_binder(arena, &error);
+	return open_binder(arena, module_dir, xml, trust);
 }
 
 void binder_close(struct binder *binder)

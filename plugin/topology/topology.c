@@ -324,5 +324,5 @@ static bool bind_memory(hwloc_topology_t topology, const struct idset *nodes)
 }
 
 __attribute__((visibility("default"))) const struct topology_module smoe_topology = {
-	PACKAGE_VERSION, load, hwloc_topology_destroy, get_cpus, bind_cpus, bind_memory,
+	TOPOLOGY_VERSION, load, hwloc_topology_destroy, get_cpus, bind_cpus, bind_memory,
 };

@@ -9,12 +9,13 @@
 
 #define TOPOLOGY_MODULE "topology.so"
 #define TOPOLOGY_SYMBOL "smoe_topology"
+#define TOPOLOGY_VERSION "smoe " PACKAGE_VERSION
 
 struct hwloc_topology;
 
 /* All but `load` act on the calling thread alone, and need no file, so they work in a container. */
 struct topology_module {
-	const char *version; /* must be the caller's own */
+	const char *version; /* TOPOLOGY_VERSION */
 
 	/* This machine, or for a non-NULL `xml` that file taken as this machine. NULL on failure.
 	 */
