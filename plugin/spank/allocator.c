@@ -10,56 +10,41 @@
 #include "spank/client.h"
 #include "spank/internals.h"
 
-/* The enclosing job's size. What we filled in there must not size the new job's steps. */
-#define SIZE_VARIABLES "SLURM_NTASKS,SLURM_NPROCS,SLURM_NTASKS_PER_NODE,SLURM_GPUS_PER_NODE"
-
 /* Holds job_script_marks() of the job's script. Only SLURM_ names survive every --export. */
 #define SCRIPT_VARIABLE "SLURM_SMOE_SCRIPT"
 
-static const char *enclosing_frozen;
-static const char *enclosing_script;
+static struct words enclosing_marks;
 static bool enclosing_is_scripts;
-static int components;
 static bool has_plan; /* an earlier component was given one */
 
-static void unset_all(struct arena *arena, const char *names)
+/* What we filled in for the enclosing job must not size the new job's steps. */
+static void unset_size_variables(void)
 {
-	struct words each = words_split(arena, names, ",");
-
-	for (size_t i = 0; i < each.count; i++)
-		unsetenv(each.items[i]);
+	unsetenv("SLURM_NTASKS");
+	unsetenv("SLURM_NPROCS");
+	unsetenv("SLURM_NTASKS_PER_NODE");
+	unsetenv("SLURM_GPUS_PER_NODE");
 }
 
-static void leave_enclosing_job(struct plugin *plugin)
+/* The new job inherits nothing of smoe's unless it asks to. */
+void allocator_init_in_job(struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;
 	struct frozen enclosing;
 	struct error error;
 
-	plugin->enclosing_site = client_keep_variable(arena, SITE_COPY_VARIABLE);
-	unsetenv(SITE_COPY_VARIABLE);
-	enclosing_frozen = client_keep_variable(arena, FROZEN_VARIABLE);
-	if (!enclosing_frozen)
-		return;
-	enclosing_script = client_keep_variable(arena, SCRIPT_VARIABLE);
+	enclosing_marks = words_split(arena, getenv(SCRIPT_VARIABLE), ",");
 	options_forget_inherited();
 	client_restore_environment(arena);
-	unset_all(arena, FROZEN_VARIABLE "," STEP_CONFIG_VARIABLE "," SCRIPT_VARIABLE);
-	enclosing_is_scripts = frozen_read(arena, enclosing_frozen, &enclosing, &error) &&
+	unsetenv(FROZEN_VARIABLE);
+	unsetenv(STEP_CONFIG_VARIABLE);
+	unsetenv(SCRIPT_VARIABLE);
+	enclosing_is_scripts = frozen_read(arena, plugin->enclosing_plan, &enclosing, &error) &&
 			       recipe_is_scripts(enclosing.recipe);
 	if (!enclosing_is_scripts)
-		unset_all(arena, SIZE_VARIABLES);
+		unset_size_variables();
 	else if (recipe_has(enclosing.recipe, KEY_GPUS_PER_NODE))
 		unsetenv("SLURM_GPUS_PER_NODE");
-}
-
-void allocator_init(struct plugin *plugin)
-{
-	leave_enclosing_job(plugin);
-	if (!client_is("sbatch"))
-		return;
-	options_adopt_variables(plugin);
-	job_script_keep_input(&plugin->arena);
 }
 
 /* For a script that was not rehearsed, as far as its text shows. */
@@ -98,16 +83,19 @@ static const char *lost_setting(struct arena *arena, const struct frozen *old,
 			return "--moe-skip";
 	if (old->bind != new->bind)
 		return "--moe-bind";
-	return old->nodes && new->nodes && old->nodes != new->nodes ? "the node count" : NULL;
+	if (old->nodes && new->nodes && old->nodes != new->nodes)
+		return "the node count";
+	return NULL;
 }
 
 /* A script that submits itself names its recipe again, but not the options that it was given. */
-static void warn_of_another_plan(struct arena *arena, const struct frozen *frozen)
+static void warn_of_another_plan(struct plugin *plugin, const struct frozen *frozen)
 {
+	struct arena *arena = &plugin->arena;
 	struct frozen enclosing;
 	struct error error;
 
-	if (!frozen_read(arena, enclosing_frozen, &enclosing, &error) ||
+	if (!frozen_read(arena, plugin->enclosing_plan, &enclosing, &error) ||
 	    !text_equal(recipe_label(enclosing.recipe), recipe_label(frozen->recipe)))
 		return;
 	const char *setting = lost_setting(arena, &enclosing, frozen);
@@ -132,26 +120,27 @@ static void tune_shell(struct arena *arena, const struct verdict *verdict)
 	client_change_environment(&changes);
 }
 
-static bool is_own_script(struct arena *arena)
+static bool is_own_script(struct plugin *plugin)
 {
-	if (!enclosing_script || !client_is("sbatch"))
+	if (!enclosing_marks.count || !client_is("sbatch"))
 		return false;
-	struct job_script script = job_script_find(arena);
-	struct words marks = job_script_marks(arena, &script);
+	struct job_script script = job_script_find(plugin);
+	struct words marks = job_script_marks(&plugin->arena, &script);
 
 	for (size_t i = 0; i < marks.count; i++)
-		if (comma_list_has(enclosing_script, marks.items[i]))
+		if (words_contain(&enclosing_marks, marks.items[i]))
 			return true;
 	return false;
 }
 
-static bool is_heterogeneous(struct arena *arena)
+static bool is_heterogeneous(struct plugin *plugin)
 {
+	struct arena *arena = &plugin->arena;
 	struct words operands = client_operands(arena);
 
-	if (components > 1 || (operands.count && text_equal(operands.items[0], ":")))
+	if (plugin->components > 1 || (operands.count && text_equal(operands.items[0], ":")))
 		return true;
-	struct words lines = words_split(arena, job_script_find(arena).text, "\n");
+	struct words lines = words_split(arena, job_script_find(plugin).text, "\n");
 	for (size_t i = 0; i < lines.count; i++)
 		if (fnmatch("#SBATCH*[ \t]hetjob*", lines.items[i], 0) == 0)
 			return true;
@@ -165,7 +154,7 @@ static bool leaves_job_alone(spank_t spank, struct plugin *plugin)
 	struct arena *arena = &plugin->arena;
 
 	if (has_plan || !client_is("sbatch") ||
-	    !text_equal(plugin->choices.recipe, SCRIPT_RECIPE) || !is_heterogeneous(arena))
+	    !text_equal(plugin->choices.recipe, SCRIPT_RECIPE) || !is_heterogeneous(plugin))
 		return false;
 	if (!said)
 		client_say(arena, SEVERITY_WARNING,
@@ -180,7 +169,7 @@ static struct script_report read_script(struct plugin *plugin, const struct site
 					struct frozen *frozen)
 {
 	struct arena *arena = &plugin->arena;
-	struct job_script script = job_script_find(arena);
+	struct job_script script = job_script_find(plugin);
 	struct words marks = job_script_marks(arena, &script);
 
 	setenv(SCRIPT_VARIABLE, words_join(arena, &marks, ","), 1);
@@ -192,40 +181,40 @@ void allocator_post_opt(spank_t spank, struct plugin *plugin)
 	struct arena *arena = &plugin->arena;
 	struct choices *choices = &plugin->choices;
 
-	components++;
-	struct words variables = options_settle_variables(spank, plugin);
-	if (variables.count && components == 1)
+	if (plugin->used_variables.count && plugin->components == 1)
 		client_say(arena, SEVERITY_NOTE,
 			   text_format(arena, "using %s from the environment",
-				       words_join(arena, &variables, " and ")));
+				       words_join(arena, &plugin->used_variables, " and ")));
 	if (text_equal(choices->recipe, "none"))
 		return;
-	if (!choices->recipe && is_own_script(arena))
+	if (!choices->recipe && is_own_script(plugin))
 		choices->recipe = "inherit";
 	if (!options_given(choices)) {
 		/* Under `script` the new job runs as it would have from a job without smoe. */
-		if (enclosing_frozen && !enclosing_is_scripts && components == 1)
+		if (plugin->enclosing_plan && !enclosing_is_scripts && plugin->components == 1)
 			client_warn_of_nested_job(arena);
 		return;
 	}
 	if (leaves_job_alone(spank, plugin))
 		return;
-	if (components > 1)
+	if (plugin->components > 1)
 		submit_refuse_heterogeneous();
 	has_plan = true;
 
-	const struct site_source *source = client_site(plugin, enclosing_frozen != NULL);
+	const struct site_source *source = client_site(plugin, plugin->enclosing_plan != NULL);
 	const struct site *site = &source->site;
 	struct script_report script = { 0 };
-	struct frozen frozen =
-		client_frozen(plugin, site, choices->recipe ? enclosing_frozen : NULL);
+	const char *inheritable = NULL;
 
+	if (choices->recipe)
+		inheritable = plugin->enclosing_plan;
+	struct frozen frozen = client_frozen(plugin, site, inheritable);
 	if (client_is("sbatch"))
 		script = read_script(plugin, site, &frozen);
 	struct verdict verdict = submit_job(spank, plugin, site, &frozen, &script);
 	client_carry_site(spank, plugin, source, internals_get(arena, "partition"));
-	if (enclosing_frozen && !text_equal(choices->recipe, "inherit"))
-		warn_of_another_plan(arena, &frozen);
+	if (plugin->enclosing_plan && !text_equal(choices->recipe, "inherit"))
+		warn_of_another_plan(plugin, &frozen);
 	if (client_is("salloc"))
 		tune_shell(arena, &verdict);
 	else

@@ -7,35 +7,12 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "core/base/file.h"
 #include "core/env/saved_env.h"
 #include "core/job/amend.h"
 #include "core/job/rehearsal_protocol.h"
 #include "core/recipe/recipe_file.h"
 #include "spank/explain.h"
 #include "spank/internals.h"
-
-bool client_is(const char *program)
-{
-	return strstr(program_invocation_short_name, program) != NULL;
-}
-
-struct words client_command_line(struct arena *arena)
-{
-	struct words words = { 0 };
-	struct error error;
-	size_t length = 0;
-	const char *all = file_read(arena, "/proc/self/cmdline", NULL, &length, &error);
-
-	for (const char *word = all; all && word < all + length; word += strlen(word) + 1)
-		words_add(arena, &words, word);
-	return words;
-}
-
-struct words client_operands(struct arena *arena)
-{
-	return words_after(client_command_line(arena), (size_t)optind);
-}
 
 void client_refuse(const char *format, ...)
 {
@@ -159,22 +136,14 @@ struct identity client_identity(struct arena *arena, const struct site *site)
 	return identity;
 }
 
-const char *client_keep_variable(struct arena *arena, const char *name)
-{
-	const char *value = getenv(name);
-
-	return value ? arena_strdup(arena, value) : NULL;
-}
-
 const struct site_source *client_site(struct plugin *plugin, bool under_way)
 {
 	struct site_source *source = arena_alloc(&plugin->arena, 1, sizeof(*source));
 	struct findings findings = { .arena = &plugin->arena };
-	struct trust trust = plugin_trust();
 
 	*source = plugin_open_site(plugin);
 	if (under_way)
-		site_source_fall_back(source, plugin->enclosing_site, &trust, &findings);
+		site_source_fall_back(source, plugin->enclosing_site, &plugin->trust, &findings);
 	else if (source->problem)
 		client_refuse("the site file cannot be used, so tell your admin: %s",
 			      source->problem);
@@ -236,7 +205,7 @@ struct frozen client_frozen(struct plugin *plugin, const struct site *site, cons
 {
 	struct arena *arena = &plugin->arena;
 	const struct choices *choices = &plugin->choices;
-	struct catalog catalog = site_catalog(site, plugin_install(plugin).data_dir, NULL);
+	struct catalog catalog = site_catalog(site, plugin->install.data_dir, NULL);
 	struct frozen frozen = starting_frozen(arena, choices->recipe, &catalog, enclosing);
 	size_t inherited = frozen.recipe->overrides.count;
 	bool rehearses = false;

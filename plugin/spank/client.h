@@ -4,16 +4,11 @@
 
 #include "core/job/slurm_options.h"
 #include "core/recipe/frozen.h"
-#include "spank/plugin.h"
+#include "core/step/step_config.h"
+#include "spank/command_line.h"
+#include "spank/open_site.h"
+#include "spank/options.h"
 #include "spank/rehearse.h"
-
-/* Whether this is sbatch, salloc or srun. */
-bool client_is(const char *program);
-
-struct words client_command_line(struct arena *arena);
-
-/* What follows the options. A client parses its command line last, and stops at the first. */
-struct words client_operands(struct arena *arena);
 
 /* Prints the message as one of Slurm's errors, and exits with 1. */
 _Noreturn void client_refuse(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -38,9 +33,6 @@ struct slurm_options client_options(struct arena *arena);
 /* Who is asking, as far as the client can tell. */
 struct identity client_identity(struct arena *arena, const struct site *site);
 
-/* A copy of a variable's value that outlives changes to the environment, or NULL. */
-const char *client_keep_variable(struct arena *arena, const char *name);
-
 /*
  * If the site file cannot be used, work that is `under_way` goes on with a warning, and anything
  * else is refused.
@@ -64,5 +56,14 @@ _Noreturn void submit_refuse_heterogeneous(void);
 
 /* What the options ask for. By default a successor is as large as the job it inherits from. */
 struct request submit_request(const struct slurm_options *options, const struct frozen *frozen);
+
+/* allocator.c: sbatch and salloc. */
+void allocator_init_in_job(struct plugin *plugin);
+void allocator_post_opt(spank_t spank, struct plugin *plugin);
+
+/* srun.c */
+void srun_init_in_job(struct plugin *plugin);
+void srun_post_opt(spank_t spank, struct plugin *plugin);
+void srun_before_launch(spank_t spank, struct plugin *plugin);
 
 #endif

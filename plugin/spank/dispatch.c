@@ -10,10 +10,8 @@
 SPANK_PLUGIN(smoe, 1)
 #pragma GCC visibility pop
 
-#include "spank/plugin.h"
-
-#define STRING(text) #text
-#define VALUE_OF(macro) STRING(macro)
+#include "spank/options.h"
+#include "spank/stub.h"
 
 static struct plugin plugin;
 
@@ -33,16 +31,19 @@ static void read_arguments(int argc, char **argv)
 	}
 }
 
+static bool is_client(void)
+{
+	return spank_context() == S_CTX_ALLOCATOR || spank_context() == S_CTX_LOCAL;
+}
+
 int slurm_spank_init(spank_t spank, int argc, char **argv)
 {
 	/* `smoe doctor` looks for this string in the file. */
 	slurm_debug("smoe: built for Slurm " VALUE_OF(SLURM_VERSION_NUMBER));
 	read_arguments(argc, argv);
 	options_register(spank, &plugin);
-	if (spank_context() == S_CTX_ALLOCATOR)
-		allocator_init(&plugin);
-	else if (spank_context() == S_CTX_LOCAL)
-		srun_init(&plugin);
+	if (is_client())
+		stub_client_init(&plugin);
 	return 0;
 }
 
@@ -52,35 +53,33 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 
 HOOK(slurm_spank_init_post_opt)
 {
-	if (spank_context() == S_CTX_ALLOCATOR)
-		allocator_post_opt(spank, &plugin);
-	else if (spank_context() == S_CTX_LOCAL)
-		srun_post_opt(spank, &plugin);
+	if (is_client())
+		stub_client_post_opt(spank, &plugin);
 	return 0;
 }
 
 HOOK(slurm_spank_local_user_init)
 {
-	srun_before_launch(spank, &plugin);
+	stub_client_before_launch(spank, &plugin);
 	return 0;
 }
 
 HOOK(slurm_spank_user_init)
 {
-	node_user_init(spank, &plugin);
+	stub_node_user_init(spank, &plugin);
 	return 0;
 }
 
 HOOK(slurm_spank_task_init)
 {
-	node_task_init(spank, &plugin);
+	stub_node_task_init(spank, &plugin);
 	return 0;
 }
 
 HOOK(slurm_spank_exit)
 {
 	(void)spank;
-	node_exit();
+	stub_node_exit();
 	arena_release(&plugin.arena);
 	return 0;
 }

@@ -2,7 +2,7 @@
 #ifndef SMOE_SPANK_JOB_SCRIPT_H
 #define SMOE_SPANK_JOB_SCRIPT_H
 
-#include "core/base/words.h"
+#include "spank/plugin.h"
 
 struct job_script {
 	const char *name;
@@ -10,11 +10,8 @@ struct job_script {
 	struct words arguments;
 };
 
-/* Before sbatch reads its standard input: keeps a copy of what a pipe there holds. */
-void job_script_keep_input(struct arena *arena);
-
 /* After sbatch has parsed its options. */
-struct job_script job_script_find(struct arena *arena);
+struct job_script job_script_find(struct plugin *plugin);
 
 /* Hashes of its text and of its path, by either of which a job knows its own script again. */
 struct words job_script_marks(struct arena *arena, const struct job_script *script);

@@ -1,9 +1,9 @@
 /*
- * slurmstepd. node_user_init() can still regain root, so it reads only the admin's files, once for
- * the step. node_task_init() runs in each task after privileges are gone for good: only there are
- * the plan and the job's copy of the site parsed, and only there may we fail, since that drains no
- * node. By then a container plugin may have replaced the task's files and variables, so it works
- * from what was kept.
+ * node.so, for slurmstepd. node_user_init() can still regain root, so it reads only the admin's
+ * files, once for the step. node_task_init() runs in each task after privileges are gone for good:
+ * only there are the plan and the job's copy of the site parsed, and only there may we fail, since
+ * that drains no node. By then a container plugin may have replaced the task's files and variables,
+ * so it works from what was kept.
  */
 #include <slurm/slurm.h>
 #include <stdio.h>
@@ -11,13 +11,12 @@
 
 #include "core/base/hostlist.h"
 #include "core/step/job_record.h"
-#include "spank/locate.h"
-#include "spank/plugin.h"
-#include "task/setup.h"
 #include "spank/explain.h"
+#include "spank/locate.h"
+#include "spank/open_site.h"
+#include "task/setup.h"
 
 static struct {
-	bool active;
 	const char *const *environment; /* as the user's step had it */
 	struct step_config config;
 	struct site_source source;
@@ -50,32 +49,26 @@ static const char *const *copy_environment(struct arena *arena, const char *cons
 	return copy.items;
 }
 
-void node_user_init(spank_t spank, struct plugin *plugin)
+static void node_user_init(spank_t spank, struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;
-	const char *const *environment = job_environment(spank);
 	bool batch = item(spank, S_JOB_STEPID) == SLURM_BATCH_SCRIPT;
 
-	node.active = environ_get(environment, FROZEN_VARIABLE) ||
-		      (!batch && environ_get(environment, STEP_CONFIG_VARIABLE));
-	if (!node.active)
-		return;
-	node.environment = copy_environment(arena, environment);
+	node.environment = copy_environment(arena, job_environment(spank));
 	if (!batch)
 		node.config = step_config_read(arena,
 					       environ_get(node.environment, STEP_CONFIG_VARIABLE));
 	node.source = plugin_open_site(plugin);
 	if (node.config.kind == STEP_HELPER)
 		return;
-	struct trust trust = plugin_trust();
-	node.binder = binder_open_trusted(arena, plugin_install(plugin).module_dir,
-					  plugin->topology_argument, &trust);
+	node.binder = binder_open_trusted(arena, plugin->install.module_dir,
+					  plugin->topology_argument, &plugin->trust);
 	explain("read %zu CPUs and %zu GPUs from %s", node.binder.machine.cpu_count,
 		node.binder.machine.gpu_count,
 		plugin->topology_argument ? plugin->topology_argument : "this machine");
 }
 
-void node_exit(void)
+static void node_exit(void)
 {
 	binder_close(&node.binder);
 }
@@ -191,14 +184,12 @@ static void renew_copy(spank_t spank, struct arena *arena, const char *partition
 			     site_copy_write(arena, &node.source.site, partition), 1);
 }
 
-void node_task_init(spank_t spank, struct plugin *plugin)
+static void node_task_init(spank_t spank, struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;
 	struct frozen frozen;
 	struct error error;
 
-	if (!node.active)
-		return;
 	if (node.config.refused)
 		_exit(1);
 	fall_back_on_copy(spank, arena);
@@ -244,3 +235,10 @@ void node_task_init(spank_t spank, struct plugin *plugin)
 	report_binding(spank, arena, &context.task, &setup);
 	change_environment(spank, &setup.changes);
 }
+
+__attribute__((visibility("default"))) const struct node_module smoe_node_module = {
+	.build = PLUGIN_BUILD,
+	.user_init = node_user_init,
+	.task_init = node_task_init,
+	.exit = node_exit,
+};

@@ -1,9 +1,9 @@
-/* Registers the --moe-* options of options.def with Slurm, and keeps their values. */
+#include "spank/options.h"
+
 #include <stdlib.h>
 
 #include "core/base/text.h"
 #include "core/env/sbatch_variables.h"
-#include "spank/plugin.h"
 
 #define ENV_PREFIX "SLURM_SPANK_"
 
@@ -30,7 +30,9 @@ static int receive(int option, const char *argument, int remote)
 
 	if (remote)
 		return 0;
-	argument = arena_strdup(arena, argument ? argument : "");
+	if (!argument)
+		argument = "";
+	argument = arena_strdup(arena, argument);
 	if (option == OPTION_RECIPE)
 		choices->recipe = argument;
 	else if (option == OPTION_BIND)
@@ -39,9 +41,10 @@ static int receive(int option, const char *argument, int remote)
 		choices->rehearse = argument;
 	else if (option == OPTION_SKIP)
 		words_add(arena, &choices->skips, argument);
+	else if (option == OPTION_SET)
+		words_add(arena, &choices->sets, argument);
 	else
-		words_add(arena, &choices->sets,
-			  option == OPTION_SET ? argument : "deterministic=yes");
+		words_add(arena, &choices->sets, "deterministic=yes");
 	return 0;
 }
 
@@ -64,13 +67,14 @@ void options_register(spank_t spank, struct plugin *plugin)
 		return;
 	receiver = plugin;
 	for (int i = 0; i < OPTION_COUNT; i++) {
-		bool takes_value = options[i].argument[0] != '\0';
 		struct spank_option option = { .name = options[i].name,
-					       .arginfo = takes_value ? options[i].argument : NULL,
 					       .usage = options[i].help,
-					       .has_arg = takes_value,
+					       .has_arg = options[i].argument[0] != '\0',
 					       .val = i,
 					       .cb = receive };
+
+		if (option.has_arg)
+			option.arginfo = options[i].argument;
 		spank_option_register(spank, &option);
 	}
 }
@@ -121,10 +125,10 @@ void options_forget_inherited(void)
 static const char *adopt(struct arena *arena, const char *name, enum option option)
 {
 	const char *value = getenv(name);
-	const char *kept = value && *value ? arena_strdup(arena, value) : NULL;
 
-	if (!kept)
+	if (!value || !*value)
 		return NULL;
+	const char *kept = arena_strdup(arena, value);
 	setenv(client_variable(arena, option), kept, 1);
 	unsetenv(name);
 	return kept;

@@ -1,12 +1,24 @@
-/* What the plugin's contexts share. Slurm calls hooks, so this state lives between them. */
+/*
+ * What the stub, spank_smoe.so, shares with its two modules. Slurm loads the stub for every job.
+ * The stub opens client.so or node.so only for a job that asks for smoe.
+ */
 #ifndef SMOE_PLUGIN_H
 #define SMOE_PLUGIN_H
 
 #include <slurm/spank.h>
 
 #include "core/base/install.h"
-#include "core/step/site_source.h"
-#include "core/step/step_config.h"
+
+/* Raise this with any change to the structures of this file, or to those that they hold. */
+#define PLUGIN_INTERFACE 1
+
+#define STRING(text) #text
+#define VALUE_OF(macro) STRING(macro)
+
+/* The stub opens only a module that has the same. */
+#define PLUGIN_BUILD \
+	PLUGIN_BUILD_PREFIX PACKAGE_VERSION " (interface " VALUE_OF( \
+		PLUGIN_INTERFACE) ", Slurm " VALUE_OF(SLURM_VERSION_NUMBER) ")"
 
 /* The user's --moe options, as typed. */
 struct choices {
@@ -17,54 +29,52 @@ struct choices {
 	struct words skips;
 };
 
+/* Slurm calls hooks, so this state lives between them. The stub owns it. */
 struct plugin {
 	struct arena arena;
 	const char *site_argument; /* from plugstack.conf; NULL if not given */
 	const char *topology_argument;
+
+	/* These two are set when a module is opened. */
+	struct install install;
+	struct trust trust; /* who besides root may own the files that the plugin reads */
+
+	/* The rest is for the clients. */
 	struct choices choices;
-	const char *enclosing_site; /* in a client, the site's copy in the job that it runs in */
+	struct words used_variables; /* the SBATCH_MOE_ variables that count for this job */
+	int components;		     /* of a heterogeneous job, as far as it has been parsed */
+
+	/* These are gone by the time the options are known, so the stub keeps them. Each may be
+	 * NULL. */
+	const char *enclosing_plan;   /* of the job that the client runs in */
+	const char *enclosing_site;   /* that job's copy of the site */
+	const char *piped_script;     /* what a pipe on sbatch's standard input held */
+	const char *reported_binding; /* Slurm's, of the task that this srun runs in */
+	const char *reported_cpus;
 };
 
-/* options.c: registers the options, whose values then arrive in plugin->choices. */
-void options_register(spank_t spank, struct plugin *plugin);
-bool options_given(const struct choices *choices);
+/* For sbatch, salloc and srun. */
+struct client_module {
+	const char *build; /* PLUGIN_BUILD */
 
-/* Drops the options that an enclosing job would pass on as if they had been typed again. */
-void options_forget_inherited(void);
+	/* Before the options are parsed, and only if there is an enclosing plan. */
+	void (*init_in_job)(struct plugin *plugin);
+	/* After the options of each component. */
+	void (*post_opt)(spank_t spank, struct plugin *plugin);
+	/* In srun, once the step exists. */
+	void (*before_launch)(spank_t spank, struct plugin *plugin);
+};
 
-/* Keeps every option from reaching the job, which then is one without a recipe. */
-void options_withdraw(spank_t spank, struct arena *arena);
+/* For slurmstepd. */
+struct node_module {
+	const char *build; /* PLUGIN_BUILD */
 
-/* Has sbatch take SBATCH_MOE_RECIPE and SBATCH_MOE_SET as it takes its own variables. */
-void options_adopt_variables(struct plugin *plugin);
+	void (*user_init)(spank_t spank, struct plugin *plugin);
+	void (*task_init)(spank_t spank, struct plugin *plugin);
+	void (*exit)(void);
+};
 
-/*
- * After sbatch has parsed its options. Returns the names of those two variables that count for this
- * job. SBATCH_MOE_SET alone asks for nothing, so a job without a recipe is rid of it.
- */
-struct words options_settle_variables(spank_t spank, struct plugin *plugin);
-
-/* plugin.c */
-struct install plugin_install(struct plugin *plugin);
-
-/* Who besides root may own the files that the plugin reads. */
-struct trust plugin_trust(void);
-
-/* A site file that other users could replace is a problem. A missing one has no settings. */
-struct site_source plugin_open_site(struct plugin *plugin);
-
-/* allocator.c: sbatch and salloc. */
-void allocator_init(struct plugin *plugin);
-void allocator_post_opt(spank_t spank, struct plugin *plugin);
-
-/* srun.c */
-void srun_init(struct plugin *plugin);
-void srun_post_opt(spank_t spank, struct plugin *plugin);
-void srun_before_launch(spank_t spank, struct plugin *plugin);
-
-/* node.c: slurmstepd. */
-void node_user_init(spank_t spank, struct plugin *plugin);
-void node_task_init(spank_t spank, struct plugin *plugin);
-void node_exit(void);
+#define CLIENT_SYMBOL "smoe_client_module"
+#define NODE_SYMBOL "smoe_node_module"
 
 #endif

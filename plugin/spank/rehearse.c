@@ -80,7 +80,7 @@ static struct text request_for(struct arena *arena, const struct job_script *scr
 static struct records ask(struct plugin *plugin, const struct text *request)
 {
 	struct arena *arena = &plugin->arena;
-	const char *argv[] = { text_format(arena, "%s/smoe", plugin_install(plugin).bin_dir),
+	const char *argv[] = { text_format(arena, "%s/smoe", plugin->install.bin_dir),
 			       REHEARSE_WORD };
 	struct process process = { .argv = { argv, COUNT_OF(argv) },
 				   .environment = (const char *const *)environ,

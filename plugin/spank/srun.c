@@ -17,11 +17,7 @@
 
 #define GPUS_VARIABLE "SLURM_GPUS_PER_NODE"
 
-static const char *enclosing_frozen;
 static const char *withheld_gpus;
-static const char *reported_binding; /* Slurm's, of the task that this srun runs in */
-static const char *reported_cpus;
-static int components;
 
 /* Set by srun_post_opt() if this step has a plan. */
 static struct frozen frozen;
@@ -50,24 +46,13 @@ static void withhold_filled_options(struct arena *arena, const struct frozen *jo
 	}
 }
 
-void srun_init(struct plugin *plugin)
+void srun_init_in_job(struct plugin *plugin)
 {
-	const char *plan = getenv(FROZEN_VARIABLE);
 	struct frozen enclosing;
 	struct error error;
 
-	unsetenv(STEP_CONFIG_VARIABLE);
-	/* srun soon overwrites these with its own option. */
-	if (getenv("SLURM_CPU_BIND_TYPE")) {
-		reported_binding = client_keep_variable(&plugin->arena, "SLURM_CPU_BIND");
-		reported_cpus = client_keep_variable(&plugin->arena, "SLURM_CPU_BIND_LIST");
-	}
-	plugin->enclosing_site = client_keep_variable(&plugin->arena, SITE_COPY_VARIABLE);
-	if (!plan)
-		return;
-	enclosing_frozen = arena_strdup(&plugin->arena, plan);
 	options_forget_inherited();
-	if (!frozen_read(&plugin->arena, plan, &enclosing, &error))
+	if (!frozen_read(&plugin->arena, plugin->enclosing_plan, &enclosing, &error))
 		return;
 	if (!recipe_is_scripts(enclosing.recipe) || recipe_has(enclosing.recipe, KEY_GPUS_PER_NODE))
 		withhold_filled_options(&plugin->arena, &enclosing);
@@ -75,8 +60,6 @@ void srun_init(struct plugin *plugin)
 
 static void turn_off(spank_t spank, struct arena *arena)
 {
-	if (!enclosing_frozen)
-		return;
 	client_restore_environment(arena);
 	spank_job_control_unsetenv(spank, FROZEN_NAME);
 	unsetenv(FROZEN_VARIABLE);
@@ -84,12 +67,13 @@ static void turn_off(spank_t spank, struct arena *arena)
 }
 
 /* A step with a recipe of its own still runs on the enclosing job's nodes. */
-static void keep_job_size(struct arena *arena)
+static void keep_job_size(struct plugin *plugin)
 {
 	struct frozen enclosing;
 	struct error error;
 
-	if (enclosing_frozen && frozen_read(arena, enclosing_frozen, &enclosing, &error)) {
+	if (plugin->enclosing_plan &&
+	    frozen_read(&plugin->arena, plugin->enclosing_plan, &enclosing, &error)) {
 		frozen.nodes = enclosing.nodes;
 		frozen.gpus_per_node = enclosing.gpus_per_node;
 	}
@@ -100,7 +84,6 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 	struct arena *arena = &plugin->arena;
 	const struct choices *choices = &plugin->choices;
 
-	components++;
 	struct slurm_options options = client_options(arena);
 	if (withheld_gpus && !slurm_options_name_gpus(&options))
 		setenv(GPUS_VARIABLE, withheld_gpus, 0);
@@ -108,14 +91,12 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 		turn_off(spank, arena);
 		return;
 	}
-	if (!options_given(choices) && !enclosing_frozen)
-		return;
 	allocates = !getenv("SLURM_JOB_ID") && !internals_get(arena, "jobid");
-	if (options_given(choices) && (components > 1 || getenv("SLURM_HET_SIZE")))
+	if (options_given(choices) && (plugin->components > 1 || getenv("SLURM_HET_SIZE")))
 		submit_refuse_heterogeneous();
-	if (components > 1)
+	if (plugin->components > 1)
 		return;
-	if (allocates && !choices->recipe && enclosing_frozen) {
+	if (allocates && !choices->recipe && plugin->enclosing_plan) {
 		client_warn_of_nested_job(arena);
 		turn_off(spank, arena);
 		unsetenv(STEP_CONFIG_VARIABLE);
@@ -125,17 +106,18 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 	struct saved_env saved = saved_env_read(arena, (const char *const *)environ);
 
 	client_restore_environment(arena);
-	const struct site_source *source = client_site(plugin, enclosing_frozen || !allocates);
+	const struct site_source *source =
+		client_site(plugin, plugin->enclosing_plan || !allocates);
 	site = &source->site;
 	site_warned = source->problem != NULL;
-	frozen = client_frozen(plugin, site, enclosing_frozen);
+	frozen = client_frozen(plugin, site, plugin->enclosing_plan);
 	if (allocates) {
 		submit_job(spank, plugin, site, &frozen, &(struct script_report){ 0 });
 		client_carry_site(spank, plugin, source, internals_get(arena, "partition"));
 		return;
 	}
 	if (options_given(choices)) {
-		keep_job_size(arena);
+		keep_job_size(plugin);
 		client_freeze(spank, arena, &frozen);
 		client_carry_site(spank, plugin, source, getenv("SLURM_JOB_PARTITION"));
 	}
@@ -167,11 +149,11 @@ static struct step describe_step(spank_t spank, struct plugin *plugin,
 		words_add(arena, &command, argv[i]);
 	step.size = (struct step_size){ .nodes = nodes, .tasks = tasks };
 	/* salloc's shell may be a step of one task, and is no launcher. */
-	step.size.irregular = components > 1 || (per_node && strchr(per_node, ',')) ||
+	step.size.irregular = plugin->components > 1 || (per_node && strchr(per_node, ',')) ||
 			      internals_get(arena, "interactive");
 	step.size.gpus_per_node = step_gpus_per_node(&step, request, (const char *const *)environ);
 	step.job_nodes = first_of(frozen.nodes, from_environment("SLURM_JOB_NUM_NODES"));
-	step.heterogeneous = components > 1;
+	step.heterogeneous = plugin->components > 1;
 	/* A first srun's options are the job's, in which the spares are counted. */
 	step.own_size = !allocates && (internals_was_typed('N') || internals_was_typed('n') ||
 				       internals_was_typed('w'));
@@ -263,42 +245,51 @@ static const struct racks *check_racks(struct arena *arena, const struct step *s
  * binding in the variable that srun reads the option from. Of masks, srun keeps only the
  * digits.
  */
-static bool is_inherited_binding(struct arena *arena, const char *value)
+static bool is_inherited_binding(struct plugin *plugin, const char *value)
 {
-	struct words masks = words_split(arena, reported_cpus, ",");
+	struct arena *arena = &plugin->arena;
+	struct words masks = words_split(arena, plugin->reported_cpus, ",");
 
 	for (size_t i = 0; i < masks.count; i++)
 		if (text_after(masks.items[i], "0x"))
 			masks.items[i] = text_after(masks.items[i], "0x");
-	return *value && (text_equal(value, reported_binding) ||
+	return *value && (text_equal(value, plugin->reported_binding) ||
 			  text_equal(value, words_join(arena, &masks, ",")));
 }
 
 /* Whether the option asks for a binding, and not just for a report of it. */
-static bool binds_itself(struct arena *arena, const char *option, bool *verbose)
+static bool binds_itself(struct plugin *plugin, const char *option, bool *verbose)
 {
+	static const char *verbose_names[] = { "v", "verbose" };
+	static const char *other_names[] = { "q", "quiet", "sort", "nosort" };
+	const struct words verbose_words = { verbose_names, COUNT_OF(verbose_names) };
+	const struct words other_modifiers = { other_names, COUNT_OF(other_names) };
+	struct arena *arena = &plugin->arena;
 	const char *value = internals_get(arena, option);
 	struct words parts = words_split(arena, value, ",");
 	/* Slurm keeps no text for --cpu-bind=none. */
 	bool binds = value && !parts.count;
 
-	if (value && text_equal(option, "cpu-bind") && is_inherited_binding(arena, value))
+	if (value && text_equal(option, "cpu-bind") && is_inherited_binding(plugin, value))
 		return false;
 	for (size_t i = 0; i < parts.count; i++) {
-		*verbose |= comma_list_has("v,verbose", parts.items[i]);
-		binds |= !comma_list_has("v,verbose,q,quiet,sort,nosort", parts.items[i]);
+		if (words_contain(&verbose_words, parts.items[i]))
+			*verbose = true;
+		else if (!words_contain(&other_modifiers, parts.items[i]))
+			binds = true;
 	}
 	return binds;
 }
 
-static void instruct_nodes(struct arena *arena, const struct step *step,
+static void instruct_nodes(struct plugin *plugin, const struct step *step,
 			   const struct step_verdict *verdict, const struct task_spread *spread)
 {
+	struct arena *arena = &plugin->arena;
 	struct step_config config = step_config_for(step, verdict);
 
 	config.site_warned = site_warned;
-	config.cpus = !binds_itself(arena, "cpu-bind", &config.verbose);
-	config.memory = !binds_itself(arena, "mem-bind", &config.verbose);
+	config.cpus = !binds_itself(plugin, "cpu-bind", &config.verbose);
+	config.memory = !binds_itself(plugin, "mem-bind", &config.verbose);
 	/* numactl refuses CPUs that the task's mask has already lost. */
 	if (recipe_is_scripts(frozen.recipe) && step->sight.binds_itself)
 		config.cpus = config.memory = false;
@@ -395,7 +386,7 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 		return;
 	}
 	pass_on_tuning(spank, arena, verdict.tuning.recipe);
-	instruct_nodes(arena, &step, &verdict, &spread);
+	instruct_nodes(plugin, &step, &verdict, &spread);
 	if (verdict.tuning.recipe->scope == SCOPE_TRAINER)
 		script_step_report(arena, &step, &verdict);
 }

@@ -214,7 +214,7 @@ struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct sit
 		return verdict;
 	}
 	if (!ok) {
-		struct catalog catalog = site_catalog(site, plugin_install(plugin).data_dir, NULL);
+		struct catalog catalog = site_catalog(site, plugin->install.data_dir, NULL);
 
 		job.catalog = &catalog;
 		report(arena, &job, &verdict);

@@ -8,6 +8,7 @@ export PLUGIN=$SMOE_PREFIX/lib/slurm/spank_smoe.so
 export CLUSTER
 CLUSTER=$SMOE_WORK/$(basename "$BATS_TEST_FILENAME" .bats)
 export SITE=$CLUSTER/site.yaml
+export OWN_MODULES=$CLUSTER/prefix/lib/smoe
 
 # start_cluster [tests/cluster options]: with smoe loaded, reading $SITE (empty unless written).
 # PLUGIN_ARGUMENTS adds to smoe's line in plugstack.conf, and PLUGINS_BEFORE goes above it.
@@ -20,6 +21,14 @@ start_cluster() {
 	# The daemons must not hold the descriptor that bats waits on.
 	"$SMOE_SOURCE/tests/cluster" up "$CLUSTER" --plugstack "$CLUSTER/plugins" "$@" 3>&-
 	export SLURM_CONF=$CLUSTER/slurm.conf
+}
+
+# Before start_cluster: gives the cluster an installation of its own, whose modules in $OWN_MODULES
+# the tests may change.
+copy_installation() {
+	(umask 022 && mkdir -p "$CLUSTER")
+	cp -a "$SMOE_PREFIX" "$CLUSTER/prefix"
+	PLUGIN=$CLUSTER/prefix/lib/slurm/spank_smoe.so
 }
 
 teardown_file() {

@@ -70,9 +70,11 @@ proves_itself() {
 
 	run -0 as_user "$smoe" bind --topology "$FIXTURES/topologies/gb200.xml" --json
 	equal "$(json '.ranks[0].cpus')" 0-35
-	for module in "$(grep -oP '^optional\s+\K\S+' plugins)" "$(find "$1"/lib*/smoe -name controller.so)"; do
-		contains "$(readelf -d "$module" | grep NEEDED)" libyaml
+	for module in client.so controller.so node.so; do
+		contains "$(readelf -d "$(find "$1"/lib*/smoe -name $module)" | grep NEEDED)" libyaml
 	done
+	needed=$(readelf -d "$(grep -oP '^optional\s+\K\S+' plugins)" | grep NEEDED)
+	lacks "$needed" libyaml
 	compgen -G "$1/share/man/man1/smoe.1*"
 	"$SMOE_SOURCE/tests/cluster" down "$CLUSTER"
 }

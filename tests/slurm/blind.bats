@@ -5,8 +5,8 @@
 load ../lib/ranks
 
 setup_file() {
-	export PLUGIN=${PLUGIN%/*}/blind.so
-	install -m 755 "$SMOE_BUILD/tests/slurm/plugins/.libs/blind.so" "$PLUGIN"
+	copy_installation
+	install -m 755 "$SMOE_BUILD/tests/slurm/plugins/.libs/blind.so" "$OWN_MODULES/client.so"
 	start_cluster --nodes 2
 }
 

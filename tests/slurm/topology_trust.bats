@@ -4,15 +4,13 @@
 
 load ../lib/ranks
 
-# An installation of its own, whose files the tests may make unsafe.
-OWN=$CLUSTER/prefix
-MODULE=$OWN/lib/smoe/topology.so
+MODULE=$OWN_MODULES/topology.so
 XML=$CLUSTER/topology.xml
 
 setup_file() {
 	use_topology two-cpu-crossed.xml
-	cp -a "$SMOE_PREFIX" "$OWN"
-	PLUGIN=$OWN/lib/slurm/spank_smoe.so start_cluster --nodes 1 --gpus 2 --cores 1
+	copy_installation
+	start_cluster --nodes 1 --gpus 2 --cores 1
 }
 
 setup() {
@@ -20,8 +18,8 @@ setup() {
 	needs_two_cpus
 	write_pair_recipe
 	install -m 755 "$SMOE_SOURCE/tests/lib/torchrun" torchrun
-	chown "$EUID" "$MODULE" "$XML"
-	chmod go-w "$MODULE" "${MODULE%/*}" "$XML"
+	cp -a --remove-destination "$SMOE_PREFIX/lib/smoe/topology.so" "$MODULE"
+	chmod go-w "$XML"
 }
 
 # runs_unbound REASON...
@@ -50,8 +48,10 @@ module_is_loaded() {
 }
 
 @test "so does a module in a directory that others can write" {
-	chmod o+w "${MODULE%/*}"
-	runs_unbound "$MODULE is unsafe" "${MODULE%/*} is writable"
+	# The module's own directory also holds the plugin's, without which the job would not start.
+	mv "$MODULE" .
+	ln -s "$PWD/topology.so" "$MODULE"
+	runs_unbound "$MODULE is unsafe" "$PWD is writable"
 }
 
 @test "a module that belongs to another user is not loaded" {

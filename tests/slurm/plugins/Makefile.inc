@@ -8,10 +8,10 @@ check_LTLIBRARIES += tests/slurm/plugins/hungry.la
 tests_slurm_plugins_hungry_la_SOURCES = tests/slurm/plugins/hungry.c
 tests_slurm_plugins_hungry_la_LDFLAGS = $(MODULE_LINK) -rpath $(plugindir)
 
-# The plugin as it would be on a Slurm that no longer exports its option table.
+# client.so as it would be on a Slurm that no longer exports its option table.
 check_LTLIBRARIES += tests/slurm/plugins/blind.la
 tests_slurm_plugins_blind_la_SOURCES = plugin/spank/internals.c
 tests_slurm_plugins_blind_la_CPPFLAGS = $(AM_CPPFLAGS) -DOPTION_TABLE_SYMBOL='"no_such_table"'
-tests_slurm_plugins_blind_la_LIBADD = libspank.la
-tests_slurm_plugins_blind_la_LDFLAGS = $(SPANK_LINK) -rpath $(plugindir)
+tests_slurm_plugins_blind_la_LIBADD = libclient.la libspank.la
+tests_slurm_plugins_blind_la_LDFLAGS = $(SPANK_MODULE_LINK) -rpath $(plugindir)
 endif
