@@ -10,6 +10,8 @@
 
 #define PLUGIN_NAME "spank_smoe.so"
 #define MAX_INCLUDE_DEPTH 8
+#define TRUST_CURE \
+	"let only root or Slurm's user own and write the file and each directory above it"
 
 struct listing {
 	const char *place;  /* FILE:LINE */
@@ -61,24 +63,62 @@ static bool is_plugin(const struct listing *listing, const char *part)
 	return strstr(path_base(listing->words.items[1]), part) != NULL;
 }
 
+/* Checks what the plugin checks before it opens a module. */
+static void check_module(struct doctor *doctor, const char *plugin, const char *name)
+{
+	struct arena *arena = doctor->arena;
+	const char *wanted = doctor_string_in(arena, plugin, PLUGIN_BUILD_PREFIX);
+	struct trust trust = cluster_trust(&doctor->cluster);
+	struct error error;
+
+	/* The plugin of an earlier smoe is one file. */
+	if (!wanted)
+		return;
+	const char *directory = install_around(arena, INSTALL_PLUGIN, plugin).module_dir;
+	const char *path = text_format(arena, "%s/%s", directory, name);
+	if (!file_exists(path))
+		DOCTOR_ERROR(doctor, CHECK_PLUGIN_FILE, "install all of smoe on this machine",
+			     "%s is missing, so jobs with a recipe fail", path);
+	else if (!file_is_trusted(path, &trust, &error))
+		DOCTOR_ERROR(doctor, CHECK_PLUGIN_FILE, TRUST_CURE,
+			     "the plugin will not load %s, so jobs with a recipe fail: %s", path,
+			     error.message);
+	else if (!text_equal(doctor_string_in(arena, path, PLUGIN_BUILD_PREFIX), wanted) ||
+		 install_module_is_cut_short(path))
+		DOCTOR_ERROR(doctor, CHECK_PLUGIN_FILE, "reinstall smoe on this machine",
+			     "%s is damaged or not from the same build as %s, so jobs with a "
+			     "recipe fail",
+			     path, plugin);
+	else
+		DOCTOR_OK(doctor, CHECK_PLUGIN_FILE, "%s matches the plugin", path);
+}
+
+static void report_no_plugin(struct doctor *doctor, const struct listing *ours, const char *what)
+{
+	DOCTOR_ERROR(doctor, CHECK_PLUGIN_FILE,
+		     text_format(doctor->arena,
+				 "install smoe's plugin, and name %s/" PLUGIN_NAME " there",
+				 doctor->install.plugin_dir),
+		     "%s names %s, which is %s", ours->place, ours->words.items[1], what);
+}
+
 static void check_build(struct doctor *doctor, const struct listing *ours)
 {
-	const char *named = ours->words.items[1];
-	const char *path = cluster_find_plugin(&doctor->cluster, named);
-	const char *built =
-		path ? doctor_string_in(doctor->arena, path, "smoe: built for Slurm ") : NULL;
-	unsigned long version = built ? strtoul(built, NULL, 16) : 0; /* SLURM_VERSION_NUMBER */
+	const char *path = cluster_find_plugin(&doctor->cluster, ours->words.items[1]);
+
+	if (!path) {
+		report_no_plugin(doctor, ours, "missing");
+		return;
+	}
+	const char *built = doctor_string_in(doctor->arena, path, "smoe: built for Slurm ");
+	if (!built) {
+		report_no_plugin(doctor, ours, "not a Slurm plugin from this smoe");
+		return;
+	}
+	unsigned long version = strtoul(built, NULL, 16); /* SLURM_VERSION_NUMBER */
 	const char *release =
 		text_format(doctor->arena, "%lu.%02lu", version >> 16 & 0xff, version >> 8 & 0xff);
-
-	if (!version)
-		DOCTOR_ERROR(doctor, CHECK_PLUGIN_FILE,
-			     text_format(doctor->arena,
-					 "install smoe's plugin, and name %s/" PLUGIN_NAME " there",
-					 doctor->install.plugin_dir),
-			     "%s names %s, which is %s", ours->place, named,
-			     path ? "not a Slurm plugin from this smoe" : "missing");
-	else if (doctor->cluster.release && !text_equal(release, doctor->cluster.release))
+	if (doctor->cluster.release && !text_equal(release, doctor->cluster.release)) {
 		DOCTOR_ERROR(
 			doctor, CHECK_PLUGIN_RELEASE,
 			text_format(doctor->arena,
@@ -87,8 +127,11 @@ static void check_build(struct doctor *doctor, const struct listing *ours)
 				    doctor->cluster.release),
 			"%s was built for Slurm %s, so Slurm %s will not load it", path, release,
 			doctor->cluster.release);
-	else
-		DOCTOR_OK(doctor, CHECK_PLUGIN_RELEASE, "%s is built for Slurm %s", path, release);
+		return;
+	}
+	DOCTOR_OK(doctor, CHECK_PLUGIN_RELEASE, "%s is built for Slurm %s", path, release);
+	check_module(doctor, path, CLIENT_MODULE);
+	check_module(doctor, path, NODE_MODULE);
 }
 
 /* slurmstepd reads both as root, so the plugin takes neither from a place that others can write. */
@@ -98,9 +141,7 @@ static void check_trusted(struct doctor *doctor, const char *path)
 	struct error error;
 
 	if (!file_is_trusted(path, &trust, &error))
-		DOCTOR_ERROR(doctor, CHECK_TOPOLOGY_UNSAFE,
-			     "let only root or Slurm's user own and write the file and each "
-			     "directory above it",
+		DOCTOR_ERROR(doctor, CHECK_TOPOLOGY_UNSAFE, TRUST_CURE,
 			     "the plugin will not load %s, so ranks are not bound: %s", path,
 			     error.message);
 }

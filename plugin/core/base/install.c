@@ -71,11 +71,8 @@ struct install install_locate(struct arena *arena, enum install_part part)
 	return install_around(arena, part, self.dli_fname);
 }
 
-/*
- * dlopen() dies of SIGBUS on a file that is still being copied. The table of sections comes last,
- * so a file that has all of it is whole. dlopen() itself reports every other fault.
- */
-static bool is_cut_short(const char *path)
+/* The table of sections comes last, so a file that has all of it is whole. */
+bool install_module_is_cut_short(const char *path)
 {
 	int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	ElfW(Ehdr) header;
@@ -94,7 +91,7 @@ static bool is_cut_short(const char *path)
 
 static const void *load(const char *path, const struct module_kind *kind, struct error *error)
 {
-	if (is_cut_short(path)) {
+	if (install_module_is_cut_short(path)) {
 		error_format(error, "%s is incomplete; reinstall smoe", path);
 		return NULL;
 	}

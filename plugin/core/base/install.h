@@ -55,4 +55,8 @@ struct opened_module install_open_module(struct arena *arena, const char *module
 					 const struct module_kind *kind, const struct trust *trust,
 					 struct error *error);
 
+/* Whether it is only the start of an ELF file, as while it is copied. dlopen() would die on that.
+ */
+bool install_module_is_cut_short(const char *path);
+
 #endif
