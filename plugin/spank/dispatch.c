@@ -79,6 +79,9 @@ HOOK(slurm_spank_task_init)
 HOOK(slurm_spank_exit)
 {
 	(void)spank;
+	/* A client is about to end, and freeing its thousands of objects would only delay that. */
+	if (is_client())
+		return 0;
 	stub_node_exit();
 	arena_release(&plugin.arena);
 	return 0;

@@ -33,12 +33,12 @@ struct job_script job_script_find(struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;
 	const char *wrapped = internals_get(arena, "wrap");
-	struct words rest = client_operands(arena);
 
 	if (wrapped)
 		return (struct job_script){ "--wrap",
 					    text_format(arena, WRAPPED_SCRIPT, wrapped),
 					    { 0 } };
+	struct words rest = client_operands(arena);
 	if (rest.count && !is_standard_input(rest.items[0]))
 		return (struct job_script){ rest.items[0], read_named(arena, rest.items[0]),
 					    words_after(rest, 1) };
