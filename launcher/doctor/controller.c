@@ -77,8 +77,11 @@ static bool same_file(const char *a, const char *b)
 {
 	char resolved[2][PATH_MAX];
 
-	return text_equal(realpath(a, resolved[0]) ? resolved[0] : a,
-			  realpath(b, resolved[1]) ? resolved[1] : b);
+	if (realpath(a, resolved[0]))
+		a = resolved[0];
+	if (realpath(b, resolved[1]))
+		b = resolved[1];
+	return text_equal(a, b);
 }
 
 static void check_settings(struct doctor *doctor, const char *answer, const char *path)
@@ -155,7 +158,9 @@ void doctor_controller(struct doctor *doctor)
 	/* A running controller names its own slurm.conf, which may be elsewhere than this
 	 * machine's. */
 	const char *own = cluster_setting(cluster, "SLURM_CONF");
-	const char *path = path_beside(arena, own ? own : cluster->config_file, "job_submit.lua");
+	if (!own)
+		own = cluster->config_file;
+	const char *path = path_beside(arena, own, "job_submit.lua");
 	if (runs_lua && cluster->running)
 		check_script(doctor, path, installed);
 	else if (!runs_lua && doctor->site.policy_count)

@@ -23,10 +23,11 @@ void doctor_add(struct doctor *doctor, enum doctor_check check, enum severity se
 	struct text message = { .arena = arena };
 
 	TEXT_ADD_ARGUMENTS(&message, format);
+	if (cure)
+		cure = text_printable(arena, cure);
 	APPEND(arena, doctor->results, doctor->result_count,
 	       (struct doctor_result){ check_names[check], severity,
-				       text_printable(arena, text_string(&message)),
-				       cure ? text_printable(arena, cure) : NULL });
+				       text_printable(arena, text_string(&message)), cure });
 	doctor->failed |= severity == SEVERITY_ERROR;
 }
 

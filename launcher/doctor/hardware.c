@@ -67,9 +67,11 @@ static void check_gpus(struct doctor *doctor, const struct cluster_partition *re
 static void check_memory(struct doctor *doctor, const struct cluster_partition *real)
 {
 	const struct partition *said = site_partition(&doctor->site, real->name);
-	const char *mem = said->mem ? said->mem : "0";
+	const char *mem = said->mem;
 	long allowed = number_min(first_of(real->memory_limit, real->max_memory), real->max_memory);
 
+	if (!mem)
+		mem = "0";
 	if (!real->max_gpus || said->shared_nodes || text_equal(mem, "none") ||
 	    first_of(site_megabytes(mem), real->max_memory) <= allowed)
 		return;

@@ -150,12 +150,13 @@ static void check_left_out(struct doctor *doctor, const struct cluster_partition
 void doctor_node_types(struct doctor *doctor, const struct cluster_partition *real)
 {
 	const struct partition *said = site_partition(&doctor->site, real->name);
-	/* The entry `default` may list kinds that only some of its partitions have. */
-	const struct cluster_nodes *nodes =
-		text_equal(said->name, real->name) ? &real->nodes : &doctor->cluster.nodes;
+	const struct cluster_nodes *nodes = &real->nodes;
 	size_t before = doctor->result_count;
 	bool names_are_real = true;
 
+	/* The entry `default` may list kinds that only some of its partitions have. */
+	if (!text_equal(said->name, real->name))
+		nodes = &doctor->cluster.nodes;
 	for (size_t i = 0; i < said->node_type_count; i++) {
 		const struct node_type *type = &said->node_types[i];
 		struct type_check check = { doctor, real, type,

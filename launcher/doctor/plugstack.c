@@ -155,14 +155,15 @@ static void check_arguments(struct doctor *doctor, const struct listing *ours)
 		const char *argument = ours->words.items[i];
 		const char *site = text_after(argument, "site=");
 		const char *topology = text_after(argument, "topology=");
+		const char *file = topology;
 
 		if (site)
-			doctor->plugin_site = site;
-		if (!site && !topology)
+			file = doctor->plugin_site = site;
+		if (!file)
 			DOCTOR_ERROR(doctor, CHECK_PLUGSTACK_ARGUMENT,
 				     "use only site=FILE and topology=FILE",
 				     "%s has the unknown argument '%s'", ours->place, argument);
-		else if (!file_exists(site ? site : topology))
+		else if (!file_exists(file))
 			DOCTOR_WARN(doctor, CHECK_PLUGSTACK_ARGUMENT,
 				    "create the file, or correct the path",
 				    "%s has %s, but this machine has no such file", ours->place,
@@ -230,8 +231,9 @@ void doctor_plugstack(struct doctor *doctor)
 	doctor->plugin_site = doctor->install.site_file;
 	if (!doctor->cluster.config_file)
 		return;
-	const char *path = path_beside(doctor->arena, doctor->cluster.config_file,
-				       named ? named : "plugstack.conf");
+	if (!named)
+		named = "plugstack.conf";
+	const char *path = path_beside(doctor->arena, doctor->cluster.config_file, named);
 	if (doctor->cluster.fetches_config && !file_exists(path)) {
 		doctor->plugin_site_is_guess = true;
 		check_fetched(doctor, path);

@@ -61,6 +61,8 @@ static struct words list_groups(struct arena *arena)
 /* A directory service such as SSSD usually answers for a name, but lists none. */
 static bool is_listed_locally(struct arena *arena, const char *database)
 {
+	static const char *names[] = { "files", "systemd", "[SUCCESS=merge]" };
+	const struct words local = { names, COUNT_OF(names) };
 	struct error absent;
 	struct words lines = words_split(
 		arena, file_read(arena, "/etc/nsswitch.conf", NULL, NULL, &absent), "\n");
@@ -70,7 +72,7 @@ static bool is_listed_locally(struct arena *arena, const char *database)
 			words_split(arena, text_after(lines.items[i], database), " \t");
 
 		for (size_t j = 0; j < services.count; j++)
-			if (!comma_list_has("files,systemd,[SUCCESS=merge]", services.items[j]))
+			if (!words_contain(&local, services.items[j]))
 				return false;
 	}
 	return true;
@@ -80,7 +82,9 @@ static bool names_nothing(struct arena *arena, struct kind *kind, const char *pa
 {
 	bool by_look_up = kind->exists && !strpbrk(pattern, "*?[\\");
 
-	if (by_look_up ? kind->exists(pattern) : !kind->complete)
+	if (by_look_up && kind->exists(pattern))
+		return false;
+	if (!by_look_up && !kind->complete)
 		return false;
 	if (kind->list)
 		words_add_all(arena, &kind->names, kind->list(arena));

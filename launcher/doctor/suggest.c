@@ -29,8 +29,10 @@ static void add_domains(struct text *text, const struct cluster_partition *parti
 static void add_gpus(struct text *text, const struct cluster_partition *partition)
 {
 	bool is_mixed = cluster_partition_is_mixed(partition);
-	const char *types = is_mixed ? doctor_suggest_types(text->arena, &partition->nodes) : NULL;
+	const char *types = NULL;
 
+	if (is_mixed)
+		types = doctor_suggest_types(text->arena, &partition->nodes);
 	if (types) {
 		text_add(text, "%s", types);
 		return;

@@ -6,14 +6,23 @@
 #define TIMEOUT_SECONDS 15
 
 /* Variables such as SINFO_PARTITION would narrow the answer. */
+static bool changes_answer(const char *variable)
+{
+	static const char *const prefixes[] = { "SINFO_", "SCONTROL_", "SQUEUE_", "SACCT_",
+						"SLURM_TOPO_LEN=" };
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (text_after(variable, prefixes[i]))
+			return true;
+	return false;
+}
+
 static const char *const *plain_environment(const struct query *query)
 {
 	struct words kept = { 0 };
 
 	for (const char *const *variable = query->environment; *variable; variable++)
-		if (!text_after(*variable, "SINFO_") && !text_after(*variable, "SCONTROL_") &&
-		    !text_after(*variable, "SQUEUE_") && !text_after(*variable, "SACCT_") &&
-		    !text_after(*variable, "SLURM_TOPO_LEN="))
+		if (!changes_answer(*variable))
 			words_add(query->arena, &kept, *variable);
 	words_add(query->arena, &kept, NULL);
 	return kept.items;
@@ -39,11 +48,15 @@ const char *query_run(const struct query *query, const char *const *argv, struct
 
 	if (status > 0) {
 		struct words lines = words_split(query->arena, output, "\n");
+		const char *reason = "it failed";
 
-		error_format(error, "%s %s: %s", argv[0], argv[1],
-			     lines.count ? lines.items[lines.count - 1] : "it failed");
+		if (lines.count)
+			reason = lines.items[lines.count - 1];
+		error_format(error, "%s %s: %s", argv[0], argv[1], reason);
 	}
-	return status == 0 ? output : NULL;
+	if (status != 0)
+		return NULL;
+	return output;
 }
 
 const char *query_field(struct arena *arena, const char *record, const char *name)
@@ -70,9 +83,9 @@ struct words query_blocks(const struct query *query, const char *topology)
 struct words query_partition_blocks(const struct query *query, const char *partition)
 {
 	struct error error;
-	const char *record = partition ? QUERY(query, &error, "scontrol", "--all", "show",
-					       "partition", partition)
-				       : NULL;
+	const char *record = NULL;
 
+	if (partition)
+		record = QUERY(query, &error, "scontrol", "--all", "show", "partition", partition);
 	return query_blocks(query, query_field(query->arena, record, "Topology"));
 }

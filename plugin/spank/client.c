@@ -27,18 +27,22 @@ void client_refuse(const char *format, ...)
 
 void client_say(struct arena *arena, enum severity severity, const char *message)
 {
-	if (severity == SEVERITY_NOTE && internals_get(arena, "quiet"))
-		return;
-	fprintf(stderr, "%s: %s%ssmoe: %s\n", program_invocation_short_name,
-		severity == SEVERITY_NOTE ? "" : severity_names[severity],
-		severity == SEVERITY_NOTE ? "" : ": ", text_printable(arena, message));
+	const char *program = program_invocation_short_name;
+	const char *printable = text_printable(arena, message);
+
+	if (severity != SEVERITY_NOTE)
+		fprintf(stderr, "%s: %s: smoe: %s\n", program, severity_names[severity], printable);
+	else if (!internals_get(arena, "quiet"))
+		fprintf(stderr, "%s: smoe: %s\n", program, printable);
 }
 
 void client_report(const struct findings *findings)
 {
-	enum severity min = findings_refuse(findings) ? SEVERITY_WARNING : SEVERITY_NOTE;
+	enum severity mildest = SEVERITY_NOTE;
 
-	for (enum severity severity = 0; severity <= min; severity++)
+	if (findings_refuse(findings))
+		mildest = SEVERITY_WARNING;
+	for (enum severity severity = 0; severity <= mildest; severity++)
 		for (size_t i = 0; i < findings->count; i++)
 			if (findings->items[i].severity == severity)
 				client_say(findings->arena, severity,
@@ -96,10 +100,12 @@ static struct words export_items(struct arena *arena, const char *list)
 const char *const *client_exported_environment(struct arena *arena)
 {
 	const char *option = internals_get(arena, "export");
-	struct words items = export_items(arena, option ? option : "ALL");
+	struct words items = { 0 };
 	struct words exported = { 0 };
-	bool all = false;
+	bool all = !option;
 
+	if (option)
+		items = export_items(arena, option);
 	for (size_t i = 0; i < items.count; i++) {
 		const char *item = items.items[i];
 
@@ -151,7 +157,7 @@ const struct site_source *client_site(struct plugin *plugin, bool under_way)
 	return source;
 }
 
-/* What the job learned of its own script says nothing about the next one. */
+/* The enclosing job's keys came from its own script, so only the user's options carry over. */
 static void forget_script(struct arena *arena, const struct catalog *catalog, struct frozen *frozen)
 {
 	struct recipe *blank = rehearsal_blank_recipe(arena);
@@ -179,14 +185,19 @@ static struct frozen starting_frozen(struct arena *arena, const char *reference,
 				"name a recipe, or make one with `smoe import job.sh`");
 		return (struct frozen){ .recipe = rehearsal_blank_recipe(arena) };
 	}
+	if (!reference && !enclosing)
+		client_refuse("the other --moe options need a recipe; add --moe-recipe=NAME");
 	if (inherits && !enclosing)
-		client_refuse("%s", reference ? "--moe-recipe=inherit works only inside a job that "
-						"has a recipe; name one instead"
-					      : "the other --moe options need a recipe; add "
-						"--moe-recipe=NAME");
-	if (inherits ? !frozen_read(arena, enclosing, &frozen, &error)
-		     : !(frozen.recipe = recipe_load(arena, catalog, reference, &error)))
-		client_refuse("%s", error.message);
+		client_refuse("--moe-recipe=inherit works only inside a job that has a recipe; "
+			      "name one instead");
+	if (inherits) {
+		if (!frozen_read(arena, enclosing, &frozen, &error))
+			client_refuse("%s", error.message);
+	} else {
+		frozen.recipe = recipe_load(arena, catalog, reference, &error);
+		if (!frozen.recipe)
+			client_refuse("%s", error.message);
+	}
 	if (recipe_is_scripts(frozen.recipe) && !client_is("srun"))
 		forget_script(arena, catalog, &frozen);
 	return frozen;
@@ -201,6 +212,27 @@ static enum bind_mode bind_mode_of(const struct plugin *plugin, enum bind_mode m
 	return mode;
 }
 
+static bool overrides_size(struct arena *arena, const char *override)
+{
+	static const char *keys_of_size[] = { "gpus", "gpus_per_node", "spare_nodes" };
+
+	return words_contain(&(struct words){ keys_of_size, COUNT_OF(keys_of_size) },
+			     override_key(arena, override));
+}
+
+/* Returns "yes" or "no", as the plan spells them. */
+static const char *parse_rehearse(const char *text)
+{
+	bool rehearses = false;
+	struct error error;
+
+	if (!switch_parse(text, &rehearses, &error))
+		client_refuse("--moe-rehearse: %s", error.message);
+	if (rehearses)
+		return "yes";
+	return "no";
+}
+
 struct frozen client_frozen(struct plugin *plugin, const struct site *site, const char *enclosing)
 {
 	struct arena *arena = &plugin->arena;
@@ -208,27 +240,23 @@ struct frozen client_frozen(struct plugin *plugin, const struct site *site, cons
 	struct catalog catalog = site_catalog(site, plugin->install.data_dir, NULL);
 	struct frozen frozen = starting_frozen(arena, choices->recipe, &catalog, enclosing);
 	size_t inherited = frozen.recipe->overrides.count;
-	bool rehearses = false;
 	struct error error;
 
 	if (!amend_recipe_texts(arena, &catalog, frozen.recipe, &choices->sets, &error))
 		client_refuse("--moe-set: %s", error.message);
 	for (size_t i = inherited; i < frozen.recipe->overrides.count; i++)
-		if (comma_list_has("gpus,gpus_per_node,spare_nodes",
-				   override_key(arena, frozen.recipe->overrides.items[i])))
+		if (overrides_size(arena, frozen.recipe->overrides.items[i]))
 			frozen.nodes = frozen.gpus_per_node = 0;
 	if (!amend_skips(arena, frozen.recipe, words_join(arena, &choices->skips, ","), &error))
 		client_refuse("--moe-skip: %s", error.message);
 	frozen.bind = bind_mode_of(plugin, frozen.bind);
-	if (choices->rehearse && !switch_parse(choices->rehearse, &rehearses, &error))
-		client_refuse("--moe-rehearse: %s", error.message);
 	if (choices->rehearse)
-		frozen.rehearse = rehearses ? "yes" : "no";
+		frozen.rehearse = parse_rehearse(choices->rehearse);
 	explain_recipe(arena, frozen.recipe);
 	return frozen;
 }
 
-/* The first reaches the controller; a lone srun passes only the second to its tasks. */
+/* The controller sees Slurm's copy, but a lone srun gives its tasks only its own environment. */
 static bool store_in_job(spank_t spank, const char *name, const char *variable, const char *text)
 {
 	return spank_job_control_setenv(spank, name, text, 1) == ESPANK_SUCCESS &&
@@ -249,10 +277,10 @@ void client_freeze(spank_t spank, struct arena *arena, struct frozen *frozen)
 void client_carry_site(spank_t spank, struct plugin *plugin, const struct site_source *source,
 		       const char *partitions)
 {
-	const char *copy = source->problem
-				   ? plugin->enclosing_site
-				   : site_copy_write(&plugin->arena, &source->site, partitions);
+	const char *copy = plugin->enclosing_site;
 
+	if (!source->problem)
+		copy = site_copy_write(&plugin->arena, &source->site, partitions);
 	if (!copy || !store_in_job(spank, SITE_COPY_NAME, SITE_COPY_VARIABLE, copy))
 		unsetenv(SITE_COPY_VARIABLE);
 }

@@ -25,11 +25,13 @@ void explain(const char *format, ...)
 
 void explain_recipe(struct arena *arena, const struct recipe *recipe)
 {
+	const char *source = "the job's frozen plan";
+
+	if (recipe->files.count)
+		source = words_join(arena, &recipe->files, ", ");
 	explain("read the %s recipe %s from %s; overrides: %zu, skipped rules: %zu",
-		origin_names[recipe->origin], recipe_label(recipe),
-		recipe->files.count ? words_join(arena, &recipe->files, ", ")
-				    : "the job's frozen plan",
-		recipe->overrides.count, recipe->skips.count);
+		origin_names[recipe->origin], recipe_label(recipe), source, recipe->overrides.count,
+		recipe->skips.count);
 }
 
 void explain_plan(struct arena *arena, const char *subject, const struct plan *plan,
@@ -84,8 +86,9 @@ static const char *why_unbound(const struct task_context *context)
 		return "the step has a --cpu-bind of its own";
 	if (context->binder->problem)
 		return context->binder->problem;
-	return task_may_fork_ranks(context) ? "it may fork ranks, and so keeps all of the step's"
-					    : "binding failed";
+	if (task_may_fork_ranks(context))
+		return "it may fork ranks, and so keeps all of the step's";
+	return "binding failed";
 }
 
 void explain_task(struct arena *arena, const struct task_context *context,
@@ -101,8 +104,7 @@ void explain_task(struct arena *arena, const struct task_context *context,
 	}
 	if (bound->cpus)
 		explain("%s is bound to CPUs %s, for GPU %s under --moe-bind=%s", task, bound->cpus,
-			bound->gpu ? bound->gpu : "unknown",
-			bind_mode_names[context->frozen->bind]);
+			shown_or(bound->gpu, "unknown"), bind_mode_names[context->frozen->bind]);
 	else
 		explain("%s has no CPUs of its own, since %s", task, why_unbound(context));
 	if (bound->memory_nodes)

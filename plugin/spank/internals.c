@@ -47,7 +47,9 @@ const char *internals_get(struct arena *arena, const char *name)
 	if (!internals_have_options() || !slurm.is_set(slurm.table, name))
 		return NULL;
 	void *value = slurm.get(slurm.table, name);
-	const char *copy = arena_strdup(arena, value ? value : "");
+	if (!value)
+		return "";
+	const char *copy = arena_strdup(arena, value);
 	slurm.release(&value);
 	return copy;
 }
@@ -79,7 +81,9 @@ char *internals_string(char *text)
 	char *(*copy)(const char *text) = NULL;
 
 	find(&copy, "slurm_xstrdup");
-	return copy ? copy(text) : text;
+	if (!copy)
+		return text;
+	return copy(text);
 }
 
 const char *internals_node_address(struct arena *arena, const char *node)
@@ -87,7 +91,9 @@ const char *internals_node_address(struct arena *arena, const char *node)
 	char *(*get_address)(const char *node) = NULL;
 
 	find(&get_address, "slurm_conf_get_nodeaddr");
-	void *address = get_address && internals_have_options() ? get_address(node) : NULL;
+	if (!get_address || !internals_have_options())
+		return NULL;
+	void *address = get_address(node);
 	if (!address)
 		return NULL;
 	const char *copy = arena_strdup(arena, address);
@@ -111,5 +117,7 @@ uid_t internals_slurm_user(void)
 {
 	const slurm_conf_t *configuration = dlsym(RTLD_DEFAULT, "slurm_conf");
 
-	return configuration ? configuration->slurm_user_id : 0;
+	if (!configuration)
+		return 0;
+	return configuration->slurm_user_id;
 }

@@ -13,11 +13,12 @@
 /* sbatch looks here first, and then along PATH. */
 static const char *read_named(struct arena *arena, const char *name)
 {
-	struct words directories =
-		words_split(arena, strchr(name, '/') ? NULL : getenv("PATH"), ":");
 	struct error error;
 	const char *text = file_read(arena, name, NULL, NULL, &error);
 
+	if (text || strchr(name, '/'))
+		return text;
+	struct words directories = words_split(arena, getenv("PATH"), ":");
 	for (size_t i = 0; !text && i < directories.count; i++)
 		text = file_read(arena, text_format(arena, "%s/%s", directories.items[i], name),
 				 NULL, NULL, &error);

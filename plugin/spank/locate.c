@@ -19,7 +19,9 @@ struct words locate_domains(struct arena *arena, const struct plan *plan, const 
 	if (named.count || !plan->gpu || !plan->gpu->nvl72 || !HAS_BLOCK_TOPOLOGY ||
 	    !internals_may_have_blocks(arena))
 		return named;
-	return query_partition_blocks(&query, HAS_PARTITION_TOPOLOGY ? partition : NULL);
+	if (!HAS_PARTITION_TOPOLOGY)
+		partition = NULL;
+	return query_partition_blocks(&query, partition);
 }
 
 /* Only the controller knows a cloud node's address, and under PrivateData it does not tell. */
@@ -35,7 +37,9 @@ const char *locate_address(struct arena *arena, const char *node)
 	}
 	if (!address)
 		address = internals_node_address(arena, node);
-	return address ? address : node;
+	if (!address)
+		return node;
+	return address;
 }
 
 const long *locate_tasks_of_step(struct arena *arena, uint32_t job_id, uint32_t step_id, long tasks,
@@ -56,5 +60,7 @@ const long *locate_tasks_of_step(struct arena *arena, uint32_t job_id, uint32_t 
 			if (layout->tids[node][i] < tasks)
 				node_of_task[layout->tids[node][i]] = node;
 	slurm_job_step_layout_free(layout);
-	return ok ? node_of_task : NULL;
+	if (!ok)
+		return NULL;
+	return node_of_task;
 }

@@ -64,8 +64,7 @@ static void node_user_init(spank_t spank, struct plugin *plugin)
 	node.binder = binder_open_trusted(arena, plugin->install.module_dir,
 					  plugin->topology_argument, &plugin->trust);
 	explain("read %zu CPUs and %zu GPUs from %s", node.binder.machine.cpu_count,
-		node.binder.machine.gpu_count,
-		plugin->topology_argument ? plugin->topology_argument : "this machine");
+		node.binder.machine.gpu_count, shown_or(plugin->topology_argument, "this machine"));
 }
 
 static void node_exit(void)
@@ -112,15 +111,15 @@ static void report_binding(spank_t spank, struct arena *arena, const struct task
 	const struct findings *findings = &setup->findings;
 	const struct bound *bound = &setup->bound;
 	const char *name = environ_get(job_environment(spank), "SLURMD_NODENAME");
-	const char *where = name ? name : "this node";
+	const char *where = shown_or(name, "this node");
 
 	for (size_t i = 0; i < findings->count; i++)
 		say(arena, "%s: rank %ld on %s: %s", severity_names[findings->items[i].severity],
 		    task->rank, where, finding_line(arena, &findings->items[i]));
 	if (node.config.verbose && (bound->cpus || bound->memory_nodes))
 		say(arena, "rank %ld on %s: GPU %s, CPUs %s, memory nodes %s", task->rank, where,
-		    bound->gpu ? bound->gpu : "unknown", bound->cpus ? bound->cpus : "unchanged",
-		    bound->memory_nodes ? bound->memory_nodes : "unchanged");
+		    shown_or(bound->gpu, "unknown"), shown_or(bound->cpus, "unchanged"),
+		    shown_or(bound->memory_nodes, "unchanged"));
 }
 
 static struct task describe_task(spank_t spank)
@@ -147,7 +146,10 @@ static void print_record(struct arena *arena, const struct frozen *frozen, const
 	if (list)
 		hosts_expand(arena, list, &nodes, &error);
 	struct racks racks = racks_locate(arena, &nodes, &domains);
-	struct words lines = job_record(arena, frozen, plan, env, nodes.count ? &racks : NULL);
+	const struct racks *known = NULL;
+	if (nodes.count)
+		known = &racks;
+	struct words lines = job_record(arena, frozen, plan, env, known);
 	for (size_t i = 0; i < lines.count; i++)
 		say(arena, "%s", lines.items[i]);
 }

@@ -16,23 +16,25 @@
 /* A rehearsal keeps its own time, so this is for a launcher that hangs. */
 #define TIMEOUT_SECONDS (REHEARSAL_WALL_SECONDS + 10)
 
-/* Those that size the job, or that Slurm shows to the script in a variable. */
-#define OPTIONS \
-	"nodes nodelist ntasks ntasks-per-node ntasks-per-gpu gpus gpus-per-node gpus-per-task " \
-	"gpus-per-socket sockets-per-node tres-per-task gres constraint prefer clusters segment " \
-	"exclusive partition account qos reservation job-name cpus-per-task array chdir export " \
-	"export-file get-user-env container"
+/* The options that size the job, or that Slurm shows to the script in a variable. */
+static const char *const passed_options[] = {
+	"nodes",	 "nodelist",	  "ntasks",	   "ntasks-per-node", "ntasks-per-gpu",
+	"gpus",		 "gpus-per-node", "gpus-per-task", "gpus-per-socket", "sockets-per-node",
+	"tres-per-task", "gres",	  "constraint",	   "prefer",	      "clusters",
+	"segment",	 "exclusive",	  "partition",	   "account",	      "qos",
+	"reservation",	 "job-name",	  "cpus-per-task", "array",	      "chdir",
+	"export",	 "export-file",	  "get-user-env",  "container",
+};
 
 static struct words given_options(struct arena *arena, const struct frozen *frozen)
 {
 	struct slurm_options client = client_options(arena);
 	struct request asked = slurm_options_request(&client);
 	struct request request = submit_request(&client, frozen);
-	struct words names = words_split(arena, OPTIONS, " ");
 	struct words options = { 0 };
 
-	for (size_t i = 0; i < names.count; i++) {
-		const char *name = names.items[i];
+	for (size_t i = 0; i < COUNT_OF(passed_options); i++) {
+		const char *name = passed_options[i];
 		const char *value = internals_get(arena, name);
 		long implied = 0;
 
@@ -42,17 +44,21 @@ static struct words given_options(struct arena *arena, const struct frozen *froz
 			implied = request.tasks_per_node;
 		if (text_equal(name, "gpus-per-node") && !asked.gpus_per_node)
 			implied = request.gpus_per_node;
-		if (!value && !implied)
+		if (!value && implied)
+			value = text_format(arena, "%ld", implied);
+		if (!value)
 			continue;
 		words_add(arena, &options, name);
-		words_add(arena, &options, value ? value : text_format(arena, "%ld", implied));
+		words_add(arena, &options, value);
 	}
 	return options;
 }
 
 static bool is_wanted(const struct site *site, const struct frozen *frozen)
 {
-	return frozen->rehearse ? text_equal(frozen->rehearse, "yes") : !site->no_rehearsal;
+	if (frozen->rehearse)
+		return text_equal(frozen->rehearse, "yes");
+	return !site->no_rehearsal;
 }
 
 static struct text request_for(struct arena *arena, const struct job_script *script,
@@ -142,7 +148,8 @@ static const char *rehearse_job(struct plugin *plugin, const struct site *site,
 	if (!internals_get(arena, "quiet"))
 		record_add_text(&request, "progress",
 				rehearsal_progress(arena, "sbatch: smoe", report->script.name));
-	record_add_text(&request, "binds", frozen->bind != BIND_NONE ? "" : NULL);
+	if (frozen->bind != BIND_NONE)
+		record_add_text(&request, "binds", "");
 	struct records answer = ask(plugin, &request);
 	const char *plan = records_text(&answer, "plan");
 
@@ -153,7 +160,9 @@ static const char *rehearse_job(struct plugin *plugin, const struct site *site,
 		frozen->recipe = learned.recipe;
 	if (records_text(&answer, "impossible"))
 		return records_text(&answer, "impossible");
-	return records_text(&answer, "starts") ? NULL : "the smoe command gave no answer";
+	if (!records_text(&answer, "starts"))
+		return "the smoe command gave no answer";
+	return NULL;
 }
 
 /* As in --wrap=hostname, which is not worth a sandbox. */
@@ -170,25 +179,35 @@ struct script_report rehearse_script(struct plugin *plugin, const struct site *s
 {
 	struct arena *arena = &plugin->arena;
 	struct script_report report = { .script = *script, .findings.arena = arena };
-	struct sight sight =
-		sight_of_script(arena, script->text ? script->text : "", &script->arguments,
-				client_exported_environment(arena));
+	const char *text = script->text;
+
+	if (!text)
+		text = "";
+	struct sight sight = sight_of_script(arena, text, &script->arguments,
+					     client_exported_environment(arena));
 	bool is_scripts = recipe_is_scripts(frozen->recipe);
 	bool wanted = is_wanted(site, frozen);
 
 	tuning_respect_script(arena, frozen->recipe, &sight);
 	if (!is_scripts && plainly_trains_nothing(arena))
 		return report;
-	const char *problem =
-		wanted ? rehearse_job(plugin, site, frozen, &report) : "rehearsals are turned off";
+	const char *problem = "rehearsals are turned off";
+	if (wanted)
+		problem = rehearse_job(plugin, site, frozen, &report);
 	if (problem)
 		explain("%s is not rehearsed: %s", script->name, problem);
+	else if (report.saw_trainer)
+		explain("rehearsed %s, which starts a trainer", script->name);
 	else
-		explain("rehearsed %s, which starts %s trainer", script->name,
-			report.saw_trainer ? "a" : "no");
-	if (problem && (is_scripts || text_equal(frozen->rehearse, "yes")))
-		rehearsal_say_unchecked(&report.findings, frozen->recipe, script->name, problem)
-			->severity = wanted ? SEVERITY_WARNING : SEVERITY_NOTE;
+		explain("rehearsed %s, which starts no trainer", script->name);
+	if (problem && (is_scripts || text_equal(frozen->rehearse, "yes"))) {
+		struct finding *unchecked = rehearsal_say_unchecked(
+			&report.findings, frozen->recipe, script->name, problem);
+
+		unchecked->severity = SEVERITY_NOTE;
+		if (wanted)
+			unchecked->severity = SEVERITY_WARNING;
+	}
 	return report;
 }
 
@@ -199,9 +218,12 @@ void rehearse_report(struct arena *arena, const struct script_report *report)
 	client_report(&report->findings);
 	if (!findings_refuse(&report->findings))
 		return;
-	for (size_t i = 0; i < report->fixes.count; i++)
+	const char *lead = "try";
+	for (size_t i = 0; i < report->fixes.count; i++) {
 		client_say(arena, SEVERITY_ERROR,
-			   text_format(arena, "%s %s", i ? "or" : "try", report->fixes.items[i]));
+			   text_format(arena, "%s %s", lead, report->fixes.items[i]));
+		lead = "or";
+	}
 	client_refuse("if the rehearsal has misread the script, add --moe-skip=%s",
 		      findings_first_error(&report->findings)->rule);
 }
@@ -210,8 +232,9 @@ void rehearse_report(struct arena *arena, const struct script_report *report)
 static struct job_script script_of_step(struct arena *arena, const struct step *step,
 					const struct words *argv)
 {
-	struct words patterns =
-		words_split(arena, "--container* --environment* --uenv* --chdir* -D", " ");
+	static const char *options[] = { "--container*", "--environment*", "--uenv*", "--chdir*",
+					 "-D" };
+	const struct words patterns = { options, COUNT_OF(options) };
 	struct words line = client_command_line(arena);
 	struct job_script script = { "srun", "#!/bin/bash\nsrun \"$@\"\n", { 0 } };
 
@@ -275,5 +298,5 @@ void rehearse_step(struct plugin *plugin, struct step *step, const struct words 
 	if (starts)
 		learn(arena, &answer, &step->sight);
 	explain("the step's command may hide a trainer; its rehearsal starts %s",
-		starts ? starts : "an unknown number");
+		shown_or(starts, "an unknown number"));
 }

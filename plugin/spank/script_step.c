@@ -8,17 +8,16 @@
 #include "spank/explain.h"
 #include "spank/internals.h"
 
-/* srun has these from the job's variables too. */
-#define COUNTING_OPTIONS \
-	"ntasks ntasks-per-node ntasks-per-gpu ntasks-per-socket ntasks-per-core " \
-	"gpus-per-task multi-prog interactive"
+/* Each of these settles the task count, whether it was typed or came from the job's variables. */
+static const char *const counting_options[] = {
+	"ntasks",	   "ntasks-per-node", "ntasks-per-gpu", "ntasks-per-socket",
+	"ntasks-per-core", "gpus-per-task",   "multi-prog",	"interactive",
+};
 
 static bool has_task_count(struct arena *arena)
 {
-	struct words names = words_split(arena, COUNTING_OPTIONS, " ");
-
-	for (size_t i = 0; i < names.count; i++)
-		if (internals_get(arena, names.items[i]))
+	for (size_t i = 0; i < COUNT_OF(counting_options); i++)
+		if (internals_get(arena, counting_options[i]))
 			return true;
 	return internals_was_typed('c') || getenv("SLURM_HET_SIZE");
 }
@@ -79,11 +78,13 @@ static const char *additions(struct arena *arena, const struct step *step,
 
 	if (!verdict->plan.gpu)
 		return "nothing, since it does not know this GPU";
-	for (size_t i = 0; i < env.count; i++)
-		if (env.items[i].source == FROM_DERIVED)
-			text_add(&text, "%s%s=%s", text.length ? " " : "", env.items[i].name,
-				 env.items[i].value);
-	return text.length ? text.data : "nothing";
+	for (size_t i = 0; i < env.count; i++) {
+		if (env.items[i].source != FROM_DERIVED)
+			continue;
+		text_separate(&text, " ");
+		text_add(&text, "%s=%s", env.items[i].name, env.items[i].value);
+	}
+	return shown_or(text.data, "nothing");
 }
 
 void script_step_report(struct arena *arena, const struct step *step,

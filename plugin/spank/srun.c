@@ -233,11 +233,16 @@ static const struct racks *check_racks(struct arena *arena, const struct step *s
 	struct racks *racks = arena_alloc(arena, 1, sizeof(*racks));
 
 	*racks = racks_locate(arena, &spread->nodes, &domains);
-	explain("the step's racks, which %s checked: %s", judged ? "are" : "need not be",
-		racks_describe(arena, racks));
-	if (judged)
+	if (judged) {
+		explain("the step's racks, which are checked: %s", racks_describe(arena, racks));
 		step_judge_racks(step, racks, spread->node_of_task, verdict);
-	return domains.count ? racks : NULL;
+	} else {
+		explain("the step's racks, which need not be checked: %s",
+			racks_describe(arena, racks));
+	}
+	if (!domains.count)
+		return NULL;
+	return racks;
 }
 
 /*
@@ -281,6 +286,13 @@ static bool binds_itself(struct plugin *plugin, const char *option, bool *verbos
 	return binds;
 }
 
+static const char *bound_by(bool smoe_binds, const char *option)
+{
+	if (smoe_binds)
+		return "smoe";
+	return option;
+}
+
 static void instruct_nodes(struct plugin *plugin, const struct step *step,
 			   const struct step_verdict *verdict, const struct task_spread *spread)
 {
@@ -301,8 +313,8 @@ static void instruct_nodes(struct plugin *plugin, const struct step *step,
 		setenv("SLURM_GPU_BIND", gpu_bind, 1);
 	setenv(STEP_CONFIG_VARIABLE, step_config_write(arena, &config), 1);
 	explain("the master is %s; CPUs are bound by %s, and memory by %s",
-		config.master ? config.master : "not needed or unknown",
-		config.cpus ? "smoe" : "--cpu-bind", config.memory ? "smoe" : "--mem-bind");
+		shown_or(config.master, "not needed or unknown"),
+		bound_by(config.cpus, "--cpu-bind"), bound_by(config.memory, "--mem-bind"));
 	if (step_ends_with_any_task(step) && !internals_get(arena, "kill-on-bad-exit"))
 		internals_set("kill-on-bad-exit", "1");
 }

@@ -14,6 +14,13 @@ void submit_refuse_heterogeneous(void)
 		"the training part on its own [heterogeneous-job]");
 }
 
+static const char *gpus_option(struct arena *arena, const char *type, long gpus)
+{
+	if (type)
+		return text_format(arena, "--gpus=%s:%ld", type, gpus);
+	return text_format(arena, "--gpus=%ld", gpus);
+}
+
 /* A fix in the user's own spelling, to add at the end of the same command. */
 static const char *fix_options(struct arena *arena, const struct request *asked,
 			       const struct verdict *verdict, const struct fix *fix)
@@ -30,9 +37,7 @@ static const char *fix_options(struct arena *arena, const struct request *asked,
 					      size->nodes * size->tasks_per_node));
 		if (asked->gpus)
 			words_add(arena, &options,
-				  text_format(arena, "--gpus=%s%s%ld",
-					      asked->gpu_type ? asked->gpu_type : "",
-					      asked->gpu_type ? ":" : "",
+				  gpus_option(arena, asked->gpu_type,
 					      size->nodes * size->gpus_per_node));
 		else if (size->gpus_per_node != size->full_per_node)
 			words_add(arena, &options,
@@ -53,19 +58,21 @@ static const char *fix_options(struct arena *arena, const struct request *asked,
 	return words_join(arena, &options, " ");
 }
 
-/* The findings, and the ways out of those that have some. */
+/* Prints the findings, and the options that would fix them. */
 static void report(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
 	struct fixes fixes = advice_give(arena, job, verdict);
 	struct words ways = { 0 };
+	enum severity severity = SEVERITY_WARNING;
 
+	if (findings_refuse(&verdict->findings))
+		severity = SEVERITY_ERROR;
 	client_report(&verdict->findings);
 	for (size_t i = 0; i < fixes.count; i++)
 		words_add(arena, &ways,
 			  fix_options(arena, &job->request, verdict, &fixes.items[i]));
 	if (ways.count)
-		client_say(arena,
-			   findings_refuse(&verdict->findings) ? SEVERITY_ERROR : SEVERITY_WARNING,
+		client_say(arena, severity,
 			   text_format(arena, "try %s", words_join(arena, &ways, " or ")));
 }
 
@@ -73,9 +80,11 @@ static const char *as_options(struct arena *arena, const struct variables *optio
 {
 	struct text text = { .arena = arena };
 
-	for (size_t i = 0; i < options->count; i++)
-		text_add(&text, " --%s%s%s", options->items[i].name,
-			 *options->items[i].value ? "=" : "", options->items[i].value);
+	for (size_t i = 0; i < options->count; i++) {
+		text_add(&text, " --%s", options->items[i].name);
+		if (*options->items[i].value)
+			text_add(&text, "=%s", options->items[i].value);
+	}
 	return text_string(&text);
 }
 
@@ -99,13 +108,15 @@ static void fill(struct arena *arena, const struct variables *missing, const str
 {
 	for (size_t i = 0; i < missing->count; i++) {
 		const struct variable *option = &missing->items[i];
+		const char *value = NULL;
 
-		if (!internals_set(option->name, *option->value ? option->value : NULL))
+		if (*option->value)
+			value = option->value;
+		if (!internals_set(option->name, value))
 			client_refuse("Slurm does not take --%s=%s; give that option yourself",
 				      option->name, option->value);
 	}
-	/* To srun, --exclusive also means --exact, which would leave each task one CPU of the node.
-	 */
+	/* To srun, --exclusive also means --exact, which would leave each task one CPU. */
 	if (!internals_get(arena, "exact") && !internals_get(arena, "cpus-per-task") &&
 	    !internals_get(arena, "cpus-per-gpu"))
 		internals_reset("exact");
@@ -119,16 +130,19 @@ static void advise(const struct slurm_options *options, struct verdict *verdict)
 {
 	struct variables missing = slurm_options_missing(options, verdict);
 	struct arena *arena = options->arena;
+	const char *what = " them yourself";
 
+	if (verdict->size.nodes)
+		what = as_options(arena, &missing);
 	client_say(
 		arena, SEVERITY_WARNING,
 		text_format(arena,
 			    "cannot read this Slurm's options, so the size is neither checked nor "
 			    "filled in until the job starts; pass%s",
-			    verdict->size.nodes ? as_options(arena, &missing) : " them yourself"));
+			    what));
 }
 
-/* Without a rehearsal, only the script's text can say. */
+/* If no rehearsal saw a trainer, the script's text decides whether it runs Megatron-LM. */
 static bool is_for_another_trainer(struct arena *arena, const struct script_report *script)
 {
 	const char *text = script->script.text;
@@ -174,9 +188,10 @@ static void note_gpu(struct arena *arena, const struct job *job, const struct ve
 	if (recipe_has(recipe, KEY_GPU) ||
 	    (!type && job->partitions && strchr(job->partitions, ',')))
 		return;
-	if (gpu || type)
-		recipe_assign(arena, recipe, KEY_GPU, gpu ? gpu->name : "unspecified", NULL,
-			      &error);
+	if (gpu)
+		recipe_assign(arena, recipe, KEY_GPU, gpu->name, NULL, &error);
+	else if (type)
+		recipe_assign(arena, recipe, KEY_GPU, "unspecified", NULL, &error);
 }
 
 struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct site *site,

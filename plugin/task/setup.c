@@ -31,8 +31,9 @@ static struct plan plan_for(const struct task_context *context)
 	long per_node = first_of(job.gpus_per_node, config->gpus_per_node);
 	long world = (job.nodes - recipe_number(frozen->recipe, KEY_SPARE_NODES)) * per_node;
 
-	return plan_resolve(frozen->recipe, gpu, world > 0 && world <= LIMIT_GPUS ? world : 0,
-			    per_node);
+	if (world < 0 || world > LIMIT_GPUS)
+		world = 0;
+	return plan_resolve(frozen->recipe, gpu, world, per_node);
 }
 
 static struct bind_request bind_request_for(const struct task_context *context)
@@ -65,10 +66,11 @@ static void prepare_launcher(const struct task_context *context, struct variable
 	struct findings unsaid = { .arena = arena };
 	struct text user_bound = { .arena = arena };
 
+	if (!config->trains)
+		findings = &unsaid;
 	request.local_ranks = config->gpus_per_node;
 	variables_set(arena, wanted, RANK_BINDING_VARIABLE,
-		      binder_prepare_launcher(context->binder, &request,
-					      config->trains ? findings : &unsaid));
+		      binder_prepare_launcher(context->binder, &request, findings));
 	if (!config->cpus)
 		text_add(&user_bound, "cpus");
 	if (!config->memory) {
@@ -139,7 +141,8 @@ struct task_setup task_set_up(struct arena *arena, const struct task_context *co
 
 		setup.bound = binder_apply(context->binder, &request, &setup.findings);
 		task.local_rank = setup.bound.cuda_device;
-		task.cpus = setup.bound.cpus ? setup.bound.cpus : task.cpus;
+		if (setup.bound.cpus)
+			task.cpus = setup.bound.cpus;
 	}
 	if (context->config.active_nodes) {
 		task.ranks = active_tasks(context);

@@ -113,9 +113,10 @@ static struct idset usable_cpus(const struct binder *binder, const struct bind_r
 	/* srun sets this for --hint=nomultithread too. */
 	long threads = number_or(environ_get(request->environment, "SLURM_THREADS_PER_CORE"), 1,
 				 LIMIT_SIZE, LIMIT_SIZE);
-	struct idset cpus =
-		request->slurm_task ? step_cpus(binder, request, inherited) : *inherited;
+	struct idset cpus = *inherited;
 
+	if (request->slurm_task)
+		cpus = step_cpus(binder, request, inherited);
 	return cpu_limit_threads(&binder->machine, &cpus, threads);
 }
 
@@ -123,7 +124,6 @@ static struct devices find_devices(struct arena *arena, const struct binder *bin
 				   const struct bind_request *request, const struct idset *cpus)
 {
 	const char *const *environment = request->environment;
-	const char *gpu_bind = environ_get(environment, "SLURM_TRES_BIND");
 	struct device_view view = {
 		.visible = environ_get(environment, "CUDA_VISIBLE_DEVICES"),
 		.step_gpus = environ_get(environment, "SLURM_STEP_GPUS"),
@@ -132,10 +132,12 @@ static struct devices find_devices(struct arena *arena, const struct binder *bin
 		.local_ranks = request->local_ranks,
 		.whole_step_gpus = request->whole_step_gpus,
 		.cpu_masks = environ_get(environment, "SLURM_CPU_BIND_LIST"),
-		.gpu_bind = gpu_bind ? gpu_bind : environ_get(environment, "SLURM_GPU_BIND"),
+		.gpu_bind = environ_get(environment, "SLURM_TRES_BIND"),
 		.cpus = cpus,
 	};
 
+	if (!view.gpu_bind)
+		view.gpu_bind = environ_get(environment, "SLURM_GPU_BIND");
 	return devices_choose(arena, &binder->machine, &view);
 }
 
@@ -225,19 +227,23 @@ static struct idset bind_cpus(const struct binder *binder, const struct bind_req
 	struct arena *arena = findings->arena;
 	struct findings unsaid = { .arena = arena };
 	struct idset inherited = binder->machine.allowed;
+	struct findings *of_shares = &unsaid;
 	struct idset applied;
 
+	/* Every rank would say the same of the shares, so only the first does. */
+	if (!request->rank)
+		of_shares = findings;
 	module->get_cpus(binder->topology, &inherited);
 	struct idset usable = usable_cpus(binder, request, &inherited);
 	struct devices devices = find_devices(arena, binder, request, &usable);
-	const struct idset *shares =
-		share_cpus(binder, request, &devices, &usable, request->rank ? &unsaid : findings);
+	const struct idset *shares = share_cpus(binder, request, &devices, &usable, of_shares);
 	if (shares && module->bind_cpus(binder->topology, &shares[devices.own]) &&
 	    module->get_cpus(binder->topology, &applied)) {
 		long gpu = devices.gpus.items[devices.own];
 
 		bound->cpus = idset_format(arena, &applied);
-		bound->gpu = gpu < 0 ? NULL : binder->machine.gpus[gpu].address;
+		if (gpu >= 0)
+			bound->gpu = binder->machine.gpus[gpu].address;
 		return applied;
 	}
 	if (shares)
@@ -298,7 +304,9 @@ static const struct idset *widen_launcher(const struct binder *binder,
 	const struct idset *shares = share_cpus(binder, request, &devices, &usable, &found);
 	if (!request->rank)
 		findings_take(findings, &found, SEVERITY_WARNING);
-	return (long)devices.gpus.count == request->local_ranks ? shares : NULL;
+	if ((long)devices.gpus.count != request->local_ranks)
+		return NULL;
+	return shares;
 }
 
 const char *binder_prepare_launcher(const struct binder *binder, const struct bind_request *request,
@@ -308,8 +316,9 @@ const char *binder_prepare_launcher(const struct binder *binder, const struct bi
 
 	if (!can_bind(binder, request, findings))
 		return "";
-	const struct idset *shares =
-		request->cpus ? widen_launcher(binder, request, findings) : NULL;
+	const struct idset *shares = NULL;
+	if (request->cpus)
+		shares = widen_launcher(binder, request, findings);
 	for (long rank = 0; rank < request->local_ranks; rank++) {
 		struct rank_binding binding = { 0 };
 

@@ -42,7 +42,9 @@ static const char *system_path(struct arena *arena, const char *path)
 {
 	const char *root = getenv("HWLOC_FSROOT");
 
-	return text_format(arena, "%s%s", root ? root : "", path);
+	if (!root)
+		return path;
+	return text_format(arena, "%s%s", root, path);
 }
 
 static const char *read_system_file(struct arena *arena, const char *directory, const char *name)
@@ -52,7 +54,9 @@ static const char *read_system_file(struct arena *arena, const char *directory, 
 		file_read(arena, text_format(arena, "%s/%s", system_path(arena, directory), name),
 			  NULL, NULL, &error);
 
-	return text ? text_trim(arena, text) : NULL;
+	if (!text)
+		return NULL;
+	return text_trim(arena, text);
 }
 
 static void read_cpus(struct arena *arena, hwloc_topology_t topology, struct machine *machine)
@@ -74,6 +78,13 @@ static void read_cpus(struct arena *arena, hwloc_topology_t topology, struct mac
 	idset_intersect(&machine->allowed, &online);
 }
 
+static bool is_nearer(hwloc_obj_t other, hwloc_obj_t node)
+{
+	if (hwloc_bitmap_isequal(other->cpuset, node->cpuset))
+		return other->os_index < node->os_index;
+	return hwloc_bitmap_isincluded(other->cpuset, node->cpuset);
+}
+
 /*
  * hwloc gives GPU memory its socket's CPUs, and labels it only if the driver's files are readable.
  * What always tells it apart is that a node numbered before it, or nearer, has the same CPUs.
@@ -84,11 +95,7 @@ static bool has_own_cpus(hwloc_topology_t topology, hwloc_obj_t node)
 		return false;
 	for (hwloc_obj_t other = NULL;
 	     (other = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, other));) {
-		bool nearer = hwloc_bitmap_isequal(other->cpuset, node->cpuset)
-				      ? other->os_index < node->os_index
-				      : hwloc_bitmap_isincluded(other->cpuset, node->cpuset);
-
-		if (nearer && !hwloc_bitmap_iszero(other->cpuset) &&
+		if (is_nearer(other, node) && !hwloc_bitmap_iszero(other->cpuset) &&
 		    !text_equal(other->subtype, "GPUMemory") &&
 		    (other->attr->numanode.local_memory || !node->attr->numanode.local_memory))
 			return false;
@@ -99,10 +106,11 @@ static bool has_own_cpus(hwloc_topology_t topology, hwloc_obj_t node)
 static void read_memory(struct arena *arena, hwloc_topology_t topology, bool native,
 			struct machine *machine)
 {
-	const char *listed =
-		native ? read_system_file(arena, "/sys/devices/system/node", "has_cpu") : NULL;
+	const char *listed = NULL;
 	struct error error;
 
+	if (native)
+		listed = read_system_file(arena, "/sys/devices/system/node", "has_cpu");
 	/* The kernel's own list settles it where there is one. */
 	if (listed && idset_parse(listed, &machine->memory_nodes, &error))
 		return;
@@ -125,8 +133,9 @@ static void read_cpus_memory(hwloc_topology_t topology, struct machine *machine)
 
 static const char *driver_field(struct arena *arena, const char *information, const char *name)
 {
-	const char *line = information ? strstr(information, name) : NULL;
-
+	if (!information)
+		return NULL;
+	const char *line = strstr(information, name);
 	if (!line)
 		return NULL;
 	line += strlen(name);
@@ -180,7 +189,9 @@ static unsigned long read_hexadecimal(struct arena *arena, const char *directory
 {
 	const char *text = read_system_file(arena, directory, name);
 
-	return text ? strtoul(text, NULL, 16) : 0;
+	if (!text)
+		return 0;
+	return strtoul(text, NULL, 16);
 }
 
 /*
@@ -214,7 +225,9 @@ static int by_address(const void *left, const void *right)
 	const char *a = ((const struct machine_gpu *)left)->address;
 	const char *b = ((const struct machine_gpu *)right)->address;
 
-	return strlen(a) == strlen(b) ? strcmp(a, b) : (int)strlen(a) - (int)strlen(b);
+	if (strlen(a) != strlen(b))
+		return (int)strlen(a) - (int)strlen(b);
+	return strcmp(a, b);
 }
 
 static bool use_xml(hwloc_topology_t topology, const char *xml, struct error *error)
