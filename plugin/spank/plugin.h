@@ -9,7 +9,7 @@
 
 #include "core/base/install.h"
 
-/* Raise this with any change to the structures of this file, or to those that they hold. */
+/* Raise this with any change to the structures of this file, or to the layout of an arena. */
 #define PLUGIN_INTERFACE 1
 
 #define STRING(text) #text
