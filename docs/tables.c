@@ -331,10 +331,9 @@ static void print_flag_rules(const struct page *page)
 {
 	/* A heading, or NULL for the next row of the table of rules. */
 	static const char *const lines[] = {
-#define NEEDS(...) NULL,
-#define EXCLUDES(...) NULL,
+#define FLAG_RULE(...) NULL,
 #define SUBJECT(heading) heading,
-#include "core/rules/flag_rules.def"
+#include "core/rules/rule_rows.h"
 	};
 	const struct rule *rule = &rules[RULE_FIRST_FLAG_ROW];
 

@@ -21,10 +21,6 @@ liblauncher_la_SOURCES = \
 	launcher/fit/setting.h \
 	launcher/import/brought.c \
 	launcher/import/brought.h \
-	launcher/import/carry.c \
-	launcher/import/carry.h \
-	launcher/import/command.c \
-	launcher/import/command.h \
 	launcher/import/config.c \
 	launcher/import/config.h \
 	launcher/import/hub.c \
@@ -44,6 +40,8 @@ liblauncher_la_SOURCES = \
 	launcher/import/settings.h \
 	launcher/import/source.c \
 	launcher/import/source.h \
+	launcher/import/stored.c \
+	launcher/import/stored.h \
 	launcher/picture/ranks.c \
 	launcher/picture/ranks.h \
 	launcher/rehearse/certainty.c \

@@ -123,11 +123,23 @@ bool job_from_recipe(const struct cli *cli, const struct site *site, struct reci
 bool job_from_imported(const struct cli *cli, const struct site *site,
 		       const struct imported *imported, struct job *job, struct error *error)
 {
-	if (!job_from_recipe(cli, site, imported->flags.recipe, job, error))
+	if (!job_from_recipe(cli, site, imported->run.flags.recipe, job, error))
 		return false;
 	enum key_id id = import_unsettled(imported);
 	return id == KEY_COUNT || error_set(error, "%s (or give --set %s=VALUE)",
 					    imported->problems[id], keys[id].name);
+}
+
+bool job_from_command(const struct cli *cli, const struct site *site,
+		      const struct invocation *command, struct job *job, struct error *error)
+{
+	struct run *run = import_as_job(cli->arena, &command->first);
+
+	if (!job_from_recipe(cli, site, run->flags.recipe, job, error))
+		return false;
+	job->command = command;
+	job->run = run;
+	return true;
 }
 
 /* The runner starts only this many ranks on each node, however many GPUs the job has there. */
@@ -144,11 +156,12 @@ static void use_part_of_each_node(struct request *request, long gpus_per_node)
 bool job_from_brought(const struct cli *cli, const struct site *site, const struct brought *brought,
 		      struct job *job, struct error *error)
 {
-	const struct words *notes = &brought->imported.flags.recipe->notes;
+	const struct words *notes = &brought->imported.run.flags.recipe->notes;
 
 	if (!job_from_imported(cli, site, &brought->imported, job, error))
 		return false;
-	job->other_trainer = brought->kind == BROUGHT_RUN_CONFIG;
+	if (brought->kind == BROUGHT_RUN_CONFIG)
+		job->front_ends = FRONT_END_BIT(FRONT_END_BRIDGE);
 	if (brought->gpus_per_node)
 		use_part_of_each_node(&job->request, brought->gpus_per_node);
 	for (size_t i = 0; brought->kind == BROUGHT_MODEL && i < notes->count; i++)
@@ -211,10 +224,12 @@ static void note_once(struct arena *arena, const char *message)
 /* Whether the options ask about another job than the one that is running. */
 static bool changes_the_job(const struct cli *cli)
 {
+	static const char *const options[] = { "set",		"skip",	     "gpus",	    "nodes",
+					       "gpus-per-node", "partition", "site",	    "user",
+					       "account",	"qos",	     "reservation", NULL };
+
 	for (size_t i = 0; i < cli->given_count; i++)
-		if (comma_list_has("set,skip,gpus,nodes,gpus-per-node,partition,site,user,account,"
-				   "qos,reservation",
-				   cli->given[i].name))
+		if (is_one_of(cli->given[i].name, options))
 			return true;
 	return false;
 }

@@ -32,6 +32,10 @@ bool job_from_recipe(const struct cli *cli, const struct site *site, struct reci
 bool job_from_imported(const struct cli *cli, const struct site *site,
 		       const struct imported *imported, struct job *job, struct error *error);
 
+/* The same for a command that has no recipe, and is a job of its own. */
+bool job_from_command(const struct cli *cli, const struct site *site,
+		      const struct invocation *command, struct job *job, struct error *error);
+
 /* The same for a file that is not a recipe. Says what a model's file has that was left out. */
 bool job_from_brought(const struct cli *cli, const struct site *site, const struct brought *brought,
 		      struct job *job, struct error *error);

@@ -91,9 +91,12 @@ json_object *json_findings(const struct findings *findings)
 
 		json_object_array_add(
 			list,
-			JSON_OBJECT({ "rule", json_text(finding->rule) },
-				    { "severity", json_text(severity_names[finding->severity]) },
-				    { "message", json_text(finding->message) }));
+			JSON_OBJECT(
+				{ "rule", json_text(finding->rule) },
+				{ "severity", json_text(severity_names[finding->severity]) },
+				{ "message", json_text(finding_text(findings->arena, finding)) },
+				{ "file", json_text(finding->place.file) },
+				{ "line", json_known(finding->place.line) }));
 	}
 	return list;
 }

@@ -22,7 +22,8 @@ void report_findings(const struct findings *findings, enum severity min, FILE *o
 {
 	for (enum severity severity = 0; severity <= min && severity < SEVERITY_COUNT; severity++)
 		for (size_t i = 0; i < findings->count; i++)
-			if (findings->items[i].severity == severity)
+			if (findings->items[i].severity == severity &&
+			    !findings->items[i].row->quiet)
 				report_line(findings->arena, severity,
 					    finding_line(findings->arena, &findings->items[i]),
 					    out);

@@ -4,8 +4,8 @@
 #include "core/trainer/flags.h"
 
 static const struct trainer trainers[] = {
-	{ "megatron", flags_write_megatron },
-	{ "bridge", flags_write_bridge },
+	{ "megatron", FRONT_END_MEGATRON, flags_write_megatron },
+	{ "bridge", FRONT_END_BRIDGE, flags_write_bridge },
 };
 
 const struct trainer *trainer_find(struct arena *arena, const char *name, struct error *error)

@@ -2,10 +2,12 @@
 #ifndef SMOE_TRAINER_H
 #define SMOE_TRAINER_H
 
+#include "core/flags/front_end.h"
 #include "core/plan/plan.h"
 
 struct trainer {
 	const char *name;
+	enum front_end front_end;
 	struct words (*flags)(struct arena *arena, const struct plan *plan);
 };
 

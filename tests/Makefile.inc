@@ -5,6 +5,7 @@ if HAVE_CMOCKA
 check_LTLIBRARIES += tests/unit/libsupport.la
 tests_unit_libsupport_la_SOURCES = tests/unit/support.c tests/unit/support.h
 tests_unit_libsupport_la_SOURCES += tests/unit/megatron_support.c tests/unit/megatron_support.h
+tests_unit_libsupport_la_SOURCES += tests/unit/command_support.c tests/unit/command_support.h
 tests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 
 # Each unit test is one file, built with these.
@@ -20,6 +21,7 @@ check_PROGRAMS += tests/unit/flag_rules_test
 check_PROGRAMS += tests/unit/frozen_test
 check_PROGRAMS += tests/unit/manual_test
 check_PROGRAMS += tests/unit/memory_test
+check_PROGRAMS += tests/unit/one_judge_test
 check_PROGRAMS += tests/unit/oracle_test
 check_PROGRAMS += tests/unit/peaks_test
 check_PROGRAMS += tests/unit/fit_test

@@ -12,10 +12,11 @@
 #include "launcher/report.h"
 #include "launcher/trainer.h"
 
-/* A shell removes no quotes from what $(...) gives it, but needs them in what is pasted. */
+/* A shell removes no quotes from what $(...) gives it, but needs them in what is pasted, or for
+ * eval. */
 static void print_line(struct arena *arena, struct words flags)
 {
-	bool pasted = isatty(STDOUT_FILENO);
+	bool pasted = isatty(STDOUT_FILENO) || flags_need_quotes(&flags);
 
 	for (size_t i = 0; pasted && i < flags.count; i++)
 		flags.items[i] = text_shell_word(arena, flags.items[i]);
@@ -25,14 +26,13 @@ static void print_line(struct arena *arena, struct words flags)
 static void warn_of_lost_flags(const struct cli *cli, const struct job *job,
 			       const struct plan *plan)
 {
-	struct arguments args = spelling_stored(cli->arena, plan, KEY_ARGS);
-
+	struct flag_list args = spelling_stored(cli->arena, plan, KEY_ARGS);
 	struct words lost = { 0 };
 
 	for (const struct argument *flag = args.items; flag && flag < args.items + args.count;
 	     flag++)
-		if (flag->spelling && !recipe_flag_is_builtin(job->recipe, flag->spelling) &&
-		    !bridge_args_override(cli->arena, flag))
+		if (flag->spelling && !recipe_flag_is_builtin(job->recipe, flag->id) &&
+		    !argument_drops(flag) && !bridge_args_override(cli->arena, flag))
 			words_add(cli->arena, &lost, text_printable(cli->arena, flag->spelling));
 	if (lost.count)
 		report_line(cli->arena, SEVERITY_WARNING,
@@ -67,19 +67,20 @@ static int run(struct cli *cli)
 
 	if (!job_has_recipe(cli) && !cli_value(cli, "set"))
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
-	const struct trainer *trainer = trainer_find(cli->arena, name ? name : "megatron", &error);
+	const struct trainer *trainer =
+		trainer_find(cli->arena, text_or_else(name, "megatron"), &error);
 	if (!trainer)
 		return cli_misuse(cli, "--for: %s", error.message);
-	if (cli_value(cli, "model") && trainer->flags != flags_write_megatron)
+	if (cli_value(cli, "model") && trainer->front_end != FRONT_END_MEGATRON)
 		return cli_misuse(cli,
 				  "--model is for Megatron-LM; Megatron-Bridge takes the model "
 				  "from its own recipe");
 	if (!job_load(cli, &job, &error))
 		return cli_fail(&error);
-	job.other_trainer = trainer->flags != flags_write_megatron;
+	job.front_ends = FRONT_END_BIT(trainer->front_end);
 	if (!report_gate(cli->arena, &job, &verdict))
 		return EXIT_REFUSED;
-	if (job.other_trainer)
+	if (trainer->front_end == FRONT_END_BRIDGE)
 		warn_of_lost_flags(cli, &job, &verdict.plan);
 	else
 		tell_of_gaps(cli, &verdict);

@@ -1,10 +1,8 @@
 /* smoe check: gives the verdict on a job without submitting it. */
-#include "core/command/command_rules.h"
 #include "core/memory/model.h"
 #include "core/recipe/frozen.h"
 #include "core/recipe/redact.h"
 #include "launcher/commands.h"
-#include "launcher/import/command.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
 #include "launcher/picture/memory.h"
@@ -82,27 +80,16 @@ static void print_text(struct arena *arena, const struct verdict *verdict)
 	report_findings(&verdict->findings, refused ? SEVERITY_WARNING : SEVERITY_NOTE, stdout);
 }
 
-/* The words that state the job's keys: those of its first trainer, with torchrun's options. */
-static const struct words *trainer_words(const struct cli *cli, const struct invocation *command)
-{
-	return command->start_count || command->run_count ? &command->trainer_words : &cli->words;
-}
-
 static bool load_command(const struct cli *cli, const struct invocation *command, struct job *job,
 			 struct error *error)
 {
 	const struct site *site = job_site(cli, error);
-	struct imported imported = import_flags(cli->arena, trainer_words(cli, command), NULL);
-	struct recipe *recipe = imported.flags.recipe;
 
 	if (!command_shows_trainer(command))
 		return error_set(
 			error, "the command after -- shows no trainer's flags; give the line that "
 			       "starts the trainer, or its flags alone");
-	if (!site || !job_from_recipe(cli, site, recipe, job, error))
-		return false;
-	command_stands_alone(cli->arena, command, &imported, job);
-	return true;
+	return site && job_from_command(cli, site, command, job, error);
 }
 
 /* sbatch would find this out when it writes the plan into the job. */
@@ -110,8 +97,8 @@ static void refuse_large_plan(struct arena *arena, const struct job *job, struct
 {
 	struct error error;
 
-	if (!job->command_alone && !frozen_fits(arena, job->recipe, verdict->size.nodes,
-						verdict->size.gpus_per_node, &error))
+	if (!job->run && !frozen_fits(arena, job->recipe, verdict->size.nodes,
+				      verdict->size.gpus_per_node, &error))
 		findings_add(&verdict->findings, RULE_SIZE_LIMIT, "%s", error.message);
 }
 
@@ -201,7 +188,6 @@ static int run(struct cli *cli)
 		return cli_fail(&error);
 	if (cli->words.count)
 		job.command = &command;
-	job.shows_differences = true;
 	verdict_reach(cli->arena, &job, &verdict);
 	refuse_large_plan(cli->arena, &job, &verdict);
 	struct fixes fixes = advice_give(cli->arena, &job, &verdict);

@@ -1,10 +1,9 @@
 /* smoe import: writes a recipe from a trainer's own configuration. */
 #include <unistd.h>
 
-#include "core/recipe/recipe_args.h"
-#include "core/recipe/redact.h"
 #include "launcher/commands.h"
 #include "launcher/import/recipe_write.h"
+#include "launcher/import/stored.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
 #include "launcher/rehearse/script_plan.h"
@@ -45,9 +44,10 @@ static bool load(const struct cli *cli, const struct site *site, struct job *job
 	if (cli->operands.count)
 		return load_file(cli, site, job, error);
 	struct imported imported = import_flags(cli->arena, &cli->words, NULL);
-	if (!states_something(&imported.flags))
+	if (!states_something(&imported.run.flags))
 		return error_set(error, "no word after -- is a flag that a recipe can hold; give "
 					"each as a word of its own, as in -- --num-layers 12");
+	import_seal(cli->arena, &imported);
 	return job_from_imported(cli, site, &imported, job, error);
 }
 
@@ -66,7 +66,7 @@ static bool load_script(const struct cli *cli, struct job *job, struct error *er
 				 rehearsal.script.name);
 	}
 	struct imported imported = import_flags(cli->arena, &start->words, NULL);
-	struct recipe *recipe = imported.flags.recipe;
+	struct recipe *recipe = imported.run.flags.recipe;
 	struct launch launch = launch_of(start, &rehearsal.verdict.size);
 
 	recipe->name = rehearsal.script.name;
@@ -81,42 +81,12 @@ static bool load_script(const struct cli *cli, struct job *job, struct error *er
 		words_add(cli->arena, &recipe->notes,
 			  text_format(cli->arena, "The job's flags may differ, since %s.",
 				      start->doubt));
+	else
+		import_seal(cli->arena, &imported);
 	if (!job_from_imported(cli, rehearsal.job.site, &imported, job, error))
 		return false;
-	job->other_trainer = rehearsal.job.other_trainer;
+	job->front_ends = rehearsal.job.front_ends;
 	return true;
-}
-
-/* A recipe gets shared and committed, so it takes only values that are known to be no secret. */
-static void leave_out_private_values(struct arena *arena, struct recipe *recipe)
-{
-	struct flag_list flags = recipe_flags(arena, recipe, KEY_ARGS);
-	struct variables env = recipe->env;
-	struct flag_list kept = { 0 };
-	struct words names = { 0 };
-
-	for (size_t i = 0; i < flags.count; i++) {
-		if (argument_is_public(&flags.items[i]))
-			APPEND(arena, kept.items, kept.count, flags.items[i]);
-		else
-			words_add(arena, &names, flags.items[i].spelling);
-	}
-	if (names.count)
-		recipe_put_flags(arena, recipe, KEY_ARGS, &kept);
-	recipe->env = (struct variables){ 0 };
-	for (size_t i = 0; i < env.count; i++) {
-		if (variable_is_public(env.items[i].name))
-			variables_put(arena, &recipe->env, env.items[i]);
-		else
-			words_add(arena, &names, env.items[i].name);
-	}
-	if (names.count)
-		words_add(arena, &recipe->notes,
-			  text_format(
-				  arena,
-				  "Left out, since smoe does not know these names and their values "
-				  "may be private; keep them in the job script: %s.",
-				  words_join(arena, &names, ", ")));
 }
 
 static struct recipe *recipe_to_print(const struct cli *cli, const struct job *job,
@@ -124,7 +94,7 @@ static struct recipe *recipe_to_print(const struct cli *cli, const struct job *j
 {
 	struct recipe *recipe = recipe_copy(cli->arena, job->recipe);
 
-	leave_out_private_values(cli->arena, recipe);
+	stored_flags_publish(cli->arena, recipe);
 	if (job->request.world || job->request.nodes)
 		recipe_put_number(cli->arena, recipe, KEY_GPUS, verdict->size.gpus);
 	if (job->request.gpus_per_node)

@@ -7,7 +7,6 @@
 #include "core/base/number.h"
 #include "core/env/sbatch_variables.h"
 #include "launcher/commands.h"
-#include "launcher/import/command.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
 #include "launcher/report.h"
@@ -108,7 +107,7 @@ static struct invocation inspect_command(const struct cli *cli)
 		words_add(cli->arena, &command, "torchrun");
 	words_add_all(cli->arena, &command, cli->words);
 	if (text_equal(cli_value(cli, "args"), "megatron"))
-		words_add(cli->arena, &command, "$SMOE_MEGATRON_ARGS");
+		words_add(cli->arena, &command, "${SMOE_MEGATRON_ARGS[@]}");
 	if (text_equal(cli_value(cli, "args"), "bridge"))
 		words_add(cli->arena, &command, "$SMOE_BRIDGE_ARGS");
 	return command_inspect(cli->arena, &command);

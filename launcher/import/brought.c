@@ -19,7 +19,8 @@
 
 static void name_after(struct arena *arena, const char *path, struct recipe *recipe)
 {
-	recipe->name = import_name(arena, path, "config.json,run_config.yaml");
+	recipe->name = import_name(arena, path,
+				   (const char *const[]){ "config.json", "run_config.yaml", NULL });
 	words_add(arena, &recipe->files, path);
 }
 
@@ -30,10 +31,10 @@ static void take_settings(struct arena *arena, const char *path, const struct va
 	struct error error;
 
 	brought->imported = import_flags(arena, &words, NULL);
-	struct recipe *recipe = brought->imported.flags.recipe;
+	struct recipe *recipe = brought->imported.run.flags.recipe;
 	name_after(arena, path, recipe);
-	import_settle_extent(arena, recipe,
-			     brought->kind == BROUGHT_LOG ? EXTENT_WHOLE : EXTENT_LIKELY);
+	run_settle_extent(arena, &brought->imported.run,
+			  brought->kind == BROUGHT_LOG ? EXTENT_WHOLE : EXTENT_LIKELY);
 	long gpus = number_or(settings_get(settings, "world_size"), 1, LIMIT_GPUS, 0);
 	long replicas = number_or(settings_get(settings, "data_parallel_size"), 1, LIMIT_GPUS, 0);
 	struct plan plan = plan_resolve(recipe, NULL, 0, 0);
@@ -89,10 +90,10 @@ static bool read_document(struct arena *arena, const struct source *source,
 		take_settings(arena, root->path, &settings, brought);
 	} else if (hub_recognised(root)) {
 		brought->kind = BROUGHT_MODEL;
-		brought->imported.flags.recipe = hub_read(arena, root, error);
-		if (!brought->imported.flags.recipe)
+		brought->imported.run.flags.recipe = hub_read(arena, root, error);
+		if (!brought->imported.run.flags.recipe)
 			return false;
-		name_after(arena, root->path, brought->imported.flags.recipe);
+		name_after(arena, root->path, brought->imported.run.flags.recipe);
 	} else if (!looks_like_recipe(arena, root)) {
 		/* As a recipe, it fails at its first key. */
 		recipe_from_document(arena, &(struct catalog){ 0 }, root, error);

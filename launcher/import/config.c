@@ -200,13 +200,13 @@ static bool read_variable(struct reader *reader, const struct entry *entry)
 static void complete_recipe(const struct reader *reader, const struct config_run *run)
 {
 	struct arena *arena = reader->arena;
-	struct recipe *recipe = run->imported.flags.recipe;
+	struct recipe *recipe = run->imported.run.flags.recipe;
 	const struct node *root = reader->config->source.root;
 	const struct node *mode = node_get(root, "MODE");
 	struct error error;
 
 	recipe->from_flags = true; /* with NeMo's keys too: the file is no recipe */
-	recipe->name = import_name(arena, root->path, CONFIG_FILE);
+	recipe->name = import_name(arena, root->path, (const char *const[]){ CONFIG_FILE, NULL });
 	recipe->env = variables_copy(arena, &reader->env);
 	words_add(arena, &recipe->files, root->path);
 	if (reader->left_out.count)
@@ -255,8 +255,8 @@ static bool read_run(const struct reader *reader, const struct entry *entry)
 		if (!read_argument(reader, &entry->value->entries[i], &words))
 			return false;
 	run.imported = import_flags(reader->arena, &words, entry->value);
-	if (reader->is_modelzoo && run.imported.flags.front_end == FRONT_END_MEGATRON)
-		run.imported.flags.front_end = FRONT_END_MODELZOO;
+	if (reader->is_modelzoo && run.imported.run.flags.front_end == FRONT_END_MEGATRON)
+		run.imported.run.flags.front_end = FRONT_END_MODELZOO;
 	complete_recipe(reader, &run);
 	APPEND(reader->arena, config->runs, config->count, run);
 	return true;
@@ -302,7 +302,7 @@ bool config_from_source(struct arena *arena, const struct source *source,
 		if (!read_further_run(&reader, &root->entries[i]))
 			return false;
 	if (config->count > 1)
-		words_add(arena, &config->runs[0].imported.flags.recipe->notes,
+		words_add(arena, &config->runs[0].imported.run.flags.recipe->notes,
 			  text_format(arena, "This is " CONFIG_ARGUMENTS ", the first of %zu runs.",
 				      config->count));
 	return true;

@@ -167,13 +167,14 @@ static bool add_flag(const struct hub_file *file, const struct mapping *row, str
 static struct recipe *model_of(struct arena *arena, const struct recipe *imported)
 {
 	struct recipe *recipe = arena_alloc(arena, 1, sizeof(*recipe));
-	struct words flags = recipe_args(arena, imported, KEY_MODEL_ARGS);
+	struct flag_list flags = recipe_flags(arena, imported, KEY_MODEL_ARGS);
+	struct flag_list others = recipe_flags(arena, imported, KEY_ARGS);
 
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (keys[id].section == SECTION_MODEL)
 			recipe_put(arena, recipe, id, imported->values[id]);
-	words_add_all(arena, &flags, recipe_args(arena, imported, KEY_ARGS));
-	recipe_put_args(arena, recipe, KEY_MODEL_ARGS, &flags);
+	flag_list_add_all(arena, &flags, &others);
+	recipe_put_flags(arena, recipe, KEY_MODEL_ARGS, &flags);
 	recipe->own_flags = imported->own_flags;
 	return recipe;
 }
@@ -217,7 +218,7 @@ struct recipe *hub_read(struct arena *arena, const struct node *root, struct err
 		error_format(error, "%s: %s", root->path, imported.problems[id]);
 		return NULL;
 	}
-	struct recipe *recipe = model_of(arena, imported.flags.recipe);
+	struct recipe *recipe = model_of(arena, imported.run.flags.recipe);
 	/* Unlike a list of layers, this key stays right when the user changes their number. */
 	long dense =
 		number_or(hub_value_of(&file, "first_k_dense_replace").text, 1, LIMIT_LAYERS, 0);

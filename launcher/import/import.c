@@ -6,8 +6,10 @@
 #include "core/base/number.h"
 #include "core/base/text.h"
 #include "core/recipe/catalog.h"
-#include "launcher/import/carry.h"
-#include "core/command/command_rules.h"
+#include "core/recipe/flag_keys.h"
+#include "core/recipe/overrides.h"
+#include "core/recipe/redact.h"
+#include "launcher/import/stored.h"
 
 #define MAX_SLIPS 2
 
@@ -32,10 +34,12 @@ static void object(const struct importer *importer, enum key_id id, const char *
 		   const char *cause)
 {
 	const char *place = place_of(importer, flag);
+	const char *problem =
+		text_format(importer->arena, "%s: %s", text_excerpt(importer->arena, flag), cause);
 
-	importer->imported->problems[id] =
-		text_format(importer->arena, "%s%s%s: %s", place ? place : "", place ? ": " : "",
-			    text_excerpt(importer->arena, flag), cause);
+	if (place)
+		problem = text_format(importer->arena, "%s: %s", place, problem);
+	importer->imported->problems[id] = problem;
 }
 
 /*
@@ -44,15 +48,13 @@ static void object(const struct importer *importer, enum key_id id, const char *
  */
 static void explain_unreadable(const struct importer *importer, enum key_id id)
 {
-	struct flags *flags = &importer->imported->flags;
+	struct flags *flags = &importer->imported->run.flags;
 	const char *text = flags->unreadable[id];
-	struct value value;
 	struct error error;
 
-	if (!strpbrk(text, "$`")) {
-		value_parse(importer->arena, id, text, &value, &error);
-		object(importer, id, flags->stated_by[id],
-		       *text ? error.message : "needs a value after it");
+	/* A rule about flags says what such a value lacks. */
+	if (flags->problems[id] && !key_is_half_said(id, text)) {
+		object(importer, id, flags->stated_by[id], flags->problems[id]);
 	} else if (keys[id].section == SECTION_PARALLEL) {
 		object(importer, id, flags->stated_by[id],
 		       text_format(importer->arena,
@@ -69,7 +71,7 @@ static void explain_absent(const struct importer *importer, enum key_id id)
 	static const char from_checkpoint[] = "--use-mp-args-from-checkpoint-args";
 
 	if ((id == KEY_TP || id == KEY_PP) &&
-	    flags_given(&importer->imported->flags, from_checkpoint))
+	    flags_given(&importer->imported->run.flags, from_checkpoint))
 		object(importer, id, from_checkpoint,
 		       text_format(importer->arena, "only the checkpoint knows %s; add it",
 				   keys[id].megatron));
@@ -78,7 +80,7 @@ static void explain_absent(const struct importer *importer, enum key_id id)
 /* A fork's flags pass as they are, so a misspelt size would otherwise be taken for one. */
 static void look_for_slips(const struct importer *importer, enum key_id id)
 {
-	const struct flags *flags = &importer->imported->flags;
+	const struct flags *flags = &importer->imported->run.flags;
 	const char *right = keys[id].megatron;
 
 	for (size_t i = 0; right && i < flags->given.count; i++) {
@@ -99,14 +101,14 @@ static long stated_count(const struct importer *importer, const char *flag, cons
 {
 	const struct node *node = node_get(importer->places, nemo_key);
 
-	return number_or(node ? node->text : flags_given(&importer->imported->flags, flag), 1, max,
-			 0);
+	return number_or(node ? node->text : flags_given(&importer->imported->run.flags, flag), 1,
+			 max, 0);
 }
 
 /* torchrun's options and NeMo's trainer keys say how large the job is. */
 static void read_size(const struct importer *importer)
 {
-	struct recipe *recipe = importer->imported->flags.recipe;
+	struct recipe *recipe = importer->imported->run.flags.recipe;
 	struct arena *arena = importer->arena;
 	long per_node =
 		stated_count(importer, "--nproc-per-node", "trainer.devices", LIMIT_GPUS_PER_NODE);
@@ -121,31 +123,17 @@ static void read_size(const struct importer *importer)
 			      place_of(importer, "trainer.num_nodes"), &error);
 }
 
-/* A recipe is taken to have a distributed optimizer, so one for a whole command must say if not. */
-void import_settle_extent(struct arena *arena, struct recipe *recipe, enum extent extent)
+static struct imported import(struct arena *arena, const struct trainer_command *command,
+			      const struct node *places)
 {
-	struct error error;
-
-	recipe->extent = extent;
-	if (extent >= EXTENT_LIKELY && !recipe_on(recipe, KEY_FSDP) &&
-	    recipe->values[KEY_DISTRIBUTED_OPTIMIZER].state == VALUE_UNSET)
-		recipe_assign(arena, recipe, KEY_DISTRIBUTED_OPTIMIZER, "no", "Megatron's default",
-			      &error);
-}
-
-struct imported import_flags(struct arena *arena, const struct words *words,
-			     const struct node *places)
-{
-	struct imported imported = { .flags = flags_read(arena, words) };
+	struct imported imported = { .run = run_read(arena, command) };
 	const struct importer importer = { arena, places, &imported };
-	struct flags *flags = &imported.flags;
+	const struct flags *flags = &imported.run.flags;
 
-	for (enum key_id id = 0; places && id < KEY_COUNT; id++)
-		if (flags->stated_by[id])
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		if (places && flags->stated_by[id])
 			flags->recipe->values[id].location =
 				place_of(&importer, flags->stated_by[id]);
-	flags_assume_defaults(arena, flags);
-	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		if (flags->unreadable[id])
 			explain_unreadable(&importer, id);
 		else if (!flags->stated_by[id])
@@ -154,12 +142,40 @@ struct imported import_flags(struct arena *arena, const struct words *words,
 			look_for_slips(&importer, id);
 	}
 	read_size(&importer);
-	import_settle_extent(arena, flags->recipe,
-			     front_end_is_megatron(flags->front_end)
-				     ? command_extent(arena, ENTRY_UNSAID, &flags->words)
-				     : EXTENT_OPEN);
-	carry_flags(arena, flags);
+	imported.is_complete = stored_flags_sort(arena, &imported.run);
 	return imported;
+}
+
+struct imported import_flags(struct arena *arena, const struct words *words,
+			     const struct node *places)
+{
+	struct trainer_command *command = arena_alloc(arena, 1, sizeof(*command));
+
+	*command = (struct trainer_command){ *words, .entry = ENTRY_UNSAID };
+	if (flags_script_place(words) < words->count && !flags_name_stock_script(words))
+		command->entry = ENTRY_OWN;
+	return import(arena, command, places);
+}
+
+struct run *import_as_job(struct arena *arena, const struct trainer_command *command)
+{
+	struct run *run = arena_alloc(arena, 1, sizeof(*run));
+
+	*run = import(arena, command, NULL).run;
+	run_mark_unknown(arena, run);
+	return run;
+}
+
+void import_seal(struct arena *arena, const struct imported *imported)
+{
+	const struct arguments *arguments = &imported->run.flags.arguments;
+
+	if (!imported->is_complete || imported->run.flags.recipe->extent != EXTENT_WHOLE)
+		return;
+	for (size_t i = 0; i < arguments->count; i++)
+		if (!argument_is_public(&arguments->items[i]))
+			return;
+	stored_flags_seal(arena, &imported->run);
 }
 
 enum key_id import_unsettled(const struct imported *imported)
@@ -167,16 +183,17 @@ enum key_id import_unsettled(const struct imported *imported)
 	enum key_id id = 0;
 
 	while (id < KEY_COUNT &&
-	       !(imported->problems[id] && imported->flags.recipe->values[id].state == VALUE_UNSET))
+	       (!imported->problems[id] || overrides_include(imported->run.flags.recipe, id) ||
+		recipe_has(imported->run.flags.recipe, id)))
 		id++;
 	return id;
 }
 
-const char *import_name(struct arena *arena, const char *path, const char *usual)
+const char *import_name(struct arena *arena, const char *path, const char *const *usual)
 {
 	const char *directory = path_base(path_directory(arena, path));
 
-	return comma_list_has(usual, path_base(path)) && *directory && *directory != '.'
-		       ? directory
-		       : catalog_stem(arena, path);
+	if (is_one_of(path_base(path), usual) && *directory && *directory != '.')
+		return directory;
+	return catalog_stem(arena, path);
 }

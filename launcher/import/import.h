@@ -2,10 +2,11 @@
 #ifndef SMOE_IMPORT_H
 #define SMOE_IMPORT_H
 
-#include "core/trainer/flags.h"
+#include "core/run/run.h"
 
 struct imported {
-	struct flags flags;
+	struct run run;
+	bool is_complete;		 /* its recipe holds all that the flags say */
 	const char *problems[KEY_COUNT]; /* why a key that matters has no value */
 };
 
@@ -13,13 +14,17 @@ struct imported {
 struct imported import_flags(struct arena *arena, const struct words *words,
 			     const struct node *places);
 
-/* Says how much of its command the recipe holds, where the words alone do not show that. */
-void import_settle_extent(struct arena *arena, struct recipe *recipe, enum extent extent);
+/* For a command that is a job of its own: its run, where a key that it cannot give is unknown. */
+struct run *import_as_job(struct arena *arena, const struct trainer_command *command);
+
+/* Makes its recipe one for the whole command, if it is that and has no value that may be private.
+ */
+void import_seal(struct arena *arena, const struct imported *imported);
 
 /* The first key with a problem that no override has settled since, or KEY_COUNT. */
 enum key_id import_unsettled(const struct imported *imported);
 
 /* The file's stem, or its directory's name if many files have its name, as those in `usual` do. */
-const char *import_name(struct arena *arena, const char *path, const char *usual);
+const char *import_name(struct arena *arena, const char *path, const char *const *usual);
 
 #endif

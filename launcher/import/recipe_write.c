@@ -5,6 +5,7 @@
 #include <yaml.h>
 
 #include "core/base/text.h"
+#include "core/recipe/args_text.h"
 #include "core/recipe/recipe_args.h"
 
 #define ONE_LINE_COLUMNS 88
@@ -68,7 +69,8 @@ static struct words flag_lines(struct arena *arena, const struct recipe *recipe,
 	for (size_t i = 0; i < flags.count; i++) {
 		struct words words =
 			flag_list_words(arena, &(struct flag_list){ &flags.items[i], 1 });
-		words_add(arena, &lines, words_join(arena, &words, " "));
+		if (!argument_drops(&flags.items[i]) || recipe_on(recipe, KEY_WHOLE_COMMAND))
+			words_add(arena, &lines, args_text_write(arena, &words));
 	}
 	return lines;
 }

@@ -7,7 +7,7 @@
 #include "core/base/number.h"
 #include "core/base/text.h"
 #include "core/recipe/flag_keys.h"
-#include "launcher/import/carry.h"
+#include "core/flags/topic.h"
 
 /* Where a setting is not named after its flag. */
 static const struct {
@@ -245,7 +245,7 @@ static bool is_kept(enum flag_id id)
 	for (size_t i = 0; i < COUNT_OF(kept); i++)
 		if (fnmatch(kept[i], flag_table[id].name, 0) == 0)
 			return true;
-	return flag_key(id) != KEY_COUNT || carry_describes_model(id);
+	return flag_key(id) != KEY_COUNT || flag_topic(id) == TOPIC_MODEL;
 }
 
 static void add_setting(struct arena *arena, const struct variable *setting, enum flag_id id,

@@ -194,11 +194,10 @@ void ending_judge(const struct script *script, const struct outcome *outcome,
 		  struct findings *findings)
 {
 	if (outcome->ending == ENDING_CUT)
-		findings_add(findings, RULE_SCRIPT_UNSEEN,
+		findings_add(findings, RULE_SCRIPT_PARTLY_SEEN,
 			     "the rehearsal of %s was cut short at its limit on %s, so it refuses "
 			     "nothing",
-			     script->name, outcome->limit)
-			->severity = SEVERITY_NOTE;
+			     script->name, outcome->limit);
 	if (outcome->start_count || !has_stopped(script, outcome))
 		return;
 	const char *words = last_words(findings->arena, script->text, outcome->output);

@@ -5,12 +5,27 @@
 #include "core/base/file.h"
 #include "core/command/entry_script.h"
 #include "core/command/program.h"
-#include "core/rules/operand.h"
 
 #define LOCAL_DIRECTORIES "/tmp /var/tmp /dev/shm"
-#define SHARED_PATH_FLAGS \
-	"--save,--load,--data-cache-path,--output_dir,checkpoint.save,checkpoint.load," \
-	"dataset.path_to_cache"
+
+static const char *const shared_path_flags[] = {
+	"--save",	   "--load",	      "--data-cache-path",     "--output_dir",
+	"checkpoint.save", "checkpoint.load", "dataset.path_to_cache", NULL
+};
+
+/* The variables that tell how many ranks start. */
+static const char *const size_variables[] = { CONTEXT_NODES, CONTEXT_TASKS, CONTEXT_NNODES,
+					      CONTEXT_NPROC };
+
+const char *launch_size_doubt(const struct start *start)
+{
+	struct doubts doubts = start_doubts(start);
+	const char *doubt = NULL;
+
+	for (size_t i = 0; !doubt && i < COUNT_OF(size_variables); i++)
+		doubt = variables_value(&doubts.variables, size_variables[i]);
+	return doubt;
+}
 
 static long count_of(const struct start *start, const char *name)
 {
@@ -30,9 +45,9 @@ struct launch launch_of(const struct start *start, const struct size *allocated)
 		return (struct launch){ 0 };
 	if (launch.by_torchrun) {
 		launch.nodes = count_of(start, CONTEXT_NNODES);
-		launch.ranks_per_node = comma_list_has("gpu,auto", processes)
-						? allocated->gpus_per_node
-						: count_of(start, CONTEXT_NPROC);
+		launch.ranks_per_node = count_of(start, CONTEXT_NPROC);
+		if (text_equal(processes, "gpu") || text_equal(processes, "auto"))
+			launch.ranks_per_node = allocated->gpus_per_node;
 	}
 	launch.one_rank_per_task = launch.in_step && !launch.by_torchrun &&
 				   (program_is_python(start->words.items[0]) ||
@@ -55,45 +70,51 @@ struct trial {
 	struct findings *findings;
 };
 
-static void warn(struct finding *finding)
+/* A fault that rests on the launch's size, and on one more variable if that is not NULL. */
+static struct fault fault_of(const struct trial *trial, enum rule_id rule, const char *variable,
+			     bool may_be_meant)
 {
-	finding->severity = SEVERITY_WARNING;
+	struct doubts doubts = start_doubts(trial->start);
+	struct fault fault = { rule, launch_size_doubt(trial->start), .likely = may_be_meant };
+
+	if (variable && !fault.doubt)
+		fault.doubt = variables_value(&doubts.variables, variable);
+	return fault;
 }
 
 static void judge_nodes(const struct trial *trial)
 {
 	const struct launch *launch = &trial->launch;
+	struct fault likely = fault_of(trial, RULE_TORCHRUN_SIZE, NULL, true);
 	long wanted = count_of(trial->start, CONTEXT_NNODES);
 	long allocated = trial->setting->allocated->nodes;
 	long copies = launch->step_tasks;
+	const char *result = "they do not all train together";
 
 	if (!launch->in_step && wanted > 1 && allocated)
-		warn(findings_add(trial->findings, RULE_TORCHRUN_SIZE,
-				  "torchrun waits for %ld nodes, but without srun it starts on the "
-				  "first alone; put `srun --ntasks-per-node=1` before it",
-				  wanted));
+		findings_raise(trial->findings, likely,
+			       "torchrun waits for %ld nodes, but without srun it starts on the "
+			       "first alone; put `srun --ntasks-per-node=1` before it",
+			       wanted);
 	else if (!launch->in_step && wanted == 1 && allocated > 1)
-		warn(findings_add(trial->findings, RULE_TORCHRUN_SIZE,
-				  "torchrun trains on one of the job's %ld nodes; ask for one, or "
-				  "start it on each with srun and --nnodes=%ld",
-				  allocated, allocated));
+		findings_raise(trial->findings, likely,
+			       "torchrun trains on one of the job's %ld nodes; ask for one, or "
+			       "start it on each with srun and --nnodes=%ld",
+			       allocated, allocated);
 	if (!wanted || !copies || wanted == copies ||
 	    wanted + trial->setting->spare_nodes == copies)
 		return;
 	/* A loop may give each node a step of its own. */
 	if (wanted == allocated && copies < wanted && trial->setting->starts > 1)
 		return;
-	struct finding *finding =
-		findings_add(trial->findings, RULE_TORCHRUN_SIZE,
-			     "torchrun has --nnodes=%ld, but the step starts it on %ld, so %s; use "
-			     "--nnodes=$SLURM_NNODES, or --nodes=%ld for the job",
-			     wanted, copies,
-			     wanted > copies ? "it would wait for the others in vain"
-					     : "they do not all train together",
-			     wanted);
 	/* Extra nodes may be spares or train alone, and missing ones may be in other steps. */
-	if (wanted < copies || launch->step_nodes != allocated)
-		warn(finding);
+	bool may_be_meant = wanted < copies || launch->step_nodes != allocated;
+	if (wanted > copies)
+		result = "it would wait for the others in vain";
+	findings_raise(trial->findings, fault_of(trial, RULE_TORCHRUN_SIZE, NULL, may_be_meant),
+		       "torchrun has --nnodes=%ld, but the step starts it on %ld, so %s; use "
+		       "--nnodes=$SLURM_NNODES, or --nodes=%ld for the job",
+		       wanted, copies, result, wanted);
 }
 
 static void judge_torchrun(const struct trial *trial)
@@ -105,26 +126,23 @@ static void judge_torchrun(const struct trial *trial)
 
 	/* A script that starts it on each node's first task alone has no start on the last. */
 	if (copies > 1 && processes != 1 && trial->start->last.count) {
-		struct finding *finding = findings_add(
-			trial->findings, RULE_TORCHRUN_PER_GPU,
-			"the step starts torchrun %ld times on each node, and each would start "
-			"every rank; add --ntasks-per-node=1 to the job or to that srun",
+		bool fits = processes && processes * copies <= gpus;
+
+		findings_raise(
+			trial->findings, fault_of(trial, RULE_TORCHRUN_PER_GPU, NULL, fits),
+			"the step starts torchrun %ld times on each node, and each would "
+			"start every rank; add --ntasks-per-node=1 to the job or to that srun",
 			copies);
-		if (processes && processes * copies <= gpus)
-			warn(finding);
 		return;
 	}
 	if (copies <= 1 || processes == 1)
 		judge_nodes(trial);
 	if (!processes || !gpus || processes == gpus || copies > 1)
 		return;
-	struct finding *finding =
-		findings_add(trial->findings, RULE_TORCHRUN_SIZE,
-			     "torchrun starts %ld rank%s on each node, but the job has %ld GPUs "
-			     "there; use --nproc-per-node=%ld, or --gpus-per-node=%ld for the job",
-			     processes, plural(processes), gpus, gpus, processes);
-	if (processes < gpus)
-		warn(finding);
+	findings_raise(trial->findings, fault_of(trial, RULE_TORCHRUN_SIZE, NULL, processes < gpus),
+		       "torchrun starts %ld rank%s on each node, but the job has %ld GPUs "
+		       "there; use --nproc-per-node=%ld, or --gpus-per-node=%ld for the job",
+		       processes, plural(processes), gpus, gpus, processes);
 }
 
 static void judge_tasks(const struct trial *trial)
@@ -133,10 +151,10 @@ static void judge_tasks(const struct trial *trial)
 	long gpus = trial->setting->allocated->gpus_per_node;
 
 	if (trial->launch.one_rank_per_task && gpus && ranks > gpus)
-		findings_add(trial->findings, RULE_TASKS_PER_NODE,
-			     "the step starts %ld ranks on each node of %ld GPUs; use "
-			     "--ntasks-per-node=%ld",
-			     ranks, gpus, gpus);
+		findings_raise(trial->findings, fault_of(trial, RULE_TASKS_PER_NODE, NULL, false),
+			       "the step starts %ld ranks on each node of %ld GPUs; use "
+			       "--ntasks-per-node=%ld",
+			       ranks, gpus, gpus);
 }
 
 /* The value that the step's first and last tasks both have, or NULL. */
@@ -144,58 +162,84 @@ static const char *shared_value(const struct start *start, const char *name)
 {
 	const char *value = variables_value(&start->variables, name);
 
-	return value && !word_is_unexpanded(value) &&
-			       text_equal(value, variables_value(&start->last, name))
-		       ? value
-		       : NULL;
+	if (!value || word_is_unexpanded(value) ||
+	    !text_equal(value, variables_value(&start->last, name)))
+		return NULL;
+	return value;
 }
 
-static void judge_ranks(const struct trial *trial)
-{
-	const struct launch *launch = &trial->launch;
-	const char *rank =
-		shared_value(trial->start, launch->by_torchrun ? CONTEXT_NODE_RANK : "RANK");
+/* How ranks find each other: through torchrun's options, or through variables. */
+struct meeting {
+	const char *rank_variable;
+	const char *rank_is;
+	const char *rank_cure;
+	const char *master_variable;
+	const char *master_cure;
+};
 
-	if (!rank || (launch->by_torchrun ? count_of(trial->start, CONTEXT_NNODES) < 2
-					  : !launch->one_rank_per_task))
-		return;
-	struct finding *finding = findings_add(
-		trial->findings, RULE_SAME_RANK,
-		"every %s%s, so they would wait for each other; use %s, in single quotes or in a "
-		"second script, so that each task expands it",
-		launch->by_torchrun ? "node gives torchrun the node rank " : "task has RANK=",
-		text_excerpt(trial->findings->arena, rank),
-		launch->by_torchrun ? "--node-rank=$SLURM_NODEID" : "RANK=$SLURM_PROCID");
-	/* The Python script may set its rank itself. */
-	if (!launch->by_torchrun || text_ends_with(rank, BY_DEFAULT))
-		warn(finding);
+/* NULL if the start has no others to find. */
+static const struct meeting *meeting_of(const struct trial *trial)
+{
+	static const struct meeting by_torchrun = {
+		CONTEXT_NODE_RANK, "node gives torchrun the node rank ",
+		"--node-rank=$SLURM_NODEID", CONTEXT_MASTER,
+		"give torchrun the first name from `scontrol show hostnames`"
+	};
+	static const struct meeting by_variables = { "RANK", "task has RANK=", "RANK=$SLURM_PROCID",
+						     "MASTER_ADDR",
+						     "leave MASTER_ADDR unset, and smoe sets it" };
+
+	if (trial->launch.by_torchrun && count_of(trial->start, CONTEXT_NNODES) > 1)
+		return &by_torchrun;
+	if (trial->launch.one_rank_per_task)
+		return &by_variables;
+	return NULL;
+}
+
+/* A Python script may set its variables itself, and a site's wrapper may give torchrun's options.
+ */
+static bool may_be_replaced(const struct trial *trial, const char *value)
+{
+	return !trial->launch.by_torchrun || text_ends_with(value, BY_DEFAULT);
+}
+
+static void judge_ranks(const struct trial *trial, const struct meeting *meeting)
+{
+	const char *rank = shared_value(trial->start, meeting->rank_variable);
+
+	if (rank)
+		findings_raise(trial->findings,
+			       fault_of(trial, RULE_SAME_RANK, meeting->rank_variable,
+					may_be_replaced(trial, rank)),
+			       "every %s%s, so they would wait for each other; use %s, in single "
+			       "quotes or in a second script, so that each task expands it",
+			       meeting->rank_is, text_excerpt(trial->findings->arena, rank),
+			       meeting->rank_cure);
+}
+
+static bool is_loopback(struct arena *arena, const char *address)
+{
+	const char *host = arena_strndup(arena, address, strcspn(address, ":"));
+
+	return text_after(host, "127.") || text_equal(host, "localhost") ||
+	       text_equal(host, "0.0.0.0") || text_equal(address, "::1");
 }
 
 /* The first node may well reach itself that way, so this goes by the last. */
-static void judge_master(const struct trial *trial)
+static void judge_master(const struct trial *trial, const struct meeting *meeting)
 {
-	const struct launch *launch = &trial->launch;
-	const char *master = variables_value(&trial->start->last,
-					     launch->by_torchrun ? CONTEXT_MASTER : "MASTER_ADDR");
+	struct arena *arena = trial->findings->arena;
+	const char *master = variables_value(&trial->start->last, meeting->master_variable);
 
-	if (!master || launch->step_nodes < 2 ||
-	    (launch->by_torchrun ? count_of(trial->start, CONTEXT_NNODES) < 2
-				 : !launch->one_rank_per_task))
-		return;
-	if (!text_after(master, "127.") &&
-	    !comma_list_has("localhost,0.0.0.0",
-			    arena_strndup(trial->findings->arena, master, strcspn(master, ":"))) &&
-	    !text_equal(master, "::1"))
-		return;
-	struct finding *finding = findings_add(
-		trial->findings, RULE_MASTER_LOOPBACK,
-		"the master's address is %s on all %ld nodes, so each would look for the others on "
-		"itself; %s",
-		text_excerpt(trial->findings->arena, master), launch->step_nodes,
-		launch->by_torchrun ? "give torchrun the first name from `scontrol show hostnames`"
-				    : "leave MASTER_ADDR unset, and smoe sets it");
-	if (!launch->by_torchrun || text_ends_with(master, BY_DEFAULT))
-		warn(finding);
+	if (master && trial->launch.step_nodes > 1 && is_loopback(arena, master))
+		findings_raise(
+			trial->findings,
+			fault_of(trial, RULE_MASTER_LOOPBACK, meeting->master_variable,
+				 may_be_replaced(trial, master)),
+			"the master's address is %s on all %ld nodes, so each would look for "
+			"the others on itself; %s",
+			text_excerpt(arena, master), trial->launch.step_nodes,
+			meeting->master_cure);
 }
 
 static void judge_binder(const struct trial *trial)
@@ -252,7 +296,7 @@ static void judge_paths(const struct trial *trial)
 		char *value = arena_strdup(arena, words->items[i]);
 		const char *name = strsep(&value, "=");
 
-		if (comma_list_has(SHARED_PATH_FLAGS, name) && (value || i + 1 < words->count))
+		if (is_one_of(name, shared_path_flags) && (value || i + 1 < words->count))
 			judge_path(trial, name, value ? value : words->items[i + 1]);
 	}
 	for (size_t i = 0; i < variables.count; i++)
@@ -268,9 +312,9 @@ void launch_judge(const struct start *start, const struct launch_setting *settin
 
 	if (trial.launch.by_torchrun)
 		judge_torchrun(&trial);
-	if (!findings_refuse(findings)) {
-		judge_ranks(&trial);
-		judge_master(&trial);
+	if (!findings_refuse(findings) && meeting_of(&trial)) {
+		judge_ranks(&trial, meeting_of(&trial));
+		judge_master(&trial, meeting_of(&trial));
 	}
 	judge_binder(&trial);
 	judge_tasks(&trial);

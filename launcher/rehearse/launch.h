@@ -28,4 +28,7 @@ struct launch_setting {
 void launch_judge(const struct start *start, const struct launch_setting *setting,
 		  struct findings *findings);
 
+/* Why the job may start another number of ranks; NULL if it cannot. */
+const char *launch_size_doubt(const struct start *start);
+
 #endif

@@ -57,27 +57,12 @@ static bool is_known(const struct findings *known, const struct finding *found)
 	return false;
 }
 
-static const char *with_place(const struct rehearsal *rehearsal, const struct start *start,
-			      const struct finding *finding)
-{
-	const char *line = variables_value(&start->variables, CONTEXT_LINE);
-	const char *message = finding->message;
-	const char *name = finding->variable;
-
-	if (!name || !text_equal(variables_value(&start->variables, name),
-				 environ_get(rehearsal->job.environment, name)))
-		message = text_replace(rehearsal->arena, message, env_source_names[FROM_USER],
-				       "from the script");
-	return text_printable(rehearsal->arena,
-			      text_format(rehearsal->arena, "%s: %s",
-					  line ? line : rehearsal->script.name, message));
-}
-
 static struct start_setting setting_of(const struct rehearsal *rehearsal)
 {
 	return (struct start_setting){ .arena = rehearsal->arena,
 				       .job = &rehearsal->job,
 				       .verdict = &rehearsal->verdict,
+				       .name = rehearsal->script.name,
 				       .directory = rehearsal->script.directory,
 				       .start_count = rehearsal->outcome.start_count,
 				       .binds = rehearsal->binds };
@@ -101,8 +86,7 @@ static const struct start *judge_starts(struct rehearsal *rehearsal)
 			if (is_known(&earlier, &found.items[j]))
 				continue;
 			findings_append(&said, found.items[j]);
-			findings_append(&rehearsal->findings, found.items[j])->message =
-				with_place(rehearsal, start, &found.items[j]);
+			findings_append(&rehearsal->findings, found.items[j]);
 		}
 		if (!refused && findings_refuse(&found))
 			refused = start;
@@ -149,7 +133,7 @@ static bool starts_other_trainer(struct arena *arena, const struct outcome *outc
 	for (size_t i = 0; i < outcome->start_count; i++) {
 		struct invocation invocation = command_inspect(arena, &outcome->starts[i].words);
 
-		if (invocation.start_count)
+		if (invocation.starts_megatron)
 			return false;
 		other |= invocation.other_trainer;
 	}
@@ -187,16 +171,13 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 		return true;
 	if (!take_run(stage, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
 		return false;
-	if (!job->other_trainer && starts_other_trainer(arena, &rehearsal->outcome)) {
-		job->other_trainer = true;
+	if (!job->front_ends && starts_other_trainer(arena, &rehearsal->outcome)) {
+		job->front_ends = OTHER_FRONT_ENDS;
 		verdict_reach(arena, job, verdict);
 	}
 	/* The recipe's own faults come first, and the script would only repeat them. */
 	if (!is_scripts(rehearsal) && findings_refuse(&verdict->findings))
 		return true;
-	/* Only Megatron-LM's checks depend on this, and each start says whether it is that. */
-	bool other_trainer = job->other_trainer;
-	job->other_trainer = false;
 	bool settled = is_scripts(rehearsal) && certainty_inherit(&rehearsal->outcome, &earlier);
 	const struct start *refused = judge_starts(rehearsal);
 	if (!settled && (is_scripts(rehearsal) || findings_warn(&rehearsal->findings))) {
@@ -204,7 +185,6 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 		refused = judge_starts(rehearsal);
 	}
 	find_fixes(rehearsal, allow_fallbacks(rehearsal, stage, refused));
-	job->other_trainer = other_trainer;
 	return true;
 }
 
@@ -247,7 +227,8 @@ static const char *why_unchecked(const struct rehearsal *rehearsal)
 
 static bool is_unseen(const struct finding *finding)
 {
-	return finding_is(finding, RULE_SCRIPT_UNSEEN);
+	return finding_is(finding, RULE_SCRIPT_UNSEEN) ||
+	       finding_is(finding, RULE_SCRIPT_PARTLY_SEEN);
 }
 
 void rehearsal_admit_unchecked(struct rehearsal *rehearsal)
@@ -255,8 +236,9 @@ void rehearsal_admit_unchecked(struct rehearsal *rehearsal)
 	findings_drop(&rehearsal->findings, is_unseen);
 	if (rehearsal->why_unchecked && !findings_refuse(&rehearsal->findings) &&
 	    !words_contain(&rehearsal->job.recipe->skips, rules[RULE_SCRIPT_UNSEEN].name))
-		rehearsal_say_unchecked(&rehearsal->findings, rehearsal->job.recipe,
-					rehearsal->script.name, rehearsal->why_unchecked);
+		rehearsal_say_unchecked(&rehearsal->findings, RULE_SCRIPT_UNSEEN,
+					rehearsal->job.recipe, rehearsal->script.name,
+					rehearsal->why_unchecked);
 }
 
 static void note_trainer_without_step(struct rehearsal *rehearsal)
@@ -266,22 +248,21 @@ static void note_trainer_without_step(struct rehearsal *rehearsal)
 	if (start && !variables_value(&start->variables, CONTEXT_STEP) &&
 	    rehearsal->job.recipe->scope != SCOPE_TRAINER && !rehearsal->why_unchecked)
 		findings_add(
-			&rehearsal->findings, RULE_SCRIPT_UNSEEN,
+			&rehearsal->findings, RULE_SCRIPT_PARTLY_SEEN,
 			"%s starts its trainer without srun, so that is neither tuned nor bound",
-			rehearsal->script.name)
-			->severity = SEVERITY_NOTE;
+			rehearsal->script.name);
 }
 
 /* A skip lowers an error to a warning, and so silences what is only a warning. */
 static void drop_skipped(struct findings *findings, const struct words *skips)
 {
-	size_t kept = 0;
+	struct findings kept = findings_like(findings);
 
 	for (size_t i = 0; i < findings->count; i++)
 		if (findings->items[i].row->severity == SEVERITY_ERROR ||
 		    !words_contain(skips, findings->items[i].rule))
-			findings->items[kept++] = findings->items[i];
-	findings->count = kept;
+			findings_append(&kept, findings->items[i]);
+	*findings = kept;
 }
 
 enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)

@@ -1,7 +1,7 @@
 #include "launcher/rehearse/running_step.h"
 
 #include "core/base/record.h"
-#include "core/command/command_rules.h"
+#include "core/run/run.h"
 #include "launcher/rehearse/certainty.h"
 
 /* Its words, behind the launcher that the stand-ins took off. */
@@ -36,7 +36,7 @@ static void add_start(struct text *answer, const struct start *start,
 	for (size_t i = 0; i < start->variables.count; i++) {
 		const char *name = start->variables.items[i].name;
 
-		if (command_rules_read(name) && !environ_get(environment, name))
+		if (variable_is_judged(name) && !environ_get(environment, name))
 			words_add(answer->arena, set, name);
 	}
 }

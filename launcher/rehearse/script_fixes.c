@@ -28,6 +28,14 @@ static struct words suspects(struct arena *arena, const struct lone_start *lone)
 	return pairs;
 }
 
+static bool has_unknown_size(const struct run *run)
+{
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (run->flags.unreadable[id] && keys[id].section == SECTION_PARALLEL)
+			return true;
+	return run->loose != NULL;
+}
+
 struct fixes script_fixes_find(struct arena *arena, const struct lone_start *lone)
 {
 	struct recipe *recipe = recipe_copy(arena, lone->job.recipe);
@@ -35,7 +43,7 @@ struct fixes script_fixes_find(struct arena *arena, const struct lone_start *lon
 	struct job job = lone->job;
 	struct fixes kept = { 0 };
 
-	if (job.hides_sizes)
+	if (has_unknown_size(job.run))
 		return kept;
 	recipe->overrides = suspects(arena, lone);
 	job.recipe = verdict.plan.recipe = recipe;

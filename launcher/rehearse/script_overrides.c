@@ -1,7 +1,7 @@
 #include "launcher/rehearse/script_overrides.h"
 
 #include "core/recipe/overrides.h"
-#include "launcher/import/import.h"
+#include "core/run/certainty.h"
 
 static struct words flags_of(struct arena *arena, const struct recipe *recipe)
 {
@@ -20,23 +20,19 @@ static bool is_settled(const struct flags *flags, enum key_id id)
 	if (flags->stated_by[id])
 		return true;
 	return flags->recipe->extent >= EXTENT_LIKELY && keys[id].section > SECTION_HARDWARE &&
-	       id != KEY_MEGATRON;
+	       id != KEY_MEGATRON && id != KEY_WHOLE_COMMAND;
 }
 
 static bool lacks_a_flag(struct arena *arena, const struct flags *flags,
 			 const struct recipe *recipe)
 {
-	for (size_t i = 0; i < recipe->overrides.count; i++) {
-		struct words words =
-			words_split(arena, text_after(recipe->overrides.items[i], "args="), " ");
-		struct arguments wanted = arguments_parse(arena, &words, NEWEST_RELEASE);
+	struct flag_list wanted = overrides_flags(arena, recipe, KEY_ARGS);
+	const struct flag_list given = { flags->arguments.items, flags->arguments.count };
 
-		for (enum flag_id flag = 0; flag < FLAG_COUNT; flag++)
-			if (arguments_value(&wanted, flag) &&
-			    !text_equal(arguments_value(&wanted, flag),
-					arguments_value(&flags->arguments, flag)))
-				return true;
-	}
+	for (size_t i = 0; i < wanted.count; i++)
+		if (wanted.items[i].id != FLAG_COUNT && !argument_drops(&wanted.items[i]) &&
+		    !flag_list_says(&given, &wanted.items[i]))
+			return true;
 	return false;
 }
 
@@ -60,27 +56,30 @@ static const char *what_it_has(struct arena *arena, const struct flags *flags, e
 	if (recipe_has(flags->recipe, id))
 		return text_format(arena, "%s=%s", keys[id].name,
 				   text_excerpt(arena, recipe_text(flags->recipe, id)));
-	return text_format(arena, "no %s", keys[id].megatron ? keys[id].megatron : "flag for it");
+	return text_format(arena, "no %s", text_or_else(keys[id].megatron, "flag for it"));
 }
 
-void script_overrides_judge(const struct recipe *recipe, const struct words *command,
+void script_overrides_judge(const struct recipe *recipe, const struct run *run,
 			    struct findings *findings)
 {
 	struct arena *arena = findings->arena;
+	const struct flags *flags = &run->flags;
 
-	if (!recipe->overrides.count)
-		return;
-	struct imported imported = import_flags(arena, command, NULL);
-	for (enum key_id id = 0; id < KEY_COUNT; id++) {
-		if (!overrides_include(recipe, id) || !is_settled(&imported.flags, id) ||
-		    !contradicts(arena, &imported.flags, recipe, id))
+	for (enum key_id id = 0; recipe->overrides.count && id < KEY_COUNT; id++) {
+		if (!overrides_include(recipe, id) || !is_settled(flags, id) ||
+		    !contradicts(arena, flags, recipe, id))
 			continue;
-		const char *value = id == KEY_ARGS ? "..." : recipe->values[id].text;
-		findings_add(findings, RULE_SCRIPT_OVERRIDE,
-			     "you asked for %s=%s, but the trainer's command has %s, and smoe "
-			     "never changes a script's flags; change the script, or drop the "
-			     "override",
-			     keys[id].name, text_excerpt(arena, value),
-			     what_it_has(arena, &imported.flags, id));
+		struct fault fault = { RULE_SCRIPT_OVERRIDE,
+				       .doubt = run_key_doubt(arena, run, id, true) };
+		const char *value = recipe->values[id].text;
+
+		if (id == KEY_ARGS)
+			value = "...";
+		findings_raise(findings, fault,
+			       "you asked for %s=%s, but the trainer's command has %s, and smoe "
+			       "never changes a script's flags; change the script, or drop the "
+			       "override",
+			       keys[id].name, text_excerpt(arena, value),
+			       what_it_has(arena, flags, id));
 	}
 }

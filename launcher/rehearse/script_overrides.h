@@ -2,11 +2,10 @@
 #ifndef SMOE_REHEARSE_SCRIPT_OVERRIDES_H
 #define SMOE_REHEARSE_SCRIPT_OVERRIDES_H
 
-#include "core/recipe/recipe.h"
-#include "core/rules/rule.h"
+#include "core/rules/judge.h"
 
 /* Refuses each of the recipe's overrides that a trainer's command contradicts. */
-void script_overrides_judge(const struct recipe *recipe, const struct words *command,
+void script_overrides_judge(const struct recipe *recipe, const struct run *run,
 			    struct findings *findings);
 
 #endif

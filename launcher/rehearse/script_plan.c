@@ -1,13 +1,10 @@
 #include "launcher/rehearse/script_plan.h"
 
-#include "core/command/command_rules.h"
 #include "core/job/amend.h"
 #include "core/job/rehearsal_protocol.h"
 #include "core/recipe/frozen.h"
 #include "core/recipe/redact.h"
-#include "core/rules/operand.h"
 #include "core/step/tuning.h"
-#include "launcher/import/command.h"
 
 static const struct partition *partition_of(const struct rehearsal *rehearsal)
 {
@@ -33,7 +30,7 @@ static long claim_to_plan(struct arena *arena, const struct start *start)
 {
 	if (!start_states_a_job(arena, start))
 		return 0;
-	const struct recipe *stated = command_read_flags(arena, &start->words).recipe;
+	const struct recipe *stated = flags_read(arena, &start->words).recipe;
 	if (!recipe_has(stated, KEY_GBS) && !recipe_has(stated, KEY_MBS))
 		return 1;
 	return 1 + number_or(variables_value(&start->variables, CONTEXT_NODES), 1, LIMIT_GPUS, 1);
@@ -96,17 +93,14 @@ static struct recipe *recipe_of(struct rehearsal *rehearsal, const struct start 
 
 	if (!start)
 		return rehearsal_blank_recipe(arena);
-	struct imported imported = import_flags(arena, &start->words, NULL);
-	struct recipe *recipe = imported.flags.recipe;
+	struct recipe *recipe =
+		import_as_job(arena, &start_command(arena, start)->first)->flags.recipe;
 
 	redact_recipe_flags(arena, recipe);
 	recipe->name = SCRIPT_RECIPE;
 	recipe->scope = SCOPE_SCRIPT;
 	if (!frozen_fits(arena, recipe, LIMIT_GPUS, 1, &error))
 		return rehearsal_blank_recipe(arena);
-	if (import_unsettled(&imported) != KEY_COUNT || command_has_loose_variable(&start->words) ||
-	    command_leaves_sizes(&imported.flags))
-		command_leave_sizes_open(arena, &imported.flags);
 	return recipe;
 }
 
@@ -136,7 +130,7 @@ void script_plan_find_unsets(struct rehearsal *rehearsal, const struct stage *st
 	struct error error;
 
 	for (const struct derived *row = derived_variables; row->name; row++)
-		if (row->needed && command_rules_read(row->name))
+		if (row->needed && variable_is_judged(row->name))
 			words_add(arena, &preset.allocation.presets, row->name);
 	take_run(&preset, TAKE_PLAUSIBLE, NULL, &outcome, &error);
 	for (size_t i = 0; i < outcome.start_count; i++)
@@ -175,7 +169,7 @@ struct variables script_plan_exports(const struct rehearsal *rehearsal)
 	for (size_t i = 0; start && i < start->variables.count; i++) {
 		struct variable variable = start->variables.items[i];
 
-		if (command_rules_read(variable.name) && !word_is_unexpanded(variable.value) &&
+		if (variable_is_judged(variable.name) && !word_is_unexpanded(variable.value) &&
 		    !text_equal(variable.name, "CUDA_VISIBLE_DEVICES") &&
 		    !text_equal(variable.value,
 				env_value(&rehearsal->verdict.env, variable.name)) &&

@@ -42,7 +42,7 @@ static void answer_with(struct text *answer, const struct rehearsal *rehearsal)
 				script_fix_text(arena, rehearsal->lone, &rehearsal->fixes.items[i],
 						"--nodes="));
 	text_add(answer, "starts %zu\n", rehearsal->outcome.start_count);
-	if (rehearsal->job.other_trainer)
+	if (rehearsal->job.front_ends)
 		record_add_text(answer, "other-trainer", "");
 	if (rehearsal->recipe)
 		record_add_text(answer, "plan",
@@ -85,7 +85,7 @@ void rehearsal_serve(struct arena *arena)
 	for (size_t i = 0; i < rehearsal.findings.count; i++) {
 		const struct finding *finding = &rehearsal.findings.items[i];
 		const char *fields[] = { severity_names[finding->severity], finding->rule,
-					 finding->message };
+					 finding_text(arena, finding) };
 
 		record_add(&answer, "finding", &(struct words){ fields, COUNT_OF(fields) });
 	}

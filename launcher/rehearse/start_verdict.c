@@ -1,17 +1,27 @@
 #include "launcher/rehearse/start_verdict.h"
 
-#include "core/command/command_rules.h"
+#include "core/command/command_verdict.h"
 #include "core/command/entry_script.h"
 #include "core/env/alloc_conf.h"
 #include "core/env/leave.h"
 #include "core/env/saved_env.h"
-#include "core/job/memory_verdict.h"
-#include "core/recipe/overrides.h"
 #include "core/rules/env_rules.h"
-#include "core/rules/operand.h"
-#include "core/step/step.h"
-#include "launcher/import/command.h"
+#include "core/step/tuning.h"
+#include "launcher/rehearse/certainty.h"
 #include "launcher/rehearse/script_overrides.h"
+
+#define BY_SCRIPT "from the script"
+
+struct invocation *start_command(struct arena *arena, const struct start *start)
+{
+	struct invocation *invocation = arena_alloc(arena, 1, sizeof(*invocation));
+
+	*invocation = command_inspect(arena, &start->words);
+	invocation->first.mark = UNKNOWN;
+	for (size_t i = 0; i < invocation->command_count; i++)
+		invocation->commands[i].mark = UNKNOWN;
+	return invocation;
+}
 
 bool start_states_a_job(struct arena *arena, const struct start *start)
 {
@@ -42,23 +52,32 @@ static const char *const *environment_of(struct arena *arena, const struct start
 	return entries.items;
 }
 
+static bool is_from_script(const struct start_setting *setting, const char *name, const char *value)
+{
+	return !text_equal(value, environ_get(setting->job->environment, name));
+}
+
 /* What the trainer has where the job's plan would give it something else. */
 static struct variables assignments_of(const struct start_setting *setting,
-				       const struct start *start, bool in_step)
+				       const struct start *start)
 {
 	const struct env *planned = &setting->verdict->env;
+	bool is_tuned = variables_value(&start->variables, CONTEXT_STEP) &&
+			!recipe_is_scripts(setting->job->recipe);
 	struct variables assignments = { 0 };
 
 	for (size_t i = 0; i < start->variables.count; i++) {
 		struct variable variable = start->variables.items[i];
 		const char *ours = env_value(planned, variable.name);
 
+		if (is_from_script(setting, variable.name, variable.value))
+			variable.location = BY_SCRIPT;
 		/* A step's tasks get the script's options on top of the tuned ones. */
-		if (in_step && ours && text_equal(variable.name, ALLOC_CONF) &&
+		if (is_tuned && ours && text_equal(variable.name, ALLOC_CONF) &&
 		    !word_is_unexpanded(variable.value))
 			variable.value = alloc_conf_merge(setting->arena, ours, variable.value);
 		/* Outside a step, nothing tunes them again for this command. */
-		if (!text_equal(variable.value, ours) || !in_step)
+		if (!text_equal(variable.value, ours) || !is_tuned)
 			variables_put(setting->arena, &assignments, variable);
 	}
 	for (size_t i = 0; i < planned->count; i++)
@@ -66,36 +85,6 @@ static struct variables assignments_of(const struct start_setting *setting,
 		    !variables_find(&start->variables, planned->items[i].name))
 			variables_set(setting->arena, &assignments, planned->items[i].name, NULL);
 	return assignments;
-}
-
-static struct invocation *invocation_of(const struct start_setting *setting,
-					const struct start *start, const struct launch *launch)
-{
-	struct invocation *invocation = arena_alloc(setting->arena, 1, sizeof(*invocation));
-
-	*invocation = command_inspect(setting->arena, &start->words);
-	invocation->resized = !launch->nodes || !launch->ranks_per_node;
-	for (size_t i = 0; i < invocation->start_count; i++)
-		invocation->starts[i].assignments = assignments_of(setting, start, launch->in_step);
-	return invocation;
-}
-
-/* The script's flags are what will run, so the plan adds only what they cannot say. */
-static void take_from_plan(struct arena *arena, const struct recipe *planned,
-			   const struct flags *flags)
-{
-	for (enum key_id id = 0; id < KEY_COUNT; id++) {
-		bool no_flag = id == KEY_GPU || id == KEY_GPU_MEMORY || id == KEY_MEGATRON ||
-			       id == KEY_FROZEN_WEIGHTS;
-		bool left_open = !flags->stated_by[id] &&
-				 (id == KEY_VOCAB || !front_end_is_megatron(flags->front_end));
-		bool overridden =
-			overrides_include(planned, id) || (keys[id].section == SECTION_MODEL &&
-							   overrides_include(planned, KEY_MODEL));
-
-		if (no_flag || (recipe_is_scripts(planned) && left_open && overridden))
-			recipe_put(arena, flags->recipe, id, planned->values[id]);
-	}
 }
 
 struct env start_additions(const struct start_setting *setting, const struct start *start)
@@ -135,82 +124,34 @@ static struct start tuned(const struct start_setting *setting, const struct star
 	return whole;
 }
 
-static struct lone_start *judge_alone(const struct start_setting *setting,
-				      const struct start *start, const struct launch *launch)
+/* The command with the variables that its trainer gets. */
+static struct invocation *invocation_of(const struct start_setting *setting,
+					const struct start *start)
 {
-	struct arena *arena = setting->arena;
-	struct lone_start *lone = arena_alloc(arena, 1, sizeof(*lone));
 	struct start whole = tuned(setting, start);
-	const struct invocation *invocation = invocation_of(setting, &whole, launch);
-	struct imported imported = import_flags(arena, &invocation->trainer_words, NULL);
-	struct recipe *recipe = imported.flags.recipe;
-	const struct recipe *planned = setting->job->recipe;
-	struct job *job = &lone->job;
+	struct invocation *invocation = start_command(setting->arena, start);
 
-	*job = *setting->job;
-	job->recipe = recipe;
-	job->environment = environment_of(arena, &whole);
-	job->request = (struct request){ .gpu_type = job->request.gpu_type,
-					 .constraint = job->request.constraint,
-					 .other_cluster = job->request.other_cluster };
-	if (!invocation->resized) {
-		job->request.nodes = launch->nodes;
-		job->request.gpus_per_node = launch->ranks_per_node;
+	invocation->first.assignments = assignments_of(setting, &whole);
+	for (size_t i = 0; i < invocation->command_count; i++)
+		invocation->commands[i].assignments = invocation->first.assignments;
+	return invocation;
+}
+
+/* The job's variables, with those that the script sets in their place. */
+static struct env env_of(const struct start_setting *setting, const struct start *start)
+{
+	const struct verdict *verdict = setting->verdict;
+	struct env env = env_resolve(setting->arena, &verdict->plan, setting->job->site,
+				     verdict->partition, environment_of(setting->arena, start));
+
+	for (size_t i = 0; i < env.count; i++) {
+		const char *name = env.items[i].name;
+
+		if (env.items[i].source == FROM_USER &&
+		    is_from_script(setting, name, variables_value(&start->variables, name)))
+			env.items[i].whose = BY_SCRIPT;
 	}
-	recipe->name = planned->name;
-	recipe->skips = planned->skips;
-	/* A command that is not whole gets no allocator settings, so none can be at fault. */
-	variables_set(arena, &recipe->env, ALLOC_CONF, NULL);
-	take_from_plan(arena, planned, &imported.flags);
-	command_stands_alone(arena, invocation, &imported, job);
-	verdict_reach_only(arena, job, ALL_PHASES & ~(unsigned)PHASE_POLICY, &lone->verdict);
-	return lone;
-}
-
-/* As the plugin will when the step starts, but with the words that the trainer really gets. */
-static struct findings judge_as_step(const struct start_setting *setting, const struct start *start,
-				     const struct launch *launch)
-{
-	struct arena *arena = setting->arena;
-	struct job job = *setting->job;
-	struct frozen frozen = { .recipe = recipe_copy(arena, job.recipe) };
-	struct step step = {
-		.frozen = &frozen,
-		.site = job.site,
-		.partition = site_partition_names(arena, job.site, job.partitions).items[0],
-		.environment = launch->in_step ? environment_of(arena, start) : job.environment,
-		.invocation = *invocation_of(setting, start, launch)
-	};
-	struct launch sized = *launch;
-
-	step.sight = sight_of(arena, &start->words, step.environment);
-	/* A command without sizes is held to the plan only as far as the plugin would hold it. */
-	if (!step.invocation.run_count && launch->by_torchrun)
-		sized.nodes = launch->step_nodes - recipe_number(job.recipe, KEY_SPARE_NODES);
-	if (sized.nodes > 0 && sized.ranks_per_node)
-		step.size = (struct step_size){ sized.nodes, sized.nodes * launch->ranks_per_node,
-						launch->by_torchrun
-							? launch->ranks_per_node
-							: setting->verdict->size.gpus_per_node,
-						false };
-	struct step_verdict judged = step_judge(arena, &step);
-	struct verdict verdict = { .plan = judged.plan, .findings = judged.findings };
-
-	job.command = &step.invocation;
-	command_judge_routing(job.command, &verdict.plan, false, &verdict.findings);
-	if (!findings_refuse(&verdict.findings) && step.invocation.start_count)
-		memory_judge(&job, &verdict);
-	return verdict.findings;
-}
-
-static struct findings judge_at(const struct start_setting *setting, const struct start *start,
-				const struct launch *launch)
-{
-	if (!recipe_is_scripts(setting->job->recipe))
-		return judge_as_step(setting, start, launch);
-	if (!start_states_a_job(setting->arena, start))
-		return findings_like(&setting->verdict->findings);
-	return judge_alone(setting, start, launch)->verdict.findings;
+	return env;
 }
 
 /* Smoe leaves spare nodes out of a step, which a rehearsal cannot show. */
@@ -220,95 +161,149 @@ static struct launch training_launch(const struct start_setting *setting, const 
 	struct launch launch = launch_of(start, allocated);
 	long spare = recipe_number(setting->job->recipe, KEY_SPARE_NODES);
 
-	if (spare && launch.nodes == allocated->nodes)
-		launch.nodes = launch.by_torchrun ? 0 : launch.nodes - spare;
+	if (spare && launch.nodes == allocated->nodes && launch.by_torchrun)
+		launch.nodes = 0;
+	else if (spare && launch.nodes == allocated->nodes)
+		launch.nodes -= spare;
 	return launch;
 }
 
-struct lone_start *start_judge_alone(const struct start_setting *setting, const struct start *start)
+/* The job's plan at the size that the start gets. Returns why that size is not certain, or NULL. */
+static const char *size_plan(const struct start_setting *setting, const struct start *start,
+			     const struct invocation *command, struct plan *plan)
 {
+	const struct size *allocated = &setting->verdict->size;
 	struct launch launch = training_launch(setting, start);
+	const char *doubt = launch_size_doubt(start);
+	bool may_have_all = launch.by_torchrun || launch.step_nodes == allocated->nodes;
 
-	return judge_alone(setting, start, &launch);
+	/* A command without sizes is held to the plan only as far as the plugin would hold it. */
+	if (!command->states_sizes && launch.by_torchrun && launch.step_nodes)
+		launch.nodes =
+			number_max(launch.step_nodes - plan_number(plan, KEY_SPARE_NODES), 0);
+	if ((!launch.nodes || !launch.ranks_per_node) && may_have_all && allocated->gpus) {
+		launch.nodes = first_of(launch.nodes, allocated->gpus / allocated->gpus_per_node);
+		launch.ranks_per_node = first_of(launch.ranks_per_node, allocated->gpus_per_node);
+		doubt = "the number of ranks is a guess";
+	}
+	*plan = plan_under(plan_resolve(plan->recipe, plan->gpu,
+					gpus_times(launch.nodes, launch.ranks_per_node),
+					launch.ranks_per_node),
+			   plan->release);
+	return doubt;
 }
 
-static bool is_replacement(const struct finding *finding)
+/* As the step will be held to its recipe, but with the words that the trainer really gets. */
+static void judge_beside_recipe(const struct start_setting *setting, const struct start *start,
+				const struct invocation *command, struct run_context context,
+				struct findings *findings)
 {
-	return finding_is(finding, RULE_ENV_DIFFERS);
+	struct launch launch = launch_of(start, &setting->verdict->size);
+	bool is_full =
+		launch.by_torchrun || launch.ranks_per_node >= setting->verdict->size.gpus_per_node;
+	struct hold hold = { .layout = command->trains,
+			     .variables = command->trains == RUNS_CERTAINLY ||
+					  (is_full && context.plan->gpus) };
+	struct env env = env_of(setting, start);
+
+	/* A trainer that is being debugged takes its sizes from elsewhere, unless it states them.
+	 */
+	if (hold.layout == RUNS_CERTAINLY && !is_full && !command->states_sizes)
+		hold.layout = RUNS_PERHAPS;
+	context.env = &env;
+	context.has_recipe = true;
+	command_judge_in_job(command, &context, &hold, findings);
 }
 
-static bool is_no_replacement(const struct finding *finding)
+static void judge_by_itself(const struct start_setting *setting, const struct invocation *command,
+			    const struct run_context *context, struct findings *findings)
 {
-	return !is_replacement(finding);
-}
-
-/* The variables that the script sets in place of the job's tuned ones. */
-static void add_replacements(const struct start_setting *setting, const struct start *start,
-			     struct findings *findings)
-{
-	const struct verdict *verdict = setting->verdict;
-	struct env env = env_resolve(setting->arena, &verdict->plan, setting->job->site,
-				     verdict->partition, environment_of(setting->arena, start));
+	struct run run = run_from_command(setting->arena, &command->first, context);
 	struct findings found = findings_like(findings);
 
-	env_judge(&verdict->plan, &env, &found);
-	findings_drop(&found, is_no_replacement);
-	findings_drop(findings, is_replacement);
-	findings_take(findings, &found, SEVERITY_WARNING);
+	judge_run(&run, ALL_PHASES, &found);
+	script_overrides_judge(setting->job->recipe, &run, &found);
+	findings_take_news(findings, &found, SEVERITY_WARNING);
 }
 
-static void doubt(struct findings *findings, const char *reason)
+/* `plan` is the job's, on one of its partitions. */
+static void judge_on(const struct start_setting *setting, const struct start *start,
+		     struct plan plan, struct findings *findings)
 {
-	for (size_t i = 0; reason && i < findings->count; i++) {
-		struct finding *finding = &findings->items[i];
+	const struct invocation *command = invocation_of(setting, start);
+	struct run_context context = { &plan, .doubts = start_doubts(start) };
 
-		if (finding->severity != SEVERITY_ERROR)
-			continue;
-		finding->severity = SEVERITY_WARNING;
-		finding->message = text_format(findings->arena, "%s (not certain, since %s)",
-					       finding->message, reason);
-	}
+	context.size_doubt = size_plan(setting, start, command, &plan);
+	if (!recipe_is_scripts(plan.recipe))
+		judge_beside_recipe(setting, start, command, context, findings);
+	else if (command->trains != RUNS_NEVER && command_shows_trainer(command))
+		judge_by_itself(setting, command, &context, findings);
 }
 
 struct findings start_judge(const struct start_setting *setting, const struct start *start)
 {
-	const struct size *allocated = &setting->verdict->size;
-	struct launch_setting around = { allocated, setting->directory,
+	const struct verdict *verdict = setting->verdict;
+	struct launch_setting around = { &verdict->size, setting->directory,
 					 recipe_number(setting->job->recipe, KEY_SPARE_NODES),
 					 (long)setting->start_count, setting->binds };
-	struct launch launch = training_launch(setting, start);
-	struct findings findings = findings_like(&setting->verdict->findings);
+	const char *line = variables_value(&start->variables, CONTEXT_LINE);
+	struct findings findings = {
+		setting->arena,
+		.under = { .skips = &setting->job->recipe->skips,
+			   .doubt = start_doubts(start).whole,
+			   .place = place_parse(setting->arena, text_or_else(line, setting->name)) }
+	};
 
 	if (start_is_auxiliary(start))
 		return findings;
+	struct invocation command = command_inspect(setting->arena, &start->words);
 	struct findings launched = findings_like(&findings);
-	bool trains = command_inspect(setting->arena, &start->words).trains != RUNS_NEVER;
 
-	/* Any other program may well leave GPUs idle. */
+	if (command.other_trainer)
+		findings.under.front_ends = OTHER_FRONT_ENDS;
 	launch_judge(start, &around, &launched);
-	findings_take(&findings, &launched, trains ? SEVERITY_NOTE : SEVERITY_ERROR);
+	/* Any other program may well leave GPUs idle. */
+	for (size_t i = 0; i < launched.count; i++)
+		if (command.trains != RUNS_NEVER || launched.items[i].severity == SEVERITY_ERROR)
+			findings_append(&findings, launched.items[i]);
 	/* A step with --moe options of its own is checked against that plan when it starts. */
-	if (!variables_value(&start->variables, CONTEXT_OWN_PLAN) &&
-	    !(findings.count && finding_is(findings.items, RULE_TORCHRUN_PER_GPU))) {
-		struct findings found = judge_at(setting, start, &launch);
+	if (variables_value(&start->variables, CONTEXT_OWN_PLAN) ||
+	    findings_include(&findings, rules[RULE_TORCHRUN_PER_GPU].name, SEVERITY_NOTE))
+		return findings;
+	judge_on(setting, start, verdict->plan, &findings);
+	for (size_t i = 0; i < verdict->other_count && recipe_is_scripts(verdict->plan.recipe); i++)
+		judge_on(setting, start, verdict->others[i].plan, &findings);
 
-		findings_take(&findings, &found, SEVERITY_WARNING);
-		if ((!launch.nodes || !launch.ranks_per_node) &&
-		    (launch.by_torchrun || launch.step_nodes == allocated->nodes) &&
-		    allocated->gpus) {
-			launch.nodes =
-				first_of(launch.nodes, allocated->gpus / allocated->gpus_per_node);
-			launch.ranks_per_node =
-				first_of(launch.ranks_per_node, allocated->gpus_per_node);
-			found = judge_at(setting, start, &launch);
-			doubt(&found, "the number of ranks is a guess");
-			findings_take_other_rules(&findings, &found);
-		}
-		add_replacements(setting, start, &findings);
-		if (recipe_is_scripts(setting->job->recipe) &&
-		    start_states_a_job(setting->arena, start))
-			script_overrides_judge(setting->job->recipe, &start->words, &findings);
-	}
-	doubt(&findings, start->doubt);
+	struct findings replaced = findings_like(&findings);
+	struct env env = env_of(setting, start);
+	findings_take(&replaced, &findings, SEVERITY_ERROR);
+	env_report_replacements(&verdict->plan, &env, &replaced);
+	findings_take(&findings, &replaced, SEVERITY_WARNING);
 	return findings;
+}
+
+struct lone_start *start_judge_alone(const struct start_setting *setting, const struct start *start)
+{
+	struct arena *arena = setting->arena;
+	struct lone_start *lone = arena_alloc(arena, 1, sizeof(*lone));
+	struct launch launch = training_launch(setting, start);
+	const struct invocation *command = invocation_of(setting, start);
+	struct run *run = import_as_job(arena, &command->first);
+	struct job *job = &lone->job;
+
+	run_inherit(arena, run, setting->job->recipe);
+	*job = *setting->job;
+	job->recipe = run->flags.recipe;
+	job->command = command;
+	job->run = run;
+	job->front_ends = 0;
+	job->request = (struct request){ .gpu_type = job->request.gpu_type,
+					 .constraint = job->request.constraint,
+					 .other_cluster = job->request.other_cluster };
+	if (launch.nodes && launch.ranks_per_node) {
+		job->request.nodes = launch.nodes;
+		job->request.gpus_per_node = launch.ranks_per_node;
+	}
+	verdict_reach(arena, job, &lone->verdict);
+	return lone;
 }

@@ -9,12 +9,13 @@ struct start_setting {
 	struct arena *arena;
 	const struct job *job; /* the allocation's */
 	const struct verdict *verdict;
+	const char *name; /* the script's */
 	const char *directory;
 	size_t start_count;
 	bool binds;
 };
 
-/* The start as a job of its own, like `smoe check -- COMMAND`. */
+/* The start as a job of its own, like `smoe check -- COMMAND`: for showing, and for its fixes. */
 struct lone_start {
 	struct job job;
 	struct verdict verdict;
@@ -23,13 +24,16 @@ struct lone_start {
 /* Whether it is an evaluation, a conversion or the like, which is never judged. */
 bool start_is_auxiliary(const struct start *start);
 
+/* What its words show, where only UNKNOWN stands for a variable. */
+struct invocation *start_command(struct arena *arena, const struct start *start);
+
 /* Whether it trains, and its words say anything that a recipe can hold. */
 bool start_states_a_job(struct arena *arena, const struct start *start);
 
 /* Under --moe-recipe=script, the variables that a step would add for it. */
 struct env start_additions(const struct start_setting *setting, const struct start *start);
 
-/* Its findings come without a place. A start that is not certain draws no error. */
+/* A finding is an error only if the values that it read are certain. */
 struct findings start_judge(const struct start_setting *setting, const struct start *start);
 
 struct lone_start *start_judge_alone(const struct start_setting *setting,

@@ -2,6 +2,7 @@
 #ifndef SMOE_REHEARSE_TAKE_H
 #define SMOE_REHEARSE_TAKE_H
 
+#include "core/base/doubts.h"
 #include "core/base/install.h"
 #include "launcher/rehearse/job_variables.h"
 #include "launcher/rehearse/sandbox.h"
@@ -51,6 +52,11 @@ struct stage {
 /* `spared` is for TAKE_FAILING, and may be NULL. Fails if there is no sandbox. */
 bool take_run(const struct stage *stage, enum take take, const struct words *spared,
 	      struct outcome *outcome, struct error *error);
+
+static inline struct doubts start_doubts(const struct start *start)
+{
+	return (struct doubts){ .whole = start->doubt };
+}
 
 /* Keeps the first reason. `reason` may be NULL. */
 void doubt_add(const char **doubt, const char *reason);

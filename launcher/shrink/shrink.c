@@ -55,7 +55,7 @@ static struct trial judge(struct arena *arena, const struct recipe *recipe, long
 
 static struct recipe *recipe_as_written(const struct shrinker *shrinker, struct arena *arena)
 {
-	struct recipe *recipe = recipe_copy(arena, shrinker->run->imported.flags.recipe);
+	struct recipe *recipe = recipe_copy(arena, shrinker->run->imported.run.flags.recipe);
 
 	recipe->skips = shrinker->target->skips;
 	recipe_put(arena, recipe, KEY_GPUS, (struct value){ 0 });
@@ -116,7 +116,7 @@ static bool sizes_work(const struct shrinker *shrinker, long pp, long ep)
 	/* Stated ends leave the rest to the other stages, which cannot be checked without layers.
 	 */
 	bool unchecked = plan_is_uneven(&trial.verdict.plan) && !trial.verdict.plan.layers &&
-			 pp < recipe_number(shrinker->run->imported.flags.recipe, KEY_PP);
+			 pp < recipe_number(shrinker->run->imported.run.flags.recipe, KEY_PP);
 	bool ok = !trial.error && !unchecked;
 
 	arena_release(&scratch);
@@ -145,7 +145,7 @@ static void note_changes(const struct shrinker *shrinker, const struct recipe *f
 {
 	struct arena *arena = shrinker->arena;
 	const struct config_run *run = shrinker->run;
-	const struct flags *flags = &run->imported.flags;
+	const struct flags *flags = &run->imported.run.flags;
 	const struct variable *before = variables_find(&flags->recipe->env, HYBRIDEP_RANKS);
 	const struct variable *after = variables_find(&fitted->set_env, HYBRIDEP_RANKS);
 	bool pipeline_gone =
@@ -210,7 +210,7 @@ static const char *fixed_size_exceeded(const struct shrinker *shrinker)
 {
 	const struct config_run *run = shrinker->run;
 	long fixed = run->gpus_per_node ? run->gpus_per_node
-					: recipe_number(run->imported.flags.recipe, KEY_GPUS);
+					: recipe_number(run->imported.run.flags.recipe, KEY_GPUS);
 
 	return fixed > shrinker->target->gpus
 		       ? text_format(shrinker->arena, "the file itself asks for %ld GPUs, in %s",

@@ -133,7 +133,7 @@ static void add_case(const struct survey *survey, const char *model, const char 
 static unsigned kinds_of(const struct tree_case *test)
 {
 	static const enum key_id kinds[] = { KEY_TP, KEY_PP, KEY_CP, KEY_EP };
-	const struct recipe *recipe = test->shrunk.config.runs[0].imported.flags.recipe;
+	const struct recipe *recipe = test->shrunk.config.runs[0].imported.run.flags.recipe;
 	unsigned bits = 0;
 
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)

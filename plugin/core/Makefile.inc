@@ -2,10 +2,10 @@ noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES = \
 	plugin/core/base/arena.c \
 	plugin/core/base/arena.h \
-	plugin/core/base/doubts.h \
 	plugin/core/base/document.c \
 	plugin/core/base/document.h \
 	plugin/core/base/document_values.c \
+	plugin/core/base/doubts.h \
 	plugin/core/base/error.c \
 	plugin/core/base/error.h \
 	plugin/core/base/file.c \
@@ -46,9 +46,10 @@ libcore_la_SOURCES = \
 	plugin/core/command/claims.h \
 	plugin/core/command/command.c \
 	plugin/core/command/command.h \
-	plugin/core/command/command_rules.c \
-	plugin/core/command/command_rules.h \
-	plugin/core/command/command_sizes.c \
+	plugin/core/command/command_verdict.c \
+	plugin/core/command/command_verdict.h \
+	plugin/core/command/differences.c \
+	plugin/core/command/differences.h \
 	plugin/core/command/entry_script.c \
 	plugin/core/command/entry_script.h \
 	plugin/core/command/expansion.c \
@@ -79,8 +80,11 @@ libcore_la_SOURCES = \
 	plugin/core/flags/flag_set.c \
 	plugin/core/flags/flag_set.h \
 	plugin/core/flags/flags.def \
+	plugin/core/flags/front_end.h \
 	plugin/core/flags/release.c \
 	plugin/core/flags/release.h \
+	plugin/core/flags/topic.c \
+	plugin/core/flags/topic.h \
 	plugin/core/job/advice.c \
 	plugin/core/job/advice.h \
 	plugin/core/job/amend.c \
@@ -95,8 +99,6 @@ libcore_la_SOURCES = \
 	plugin/core/job/hardware.h \
 	plugin/core/job/memory_cures.c \
 	plugin/core/job/memory_cures.h \
-	plugin/core/job/memory_verdict.c \
-	plugin/core/job/memory_verdict.h \
 	plugin/core/job/rehearsal_limits.h \
 	plugin/core/job/rehearsal_protocol.h \
 	plugin/core/job/request.c \
@@ -142,8 +144,6 @@ libcore_la_SOURCES = \
 	plugin/core/plan/plan.h \
 	plugin/core/plan/stages.c \
 	plugin/core/plan/stages.h \
-	plugin/core/recipe/args_fold.c \
-	plugin/core/recipe/args_fold.h \
 	plugin/core/recipe/args_text.c \
 	plugin/core/recipe/args_text.h \
 	plugin/core/recipe/catalog.c \
@@ -172,26 +172,31 @@ libcore_la_SOURCES = \
 	plugin/core/recipe/recipe_args.h \
 	plugin/core/recipe/recipe_file.c \
 	plugin/core/recipe/recipe_file.h \
+	plugin/core/recipe/recipe_set.c \
+	plugin/core/recipe/recipe_set.h \
 	plugin/core/recipe/redact.c \
 	plugin/core/recipe/redact.h \
 	plugin/core/rules/condition.c \
 	plugin/core/rules/condition.h \
 	plugin/core/rules/env_rules.c \
 	plugin/core/rules/env_rules.h \
-	plugin/core/rules/flag_report.c \
 	plugin/core/rules/flag_check.h \
-	plugin/core/rules/flag_knowledge.c \
+	plugin/core/rules/flag_report.c \
 	plugin/core/rules/flag_rules.c \
-	plugin/core/rules/flag_rules.def \
-	plugin/core/rules/flag_rules.h \
 	plugin/core/rules/flag_syntax.c \
 	plugin/core/rules/flag_terms.def \
 	plugin/core/rules/gpu_rules.c \
 	plugin/core/rules/grid_rules.c \
+	plugin/core/rules/judge.c \
+	plugin/core/rules/judge.h \
+	plugin/core/rules/layout_rules.c \
 	plugin/core/rules/model_rules.c \
 	plugin/core/rules/operand.c \
 	plugin/core/rules/operand.h \
+	plugin/core/rules/peak_rules.c \
+	plugin/core/rules/phases.h \
 	plugin/core/rules/pipeline_rules.c \
+	plugin/core/rules/plan_flags.c \
 	plugin/core/rules/plan_rules.h \
 	plugin/core/rules/policy.c \
 	plugin/core/rules/policy.h \
@@ -199,8 +204,15 @@ libcore_la_SOURCES = \
 	plugin/core/rules/pp_layout_rules.c \
 	plugin/core/rules/rule.c \
 	plugin/core/rules/rule.h \
+	plugin/core/rules/rule_rows.h \
 	plugin/core/rules/rules.def \
 	plugin/core/rules/runtime_rules.c \
+	plugin/core/run/certainty.c \
+	plugin/core/run/certainty.h \
+	plugin/core/run/from_command.c \
+	plugin/core/run/run.c \
+	plugin/core/run/run.h \
+	plugin/core/run/settle.h \
 	plugin/core/site/node_types.c \
 	plugin/core/site/node_types.h \
 	plugin/core/site/site.c \
@@ -227,14 +239,14 @@ libcore_la_SOURCES = \
 	plugin/core/step/tuning.h \
 	plugin/core/trainer/bridge_args.c \
 	plugin/core/trainer/bridge_args.h \
+	plugin/core/trainer/bridge_write.c \
 	plugin/core/trainer/flags.h \
 	plugin/core/trainer/flags_companions.c \
 	plugin/core/trainer/flags_defaults.c \
 	plugin/core/trainer/flags_read.c \
 	plugin/core/trainer/foreign.c \
 	plugin/core/trainer/foreign.h \
-	plugin/core/trainer/flags_write.c \
-	plugin/core/trainer/flags_write_model.c \
+	plugin/core/trainer/megatron_write.c \
 	plugin/core/trainer/omissions.c \
 	plugin/core/trainer/omissions.h \
 	plugin/core/trainer/spelling.c \

@@ -115,11 +115,10 @@ static void keep_room_for_tasks(struct decision *decision, const struct job_desc
 	if (exposure->site->warn_only)
 		return;
 	decision->amendments.gres[GPUS_PER_JOB] = total->text;
-	findings_add(&decision->findings, RULE_POLICY_UNBOUNDED,
+	findings_add(&decision->findings, RULE_POLICY_BOUNDED,
 		     "the job's tasks need %ld nodes, and Slurm gives it a GPU on each, so it now "
 		     "asks for %ld GPUs",
-		     nodes, nodes)
-		->severity = SEVERITY_NOTE;
+		     nodes, nodes);
 }
 
 /* Returns the most nodes that the job can get afterwards, or the count that it is refused for. */

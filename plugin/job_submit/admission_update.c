@@ -169,13 +169,12 @@ static long judge_outcome(struct decision *decision, const struct review *review
 	}
 	if (!exposure.subject.how_to_bound)
 		exposure.subject.how_to_bound = way_out;
-	size_t earlier = decision->findings.count;
-	decision_judge_policy(decision, &exposure, nodes);
 	if (slurm_request_is_open(asked) && !asked->exclusive)
-		review_add_remark(
-			&decision->findings, earlier,
-			"Slurm does not show a queued job's tasks or sockets, so its nodes "
-			"count whole: set TresPerNode first, or submit it again");
+		decision->findings.under.remark =
+			"Slurm does not show a queued job's tasks or sockets, so its nodes count "
+			"whole: set TresPerNode first, or submit it again";
+	decision_judge_policy(decision, &exposure, nodes);
+	decision->findings.under.remark = NULL;
 	return nodes;
 }
 

@@ -103,8 +103,8 @@ void decision_judge_layout(struct decision *decision, const struct site *site, s
 	if (!slurm_request_names_gpus(&job->asked))
 		sized.request.gpus_per_node = decision->frozen->gpus_per_node;
 	/* The client has shown the warnings, and only it knows the variables and the trainer. */
-	sized.other_trainer = true;
-	verdict_reach_only(arena, &sized, PHASE_LAYOUT, &verdict);
+	sized.front_ends = ALL_FRONT_ENDS;
+	verdict_reach_layout(arena, &sized, &verdict);
 	findings_take(&decision->findings, &verdict.findings, SEVERITY_ERROR);
 	if (verdict.node_type)
 		ask_for_type(decision, verdict.node_type, &job->asked);
@@ -142,16 +142,21 @@ long decision_fit_bound(const struct job_desc *job, struct node_limit limit, lon
 void decision_say_bounded(struct decision *decision, const struct site *site,
 			  struct node_limit limit, const char *what, const char *way_out)
 {
-	findings_add(&decision->findings, RULE_POLICY_UNBOUNDED,
+	enum rule_id rule = RULE_POLICY_BOUNDED;
+	const char *verb = "limits";
+
+	if (site->warn_only) {
+		rule = RULE_POLICY_WOULD_BOUND;
+		verb = "would limit";
+	}
+	findings_add(&decision->findings, rule,
 		     "policy '%s' %s this job to %s, so that it gets at most %ld GPU%s; %s",
-		     limit.policy->name, site->warn_only ? "would limit" : "limits", what,
-		     limit.gpus, plural(limit.gpus), way_out)
-		->severity = site->warn_only ? SEVERITY_WARNING : SEVERITY_NOTE;
+		     limit.policy->name, verb, what, limit.gpus, plural(limit.gpus), way_out);
 }
 
 void decision_refuse_unbounded(struct decision *decision, const struct site *site, const char *why)
 {
-	findings_add(&decision->findings, RULE_POLICY_UNBOUNDED, "policy %s this update: %s",
-		     site->warn_only ? "would refuse" : "refuses", why)
-		->severity = site->warn_only ? SEVERITY_WARNING : SEVERITY_ERROR;
+	findings_raise(&decision->findings,
+		       (struct fault){ RULE_POLICY_UNBOUNDED, .on_trial = site->warn_only },
+		       "policy %s this update: %s", policy_verb(site), why);
 }

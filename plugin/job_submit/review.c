@@ -99,10 +99,3 @@ struct exposure review_exposure(const struct decision *decision, const struct re
 		subject.how_to_bound = "submit the heterogeneous job again instead";
 	return decision_exposure(decision, review->site, &job, subject);
 }
-
-void review_add_remark(struct findings *findings, size_t first, const char *remark)
-{
-	for (size_t i = first; i < findings->count; i++)
-		findings->items[i].message =
-			text_format(findings->arena, "%s (%s)", findings->items[i].message, remark);
-}

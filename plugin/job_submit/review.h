@@ -33,9 +33,6 @@ bool review_changes_gpus(const struct slurm_request *change);
 struct exposure review_exposure(const struct decision *decision, const struct review *review,
 				struct job_desc job, struct policy_subject subject);
 
-/* Adds a remark in brackets to the findings from `first` on. */
-void review_add_remark(struct findings *findings, size_t first, const char *remark);
-
 /*
  * review_guards.c: refuses an update that passes if it succeeds, but that could break a policy by
  * failing halfway or by changing what the record does not show. `nodes` is the most that the job

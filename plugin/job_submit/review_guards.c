@@ -14,12 +14,11 @@ static void judge_halfway_state(struct decision *decision, const struct review *
 	if (nodes == LIMIT_GPUS)
 		subject.how_to_bound = BOUND_FIRST;
 	struct exposure exposure = review_exposure(decision, review, job, subject);
-	size_t earlier = decision->findings.count;
 
+	decision->findings.under.remark =
+		"Slurm may apply only part of an update: shrink the job in one of its own";
 	exposure_judge(&exposure, nodes, &decision->findings);
-	review_add_remark(
-		&decision->findings, earlier,
-		"Slurm may apply only part of an update: shrink the job in one of its own");
+	decision->findings.under.remark = NULL;
 }
 
 /* Slurm applies the place and the node list, the CPUs, the node counts, the tasks and last the

@@ -44,7 +44,8 @@ void client_report(const struct findings *findings)
 		mildest = SEVERITY_WARNING;
 	for (enum severity severity = 0; severity <= mildest; severity++)
 		for (size_t i = 0; i < findings->count; i++)
-			if (findings->items[i].severity == severity)
+			if (findings->items[i].severity == severity &&
+			    !findings->items[i].row->quiet)
 				client_say(findings->arena, severity,
 					   finding_line(findings->arena, &findings->items[i]));
 }

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -201,12 +202,12 @@ struct script_report rehearse_script(struct plugin *plugin, const struct site *s
 	else
 		explain("rehearsed %s, which starts no trainer", script->name);
 	if (problem && (is_scripts || text_equal(frozen->rehearse, "yes"))) {
-		struct finding *unchecked = rehearsal_say_unchecked(
-			&report.findings, frozen->recipe, script->name, problem);
+		enum rule_id rule = RULE_SCRIPT_PARTLY_SEEN;
 
-		unchecked->severity = SEVERITY_NOTE;
 		if (wanted)
-			unchecked->severity = SEVERITY_WARNING;
+			rule = RULE_SCRIPT_UNSEEN;
+		rehearsal_say_unchecked(&report.findings, rule, frozen->recipe, script->name,
+					problem);
 	}
 	return report;
 }
@@ -224,8 +225,7 @@ void rehearse_report(struct arena *arena, const struct script_report *report)
 			   text_format(arena, "%s %s", lead, report->fixes.items[i]));
 		lead = "or";
 	}
-	client_refuse("if the rehearsal has misread the script, add --moe-skip=%s",
-		      findings_first_error(&report->findings)->rule);
+	exit(1);
 }
 
 /* The step as a script of one line. Of srun's own options, only these say what its tasks see. */

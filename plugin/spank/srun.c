@@ -194,10 +194,9 @@ static void hold_trainer_to_policy(const struct step *step, struct step_verdict 
 		return;
 	hold_to_policy(step, frozen.recipe, &admitted);
 	hold_to_policy(step, verdict->tuning.recipe, &all);
-	size_t known = admitted.count;
-	findings_take_other_rules(&admitted, &all);
-	for (size_t i = known; i < admitted.count; i++)
-		findings_append(&verdict->findings, admitted.items[i]);
+	for (size_t i = 0; i < all.count; i++)
+		if (!findings_include(&admitted, all.items[i].rule, SEVERITY_NOTE))
+			findings_append(&verdict->findings, all.items[i]);
 }
 
 /* Where the step's tasks are. */

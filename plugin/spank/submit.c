@@ -151,7 +151,7 @@ static bool is_for_another_trainer(struct arena *arena, const struct script_repo
 		return script->other_trainer;
 	struct invocation invocation = command_inspect_script(arena, text);
 	return (invocation.other_trainer || strstr(text, "SMOE_BRIDGE_ARGS")) &&
-	       !invocation.start_count && !strstr(text, "SMOE_MEGATRON_ARGS");
+	       !invocation.starts_megatron && !strstr(text, "SMOE_MEGATRON_ARGS");
 }
 
 static void read_wrapped_command(struct arena *arena, struct job *job)
@@ -204,16 +204,17 @@ struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct sit
 			   .partitions = internals_get(arena, "partition"),
 			   .identity = client_identity(arena, site),
 			   .request = submit_request(&options, frozen),
-			   .other_trainer = script->other_trainer,
 			   .environment = client_exported_environment(arena) };
 	bool is_scripts = recipe_is_scripts(frozen->recipe);
 	struct verdict verdict;
 
+	if (script->other_trainer)
+		job.front_ends = OTHER_FRONT_ENDS;
 	if (!script->saw_trainer)
 		read_wrapped_command(arena, &job);
 	bool ok = verdict_reach(arena, &job, &verdict);
-	if (!ok && !job.other_trainer && is_for_another_trainer(arena, script)) {
-		job.other_trainer = true;
+	if (!ok && !job.front_ends && is_for_another_trainer(arena, script)) {
+		job.front_ends = OTHER_FRONT_ENDS;
 		ok = verdict_reach(arena, &job, &verdict);
 	}
 	explain_plan(arena, "the job", &verdict.plan, &verdict.env);

@@ -18,6 +18,6 @@ void fuzz(struct arena *arena, const char *bytes, size_t length)
 	if (!ok)
 		fuzz_message(arena, error.message);
 	else if (brought.kind != BROUGHT_RECIPE)
-		fuzz_job(arena, &(struct job){ .recipe = brought.imported.flags.recipe,
+		fuzz_job(arena, &(struct job){ .recipe = brought.imported.run.flags.recipe,
 					       .request.world = 16 });
 }

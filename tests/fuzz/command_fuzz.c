@@ -1,21 +1,22 @@
 /* A step's command line, one argument on each line; then the same text as a script. */
 #include <string.h>
 
-#include "core/command/command_rules.h"
+#include "core/command/command_verdict.h"
 #include "core/step/tuning.h"
 #include "tests/fuzz/support.h"
 
 static void inspect(struct arena *arena, const struct plan *plan, struct words argv)
 {
-	struct findings findings = { .arena = arena, .skips = &plan->recipe->skips };
+	struct findings findings = { .arena = arena, .under.skips = &plan->recipe->skips };
 	struct invocation invocation = command_inspect(arena, &argv);
 
-	command_compare(&invocation, plan, &findings);
-	for (int alone = 0; alone < 2; alone++)
-		command_judge_flags(&invocation,
-				    &(struct command_setting){ .plan = plan, .alone = alone },
-				    &findings);
-	fuzz_findings(&findings);
+	for (int has_recipe = 0; has_recipe < 2; has_recipe++) {
+		const struct run_context context = { plan, .has_recipe = has_recipe };
+		struct command_verdict verdict =
+			command_judge(&invocation, &context, ALL_PHASES, NULL, &findings);
+
+		fuzz_findings(&verdict.findings);
+	}
 }
 
 void fuzz(struct arena *arena, const char *bytes, size_t length)

@@ -51,8 +51,8 @@ static void shrink_to(struct arena *arena, const struct config *config, long gpu
 	fuzz_message(arena, changes_describe(arena, &shrunk.changes));
 	promise(shrunk.config.count == config->count);
 	for (size_t i = 0; i < config->count; i++)
-		keeps_the_job(config->runs[i].imported.flags.recipe,
-			      shrunk.config.runs[i].imported.flags.recipe);
+		keeps_the_job(config->runs[i].imported.run.flags.recipe,
+			      shrunk.config.runs[i].imported.run.flags.recipe);
 	promise(shrink_config(arena, &shrunk.config, &target, &again, &error));
 	promise(again.outcome == SHRINK_COPY);
 }
@@ -66,7 +66,7 @@ static void as_configuration(struct arena *arena, const struct source *source)
 		fuzz_message(arena, error.message);
 		return;
 	}
-	import_reads_back(arena, config.runs[0].imported.flags.recipe);
+	import_reads_back(arena, config.runs[0].imported.run.flags.recipe);
 	shrink_to(arena, &config, 1);
 	shrink_to(arena, &config, 4);
 }

@@ -2,7 +2,7 @@
 
 #include "core/base/number.h"
 #include "tests/unit/support.h"
-#include "core/job/memory_verdict.h"
+#include "core/job/memory_cures.h"
 
 static struct fitting fitted(const char *name, const char *set, const char *gpu, long gpus)
 {

@@ -2,6 +2,7 @@
 
 #include "core/base/number.h"
 #include "core/job/fixes.h"
+#include "core/job/memory_cures.h"
 #include "core/plan/stages.h"
 #include "tests/unit/support.h"
 #include "core/job/amend.h"
@@ -28,6 +29,11 @@ static bool passes_with(const struct job *refused, long gpus, const struct words
 	job.recipe = recipe;
 	job.request = (struct request){ .world = gpus };
 	bool ok = verdict_reach(&scratch, &job, &verdict);
+	/* No fix may make a job that cannot fit out of one that could. */
+	if (ok && memory_is_hopeless(&verdict)) {
+		verdict_reach(&scratch, refused, &verdict);
+		ok = memory_is_hopeless(&verdict);
+	}
 	arena_release(&scratch);
 	return ok;
 }

@@ -1,9 +1,6 @@
 /* The rules about whole command lines, beside Megatron-LM's own verdicts. */
-#include "core/base/number.h"
-#include "core/job/amend.h"
 #include "core/rules/condition.h"
-#include "launcher/import/import.h"
-#include "tests/unit/support.h"
+#include "tests/unit/command_support.h"
 
 #define STOCK "python pretrain_gpt.py "
 #define MODEL \
@@ -18,22 +15,10 @@
 #define ALLTOALL MOE "--moe-token-dispatcher-type alltoall "
 #define ON_H100 "gpu=h100,gpus=8"
 
-/* As `smoe check --set SET -- LINE` does. Variables are separated by spaces. */
 static struct findings judged(const char *set, const char *variables, const char *line)
 {
-	struct words words = words_split(arena, line, " ");
-	struct words environment = words_split(arena, variables, " ");
-	struct invocation command = command_inspect(arena, &words);
-	struct recipe *recipe = import_flags(arena, &command.trainer_words, NULL).flags.recipe;
-	struct job job = job_of(recipe, 0);
-	struct error error;
+	struct job job = job_of_command(set, variables, line);
 
-	if (!amend_recipe_texts(arena, NULL, recipe, &(struct words){ &set, 1 }, &error))
-		fail_msg("%s", error.message);
-	words_add(arena, &environment, NULL);
-	job.environment = environment.items;
-	job.command = &command;
-	job.command_alone = true;
 	return verdict_of(&job).findings;
 }
 
@@ -54,50 +39,11 @@ static void assert_clean(struct findings findings)
 	assert_string_equal(rules_found(&findings, SEVERITY_WARNING), "");
 }
 
-static struct words cell_words(const struct sheet *sheet, size_t row, const char *column)
-{
-	const char *cell = sheet_cell(sheet, row, column);
-
-	return words_split(arena, text_equal(cell, "-") ? "" : cell, " ");
-}
-
-static const char *command_of(const struct sheet *bases, const struct sheet *cases, size_t row)
-{
-	struct words drop = cell_words(cases, row, "drop");
-	struct words kept = { 0 };
-	size_t base = 0;
-	bool dropping = false;
-
-	while (!text_equal(sheet_cell(bases, base, "base"), sheet_cell(cases, row, "base")))
-		base++;
-	struct words flags = cell_words(bases, base, "flags");
-	for (size_t i = 0; i < flags.count; i++) {
-		if (text_after(flags.items[i], "--"))
-			dropping = words_contain(&drop, flags.items[i]);
-		if (!dropping)
-			words_add(arena, &kept, flags.items[i]);
-	}
-	words_add_all(arena, &kept, cell_words(cases, row, "add"));
-	const char *line = words_join(arena, &kept, " ");
-	return text_format(arena, "python pretrain_%s.py %s",
-			   strstr(line, " --hybrid-layer-pattern") ||
-					   strstr(line, " --hybrid-override-pattern")
-				   ? "hybrid"
-				   : "gpt",
-			   line);
-}
-
 /* What the table's method cannot see: memory, and Transformer Engine's own checks. */
 static bool is_beyond_the_table(const struct finding *finding)
 {
 	return finding_is_memory_floor(finding) || finding_is_memory_peak(finding) ||
 	       text_equal(finding->rule, "precision-needs-blackwell");
-}
-
-/* These refuse what some release starts, unless that release is stated. */
-static bool is_from_the_first_version(const struct finding *finding)
-{
-	return comma_list_has("env-nccl-ub,env-determinism,uneven-needs-pp", finding->rule);
 }
 
 static bool objects(const struct findings *findings)
@@ -112,31 +58,20 @@ static bool objects(const struct findings *findings)
 /* A stated release must agree both ways. Without one, what any release starts must pass. */
 static void compare_with_table(bool stated)
 {
-	struct sheet bases = sheet_read(source_path("tests/fixtures/commands/bases.tsv"));
-	struct sheet cases = sheet_read(source_path("tests/fixtures/commands/commands.tsv"));
+	struct command_table table = command_table_read();
 	size_t wrong = 0;
 
-	assert_true(cases.count > 3000);
-	for (size_t row = 0; row < cases.count; row++) {
-		const char *tag = sheet_cell(&cases, row, "release");
-		const char *gpu = sheet_cell(&cases, row, "gpu");
-		bool ok = text_equal(sheet_cell(&cases, row, "verdict"), "ok");
-		struct words variables = cell_words(&cases, row, "env");
-		const char *release = text_after(tag, "0.") ? tag : "0.20";
+	for (size_t row = 0; row < table.cases.count; row++) {
+		struct command_case known = command_case_at(&table, row, stated);
 
-		if (!ok && !stated)
+		if (!known.starts && !stated)
 			continue;
-		struct findings findings = judged(
-			text_format(arena, "gpu=%s,gpus=%s,megatron=%.4s", gpu,
-				    sheet_cell(&cases, row, "gpus"), stated ? release : "none"),
-			words_join(arena, &variables, " "), command_of(&bases, &cases, row));
+		struct findings findings = judged(known.set, known.variables, known.line);
 		findings_drop(&findings, is_beyond_the_table);
-		if (!stated)
-			findings_drop(&findings, is_from_the_first_version);
-		if (ok ? !findings_refuse(&findings) : objects(&findings))
+		if (known.starts ? !findings_refuse(&findings) : objects(&findings))
 			continue;
-		print_message("case %s on %s: Megatron says %s, smoe '%s'\n",
-			      sheet_cell(&cases, row, "id"), tag, sheet_cell(&cases, row, "rule"),
+		print_message("case %s with %s: Megatron says %s, smoe '%s'\n", known.id, known.set,
+			      sheet_cell(&table.cases, row, "rule"),
 			      rules_found(&findings, SEVERITY_ERROR));
 		wrong++;
 	}
@@ -149,7 +84,7 @@ TEST(agrees_with_each_release_on_every_command)
 	compare_with_table(true);
 }
 
-TEST(without_a_release_no_flag_rule_refuses_what_one_starts)
+TEST(without_a_release_no_rule_refuses_what_one_starts)
 {
 	skip_if_emulated();
 	compare_with_table(false);
@@ -158,10 +93,8 @@ TEST(without_a_release_no_flag_rule_refuses_what_one_starts)
 static bool is_well_formed(const char *condition)
 {
 	struct plan plan = plan_resolve(recipe_with(NULL, ""), NULL, 0, 0);
-	struct situation situation = { .arena = arena,
-				       .arguments = arguments_parse(arena, &(struct words){ 0 },
-								    NEWEST_RELEASE),
-				       .plan = &plan };
+	struct run run = run_from_recipe(arena, &(struct run_context){ .plan = &plan });
+	struct situation situation = { .arena = arena, .run = &run };
 	struct evaluation evaluation = { &situation, NEWEST_RELEASE, .thorough = true };
 
 	condition_is(&evaluation, condition, true);
@@ -354,7 +287,7 @@ TEST(checkpoint_files_that_share_a_name)
 }
 
 TEST_MAIN(CASE(agrees_with_each_release_on_every_command),
-	  CASE(without_a_release_no_flag_rule_refuses_what_one_starts),
+	  CASE(without_a_release_no_rule_refuses_what_one_starts),
 	  CASE(every_row_is_written_in_the_language), CASE(a_sound_command_draws_nothing),
 	  CASE(a_message_names_the_flags_and_the_way_out),
 	  CASE(a_slip_gets_the_nearest_flag_or_choice),

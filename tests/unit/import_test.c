@@ -108,22 +108,22 @@ TEST(reads_the_spellings_of_bridge_nemo_and_swift)
 
 TEST(assumes_megatrons_defaults_and_ignores_what_it_ignores)
 {
+	assert_string_equal(keys_of(import_of("--hidden-size 1024 --swiglu --num-query-groups 3")
+					    .run.flags.recipe),
+			    "hidden=1024 ffn=2688 gated_mlp=yes model_args=--num-query-groups 3");
 	assert_string_equal(
-		keys_of(import_of("--hidden-size 1024 --swiglu --num-query-groups 3").flags.recipe),
-		"hidden=1024 ffn=2688 gated_mlp=yes model_args=--num-query-groups 3");
-	assert_string_equal(
-		keys_of(import_of("--num-experts 4 --group-query-attention").flags.recipe),
+		keys_of(import_of("--num-experts 4 --group-query-attention").run.flags.recipe),
 		"query_groups=1 experts=4 topk=2 router_score=softmax linear_bias=yes "
 		"dispatcher=allgather");
 	assert_string_equal(
-		keys_of(import_of("--num-layers 9 --hybrid-layer-pattern MM").flags.recipe),
+		keys_of(import_of("--num-layers 9 --hybrid-layer-pattern MM").run.flags.recipe),
 		"hybrid_pattern=MM");
 }
 
 TEST(takes_the_size_from_torchrun_or_nemos_trainer)
 {
 	assert_string_equal(
-		keys_of(import_of("torchrun --nnodes=2 --nproc_per_node 4 x.py").flags.recipe),
+		keys_of(import_of("torchrun --nnodes=2 --nproc_per_node 4 x.py").run.flags.recipe),
 		"gpus=8 gpus_per_node=4");
 	const struct recipe *nemo = recipe_of(ARGS "  trainer.num_nodes: 2\n  trainer.devices: 8\n"
 						   "  trainer.strategy.expert_model_parallel_size: "
@@ -149,13 +149,14 @@ TEST(what_only_a_checkpoint_knows_refuses_nothing)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		const char *resumed = text_format(arena, "%s --use-checkpoint-args", cases[i][0]);
 
-		assert_string_equal(errors_of(import_of(cases[i][0]).flags.recipe, 8), cases[i][1]);
-		assert_string_equal(errors_of(import_of(resumed).flags.recipe, 8), "");
+		assert_string_equal(errors_of(import_of(cases[i][0]).run.flags.recipe, 8),
+				    cases[i][1]);
+		assert_string_equal(errors_of(import_of(resumed).run.flags.recipe, 8), "");
 	}
-	assert_string_equal(
-		errors_of(import_of("--use-checkpoint-args --context-parallel-size 3").flags.recipe,
-			  8),
-		"world-dense-grid");
+	assert_string_equal(errors_of(import_of("--use-checkpoint-args --context-parallel-size 3")
+					      .run.flags.recipe,
+				      8),
+			    "world-dense-grid");
 }
 
 TEST(a_batch_schedule_leaves_the_batch_open)
@@ -186,10 +187,10 @@ TEST(a_runs_own_flags_beat_merged_ones_and_the_last_duplicate_wins)
 			  "TEST_TYPE: checkpoint-consistency\n");
 
 	assert_int_equal(config.count, 2);
-	assert_string_equal(keys_of(config.runs[0].imported.flags.recipe), "tp=2 pp=4");
-	assert_string_equal(config.runs[0].imported.flags.recipe->values[KEY_PP].location,
+	assert_string_equal(keys_of(config.runs[0].imported.run.flags.recipe), "tp=2 pp=4");
+	assert_string_equal(config.runs[0].imported.run.flags.recipe->values[KEY_PP].location,
 			    "t.yaml:9");
-	assert_string_equal(keys_of(config.runs[1].imported.flags.recipe), "tp=2 pp=2");
+	assert_string_equal(keys_of(config.runs[1].imported.run.flags.recipe), "tp=2 pp=2");
 	assert_int_equal(config.runs[0].gpus_per_node, 0);
 	assert_int_equal(config.runs[1].gpus_per_node, 4);
 }
@@ -217,7 +218,7 @@ TEST(variables_come_from_the_caller_then_the_file_then_their_default)
 	assert_true(config_try("ENV_VARS: {A: 8, B: 4}\n" ARGS TP "$A\n" PP "${B}\n" CP "${C:-3}\n"
 			       "  --num-layers: ${A}${B}\n  --seq-length: ${UNSET}\n",
 			       (const char *const[]){ "A=2", NULL }, &config, &error));
-	assert_string_equal(keys_of(config.runs[0].imported.flags.recipe),
+	assert_string_equal(keys_of(config.runs[0].imported.run.flags.recipe),
 			    "layers=24 tp=2 pp=4 cp=3 seq=unspecified");
 	assert_int_equal(import_unsettled(&config.runs[0].imported), KEY_COUNT);
 }
@@ -385,7 +386,7 @@ TEST(agrees_with_megatron_on_every_layout_as_flags_and_as_a_configuration)
 	for (size_t row = 0; row < sheet.count; row++) {
 		struct words words = command_of(&sheet, row);
 
-		assert_agrees(&sheet, row, import_flags(arena, &words, NULL).flags.recipe);
+		assert_agrees(&sheet, row, import_flags(arena, &words, NULL).run.flags.recipe);
 		assert_agrees(&sheet, row, recipe_of(as_configuration(&words)));
 	}
 }

@@ -23,5 +23,5 @@ struct recipe *recipe_of(const char *yaml)
 {
 	struct config config = config_of(yaml);
 
-	return config.runs ? config.runs[0].imported.flags.recipe : NULL;
+	return config.runs ? config.runs[0].imported.run.flags.recipe : NULL;
 }

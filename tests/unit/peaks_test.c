@@ -12,7 +12,7 @@
 static struct verdict judged(const char *set, const char *line)
 {
 	struct words words = words_split(arena, line, " ");
-	struct recipe *recipe = import_flags(arena, &words, NULL).flags.recipe;
+	struct recipe *recipe = import_flags(arena, &words, NULL).run.flags.recipe;
 	struct job job = job_of(recipe, 0);
 	struct error error;
 

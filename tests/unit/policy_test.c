@@ -5,7 +5,8 @@
 static struct findings judged(const char *policies, struct policy_subject subject)
 {
 	struct findings findings = { .arena = arena,
-				     .skips = subject.recipe ? &subject.recipe->skips : NULL };
+				     .under.skips =
+					     subject.recipe ? &subject.recipe->skips : NULL };
 
 	policy_judge(site_from(policies), &subject, &findings);
 	return findings;

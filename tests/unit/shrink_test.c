@@ -225,7 +225,7 @@ TEST(gives_megatrons_own_one_node_sizes_unless_they_change_the_batch)
 
 	for (size_t row = 0; row < sheet.count; row++) {
 		struct shrunk shrunk = shrunk_of(original_of(&sheet, row), 4);
-		const struct recipe *small = shrunk.config.runs[0].imported.flags.recipe;
+		const struct recipe *small = shrunk.config.runs[0].imported.run.flags.recipe;
 		bool fits = text_equal(sheet_cell(&sheet, row, "unchanged_on_4"), "ok");
 
 		assert_int_equal(shrunk.outcome, fits ? SHRINK_COPY : SHRINK_ADAPTATION);

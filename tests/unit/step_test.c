@@ -1,3 +1,4 @@
+#include "core/command/command_verdict.h"
 #include "core/step/step_config.h"
 #include "core/step/task.h"
 #include "tests/unit/support.h"
@@ -105,11 +106,13 @@ static const char *difference(const char *name, const char *set, const char *com
 {
 	const struct recipe *recipe = recipe_with(name, set);
 	struct plan plan = plan_resolve(recipe, NULL, recipe_number(recipe, KEY_GPUS), 0);
-	struct findings findings = { .arena = arena };
 	struct words argv = BASH(command);
 	struct invocation invocation = command_inspect(arena, &argv);
 
-	command_compare(&invocation, &plan, &findings);
+	struct findings findings =
+		command_judge(&invocation, &(struct run_context){ &plan, .has_recipe = true },
+			      PHASE_LAYOUT, NULL, &(struct findings){ .arena = arena })
+			.findings;
 	const struct finding *finding = findings_get(&findings, "command-differs");
 	const char *said = finding ? text_after(finding->message, "the command has ") : ", but";
 	return arena_strndup(arena, said, (size_t)(strstr(said, ", but") - said));

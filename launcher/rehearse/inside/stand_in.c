@@ -14,7 +14,7 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/process.h"
-#include "core/command/command_rules.h"
+#include "core/command/command.h"
 #include "core/command/program.h"
 #include "core/env/saved_env.h"
 #include "launcher/rehearse/inside/calls.h"
@@ -77,7 +77,7 @@ static bool is_judged(const struct stand_in *self, const char *entry)
 	for (size_t i = 0; i < tuned.count; i++)
 		if (strncmp(tuned.items[i], entry, strlen(name) + 1) == 0)
 			return true;
-	return command_rules_read(name) || is_one_of(name, rank_variables) ||
+	return variable_is_judged(name) || is_one_of(name, rank_variables) ||
 	       comma_list_has(SHARED_PATH_VARIABLES, name);
 }
 
@@ -87,7 +87,7 @@ static bool record_if_trainer(const struct stand_in *self, const struct words *c
 	struct text records = { .arena = self->arena };
 	struct words variables = { 0 };
 
-	if (invocation.trainer == RUNS_NEVER && !invocation.start_count &&
+	if (invocation.trainer == RUNS_NEVER && !invocation.starts_megatron &&
 	    !invocation.other_trainer && !getenv(CONTEXT_NPROC))
 		return false;
 	if (words_contain(command, "--help") || words_contain(command, "-h"))

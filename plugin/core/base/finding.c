@@ -1,30 +1,87 @@
 #include "core/base/finding.h"
 
+#include <limits.h>
+#include <string.h>
+
+#include "core/base/number.h"
 #include "core/base/text.h"
 
 const char *const severity_names[SEVERITY_COUNT] = { "error", "warning", "note" };
 
-struct findings findings_like(const struct findings *other)
+struct place place_parse(struct arena *arena, const char *text)
 {
-	return (struct findings){ .arena = other->arena, .skips = other->skips };
+	struct place place = { .file = text };
+
+	if (!text || !strchr(text, ':'))
+		return place;
+	const char *colon = strrchr(text, ':');
+	place.line = number_or(colon + 1, 1, INT_MAX, 0);
+	if (place.line)
+		place.file = arena_strndup(arena, text, (size_t)(colon - text));
+	return place;
 }
 
-struct finding *findings_append(struct findings *findings, struct finding finding)
+struct findings findings_like(const struct findings *other)
 {
-	APPEND(findings->arena, findings->items, findings->count, finding);
-	return &findings->items[findings->count - 1];
+	return (struct findings){ .arena = other->arena, .under = other->under };
+}
+
+/* Only this file changes a list's findings, so that none is altered after it was raised. */
+static struct finding *own_items(struct findings *findings)
+{
+	return (struct finding *)findings->items;
+}
+
+void findings_append(struct findings *findings, struct finding finding)
+{
+	struct finding *items = own_items(findings);
+
+	APPEND(findings->arena, items, findings->count, finding);
+	findings->items = items;
+}
+
+static bool has_message(const struct findings *findings, const char *message)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (text_equal(findings->items[i].message, message))
+			return true;
+	return false;
 }
 
 void findings_take(struct findings *findings, const struct findings *from, enum severity min)
 {
-	for (size_t i = 0; i < from->count; i++) {
-		bool wanted = from->items[i].severity <= min;
-
-		for (size_t j = 0; wanted && j < findings->count; j++)
-			wanted = !text_equal(findings->items[j].message, from->items[i].message);
-		if (wanted)
+	for (size_t i = 0; i < from->count; i++)
+		if (from->items[i].severity <= min &&
+		    !has_message(findings, from->items[i].message))
 			findings_append(findings, from->items[i]);
+}
+
+bool findings_include(const struct findings *findings, const char *rule, enum severity min)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].severity <= min && text_equal(findings->items[i].rule, rule))
+			return true;
+	return false;
+}
+
+void findings_take_news(struct findings *findings, const struct findings *from, enum severity min)
+{
+	struct findings news = findings_like(findings);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < from->count; i++) {
+		const struct finding *found = &from->items[i];
+
+		if (found->severity <= min &&
+		    !findings_include(findings, found->rule, found->severity))
+			findings_append(&news, *found);
 	}
+	/* A graver finding takes the place of a milder one under its rule. */
+	for (size_t i = 0; i < findings->count; i++)
+		if (!findings_include(&news, findings->items[i].rule, SEVERITY_NOTE))
+			own_items(findings)[kept++] = findings->items[i];
+	findings->count = kept;
+	findings_take(findings, &news, min);
 }
 
 void findings_drop(struct findings *findings, bool (*unwanted)(const struct finding *finding))
@@ -33,15 +90,14 @@ void findings_drop(struct findings *findings, bool (*unwanted)(const struct find
 
 	for (size_t i = 0; i < findings->count; i++)
 		if (!unwanted(&findings->items[i]))
-			findings->items[kept++] = findings->items[i];
+			own_items(findings)[kept++] = findings->items[i];
 	findings->count = kept;
 }
 
-void findings_soften(struct findings *findings)
+void findings_advise(struct findings *findings, const struct finding *finding, const char *advice)
 {
-	for (size_t i = 0; i < findings->count; i++)
-		if (findings->items[i].severity == SEVERITY_ERROR)
-			findings->items[i].severity = SEVERITY_WARNING;
+	own_items(findings)[finding - findings->items].advice =
+		text_printable(findings->arena, advice);
 }
 
 const struct finding *findings_first_error(const struct findings *findings)
@@ -60,21 +116,22 @@ bool findings_warn(const struct findings *findings)
 	return false;
 }
 
-const char *finding_line(struct arena *arena, const struct finding *finding)
+const char *finding_text(struct arena *arena, const struct finding *finding)
 {
-	return text_format(arena, "%s [%s]", finding->message, finding->rule);
+	struct text text = { .arena = arena };
+
+	if (finding->place.file)
+		text_add(&text, "%s:", text_printable(arena, finding->place.file));
+	if (finding->place.line)
+		text_add(&text, "%ld:", finding->place.line);
+	text_separate(&text, " ");
+	text_add(&text, "%s", finding->message);
+	if (finding->advice)
+		text_add(&text, "; %s", finding->advice);
+	return text_string(&text);
 }
 
-void findings_take_other_rules(struct findings *findings, const struct findings *from)
+const char *finding_line(struct arena *arena, const struct finding *finding)
 {
-	size_t known = findings->count;
-
-	for (size_t i = 0; i < from->count; i++) {
-		size_t at = 0;
-
-		while (at < known && !text_equal(findings->items[at].rule, from->items[i].rule))
-			at++;
-		if (at == known && from->items[i].severity <= SEVERITY_WARNING)
-			findings_append(findings, from->items[i]);
-	}
+	return text_format(arena, "%s [%s]", finding_text(arena, finding), finding->rule);
 }

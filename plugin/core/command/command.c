@@ -5,13 +5,14 @@
 #include "core/base/file.h"
 #include "core/base/limits.h"
 #include "core/base/number.h"
+#include "core/base/text.h"
+#include "core/command/differences.h"
 #include "core/command/entry_script.h"
 #include "core/command/program.h"
 #include "core/command/shell.h"
-#include "core/recipe/recipe_args.h"
 
 #define MAX_NESTED_SHELLS 4
-#define MAX_RUNS 16
+#define MAX_COMMANDS 16
 #define MAX_FORWARDS 4 /* of "$@", each of which copies the arguments */
 
 struct inspector {
@@ -19,8 +20,8 @@ struct inspector {
 	struct invocation invocation;
 	int shells;
 	int forwards;
-	struct variables exported; /* so far, and for the simple command at hand */
-	bool sourced;
+	struct variables exported;   /* so far, and for the simple command at hand */
+	const char *variables_doubt; /* why the trainer may have other variables than those */
 };
 
 static void inspect(struct inspector *inspector, struct words command, enum certainty certainty);
@@ -69,22 +70,6 @@ static bool inspect_shell(struct inspector *inspector, struct words command,
 	return true;
 }
 
-bool command_has_loose_variable(const struct words *command)
-{
-	for (size_t i = 0; i < command->count; i++) {
-		const char *word = command->items[i];
-		const char *before = i ? command->items[i - 1] : "";
-		enum flag_id flag = flag_find(before, NULL);
-		bool is_value = text_after(before, "--") && !strchr(before, '=') &&
-				(flag == FLAG_COUNT || flag_table[flag].form.arity) &&
-				!strcasestr(word, "ARGS") && !strchr(word, '@');
-
-		if (word[0] && strchr("$`", word[0]) && !is_value)
-			return true;
-	}
-	return false;
-}
-
 static bool names_variable(const char *word, const char *name)
 {
 	return word && *word == '$' && strstr(word, name);
@@ -124,30 +109,55 @@ static bool states_a_size(const struct flags *flags)
 	return false;
 }
 
-struct flags command_read_flags(struct arena *arena, const struct words *words)
+bool command_shows_trainer(const struct invocation *invocation)
 {
-	struct flags flags = flags_read(arena, words);
-	const char *decrease = flag_table[FLAG_decrease_batch_size_if_needed].name;
-
-	flags.recipe->extent = EXTENT_OPEN;
-	if (arguments_get(&flags.arguments, FLAG_decrease_batch_size_if_needed))
-		recipe_put_args(arena, flags.recipe, KEY_ARGS, &(struct words){ &decrease, 1 });
-	return flags;
+	return invocation->starts_megatron || invocation->states_sizes || invocation->other_trainer;
 }
 
-static void note_start(struct inspector *inspector, const struct words *command,
-		       const struct flags *flags, enum certainty certainty)
+static void doubt_variables(struct inspector *inspector, const char *cause)
 {
-	struct invocation *invocation = &inspector->invocation;
-	struct command_start start = { .sourced = inspector->sourced,
-				       .certain = certainty == RUNS_CERTAINLY };
+	if (!inspector->variables_doubt)
+		inspector->variables_doubt =
+			text_format(inspector->arena, "`%s` before it may change the variables",
+				    text_excerpt(inspector->arena, cause));
+}
 
-	invocation->other_trainer |= entry_script_is_other(command, flags);
-	if (invocation->start_count == MAX_RUNS ||
-	    !entry_script_find(inspector->arena, command, flags, &start))
+static const char *doubt_about(struct arena *arena, const struct words *command,
+			       enum certainty certainty)
+{
+	const char *program = text_excerpt(arena, path_base(command->items[0]));
+
+	if (entry_script_is_hidden(command))
+		return text_format(arena, "%s may change its arguments", program);
+	if (certainty != RUNS_CERTAINLY)
+		return text_format(arena, "%s may not be run like this", program);
+	return NULL;
+}
+
+static void note_command(struct inspector *inspector, const struct words *words,
+			 const struct flags *flags, enum certainty certainty)
+{
+	struct arena *arena = inspector->arena;
+	struct invocation *invocation = &inspector->invocation;
+	struct trainer_command command = {
+		.words = *words,
+		.entry = entry_script_of(words, flags),
+		.assignments = variables_copy(arena, &inspector->exported),
+		.doubts = { .whole = doubt_about(arena, words, certainty),
+			    .environment = inspector->variables_doubt }
+	};
+	bool states_sizes = flags->megatron || flags->other;
+
+	if (!invocation->states_sizes && !invocation->starts_megatron)
+		invocation->first = command;
+	invocation->states_sizes |= states_sizes;
+	invocation->starts_megatron |= command.entry != ENTRY_OTHER;
+	invocation->other_trainer |= !front_end_is_megatron(flags->front_end);
+	if (invocation->command_count == MAX_COMMANDS)
 		return;
-	start.assignments = variables_copy(inspector->arena, &inspector->exported);
-	APPEND(inspector->arena, invocation->starts, invocation->start_count, start);
+	if (states_sizes || command.entry != ENTRY_OTHER ||
+	    command_states_a_setting(flags, invocation->uses_plan))
+		APPEND(arena, invocation->commands, invocation->command_count, command);
 }
 
 /* `command` starts with its program. */
@@ -155,7 +165,7 @@ static void inspect_arguments(struct inspector *inspector, const struct words *c
 			      enum program_kind kind, enum certainty certainty)
 {
 	struct invocation *invocation = &inspector->invocation;
-	struct flags flags = command_read_flags(inspector->arena, command);
+	struct flags flags = flags_read(inspector->arena, command);
 
 	if (words_contain(command, "--help") || words_contain(command, "-h"))
 		certainty = RUNS_PERHAPS;
@@ -169,19 +179,7 @@ static void inspect_arguments(struct inspector *inspector, const struct words *c
 	for (size_t i = 0; i < command->count; i++)
 		invocation->uses_plan |= names_variable(command->items[i], "SMOE_MEGATRON_ARGS") ||
 					 names_variable(command->items[i], "SMOE_BRIDGE_ARGS");
-	if (!invocation->run_count && !invocation->start_count)
-		invocation->trainer_words = *command;
-	note_start(inspector, command, &flags, certainty);
-
-	struct trainer_run run = { flags, command_has_loose_variable(command),
-				   certainty == RUNS_CERTAINLY, *command };
-	if (invocation->run_count + invocation->sizeless_run_count == MAX_RUNS)
-		return;
-	if (flags.megatron || flags.other)
-		APPEND(inspector->arena, invocation->runs, invocation->run_count, run);
-	else if (command_states_a_setting(&flags, invocation->uses_plan))
-		APPEND(inspector->arena, invocation->sizeless_runs, invocation->sizeless_run_count,
-		       run);
+	note_command(inspector, command, &flags, certainty);
 }
 
 /* A program that we do not know may run a command among its arguments, or only name one. */
@@ -229,7 +227,8 @@ static enum certainty inspect_srun(struct inspector *inspector, const struct wor
 			certainty = RUNS_PERHAPS;
 		for (size_t j = 0; j < COUNT_OF(sizes); j++)
 			inspector->invocation.resized |= text_after(word, sizes[j]) != NULL;
-		inspector->sourced |= text_after(word, "--export") != NULL;
+		if (text_after(word, "--export"))
+			doubt_variables(inspector, "srun --export");
 	}
 	return certainty;
 }
@@ -273,20 +272,28 @@ static void inspect_program(struct inspector *inspector, struct words command,
 
 static void inspect(struct inspector *inspector, struct words command, enum certainty certainty)
 {
+	static const char *const readers[] = { "source", ".", "eval", "module", NULL };
+
 	if (!command.count)
 		return;
 	const char *first = command.items[0];
 	struct program program = program_find(&command);
+	bool assigns = shell_is_assignment(first) && !program.word;
+	bool unsets = text_equal(first, "unset");
 
-	/* What a branch or a file sets cannot be known, and neither can what `env -u` takes away.
-	 */
-	inspector->sourced |= comma_list_has("source,.,eval,module", first) ||
-			      (text_equal(first, "env") && words_contain(&command, "-u"));
-	if (comma_list_has("export,unset", first) ||
-	    (shell_is_assignment(first) && !program.word)) {
-		inspector->sourced |= certainty != RUNS_CERTAINLY || shell_is_assignment(first);
-		note_variables(inspector, words_after(command, !shell_is_assignment(first)),
-			       text_equal(first, "unset"));
+	/* What a file or a branch sets is not known, and neither is what `env -u` takes away. */
+	if (is_one_of(first, readers) ||
+	    (text_equal(first, "env") && words_contain(&command, "-u")))
+		doubt_variables(inspector, first);
+	if (assigns || unsets || text_equal(first, "export")) {
+		/* A plain assignment reaches the trainer only if the variable was exported before.
+		 */
+		if (assigns)
+			doubt_variables(inspector, arena_strndup(inspector->arena, first,
+								 strcspn(first, "=") + 1));
+		else if (certainty != RUNS_CERTAINLY)
+			doubt_variables(inspector, first);
+		note_variables(inspector, words_after(command, !assigns), unsets);
 	}
 	struct variables outer = inspector->exported;
 	if (program.word) {

@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/command/program.h"
 #include "core/flags/flag.h"
-
-#define STOCK_SCRIPTS "pretrain_gpt.py,pretrain_hybrid.py,pretrain_mamba.py"
 
 static bool names(const struct words *command, const char *variable)
 {
@@ -17,37 +16,14 @@ static bool names(const struct words *command, const char *variable)
 	return false;
 }
 
-/* The first Python file that is no flag's value, else `command->count`. */
-static size_t python_script(const struct words *command)
-{
-	size_t at = 0;
-
-	while (at < command->count && flag_find(command->items[at], NULL) == FLAG_COUNT &&
-	       (!text_ends_with(command->items[at], ".py") || command->items[at][0] == '-'))
-		at++;
-	return at < command->count && command->items[at][0] != '-' ? at : command->count;
-}
-
-static bool is_stock(const struct words *command)
-{
-	size_t script = python_script(command);
-
-	return script < command->count &&
-	       comma_list_has(STOCK_SCRIPTS, path_base(command->items[script]));
-}
-
-bool entry_script_is_other(const struct words *command, const struct flags *flags)
-{
-	return !is_stock(command) &&
-	       (names(command, "SMOE_BRIDGE_ARGS") || !front_end_is_megatron(flags->front_end));
-}
-
 /* The name of the Python script, or else of the program. */
 static const char *script_name(const struct words *command)
 {
-	size_t script = python_script(command);
+	size_t script = flags_script_place(command);
 
-	return path_base(command->items[script < command->count ? script : 0]);
+	if (script == command->count)
+		script = 0;
+	return path_base(command->items[script]);
 }
 
 bool entry_script_is_auxiliary(const struct words *command)
@@ -71,14 +47,14 @@ bool entry_script_trains(const struct words *command, const struct flags *flags,
 	if (entry_script_is_auxiliary(command))
 		return false;
 	if (sized || program_kind_of(script_name(command)) == PROGRAM_TRAINER ||
-	    names(command, "SMOE_MEGATRON_ARGS") || entry_script_is_other(command, flags))
+	    names(command, "SMOE_MEGATRON_ARGS") || !front_end_is_megatron(flags->front_end))
 		return true;
 	if (arguments_get(&flags->arguments, FLAG_micro_batch_size) &&
 	    (arguments_get(&flags->arguments, FLAG_train_iters) ||
 	     arguments_get(&flags->arguments, FLAG_train_samples)))
 		return true;
 	return launches && words_contain(command, "--no-python") &&
-	       python_script(command) == command->count;
+	       flags_script_place(command) == command->count;
 }
 
 bool entry_script_is_one_rank(const struct words *command)
@@ -90,8 +66,8 @@ bool entry_script_is_one_rank(const struct words *command)
 	for (size_t i = 0; i < program; i++)
 		if (command->items[i][0] == '$')
 			return false;
-	return fnmatch("pretrain_*.py", name, 0) == 0 ||
-	       comma_list_has("run_script.py,run_recipe.py", name);
+	return fnmatch("pretrain_*.py", name, 0) == 0 || text_equal(name, "run_script.py") ||
+	       text_equal(name, "run_recipe.py");
 }
 
 /* Any trainer may have a --hidden-size or a --batch-size, but few spell these as Megatron does. */
@@ -103,33 +79,32 @@ static bool states_parallelism(const struct flags *flags)
 	return false;
 }
 
-static size_t first_argument(const struct words *command)
+static bool is_bare(const struct words *command)
 {
-	size_t at = python_script(command);
-
-	if (at < command->count)
-		return at + 1;
-	for (at = 0; at < command->count && flag_find(command->items[at], NULL) == FLAG_COUNT &&
-		     !strstr(command->items[at], "SMOE_M");)
-		at++;
-	return at;
+	return command->items[0][0] == '-' || text_after(command->items[0], "$SMOE_M");
 }
 
-bool entry_script_find(struct arena *arena, const struct words *command, const struct flags *flags,
-		       struct command_start *start)
+enum entry_script entry_script_of(const struct words *command, const struct flags *flags)
 {
-	bool bare = command->items[0][0] == '-' || text_after(command->items[0], "$SMOE_M");
-	size_t first = bare ? 0 : first_argument(command);
+	if (!front_end_is_megatron(flags->front_end))
+		return ENTRY_OTHER;
+	if (is_bare(command))
+		return ENTRY_UNSAID;
+	if (flags_name_stock_script(command))
+		return ENTRY_STOCK;
+	if (names(command, "SMOE_MEGATRON_ARGS") || states_parallelism(flags) ||
+	    arguments_are_whole(&flags->arguments))
+		return ENTRY_OWN;
+	return ENTRY_OTHER;
+}
 
-	start->arguments = (struct words){ command->items + first, command->count - first };
-	start->entry = ENTRY_OWN;
-	if (bare || is_stock(command))
-		start->entry = bare ? ENTRY_UNSAID : ENTRY_STOCK;
-	start->wrapped = !bare && python_script(command) == command->count &&
-			 !words_contain(command, "-m") &&
-			 program_kind_of(command->items[0]) == PROGRAM_SPAWNER;
-	if (entry_script_is_other(command, flags))
+bool entry_script_is_hidden(const struct words *command)
+{
+	const char *program = path_base(command->items[0]);
+
+	/* That is ms-swift's own command. */
+	if (text_equal(program, "megatron") || text_equal(program, "swift"))
 		return false;
-	return start->entry != ENTRY_OWN || names(command, "SMOE_MEGATRON_ARGS") ||
-	       states_parallelism(flags) || flag_rules_is_whole(arena, &start->arguments);
+	return flags_script_place(command) == command->count && !words_contain(command, "-m") &&
+	       program_kind_of(program) == PROGRAM_SPAWNER;
 }

@@ -1,12 +1,14 @@
-/* Where a trainer's own arguments begin in a simple command, and what kind of script takes them. */
+/* What kind of script takes the arguments of a simple command. */
 #ifndef SMOE_ENTRY_SCRIPT_H
 #define SMOE_ENTRY_SCRIPT_H
 
 #include "core/command/command.h"
 
-/* False unless it recognisably starts Megatron-LM. `command` starts with its program. */
-bool entry_script_find(struct arena *arena, const struct words *command, const struct flags *flags,
-		       struct command_start *start);
+/* ENTRY_OTHER unless it recognisably starts Megatron-LM. `command` starts with its program. */
+enum entry_script entry_script_of(const struct words *command, const struct flags *flags);
+
+/* Whether a shell script or a launcher stands between the command and its Python script. */
+bool entry_script_is_hidden(const struct words *command);
 
 /* Whether its program or script is named as an evaluation, a conversion or the like. */
 bool entry_script_is_auxiliary(const struct words *command);
@@ -17,8 +19,5 @@ bool entry_script_trains(const struct words *command, const struct flags *flags,
 
 /* Whether `command` is a script that is one rank in each process, and never forks others. */
 bool entry_script_is_one_rank(const struct words *command);
-
-/* Whether it starts Megatron-Bridge, NeMo or ms-swift instead. */
-bool entry_script_is_other(const struct words *command, const struct flags *flags);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/command/entry_script.h"
 #include "core/command/expansion.h"
 #include "core/command/program.h"

@@ -162,8 +162,8 @@ struct env env_resolve(struct arena *arena, const struct plan *plan, const struc
 	if (overlay.newer_name_used) {
 		struct env_variable older = *slot_for(&overlay, ALLOC_CONF);
 		*slot_for(&overlay, ALLOC_CONF_NEWER) =
-			(struct env_variable){ ALLOC_CONF_NEWER, older.value, older.source, NULL,
-					       NULL };
+			(struct env_variable){ ALLOC_CONF_NEWER, older.value,
+					       .source = older.source };
 	}
 	if (overlay.env.count)
 		qsort(overlay.env.items, overlay.env.count, sizeof(*overlay.env.items),

@@ -24,6 +24,7 @@ struct env_variable {
 	enum env_source source;
 	const char *tuned;     /* what the recipe alone gives; may be NULL */
 	const char *displaced; /* a value that the user's replaced, or the user's that a lock did */
+	const char *whose;     /* for a message, in place of its source's name; may be NULL */
 };
 
 /* Sorted by name. Holds none of the user's variables that the recipe has nothing to do with. */

@@ -1,7 +1,5 @@
 #include "core/job/advice.h"
 
-#include <string.h>
-
 #include "core/job/resume.h"
 #include "core/job/siblings.h"
 #include "core/job/memory_cures.h"
@@ -60,21 +58,19 @@ static void name_sibling(struct arena *arena, const struct job *job, struct find
 	const struct recipe *sibling = NULL;
 
 	for (size_t i = 0; job->catalog && i < findings->count; i++) {
-		struct finding *finding = &findings->items[i];
+		const struct finding *finding = &findings->items[i];
 
 		if (!finding_is(finding, RULE_GPU_TYPE) || finding->severity != SEVERITY_ERROR ||
-		    !text_ends_with(finding->message, ANY_OTHER_RECIPE))
+		    !finding->advice)
 			continue;
 		if (!sibling)
 			sibling = sibling_for_gpu(arena, job);
 		/* A recipe is its own sibling where an override changed its GPU. */
 		if (!sibling || text_equal(sibling->name, job->recipe->name))
 			return;
-		finding->message =
-			text_format(arena, "%.*suse the recipe %s, which is tuned for %s",
-				    (int)(strlen(finding->message) - strlen(ANY_OTHER_RECIPE)),
-				    finding->message, text_printable(arena, sibling->name),
-				    recipe_text(sibling, KEY_GPU));
+		findings_advise(findings, finding,
+				text_format(arena, "or use the recipe %s, which is tuned for %s",
+					    sibling->name, recipe_text(sibling, KEY_GPU)));
 	}
 }
 

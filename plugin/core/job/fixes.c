@@ -8,7 +8,6 @@
 #include "core/job/resume.h"
 #include "core/job/search.h"
 #include "core/recipe/overrides.h"
-#include "core/rules/plan_rules.h"
 
 #define MAX_TRIALS 48	/* candidates put through the verdict, for each number of edits */
 #define MAX_STEPS 60000 /* for each set of knobs that is tried */
@@ -39,6 +38,9 @@ static bool passes(struct arena *arena, struct search *search, check *how, struc
 	struct verdict verdict;
 	bool ok = how(&scratch, search, &cured, &verdict);
 
+	/* A whole command would make an error of that, so such a fix would only be refused later.
+	 */
+	ok &= !memory_is_hopeless(&verdict) || memory_is_hopeless(search->verdict);
 	trial->size = verdict.size;
 	trial->doubtful = false;
 	for (size_t i = 0; i < verdict.findings.count; i++)

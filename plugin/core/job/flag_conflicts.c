@@ -1,8 +1,7 @@
 #include "core/job/flag_conflicts.h"
 
 #include "core/recipe/recipe_args.h"
-#include "core/rules/flag_rules.h"
-#include "core/trainer/flags.h"
+#include "core/rules/judge.h"
 
 /* Leaving one flag out can strand another that needs it. */
 #define MAX_ROUNDS 8
@@ -18,7 +17,7 @@ static enum flag_id culprit_of(const struct recipe *recipe, const struct finding
 		if (flag_set_has(&recipe->own_flags, flag))
 			return FLAG_COUNT;
 		if (culprit == FLAG_COUNT && !flag_set_has(&recipe->left_out, flag) &&
-		    recipe_flag_is_builtin(recipe, finding->flags.items[i]))
+		    recipe_flag_is_builtin(recipe, flag))
 			culprit = flag;
 	}
 	return culprit;
@@ -41,7 +40,8 @@ static bool leave_out_culprits(struct recipe *recipe)
 	struct flag_set left_out = recipe->left_out;
 	bool any = false;
 
-	flag_rules_judge_plan(&plan, NULL, &findings);
+	struct run run = run_from_recipe(&scratch, &(struct run_context){ .plan = &plan });
+	judge_run(&run, PHASE_FLAGS, &findings);
 	for (size_t i = 0; i < findings.count; i++) {
 		enum flag_id culprit = culprit_of(recipe, &findings.items[i]);
 

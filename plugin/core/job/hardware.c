@@ -23,12 +23,15 @@ static void report_no_such_nodes(const struct partition *partition, const struct
 				 struct words *left, struct findings *findings)
 {
 	const char *wanted = recipe_text(recipe, KEY_GPU);
+	const char *available = "no";
 
-	findings_add(findings, RULE_GPU_TYPE,
-		     "%s is tuned for %s, but this request can get %s%s nodes of partition %s; ask "
-		     "for %s GPUs, or " ANY_OTHER_RECIPE,
-		     recipe_label(recipe), wanted, left->count ? "only " : "no",
-		     words_alternatives(findings->arena, left), partition->name, wanted);
+	if (left->count)
+		available = text_format(findings->arena, "only %s",
+					words_alternatives(findings->arena, left));
+	findings_raise(findings, (struct fault){ RULE_GPU_TYPE, .advice = ANY_OTHER_RECIPE },
+		       "%s is tuned for %s, but this request can get %s nodes of partition %s; ask "
+		       "for %s GPUs",
+		       recipe_label(recipe), wanted, available, partition->name, wanted);
 }
 
 static bool is_possible(const struct partition *partition, const struct node_type *type,

@@ -1,6 +1,5 @@
 #include "core/job/memory_cures.h"
 
-#include "core/job/memory_verdict.h"
 #include "core/job/resume.h"
 #include "core/job/search.h"
 #include "core/memory/recompute.h"
@@ -166,6 +165,24 @@ static const char *in_words(const struct curer *curer)
 			   words_join(curer->arena, &changes, " and "), curer->first_peak / GIB);
 }
 
+bool memory_is_short(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (finding_is_memory_floor(&findings->items[i]) ||
+		    finding_is_memory_peak(&findings->items[i]))
+			return true;
+	return false;
+}
+
+bool memory_is_hopeless(const struct verdict *verdict)
+{
+	const struct peak *peak = &verdict->peak;
+
+	if (findings_include(&verdict->findings, rules[RULE_MEMORY_FLOOR].name, SEVERITY_WARNING))
+		return true;
+	return peak->capacity > 0 && peak->total > HOPELESS_SHARE * peak->capacity;
+}
+
 bool memory_cures_apply(const struct findings *findings)
 {
 	bool has_peak = false;
@@ -182,7 +199,7 @@ bool memory_cures_apply(const struct findings *findings)
 struct fixes memory_cures_find(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
 	struct findings *findings = &verdict->findings;
-	struct finding *peak = findings->items;
+	const struct finding *peak = findings->items;
 	struct curer curer = { .arena = arena,
 			       .search = { .job = job,
 					   .verdict = verdict,
@@ -207,6 +224,6 @@ struct fixes memory_cures_find(struct arena *arena, const struct job *job, struc
 	if (!curer.fixes.count && everything &&
 	    recipe_assign(arena, &curer.base, KEY_RECOMPUTE, everything, NULL, &error))
 		try_kinds(&curer, CURE_EP, resumes);
-	peak->message = text_format(arena, "%s; %s", peak->message, in_words(&curer));
+	findings_advise(findings, peak, in_words(&curer));
 	return curer.fixes;
 }

@@ -14,4 +14,10 @@ bool memory_cures_apply(const struct findings *findings);
  */
 struct fixes memory_cures_find(struct arena *arena, const struct job *job, struct verdict *verdict);
 
+/* Whether the findings say that the job may not fit. */
+bool memory_is_short(const struct findings *findings);
+
+/* Whether it lacks so much that its whole command would be refused. */
+bool memory_is_hopeless(const struct verdict *verdict);
+
 #endif

@@ -13,7 +13,7 @@
  *   binds         present unless --moe-bind=none
  *
  * And the answer is:
- *   finding       severity, rule and message      fix            one way out of the errors
+ *   finding       severity, rule and text         fix            one way out of the errors
  *   impossible    why nothing was run             bad-input      "set: ..."
  *   starts        how many trainers it starts     other-trainer  none of them is Megatron-LM
  *   plan          for --moe-recipe=script, the recipe with what the script says
@@ -64,15 +64,16 @@ static inline const char *rehearsal_progress(struct arena *arena, const char *sp
 			   text_printable(arena, script));
 }
 
-static inline struct finding *rehearsal_say_unchecked(struct findings *findings,
-						      const struct recipe *recipe,
-						      const char *script, const char *reason)
+/* `rule` is RULE_SCRIPT_UNSEEN, or RULE_SCRIPT_PARTLY_SEEN where the user chose it so. */
+static inline void rehearsal_say_unchecked(struct findings *findings, enum rule_id rule,
+					   const struct recipe *recipe, const char *script,
+					   const char *reason)
 {
-	return findings_add(findings, RULE_SCRIPT_UNSEEN, "%s is not checked, since %s; %s", script,
-			    reason,
-			    recipe_is_scripts(recipe)
-				    ? "each trainer is still tuned and bound when its step starts"
-				    : "its recipe is");
+	const char *rest = "its recipe is";
+
+	if (recipe_is_scripts(recipe))
+		rest = "each trainer is still tuned and bound when its step starts";
+	findings_add(findings, rule, "%s is not checked, since %s; %s", script, reason, rest);
 }
 
 #endif

@@ -126,12 +126,12 @@ static void check_gpu_type(const char *type, const char *whose, const struct rec
 	if (!type || !wanted || gpu_type_is(type, wanted) || gpu_stands_in(other, wanted) ||
 	    !strpbrk(type, "0123456789"))
 		return;
-	struct finding *finding = findings_add(
-		findings, RULE_GPU_TYPE,
-		"%s is tuned for %s, but %s %s; ask for %s GPUs, or " ANY_OTHER_RECIPE,
-		recipe_label(recipe), wanted, whose, text_excerpt(findings->arena, type), wanted);
+	struct fault fault = { RULE_GPU_TYPE, .advice = ANY_OTHER_RECIPE };
 	if (other)
-		finding->cure = text_format(findings->arena, "gpu=%s", other->name);
+		fault.cure = text_format(findings->arena, "gpu=%s", other->name);
+	findings_raise(findings, fault, "%s is tuned for %s, but %s %s; ask for %s GPUs",
+		       recipe_label(recipe), wanted, whose, text_excerpt(findings->arena, type),
+		       wanted);
 }
 
 static void check_nodes_have(const struct request *request, const struct size *size,
@@ -147,14 +147,15 @@ static void check_nodes_have(const struct request *request, const struct size *s
 			     partition->name);
 	} else if (size->gpus_per_node > max) {
 		long fitting = number_min(max, first_of(size->node_gpus, max));
-		struct finding *finding = findings_add(
-			findings, RULE_GPUS_PER_NODE,
+		struct fault fault = { .rule = RULE_GPUS_PER_NODE };
+
+		if (!request->gpus_per_node)
+			fault.cure = text_format(findings->arena, "gpus_per_node=%ld", fitting);
+		findings_raise(
+			findings, fault,
 			"%ld GPUs per node, but a node has at most %ld; use --gpus-per-node=%ld "
 			"(the count on one node, not the job's total)",
 			size->gpus_per_node, max, fitting);
-
-		if (!request->gpus_per_node)
-			finding->cure = text_format(findings->arena, "gpus_per_node=%ld", fitting);
 	}
 }
 

@@ -8,8 +8,8 @@
 #include "core/rules/rule.h"
 #include "core/site/site.h"
 
-/* Ends a gpu-type finding, for advice.c to replace with a recipe's name. */
-#define ANY_OTHER_RECIPE "see `smoe list` for another recipe"
+/* The advice of a gpu-type finding, until advice.c has found a recipe to name. */
+#define ANY_OTHER_RECIPE "or see `smoe list` for another recipe"
 
 /* 0 means not asked for. No count may exceed LIMIT_GPUS. */
 struct request {

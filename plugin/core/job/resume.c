@@ -30,11 +30,10 @@ bool resume_ties_layout(struct arena *arena, const struct job *job)
 {
 	const struct invocation *command = job->command;
 
-	if (!command || !command->start_count)
-		return loads_optimizer_state(
-			arena, job->recipe, command ? command->trainer_words : (struct words){ 0 });
-	for (size_t i = 0; i < command->start_count; i++)
-		if (loads_optimizer_state(arena, job->recipe, command->starts[i].arguments))
+	if (!command)
+		return loads_optimizer_state(arena, job->recipe, (struct words){ 0 });
+	for (size_t i = 0; i < command->command_count; i++)
+		if (loads_optimizer_state(arena, job->recipe, command->commands[i].words))
 			return true;
-	return false;
+	return loads_optimizer_state(arena, job->recipe, command->first.words);
 }

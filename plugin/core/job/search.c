@@ -4,7 +4,6 @@
 
 #include "core/job/amend.h"
 #include "core/job/edits.h"
-#include "core/rules/plan_rules.h"
 
 #define MAX_CANDIDATES 256
 #define MAX_CURE_ROUNDS 4

@@ -43,26 +43,26 @@ static void check_given(const struct plan *plan, long segment, const struct numb
 			const struct partition *partition, struct findings *findings)
 {
 	struct arena *arena = findings->arena;
-	const char *way_out =
-		safe->count ? text_format(arena, "use %s", numbers_alternatives(arena, safe))
-			    : "no size works for this node count";
-	struct finding *finding = NULL;
+	const char *way_out = "no size works for this node count";
+	const char *cure = NULL;
 	long unit = segment_unit(plan);
 
+	if (safe->count) {
+		way_out = text_format(arena, "use %s", numbers_alternatives(arena, safe));
+		cure = text_format(arena, "segment=%ld", preferred(safe, partition));
+	}
 	if (segment < plan->nodes && unit <= NVL72_NODES && !divides(unit, segment))
-		finding = findings_add(findings, RULE_SEGMENT_SPLITS_GROUP,
-				       "a segment of %ld nodes cuts a group in two: %s; %s",
-				       segment, groups(arena, plan), way_out);
+		findings_raise(findings, (struct fault){ RULE_SEGMENT_SPLITS_GROUP, .cure = cure },
+			       "a segment of %ld nodes cuts a group in two: %s; %s", segment,
+			       groups(arena, plan), way_out);
 	else if (segment < plan->nodes && !divides(segment, plan->nodes))
-		finding = findings_add(findings, RULE_SEGMENT_NODE_COUNT,
-				       "%ld nodes are not a multiple of the segment %ld; %s",
-				       plan->nodes, segment, way_out);
+		findings_raise(findings, (struct fault){ RULE_SEGMENT_NODE_COUNT, .cure = cure },
+			       "%ld nodes are not a multiple of the segment %ld; %s", plan->nodes,
+			       segment, way_out);
 	else if (segment > NVL72_NODES)
 		findings_add(findings, RULE_SEGMENT_EXCEEDS_RACK,
 			     "a segment of %ld nodes is more than a rack of %d; %s", segment,
 			     NVL72_NODES, way_out);
-	if (finding && safe->count)
-		finding->cure = text_format(arena, "segment=%ld", preferred(safe, partition));
 }
 
 static long choose(const struct plan *plan, const struct request *request,

@@ -272,16 +272,10 @@ struct variables slurm_options_missing(const struct slurm_options *options, stru
 	return missing;
 }
 
-static bool is_segment_choice(const struct finding *finding)
-{
-	return finding_is(finding, RULE_SEGMENT_CHOICE);
-}
-
 void slurm_options_lack_segments(const char *lack, struct verdict *verdict)
 {
 	long unit = segment_unit(&verdict->plan);
 
-	findings_drop(&verdict->findings, is_segment_choice);
 	if (unit > 1)
 		findings_add(
 			&verdict->findings, RULE_SEGMENT_UNSUPPORTED,

@@ -2,11 +2,9 @@
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
-#include "core/command/command_rules.h"
-#include "core/job/memory_verdict.h"
+#include "core/command/command_verdict.h"
 #include "core/job/segment.h"
 #include "core/rules/env_rules.h"
-#include "core/rules/plan_rules.h"
 
 #define RANGE_COUNTS_SHOWN 12
 #define RANGE_COUNTS_TRIED 4096
@@ -40,12 +38,14 @@ static struct numbers working_counts(struct arena *arena, const struct job *job,
 static void refuse_range(const struct job *job, const struct plan *plan, struct findings *findings)
 {
 	struct numbers counts = working_counts(findings->arena, job, plan);
+	const char *way_out = "no count in this range works";
 
+	if (counts.count)
+		way_out = text_format(findings->arena, "give one that works: %s",
+				      numbers_alternatives(findings->arena, &counts));
 	findings_add(findings, RULE_NODE_RANGE,
-		     "--nodes=%ld-%ld lets Slurm choose a count that the layout may not fit; %s%s",
-		     job->request.nodes, job->request.max_nodes,
-		     counts.count ? "give one that works: " : "no count in this range works",
-		     numbers_alternatives(findings->arena, &counts));
+		     "--nodes=%ld-%ld lets Slurm choose a count that the layout may not fit; %s",
+		     job->request.nodes, job->request.max_nodes, way_out);
 }
 
 static void compare_size(const struct plan *plan, struct findings *findings)
@@ -66,100 +66,62 @@ static bool is_place_unknown(const struct job *job)
 	return job->request.other_cluster || (job->identity.reservation && !job->partitions);
 }
 
-static bool rests_on_hidden_sizes(const struct finding *finding)
+/* What differs between the callers: how the trainer is judged, once the job's size is settled. */
+typedef void trainer_judge(const struct job *job, unsigned phases, struct verdict *verdict);
+
+static void judge_keys(const struct job *job, unsigned phases, struct verdict *verdict)
 {
-	return finding->row->broken && !finding->row->survives_hidden_sizes &&
-	       finding->severity == SEVERITY_ERROR;
+	struct run run = run_of_keys(&verdict->plan);
+
+	(void)phases;
+	if (!recipe_is_scripts(job->recipe))
+		judge_layout(&run, &verdict->findings);
 }
 
-static void doubt_unsaid_sizes(unsigned knobs, struct findings *findings)
-{
-	for (size_t i = 0; i < findings->count; i++) {
-		struct finding *finding = &findings->items[i];
-
-		if (!rests_on_hidden_sizes(finding) || !(finding->row->knobs & knobs))
-			continue;
-		finding->severity = SEVERITY_NOTE;
-		finding->message = text_format(findings->arena,
-					       "%s (unless the trainer's own recipe sets the sizes "
-					       "that the command leaves out)",
-					       finding->message);
-	}
-}
-
-/* Its own step will say how the command differs, so at submit only a refusal is news. */
-static void compare_command(const struct job *job, struct verdict *verdict)
+/* The job's own run comes first. A command that shows more answers for its flags and its memory. */
+static void judge_runs(const struct job *job, unsigned phases, struct verdict *verdict)
 {
 	struct findings *findings = &verdict->findings;
-	struct findings own = findings_like(findings);
-	struct plan plan = verdict->plan;
+	struct run_context context = { &verdict->plan, .environment = job->environment,
+				       .has_recipe = !job->run };
+	struct command_verdict command = { .findings = findings_like(findings) };
+	struct run run;
 
-	if (job->command->resized)
-		plan.gpus = 0;
-	if (!findings_refuse(findings) || job->shows_differences)
-		command_compare(job->command, &plan, &own);
-	findings_take(findings, &own, job->shows_differences ? SEVERITY_NOTE : SEVERITY_ERROR);
-}
-
-static void judge_flags(const struct job *job, bool has_env, struct verdict *verdict)
-{
-	struct findings *findings = &verdict->findings;
-	struct command_setting setting = { &verdict->plan, has_env ? &verdict->env : NULL,
-					   job->environment, job->command_alone };
-
-	if (job->command && !job->command_alone)
-		compare_command(job, verdict);
-	if (job->command)
-		command_judge_flags(job->command, &setting, findings);
-	if (job->command && !job->running)
-		command_judge_routing(job->command, &verdict->plan, job->command_alone, findings);
-	if (job->command && (job->command_alone || command_holds_plan(job->command)))
-		return;
-	struct env env = command_setting_env(findings->arena, &setting);
-	flag_rules_judge_plan(&verdict->plan, has_env ? &env : NULL, findings);
-}
-
-static void judge_recipe(const struct job *job, const struct request *request, unsigned phases,
-			 struct verdict *verdict)
-{
-	struct findings *findings = &verdict->findings;
-	struct plan *plan = &verdict->plan;
 	/* Nothing sets variables for a command without a recipe, so its own are judged instead. */
-	bool own_variables = job->command_alone && command_is_whole(findings->arena, job->command);
+	if (phases & PHASE_ENV && !job->run)
+		context.env = &verdict->env;
+	if (job->command && phases & PHASE_FLAGS)
+		command = command_judge(job->command, &context, phases,
+					job->run ? job->run->command : NULL, findings);
+	if (command.holds_plan && !job->run)
+		phases &= ~(unsigned)PHASE_FLAGS;
+	if (command.has_peak && !job->run)
+		phases &= ~(unsigned)PHASE_MEMORY;
 
-	if (phases & PHASE_LAYOUT) {
-		if (request->max_nodes > request->nodes)
-			refuse_range(job, plan, findings);
-		rules_apply(plan, findings);
-		if (job->hides_sizes)
-			findings_drop(findings, rests_on_hidden_sizes);
-		doubt_unsaid_sizes(job->unsaid_sizes, findings);
-		compare_size(plan, findings);
-		plan->segment = segment_settle(plan, request, verdict->partition, findings);
-	}
-	if (phases & PHASE_ENV && !own_variables)
-		env_judge(plan, &verdict->env, findings);
-	if (phases & PHASE_FLAGS)
-		judge_flags(job, phases & PHASE_ENV && !own_variables, verdict);
-	if (job->other_trainer || (job->command && job->command->other_trainer))
-		findings_spare_other_trainer(findings);
+	if (job->run)
+		run = run_place(findings->arena, job->run, &context);
+	else if (phases & PHASE_FLAGS)
+		run = run_from_recipe(findings->arena, &context);
+	else
+		run = run_with_variables(findings->arena, &context);
+	verdict->peak = judge_run(&run, phases, findings);
+	if (command.has_peak && !job->run)
+		verdict->peak = command.peak;
+	findings_take_news(findings, &command.findings, SEVERITY_WARNING);
 }
 
-/*
- * A script may use its allocation as it likes, and each of its trainers is judged by itself. Its
- * plan serves only to choose a segment.
- */
-static void judge_script(const struct request *request, unsigned phases, struct verdict *verdict)
+/* A script's plan serves only to choose a segment, and each of its trainers is judged by itself. */
+static void judge_trainer(const struct job *job, unsigned phases, struct verdict *verdict)
 {
-	struct plan *plan = &verdict->plan;
-	struct plan known = plan_without_guesses(*plan);
+	struct findings *findings = &verdict->findings;
 
-	plan->segment = first_of(request->segment, plan_number(plan, KEY_SEGMENT));
-	if (phases & PHASE_LAYOUT && known.dp && known.edp)
-		plan->segment =
-			segment_settle(plan, request, verdict->partition, &verdict->findings);
 	if (phases & PHASE_ENV)
-		env_report_replacements(plan, &verdict->env, &verdict->findings);
+		verdict->env = env_resolve(findings->arena, &verdict->plan, job->site,
+					   verdict->partition, job->environment);
+	if (!recipe_is_scripts(job->recipe))
+		judge_runs(job, phases, verdict);
+	if (phases & PHASE_ENV && !job->run)
+		env_report_replacements(&verdict->plan, &verdict->env, findings);
 }
 
 static bool is_about_the_shape(const struct finding *finding)
@@ -167,62 +129,99 @@ static bool is_about_the_shape(const struct finding *finding)
 	return !finding_is(finding, RULE_GPU_TYPE);
 }
 
-static void judge_on(const struct job *job, const struct request *request, const char *name,
-		     unsigned phases, struct verdict *verdict)
+/* Works out the job's size and plan on one partition. */
+static void settle(const struct job *job, const struct request *request, const char *name,
+		   struct verdict *verdict)
 {
 	struct findings *findings = &verdict->findings;
-	struct plan *plan = &verdict->plan;
-	struct size *size = &verdict->size;
-	bool range = request->max_nodes > request->nodes;
-	struct request exact = *request;
-
-	if (range)
-		exact.tasks = exact.gpus = 0;
 	const struct partition *entry = site_partition(job->site, name);
-	struct hardware hardware =
-		is_place_unknown(job) ? hardware_unknown(findings->arena, entry)
-				      : hardware_for_recipe(entry, request, job->recipe, findings);
+	bool is_range = request->max_nodes > request->nodes;
+	struct request exact = *request;
+	struct hardware hardware;
+	unsigned release = 0;
+
+	if (is_place_unknown(job)) {
+		hardware = hardware_unknown(findings->arena, entry);
+	} else {
+		hardware = hardware_for_recipe(entry, request, job->recipe, findings);
+		release = entry->release;
+	}
 	verdict->partition = hardware.partition;
 	verdict->node_type = hardware.to_ask_for;
-	*size = request_resolve(&exact, job->recipe, verdict->partition, findings);
-	*plan = plan_resolve(job->recipe, request_gpu(request, verdict->partition),
-			     range ? 0 : size->gpus, size->gpus_per_node);
-	*plan = plan_under(*plan, is_place_unknown(job) ? 0 : entry->release);
-	if (phases & PHASE_ENV)
-		verdict->env = env_resolve(findings->arena, plan, job->site, verdict->partition,
-					   job->environment);
-	if (recipe_is_scripts(job->recipe)) {
+	if (is_range)
+		exact.tasks = exact.gpus = 0;
+	verdict->size = request_resolve(&exact, job->recipe, verdict->partition, findings);
+	verdict->plan = plan_under(
+		plan_resolve(job->recipe, request_gpu(request, verdict->partition),
+			     is_range ? 0 : verdict->size.gpus, verdict->size.gpus_per_node),
+		release);
+	/* A script may use its allocation as it likes. */
+	if (recipe_is_scripts(job->recipe))
 		findings_drop(findings, is_about_the_shape);
-		judge_script(request, phases, verdict);
-	} else {
-		judge_recipe(job, request, phases, verdict);
-	}
-	if (phases & PHASE_POLICY && job->site && !request->other_cluster && !job->command_alone) {
-		struct request settled = { .nodes = size->nodes,
-					   .gpus = size->gpus,
-					   .gpus_per_node = size->gpus_per_node,
-					   .exclusive = request->exclusive };
-		struct policy_subject subject = { .recipe = job->recipe,
-						  .identity = job->identity,
-						  .partition = is_place_unknown(job) ? NULL : name,
-						  .gpus = request_max_gpus(&settled,
-									   size->node_gpus) };
-		policy_judge(job->site, &subject, findings);
-	}
 }
 
-bool verdict_reach_only(struct arena *arena, const struct job *job, unsigned phases,
-			struct verdict *verdict)
+static void judge_allocation(const struct job *job, const struct request *request,
+			     struct verdict *verdict)
+{
+	struct plan *plan = &verdict->plan;
+	struct plan known = plan_without_guesses(*plan);
+	bool is_scripts = recipe_is_scripts(job->recipe);
+
+	if (!is_scripts && request->max_nodes > request->nodes)
+		refuse_range(job, plan, &verdict->findings);
+	if (is_scripts && (!known.dp || !known.edp))
+		plan->segment = first_of(request->segment, plan_number(plan, KEY_SEGMENT));
+	else
+		plan->segment =
+			segment_settle(plan, request, verdict->partition, &verdict->findings);
+}
+
+static void judge_policy(const struct job *job, const char *partition, struct verdict *verdict)
+{
+	const struct size *size = &verdict->size;
+	struct request settled = { .nodes = size->nodes,
+				   .gpus = size->gpus,
+				   .gpus_per_node = size->gpus_per_node,
+				   .exclusive = job->request.exclusive };
+	struct policy_subject subject = { .recipe = job->recipe,
+					  .identity = job->identity,
+					  .gpus = request_max_gpus(&settled, size->node_gpus) };
+
+	if (!job->site || job->request.other_cluster || job->run)
+		return;
+	if (!is_place_unknown(job))
+		subject.partition = partition;
+	policy_judge(job->site, &subject, &verdict->findings);
+}
+
+static struct verdict reach_on(const struct job *job, const struct request *request,
+			       const char *partition, unsigned phases, trainer_judge *judge_it,
+			       const struct findings *like)
+{
+	struct verdict verdict = { .findings = findings_like(like) };
+
+	settle(job, request, partition, &verdict);
+	if (phases & PHASE_LAYOUT)
+		judge_allocation(job, request, &verdict);
+	judge_it(job, phases, &verdict);
+	if (phases & PHASE_LAYOUT && !recipe_is_scripts(job->recipe))
+		compare_size(&verdict.plan, &verdict.findings);
+	if (phases & PHASE_POLICY)
+		judge_policy(job, partition, &verdict);
+	return verdict;
+}
+
+static bool reach(struct arena *arena, const struct job *job, unsigned phases,
+		  trainer_judge *judge_it, struct verdict *verdict)
 {
 	struct words names = site_partition_names(arena, job->site, job->partitions);
+	struct findings like = { arena, .under = { .skips = &job->recipe->skips,
+						   .front_ends = job->front_ends,
+						   .admitted = job->running } };
 
-	if (recipe_is_scripts(job->recipe))
-		phases &= ~(unsigned)PHASE_MEMORY;
-	*verdict = (struct verdict){ .findings = { .arena = arena, .skips = &job->recipe->skips } };
-	judge_on(job, &job->request, names.items[0], phases, verdict);
-	if (phases & PHASE_MEMORY)
-		memory_judge(job, verdict);
-
+	if (job->command && job->command->other_trainer)
+		like.under.front_ends = OTHER_FRONT_ENDS;
+	*verdict = reach_on(job, &job->request, names.items[0], phases, judge_it, &like);
 	if (names.count > LIMIT_PARTITIONS) {
 		findings_add(&verdict->findings, RULE_SIZE_LIMIT,
 			     "%zu partitions is over smoe's limit of %d", names.count,
@@ -234,15 +233,24 @@ bool verdict_reach_only(struct arena *arena, const struct job *job, unsigned pha
 	struct request filled = job->request;
 	filled.gpus_per_node = verdict->size.gpus_per_node;
 	for (size_t i = 1; i < names.count; i++) {
-		struct verdict other = { .findings = findings_like(&verdict->findings) };
+		struct verdict other =
+			reach_on(job, &filled, names.items[i], phases, judge_it, &like);
 
-		judge_on(job, &filled, names.items[i], phases, &other);
-		if (phases & PHASE_MEMORY &&
-		    plan_gpu_gib(&other.plan) != plan_gpu_gib(&verdict->plan))
-			memory_judge(job, &other);
 		findings_take(&verdict->findings, &other.findings, SEVERITY_WARNING);
 		if (!verdict->node_type)
 			verdict->node_type = other.node_type;
+		APPEND(arena, verdict->others, verdict->other_count, other);
 	}
 	return !findings_refuse(&verdict->findings);
+}
+
+bool verdict_reach_only(struct arena *arena, const struct job *job, unsigned phases,
+			struct verdict *verdict)
+{
+	return reach(arena, job, phases, judge_trainer, verdict);
+}
+
+bool verdict_reach_layout(struct arena *arena, const struct job *job, struct verdict *verdict)
+{
+	return reach(arena, job, PHASE_LAYOUT, judge_keys, verdict);
 }

@@ -5,7 +5,7 @@
 #include "core/command/command.h"
 #include "core/env/env.h"
 #include "core/job/hardware.h"
-#include "core/memory/peak.h"
+#include "core/rules/judge.h"
 #include "core/rules/policy.h"
 
 struct job {
@@ -18,12 +18,10 @@ struct job {
 	const struct catalog *catalog;	/* where advice looks for other recipes; may be NULL */
 
 	const struct invocation *command; /* what the job will run; NULL if that is not known */
-	bool command_alone;		  /* the recipe was read from it */
-	bool hides_sizes;		  /* and variables in it hide some of the sizes */
-	unsigned unsaid_sizes;		  /* the knobs that its trainer's own recipe sets */
-	bool shows_differences;		  /* between the command and the recipe */
-	bool other_trainer;		  /* it is not, or may not be, Megatron-LM */
-	bool running;			  /* so its user has had the warnings already */
+	const struct run
+		*run; /* the one of its trainers whose keys `recipe` is; NULL for a real recipe */
+	unsigned front_ends; /* that may take the recipe's flags; 0 stands for Megatron-LM */
+	bool running;	     /* it has been admitted, and its user has had the warnings */
 };
 
 /* All but the findings describe the job on its first partition. */
@@ -35,22 +33,19 @@ struct verdict {
 	struct env env;
 	struct peak peak;
 	struct findings findings;
+	struct verdict *others; /* on each further partition */
+	size_t other_count;
 };
 
-/* The size and the plan are worked out whichever of these are asked for. */
-enum phase {
-	PHASE_LAYOUT = 1 << 0, /* the plan's rules, and the segment */
-	PHASE_ENV = 1 << 1,
-	PHASE_POLICY = 1 << 2,
-	PHASE_FLAGS = 1 << 3, /* the trainer's whole list of arguments, and the command */
-	PHASE_MEMORY = 1 << 4 /* the estimate of the peak; the floor is among the plan's rules */
-};
-
-#define ALL_PHASES (PHASE_LAYOUT | PHASE_ENV | PHASE_POLICY | PHASE_FLAGS | PHASE_MEMORY)
-
-/* True if nothing in those phases refuses the job, on any of its partitions. */
+/*
+ * True if nothing in those phases refuses the job, on any of its partitions. The size and the plan
+ * are worked out whichever are asked for.
+ */
 bool verdict_reach_only(struct arena *arena, const struct job *job, unsigned phases,
 			struct verdict *verdict);
+
+/* The same for PHASE_LAYOUT and a job without a command. It links none of the other phases. */
+bool verdict_reach_layout(struct arena *arena, const struct job *job, struct verdict *verdict);
 
 static inline bool verdict_reach(struct arena *arena, const struct job *job,
 				 struct verdict *verdict)

@@ -55,7 +55,7 @@ enum floor_parts floor_certain_parts(const struct plan *plan)
 
 	if (recipe->extent == EXTENT_WHOLE)
 		return FLOOR_OPTIMIZER;
-	if (recipe->extent == EXTENT_OPEN || recipe->extent == EXTENT_LIKELY)
+	if (recipe_is_open(recipe) || recipe->extent == EXTENT_LIKELY)
 		return FLOOR_WEIGHTS;
 	if (recipe->from_flags || plan_has(plan, KEY_ARGS) ||
 	    recipe_off(recipe, KEY_FROZEN_WEIGHTS))

@@ -2,7 +2,6 @@
 
 #include "core/memory/bytes.h"
 #include "core/recipe/recipe_args.h"
-#include "core/recipe/overrides.h"
 
 static const struct {
 	const char *precision;
@@ -16,13 +15,17 @@ static const struct {
 	{ "nvfp4", 0.5 + 1.0 / 16, false },	     /* and for 16 */
 };
 
-/* Megatron-LM computes in FP32 by default, even around FP8, but a recipe leaves that to its script.
- */
+/* Without --bf16 or --fp16, Megatron-LM computes in FP32 even around FP8. */
 static bool is_fp32(const struct recipe *recipe)
 {
-	return recipe_is(recipe, KEY_PRECISION, "fp32") ||
-	       (recipe->computes_in_fp32 && recipe->extent != EXTENT_OPEN &&
-		!overrides_include(recipe, KEY_PRECISION));
+	const struct argument *bf16 = recipe_stored_flag(recipe, FLAG_bf16);
+
+	if (recipe_is(recipe, KEY_PRECISION, "fp32"))
+		return true;
+	/* A recipe leaves the precision to its script. */
+	if (recipe->values[KEY_PRECISION].state == VALUE_UNSET)
+		return recipe->from_flags && !recipe_is_open(recipe);
+	return bf16 && argument_drops(bf16) && !recipe_uses_flag(recipe, FLAG_fp16);
 }
 
 struct formats formats_read(const struct plan *plan)

@@ -112,7 +112,7 @@ static struct blocks blocks_of_pattern(struct arena *arena, const char *pattern)
 
 static void order_hybrid(struct arena *arena, const struct recipe *recipe, struct model *model)
 {
-	const char *depth = recipe_flag_text(arena, recipe, FLAG_mtp_hybrid_override_pattern);
+	const char *depth = recipe_flag_text(recipe, FLAG_mtp_hybrid_override_pattern);
 
 	if (recipe->hybrid->mtp_depths || !depth)
 		depth = recipe->hybrid->mtp;
@@ -131,7 +131,7 @@ static bool is_linear(const struct moe_layers *linear, long layer)
 
 static void order_transformer(struct arena *arena, const struct plan *plan, struct model *model)
 {
-	const char *frequency = recipe_flag_text(arena, plan->recipe, FLAG_linear_attention_freq);
+	const char *frequency = recipe_flag_text(plan->recipe, FLAG_linear_attention_freq);
 	unsigned char *items = arena_alloc(arena, (size_t)plan->layers, 2);
 	const struct moe_layers *linear = NULL;
 	struct error error;

@@ -144,9 +144,8 @@ struct peak peak_estimate(struct arena *arena, const struct plan *plan)
 	struct arena scratch = { 0 };
 	struct placement placement;
 
-	if (plan_has(plan, KEY_MBS) && plan_has(plan, KEY_SEQ) &&
-	    plan->recipe->extent != EXTENT_OPEN && placement_make(&scratch, plan, &placement) &&
-	    schedule_is_replayable(plan))
+	if (plan_has(plan, KEY_MBS) && plan_has(plan, KEY_SEQ) && !recipe_is_open(plan->recipe) &&
+	    placement_make(&scratch, plan, &placement) && schedule_is_replayable(plan))
 		estimate_ranks(arena, &scratch, &placement, &peak);
 	arena_release(&scratch);
 	return peak;

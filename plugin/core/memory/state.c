@@ -55,7 +55,7 @@ static enum sharding sharding_of(const struct recipe *recipe)
 
 		if (recipe->from_flags)
 			undistributed = !recipe_on(recipe, KEY_DISTRIBUTED_OPTIMIZER);
-		bool whole = undistributed && recipe->extent != EXTENT_OPEN &&
+		bool whole = undistributed && !recipe_is_open(recipe) &&
 			     !recipe_flag_is(recipe, FLAG_optimizer, "dist_muon");
 
 		if (whole)

@@ -82,6 +82,19 @@ bool plan_decreases_batch(const struct plan *plan)
 	       recipe_uses_flag(plan->recipe, FLAG_decrease_batch_size_if_needed);
 }
 
+bool plan_implies_vpp(const struct plan *plan)
+{
+	return plan->recipe->pp_layout || plan_has(plan, KEY_LAYERS_PER_VIRTUAL_STAGE) ||
+	       plan_number(plan, KEY_VPP) == 1;
+}
+
+bool plan_uses_allgather(const struct plan *plan)
+{
+	if (plan_has(plan, KEY_DISPATCHER))
+		return plan_is(plan, KEY_DISPATCHER, "allgather");
+	return plan_on(plan, KEY_WHOLE_COMMAND) && plan_has(plan, KEY_EXPERTS);
+}
+
 bool plan_is_uneven(const struct plan *plan)
 {
 	return plan_has(plan, KEY_FIRST_STAGE_LAYERS) || plan_has(plan, KEY_LAST_STAGE_LAYERS);

@@ -68,6 +68,12 @@ long plan_gpu_gib(const struct plan *plan);
 /* Whether Megatron rounds the global batch down to whole micro-batches on every replica. */
 bool plan_decreases_batch(const struct plan *plan);
 
+/* Whether Megatron-LM is given no count of virtual stages, since it is 1 or follows from others. */
+bool plan_implies_vpp(const struct plan *plan);
+
+/* Whether tokens go through the allgather dispatcher, which a whole command has by default. */
+bool plan_uses_allgather(const struct plan *plan);
+
 /* Whether first_stage_layers or last_stage_layers is given. */
 bool plan_is_uneven(const struct plan *plan);
 

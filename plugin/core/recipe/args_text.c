@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/recipe/redact.h"
 
+#define BLANKS " \t\r\n"
 #define QUOTES "\"'"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 #define NO_BREAK_SPACE "\xC2\xA0"
@@ -24,12 +25,47 @@ static const char *shown(struct arena *arena, const struct typed *typed)
 	return text_excerpt(arena, redact_arguments(arena, &typed->words).items[typed->at]);
 }
 
-/* A job gets the flags in one variable, which the shell splits at spaces whatever the quotes. */
+/* What follows the = of --flag=VALUE, or else the whole word. */
+static const char *value_in(const char *word)
+{
+	size_t name = strcspn(word, "=" BLANKS);
+
+	if (*word == '-' && word[name] == '=')
+		return word + name + 1;
+	return word;
+}
+
+/* A word goes on past a blank only if its value starts with a quote that a later word closes. */
+static size_t word_length(const char *word)
+{
+	const char *value = value_in(word);
+
+	if (!*value || !strchr(QUOTES, *value))
+		return strcspn(word, BLANKS);
+	for (const char *at = value + 1; (at = strchr(at, *value)); at++)
+		if (!at[1] || strchr(BLANKS, at[1]))
+			return (size_t)(at + 1 - word);
+	return strcspn(word, BLANKS);
+}
+
+static struct words typed_words(struct arena *arena, const char *text)
+{
+	struct words words = { 0 };
+
+	while (*(text += strspn(text, BLANKS))) {
+		size_t length = word_length(text);
+
+		words_add(arena, &words, arena_strndup(arena, text, length));
+		text += length;
+	}
+	return words;
+}
+
 static bool unquote(struct arena *arena, const char **word, const struct typed *typed,
 		    struct error *error)
 {
-	const char *equals = **word == '-' ? strchr(*word, '=') : NULL;
-	const char *value = equals ? equals + 1 : *word;
+	const char *value = value_in(*word);
+	bool is_attached = value != *word;
 	size_t length = strlen(value);
 	size_t quotes = 0;
 
@@ -37,17 +73,16 @@ static bool unquote(struct arena *arena, const char **word, const struct typed *
 	       value[quotes] == value[length - 1 - quotes])
 		quotes++;
 	if (length && (length == 2 * quotes || strchr(QUOTES, value[quotes])))
-		return error_set(
-			error,
-			"%s: a value here cannot be empty or hold a space; put its flag on "
-			"the trainer's own command line",
-			shown(arena, typed));
+		return error_set(error,
+				 "%s: a value here cannot be empty, and must end with the quote "
+				 "that it starts with",
+				 shown(arena, typed));
 	if (!quotes)
 		return true;
 	*word = text_format(arena, "%.*s%.*s", (int)(value - *word), *word,
 			    (int)(length - 2 * quotes), value + quotes);
 	/* A whole --flag=VALUE may have been quoted, with more quotes around its value. */
-	return equals || unquote(arena, word, typed, error);
+	return is_attached || unquote(arena, word, typed, error);
 }
 
 static bool check_word(struct arena *arena, const char *word, const struct typed *typed,
@@ -61,7 +96,7 @@ static bool check_word(struct arena *arena, const char *word, const struct typed
 				 "'%s' holds a no-break space or a long dash; retype it with plain "
 				 "spaces and --",
 				 shown(arena, typed));
-	return *word != '#' ||
+	return *typed->words.items[typed->at] != '#' ||
 	       error_set(error,
 			 "'%s' would go to the trainer, since YAML has no comments inside a text; "
 			 "write the flags as a list",
@@ -70,7 +105,7 @@ static bool check_word(struct arena *arena, const char *word, const struct typed
 
 static bool split(struct arena *arena, const char *text, struct words *words, struct error *error)
 {
-	struct typed typed = { .words = words_split(arena, text, " \t\r\n") };
+	struct typed typed = { .words = typed_words(arena, text) };
 
 	for (; typed.at < typed.words.count; typed.at++) {
 		const char *word = typed.words.items[typed.at];
@@ -108,7 +143,7 @@ static bool refuse_stray(struct arena *arena, const struct argument *before, con
 			"out, write %s=",
 			flag, word, flag);
 	return error_set(error,
-			 "'%s' is one value too many for %s; a value here cannot hold a space",
+			 "'%s' is one value too many for %s; put a value with a space in quotes",
 			 word, flag);
 }
 
@@ -150,4 +185,22 @@ bool args_text_parse(struct arena *arena, const char *text, struct flag_list *li
 	}
 	return list->count <= LIMIT_FLAGS ||
 	       error_set(error, "over the limit of %d flags", LIMIT_FLAGS);
+}
+
+const char *args_text_write(struct arena *arena, const struct words *words)
+{
+	struct text text = { .arena = arena };
+
+	for (size_t i = 0; i < words->count; i++) {
+		const char *word = words->items[i];
+
+		text_separate(&text, " ");
+		if (!strpbrk(word, BLANKS) && *word != '#')
+			text_append(&text, word, strlen(word));
+		else if (strchr(word, '\''))
+			text_add(&text, "\"%s\"", word);
+		else
+			text_add(&text, "'%s'", word);
+	}
+	return text_string(&text);
 }

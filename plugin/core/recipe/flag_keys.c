@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/recipe/recipe_args.h"
 
 enum role {
 	ROLE_SYNONYM, /* says no more than the key does */
@@ -50,16 +51,43 @@ static const struct key_flag {
 	{ FLAG_moe_router_load_balancing_type, KEY_ROUTER_SCORE, ROLE_PART, NULL },
 };
 
-/* The formats are those of Megatron-Bridge's mixed-precision presets. */
-static const struct {
-	const char *name;
-	const char *recipe;
-	const char *format;
-} fp8_precisions[] = {
-	{ "fp8cs", "tensorwise", "hybrid" },
-	{ "fp8ds", "delayed", "hybrid" },
-	{ "fp8block", "blockwise", "hybrid" },
-	{ "mxfp8", "mxfp8", "e4m3" },
+/*
+ * How the values are written that a key's own flag does not take as they are. The first row counts
+ * whose `start` the value begins with, and the rest of the value follows its flags.
+ */
+static const struct spelling {
+	enum key_id id;
+	const char *start;
+	const char *flags;
+} spellings[] = {
+	{ KEY_PRECISION, "fp32", "" },
+	{ KEY_PRECISION, "bf16", "--bf16" },
+	{ KEY_PRECISION, "fp16", "--fp16" },
+	/* The formats are those of Megatron-Bridge's mixed-precision presets. */
+	{ KEY_PRECISION, "fp8cs", "--bf16 --fp8-format hybrid --fp8-recipe tensorwise" },
+	{ KEY_PRECISION, "fp8ds", "--bf16 --fp8-format hybrid --fp8-recipe delayed" },
+	{ KEY_PRECISION, "fp8block", "--bf16 --fp8-format hybrid --fp8-recipe blockwise" },
+	{ KEY_PRECISION, "mxfp8", "--bf16 --fp8-format e4m3 --fp8-recipe mxfp8" },
+	{ KEY_PRECISION, "nvfp4", "--bf16 --fp4-format e2m1" },
+	{ KEY_DISPATCHER, "allgather", "--moe-token-dispatcher-type allgather" },
+	{ KEY_DISPATCHER, "alltoall", "--moe-token-dispatcher-type alltoall" },
+	{ KEY_DISPATCHER, "", "--moe-token-dispatcher-type flex --moe-flex-dispatcher-backend" },
+	{ KEY_RECOMPUTE, "selective:", "--recompute-granularity selective --recompute-modules" },
+	{ KEY_RECOMPUTE, "selective", "--recompute-granularity selective" },
+	{ KEY_RECOMPUTE, "full:block:",
+	  "--recompute-granularity full --recompute-method block --recompute-num-layers" },
+	{ KEY_RECOMPUTE, "full:uniform:",
+	  "--recompute-granularity full --recompute-method uniform --recompute-num-layers" },
+	{ KEY_ROUTER_SCORE, "sinkhorn", "--moe-router-load-balancing-type sinkhorn" },
+	{ KEY_ROUTER_SCORE, "pre-softmax",
+	  "--moe-router-score-function softmax --moe-router-pre-softmax" },
+	{ KEY_ROUTER_SCORE, "", "--moe-router-score-function" },
+	{ KEY_QUERY_GROUPS, "mla", "--multi-latent-attention" },
+	{ KEY_QUERY_GROUPS, "", "--group-query-attention --num-query-groups" },
+	{ KEY_OFFLOAD, "", "--fine-grained-activation-offloading --offload-modules" },
+	{ KEY_ROUTING, "forced-balance", "--moe-router-force-load-balancing" },
+	{ KEY_LINEAR_BIAS, "no", "--disable-bias-linear" },
+	{ KEY_P2P_OVERLAP, "no", "--no-overlap-p2p-communication" },
 };
 
 static const struct key_flag *row_of(enum flag_id flag)
@@ -79,19 +107,18 @@ enum key_id flag_key(enum flag_id flag)
 		return row->id;
 	if (flag == FLAG_COUNT)
 		return KEY_COUNT;
-	while (id < KEY_COUNT && !text_equal(keys[id].megatron, flag_table[flag].name))
+	while (id < KEY_COUNT && keys[id].flag != flag)
 		id++;
 	return id;
 }
 
-struct words key_detail_flags(struct arena *arena, enum key_id id)
+bool key_has_flag(enum key_id id, enum flag_id flag)
 {
-	struct words names = { 0 };
+	const struct key_flag *row = row_of(flag);
 
-	for (size_t i = 0; i < COUNT_OF(key_flags); i++)
-		if (key_flags[i].id == id && key_flags[i].role != ROLE_SYNONYM)
-			words_add(arena, &names, flag_table[key_flags[i].flag].name);
-	return names;
+	if (row)
+		return row->id == id;
+	return flag != FLAG_COUNT && keys[id].flag == flag;
 }
 
 static enum flag_id flag_in_role(enum key_id id, enum role role)
@@ -100,6 +127,15 @@ static enum flag_id flag_in_role(enum key_id id, enum role role)
 		if (key_flags[i].id == id && key_flags[i].role == role)
 			return key_flags[i].flag;
 	return FLAG_COUNT;
+}
+
+bool key_has_variant(const struct recipe *recipe, enum key_id id)
+{
+	for (size_t i = 0; i < COUNT_OF(key_flags); i++)
+		if (key_flags[i].id == id && key_flags[i].role <= ROLE_VARIANT &&
+		    recipe_uses_flag(recipe, key_flags[i].flag))
+			return true;
+	return false;
 }
 
 bool key_is_compound(enum key_id id)
@@ -129,6 +165,15 @@ static const char *value_or_default(const struct arguments *arguments, enum flag
 	return value ? value : form_fallback(&flag_table[flag].form);
 }
 
+static const char *fp8_recipe_in(const char *flags)
+{
+	const char *recipe = strstr(flags, "--fp8-recipe ");
+
+	if (!recipe)
+		return NULL;
+	return strchr(recipe, ' ') + 1;
+}
+
 static const char *precision_of(const struct arguments *arguments)
 {
 	const char *recipe = value_or_default(arguments, FLAG_fp8_recipe);
@@ -136,9 +181,9 @@ static const char *precision_of(const struct arguments *arguments)
 	if (arguments_get(arguments, FLAG_fp4_format))
 		return "nvfp4";
 	if (arguments_get(arguments, FLAG_fp8_format)) {
-		for (size_t i = 0; i < COUNT_OF(fp8_precisions); i++)
-			if (text_equal(fp8_precisions[i].recipe, recipe))
-				return fp8_precisions[i].name;
+		for (size_t i = 0; i < COUNT_OF(spellings); i++)
+			if (text_equal(fp8_recipe_in(spellings[i].flags), recipe))
+				return spellings[i].start;
 		/* One that a variable holds, or a custom one. */
 		return strchr(recipe, '$') ? recipe : "unspecified";
 	}
@@ -201,7 +246,7 @@ static struct statement last_stated(struct arena *arena, const struct arguments 
 	const struct argument *last = NULL;
 
 	if (keys[id].megatron)
-		last = arguments_get(arguments, flag_find(keys[id].megatron, NULL));
+		last = arguments_get(arguments, keys[id].flag);
 	for (size_t i = 0; i < COUNT_OF(key_flags); i++)
 		if (key_flags[i].id == id && key_flags[i].role != ROLE_GATE)
 			last = later_of(last, arguments_get(arguments, key_flags[i].flag));
@@ -236,56 +281,131 @@ struct statement key_read(struct arena *arena, const struct arguments *arguments
 	}
 }
 
-static const char *spell_precision(struct arena *arena, const char *name)
+bool key_is_half_said(enum key_id id, const char *text)
 {
-	for (size_t i = 0; i < COUNT_OF(fp8_precisions); i++)
-		if (text_equal(fp8_precisions[i].name, name))
-			return text_format(arena, "--bf16 --fp8-format %s --fp8-recipe %s",
-					   fp8_precisions[i].format, fp8_precisions[i].recipe);
-	if (text_equal(name, "nvfp4"))
-		return "--bf16 --fp4-format e2m1";
-	return text_equal(name, "fp32") ? NULL : text_format(arena, "--%s", name);
+	return id == KEY_RECOMPUTE && (strstr(text, "::") || text_ends_with(text, ":"));
 }
 
-static const char *spell_recompute(struct arena *arena, const char *text)
+static bool check_values(struct arena *arena, const struct argument *argument, struct error *error)
 {
-	struct words parts = words_split(arena, text, ":");
+	const struct flag_form *form = flag_form(argument->id, NEWEST_RELEASE);
+	struct words choices = words_split(arena, form_choices(form), ",");
 
-	if (parts.count == 3)
-		return text_format(arena,
-				   "--recompute-granularity full --recompute-method %s "
-				   "--recompute-num-layers %s",
-				   parts.items[1], parts.items[2]);
-	if (parts.count == 2)
-		return text_format(arena,
-				   "--recompute-granularity selective --recompute-modules %s",
-				   parts.items[1]);
-	return "--recompute-granularity selective";
+	if (!form->arity && argument->values.count)
+		return error_set(error, "takes no value");
+	for (size_t i = 0; i < argument->values.count; i++) {
+		const char *value = argument->values.items[i];
+
+		if (choices.count && !words_contain(&choices, value))
+			return error_set(error, "'%s' is not %s%s", text_excerpt(arena, value),
+					 words_alternatives(arena, &choices),
+					 words_suggest(arena, &choices, value));
+		if (form->arity < 0 && strpbrk(value, ", "))
+			return error_set(error, "'%s' is one value; put spaces between several",
+					 text_excerpt(arena, value));
+	}
+	return true;
 }
 
-static const char *spell(struct arena *arena, enum key_id id, const char *text)
+/* A key takes any letter case, and words such as none, where Megatron-LM takes neither. */
+static bool is_read_as_written(const struct arguments *arguments, enum key_id id, const char *text,
+			       const struct value *value)
 {
-	if (id == KEY_PRECISION)
-		return spell_precision(arena, text);
-	if (id == KEY_RECOMPUTE)
-		return spell_recompute(arena, text);
-	if (id == KEY_DISPATCHER)
-		return text_format(
-			arena, "--moe-token-dispatcher-type %s%s",
-			text_after(text, "all") ? "" : "flex --moe-flex-dispatcher-backend ", text);
-	if (text_equal(text, "sinkhorn") && id == KEY_ROUTER_SCORE)
-		return "--moe-router-load-balancing-type sinkhorn";
-	if (text_equal(text, "pre-softmax"))
-		return "--moe-router-score-function softmax --moe-router-pre-softmax";
-	if (id == KEY_ROUTER_SCORE)
-		return text_format(arena, "--moe-router-score-function %s", text);
-	if (text_equal(text, "mla") && id == KEY_QUERY_GROUPS)
-		return NULL;
-	return text_format(arena, "%s %s %s", flag_table[key_gate(id)].name, keys[id].megatron,
-			   text);
+	if (!text_equal(text, value->text))
+		return false;
+	if (keys[id].type != TYPE_NUMBER || value->number || text_equal(text, "0"))
+		return true;
+	return id == KEY_EXPERTS && text_equal(arguments_value(arguments, FLAG_num_experts), "0");
 }
 
-struct words key_spell(struct arena *arena, enum key_id id, const char *text)
+bool key_parse_flags(struct arena *arena, const struct arguments *arguments, enum key_id id,
+		     struct statement *statement, struct value *value, struct error *error)
 {
-	return words_split(arena, text ? spell(arena, id, text) : NULL, " ,");
+	const char *text = statement->text;
+
+	for (size_t i = 0; i < arguments->count; i++) {
+		const struct argument *argument = &arguments->items[i];
+
+		if (!key_has_flag(id, argument->id) ||
+		    arguments_get(arguments, argument->id) != argument)
+			continue;
+		if (!check_values(arena, argument, error)) {
+			statement->flag = argument->spelling;
+			return false;
+		}
+	}
+	if (!*text)
+		return error_set(error, "needs a value after it");
+	if (!value_parse(arena, id, text, value, error))
+		return false;
+	return is_read_as_written(arguments, id, text, value) ||
+	       error_set(error, "Megatron-LM does not read '%s' as %s", text_excerpt(arena, text),
+			 text_excerpt(arena, value->text));
+}
+
+static const struct spelling *spelling_of(enum key_id id, const char *text)
+{
+	for (size_t i = 0; i < COUNT_OF(spellings); i++)
+		if (spellings[i].id == id && text_after(text, spellings[i].start))
+			return &spellings[i];
+	return NULL;
+}
+
+struct flag_list key_spell(struct arena *arena, enum key_id id, const char *text)
+{
+	struct argument own = { .spelling = keys[id].megatron, .id = keys[id].flag };
+	struct flag_list list = { 0 };
+
+	if (!text)
+		return list;
+	const struct spelling *row = spelling_of(id, text);
+	if (row) {
+		struct words words = words_split(arena, row->flags, " ");
+
+		words_add_all(arena, &words, words_split(arena, text + strlen(row->start), ","));
+		return flag_list_of(arena, &words);
+	}
+	if (!own.spelling || (keys[id].type == TYPE_SWITCH && !text_equal(text, "yes")))
+		return list;
+	if (keys[id].type == TYPE_LIST)
+		own.values = words_split(arena, text, ",");
+	else if (keys[id].type != TYPE_SWITCH)
+		words_add(arena, &own.values, text);
+	APPEND(arena, list.items, list.count, own);
+	return list;
+}
+
+/* Whether the flag says anything that its key, with the value `text`, does not. */
+static bool says_more(struct arena *arena, const struct argument *argument, const char *text,
+		      bool verbatim)
+{
+	const struct key_flag *row = row_of(argument->id);
+
+	if (!row)
+		return false;
+	if (!verbatim && (row->role == ROLE_SYNONYM || argument->id == FLAG_recompute_activations))
+		return false;
+	struct flag_list spelled = key_spell(arena, row->id, text);
+	return !flag_list_says(&spelled, argument);
+}
+
+bool flag_adds_to_key(struct arena *arena, const struct flag_list *given,
+		      const struct argument *argument, const char *text, bool verbatim)
+{
+	enum key_id id = flag_key(argument->id);
+
+	if (says_more(arena, argument, text, verbatim))
+		return true;
+	/* A stored flag takes the place of the key's own, so of two that clash both must stay. */
+	if (key_is_compound(id) && argument->id != FLAG_bf16)
+		return false;
+	for (size_t i = 0; i < given->count; i++) {
+		const struct argument *other = &given->items[i];
+		bool is_rival = !key_is_compound(id) || other->id == FLAG_fp16;
+
+		if (is_rival && key_has_flag(id, other->id) && !argument_drops(other) &&
+		    says_more(arena, other, text, verbatim))
+			return true;
+	}
+	return false;
 }

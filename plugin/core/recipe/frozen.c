@@ -7,7 +7,7 @@
 #include "core/base/number.h"
 #include "core/base/text.h"
 #include "core/recipe/frozen_upgrade.h"
-#include "core/recipe/recipe_args.h"
+#include "core/recipe/recipe_set.h"
 
 #define HEADER "smoe1;"
 #define NO_UPGRADE_FIELD "no_upgrade"
@@ -198,6 +198,28 @@ static bool read_field(struct arena *arena, struct frozen *frozen, const char *n
 	return true;
 }
 
+/*
+ * The two lists of flags are read last, and as a user's are: anyone can write a plan, and a flag
+ * must not hide from the rules about its key.
+ */
+static bool read_stored_flags(struct arena *arena, struct recipe *recipe, struct error *error)
+{
+	static const enum key_id lists[] = { KEY_MODEL_ARGS, KEY_ARGS };
+	const char *texts[COUNT_OF(lists)];
+	struct flag_set own = recipe->own_flags;
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		texts[i] = recipe_text(recipe, lists[i]);
+		if (texts[i])
+			recipe_put(arena, recipe, lists[i], (struct value){ 0 });
+	}
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		if (texts[i] && !recipe_set(arena, recipe, lists[i], texts[i], NULL, error))
+			return error_set(error, "%s: %s", keys[lists[i]].name, error->message);
+	recipe->own_flags = own;
+	return true;
+}
+
 static bool read_plan(struct arena *arena, const char *text, struct frozen *frozen,
 		      struct error *error)
 {
@@ -226,8 +248,7 @@ static bool read_plan(struct arena *arena, const char *text, struct frozen *froz
 			return error_set(error, "%s: %s", text_excerpt(arena, name),
 					 error->message);
 	}
-	/* Anyone can write a plan, and a flag must not hide from the rules about its key. */
-	if (!recipe_refold(arena, frozen->recipe, error))
+	if (!read_stored_flags(arena, frozen->recipe, error))
 		return false;
 	struct variables missing = frozen_upgrade_variables(arena, frozen->recipe);
 	for (size_t i = 0; upgrades && i < missing.count; i++)

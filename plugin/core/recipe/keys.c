@@ -19,6 +19,8 @@
 #define CHOICE(...) TYPE_CHOICE, 0, 0, WORDS(__VA_ARGS__)
 #define LIST TYPE_LIST, 0, 0, NULL
 #define TEXT TYPE_TEXT, 0, 0, NULL
+#define MEGATRON(id) flag_table[FLAG_##id].name, FLAG_##id
+#define NO_FLAG NULL, FLAG_COUNT
 #define GPU_NAME TYPE_CHOICE, 0, 0, gpu_names
 
 static const char *const gpu_names[] = {

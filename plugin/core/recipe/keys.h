@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/words.h"
+#include "core/flags/flag.h"
 
 enum key_id {
 #define KEY(id, ...) KEY_##id,
@@ -38,7 +39,8 @@ struct key {
 	/* NULL-terminated: the choices, or what a number or switch also accepts. May be NULL. */
 	const char *const *words;
 	const char *help;
-	const char *megatron;
+	const char *megatron; /* the flag that takes the value as it is; may be NULL */
+	enum flag_id flag;    /* the same, or FLAG_COUNT */
 	const char *bridge;
 };
 
@@ -54,6 +56,7 @@ struct value {
 	long number;	      /* a number, or 1 for a switch that is on; else 0 */
 	const char *text;     /* the one spelling that value_parse() reads back; NULL if unset */
 	const char *location; /* "FILE:LINE" or "--set", for `smoe show`; may be NULL */
+	const struct flag_list *flags; /* of args and model_args, which the text only shows */
 };
 
 extern const struct key keys[KEY_COUNT];

@@ -6,10 +6,9 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/recipe/args_fold.h"
 #include "core/recipe/args_text.h"
-#include "core/recipe/recipe_args.h"
 #include "core/recipe/recipe_file.h"
+#include "core/recipe/recipe_set.h"
 
 #define LOCATION "--set"
 
@@ -85,6 +84,21 @@ bool overrides_include(const struct recipe *recipe, enum key_id id)
 		if (value_for(recipe->overrides.items[i], id))
 			return true;
 	return false;
+}
+
+struct flag_list overrides_flags(struct arena *arena, const struct recipe *recipe, enum key_id id)
+{
+	struct flag_list all = { 0 };
+
+	for (size_t i = 0; i < recipe->overrides.count; i++) {
+		const char *text = value_for(recipe->overrides.items[i], id);
+		struct flag_list flags;
+		struct error error;
+
+		if (text && args_text_parse(arena, text, &flags, &error))
+			flag_list_add_all(arena, &all, &flags);
+	}
+	return all;
 }
 
 bool override_names_a_model_file(const char *pair)
@@ -204,7 +218,7 @@ static bool add_and_record(struct arena *arena, struct recipe *recipe, enum key_
 				 "over the limit of %d overrides of flags; join them into one",
 				 LIMIT_FLAG_OVERRIDES);
 	return recipe_add_flags(arena, recipe, list, flags, LOCATION, error) &&
-	       record(arena, recipe, keys[list].name, words_join(arena, &words, " "), error);
+	       record(arena, recipe, keys[list].name, args_text_write(arena, &words), error);
 }
 
 /*
@@ -214,22 +228,20 @@ static bool add_and_record(struct arena *arena, struct recipe *recipe, enum key_
 static bool apply_flags(struct arena *arena, struct recipe *recipe, enum key_id list,
 			const char *text, struct error *error)
 {
-	struct flag_list flags;
-	struct folded folded;
+	struct flag_changes changes;
 
-	if (!args_text_parse(arena, text, &flags, error) ||
-	    !args_fold(arena, recipe, list, &flags, &folded, error))
+	if (!recipe_weigh_flags(arena, recipe, list, text, &changes, error))
 		return false;
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
-		const char *value = folded.values[id];
+		const char *value = changes.values[id];
 
 		if (value && (!assign_text(arena, recipe, id, value, error) ||
 			      (!was_just_set(recipe, id, value) &&
 			       !record(arena, recipe, keys[id].name, value, error))))
 			return false;
 	}
-	return add_and_record(arena, recipe, KEY_MODEL_ARGS, &folded.model_args, error) &&
-	       add_and_record(arena, recipe, KEY_ARGS, &folded.args, error);
+	return add_and_record(arena, recipe, KEY_MODEL_ARGS, &changes.model_args, error) &&
+	       add_and_record(arena, recipe, KEY_ARGS, &changes.args, error);
 }
 
 static bool apply_pair(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,

@@ -2,6 +2,7 @@
 #ifndef SMOE_OVERRIDES_H
 #define SMOE_OVERRIDES_H
 
+#include "core/flags/flag_list.h"
 #include "core/recipe/catalog.h"
 
 /* Appends the KEY=VALUE pairs of one option's text. A comma starts a pair only before KEY=. */
@@ -27,6 +28,9 @@ const char *override_key(struct arena *arena, const char *pair);
 
 /* Whether one of the recipe's overrides sets this key. */
 bool overrides_include(const struct recipe *recipe, enum key_id id);
+
+/* The flags that the overrides of `args` or `model_args` give or take out, in order. */
+struct flag_list overrides_flags(struct arena *arena, const struct recipe *recipe, enum key_id id);
 
 /* Whether the pair is model=PATH, and whether any of the recipe's overrides is. */
 bool override_names_a_model_file(const char *pair);

@@ -24,6 +24,8 @@ void recipe_put(struct arena *arena, struct recipe *recipe, enum key_id id, stru
 	bool given = value.state == VALUE_GIVEN;
 
 	recipe->values[id] = value;
+	if (id == KEY_WHOLE_COMMAND && value.state != VALUE_UNSET)
+		recipe->extent = value.number ? EXTENT_WHOLE : EXTENT_PART;
 	if (id == KEY_LAYOUT)
 		recipe->pp_layout = given ? pp_layout_parse(arena, value.text) : NULL;
 	if (id == KEY_HYBRID_PATTERN)
@@ -45,6 +47,14 @@ bool recipe_assign(struct arena *arena, struct recipe *recipe, enum key_id id, c
 	value.location = location;
 	recipe_put(arena, recipe, id, value);
 	return true;
+}
+
+bool recipe_key_is_unknown(const struct recipe *recipe, enum key_id id)
+{
+	if (recipe_unspecified(recipe, id))
+		return true;
+	return recipe->extent == EXTENT_OPEN &&
+	       (id == KEY_ARGS || recipe->values[id].state == VALUE_UNSET);
 }
 
 bool recipe_off(const struct recipe *recipe, enum key_id id)

@@ -20,8 +20,10 @@ extern const char *const origin_names[ORIGIN_COUNT];
 
 /* How much of the trainer's command a recipe is known to hold. */
 enum extent {
-	EXTENT_RECIPE, /* a job script adds the rest */
-	EXTENT_OPEN,   /* a variable may hold any other flags */
+	EXTENT_PART,	/* a job script adds the rest */
+	EXTENT_OPEN,	/* a variable may hold any other flags, so an absent key is unknown */
+	EXTENT_FOREIGN, /* another front end has the rest in a recipe of its own */
+	EXTENT_LAYOUT, /* the model and the batch, so the sizes that it lacks have their defaults */
 	EXTENT_LIKELY, /* every flag, but the user's script or a variable may change some */
 	EXTENT_WHOLE
 };
@@ -45,7 +47,6 @@ struct recipe {
 	struct flag_set own_flags;	/* the stored flags that no built-in file gave */
 	struct flag_set left_out;	/* built-in flags that the user's keys made fatal */
 	bool from_flags;		/* read from Megatron's flags, where vpp excludes layout */
-	bool computes_in_fp32;		/* those flags have neither --bf16 nor --fp16 */
 	enum extent extent;
 	enum scope scope;
 	struct words left_alone; /* variables that the job has a say in */
@@ -92,11 +93,27 @@ static inline bool recipe_is_scripts(const struct recipe *recipe)
 	return recipe->scope != SCOPE_JOB;
 }
 
+/* Whether its keys are flags as someone gave them, so that smoe may not mend one by another. */
+static inline bool recipe_is_verbatim(const struct recipe *recipe)
+{
+	return recipe->from_flags || recipe->values[KEY_WHOLE_COMMAND].number;
+}
+
 /* Whether the key has a value that smoe does not know. */
 static inline bool recipe_unspecified(const struct recipe *recipe, enum key_id id)
 {
 	return recipe->values[id].state == VALUE_UNSPECIFIED;
 }
+
+/* Whether the trainer may get any flag that the recipe lacks, from somewhere that smoe cannot see.
+ */
+static inline bool recipe_is_open(const struct recipe *recipe)
+{
+	return recipe->extent == EXTENT_OPEN || recipe->extent == EXTENT_FOREIGN;
+}
+
+/* The same, or a variable may give it one. KEY_ARGS stands for the flags that have no key. */
+bool recipe_key_is_unknown(const struct recipe *recipe, enum key_id id);
 
 /* 0 unless a number is given. */
 static inline long recipe_number(const struct recipe *recipe, enum key_id id)

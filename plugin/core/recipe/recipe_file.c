@@ -6,7 +6,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/recipe/recipe_args.h"
+#include "core/recipe/recipe_set.h"
 
 /* One file being read; `child` is the file that named it. */
 struct reading {

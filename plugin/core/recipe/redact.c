@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/recipe/args_text.h"
 #include "core/recipe/recipe_args.h"
 
 #define DASH_START "\xE2\x80" /* of what word processors make of -- */
@@ -159,10 +160,16 @@ struct words redact_command(struct arena *arena, const struct words *command)
 
 const char *redact_args(struct arena *arena, const char *text)
 {
-	struct words words = words_split(arena, text, " \t\n");
+	struct flag_list flags;
+	struct error error;
 
+	if (text_equal(text, "none") || text_equal(text, "unspecified"))
+		return text;
+	if (!args_text_parse(arena, text, &flags, &error))
+		return REDACTED;
+	struct words words = flag_list_words(arena, &flags);
 	words = redact_arguments(arena, &words);
-	return words_join(arena, &words, " ");
+	return args_text_write(arena, &words);
 }
 
 const char *redact_sentence(struct arena *arena, const char *text)

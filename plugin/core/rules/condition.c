@@ -170,12 +170,9 @@ static enum confidence read_test(struct reader *reader, const char *name, bool w
 		holds = operand.count && strstr(operand.values[0], list);
 		note(reader, &operand, name, NULL);
 	} else {
-		/* Whatever its value, and whatever follows it, a flag that is given stays given. */
-		holds = operand.is_number ? operand.number != 0 : operand.given;
-		if (operand.given)
-			confidence = CERTAIN;
-		else
-			operand.count = 0;
+		holds = operand.given || (operand.is_number && operand.number);
+		operand_ignore_values(reader->evaluation, &operand);
+		confidence = operand.confidence;
 		note(reader, &operand, name, NULL);
 	}
 	return holds == wanted ? confidence : UNPROVEN;

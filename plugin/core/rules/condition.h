@@ -1,5 +1,5 @@
 /*
- * The language of the rows in flag_rules.def, and whether one of its conditions holds.
+ * The language of the rows about flags in rules.def, and whether one of its conditions holds.
  *
  *   --flag, $NAME        the flag is given, or the variable is set
  *   X is a,b; X has a,b  a value of X, or else its default, is one of the words
@@ -17,25 +17,13 @@
 #ifndef SMOE_CONDITION_H
 #define SMOE_CONDITION_H
 
-#include "core/env/env.h"
-#include "core/flags/arguments.h"
+#include "core/run/certainty.h"
 
-enum confidence {
-	UNPROVEN, /* false, or unknown */
-	PERHAPS,
-	IF_WHOLE, /* certain if the user's script adds nothing to the plan's own flags */
-	CERTAIN
-};
-
-/* What is known of a trainer's start. */
+/* The run that conditions are asked about. */
 struct situation {
 	struct arena *arena;
-	struct arguments arguments;
-	const struct plan *plan;	  /* the sizes that the arguments give */
-	const struct env *env;		  /* NULL if the variables are unknown */
-	enum confidence values;		  /* that no later word replaces a flag's value */
-	enum confidence unset;		  /* that a variable that `env` lacks stays unset */
-	unsigned char absent[FLAG_COUNT]; /* that each flag that is not there stays away */
+	const struct run *run;
+	unsigned char absent[FLAG_COUNT]; /* as run_absences() fills it */
 };
 
 /* One of the facts that made a condition come out as it did. */
@@ -44,6 +32,7 @@ struct clue {
 	bool missing;	      /* the phrase names what is not there */
 	const char *flag;     /* as it is written; NULL if no given flag is behind this */
 	const char *variable; /* may be NULL */
+	const char *doubt;    /* why it is not certain; may be NULL */
 	const char *unlisted; /* a value that is not within a list; may be NULL */
 	const char *choices;  /* that list */
 };
@@ -51,10 +40,11 @@ struct clue {
 struct evaluation {
 	const struct situation *situation;
 	unsigned release;
-	bool varies;	/* gets set if another release might answer differently */
-	bool malformed; /* gets set by a word that the language lacks */
-	bool explains;	/* collect clues; without this nothing is formatted */
-	bool thorough;	/* read on where the answer is settled, to find what is malformed */
+	bool varies;	   /* gets set if another release might answer differently */
+	const char *doubt; /* gets the reason for the first value that is not certain */
+	bool malformed;	   /* gets set by a word that the language lacks */
+	bool explains;	   /* collect clues; without this nothing is formatted */
+	bool thorough;	   /* read on where the answer is settled, to find what is malformed */
 	struct clue *clues;
 	size_t clue_count;
 };

@@ -4,8 +4,11 @@
 #include "core/base/number.h"
 #include "core/env/alloc_conf.h"
 #include "core/recipe/redact.h"
+#include "core/rules/phases.h"
+#include "core/run/certainty.h"
 
 struct trial {
+	const struct run *run;
 	const struct plan *plan;
 	const struct env *env;
 	struct findings *findings;
@@ -21,18 +24,40 @@ static const char *state_of(const struct trial *trial, const char *name)
 		return text_format(arena, "%s is unset", name);
 	return text_format(arena, "%s=%s (%s)", name,
 			   text_excerpt(arena, redact_variable(name, variable->value)),
-			   env_source_names[variable->source]);
+			   text_or_else(variable->whose, env_source_names[variable->source]));
 }
 
-static struct finding *refuse(const struct trial *trial, enum rule_id rule, const char *name,
-			      const char *reason, const char *wanted)
+/* False if there is nothing to say, since the variable or a key that the rule reads is unknown. */
+static bool fault_of(const struct trial *trial, enum rule_id rule, const char *name,
+		     struct fault *fault)
 {
-	struct finding *finding = findings_add(trial->findings, rule, "%s, but %s; use %s",
-					       state_of(trial, name), reason, wanted);
+	const struct run *run = trial->run;
+	struct arena *arena = trial->findings->arena;
+	struct belief belief = run_variable_belief(arena, run, name);
+	/* Whatever adds the rest of a command may well set its variables too. */
+	bool is_part = run->command && run->plan.recipe->extent < EXTENT_LIKELY;
 
-	finding->variable = name;
-	finding->cure = text_format(trial->findings->arena, "env.%s=%s", name, wanted);
-	return finding;
+	if (belief.confidence == UNPROVEN || (is_part && !env_value(trial->env, name)) ||
+	    !fault_of_keys(arena, run, rule, fault))
+		return false;
+	fault->doubt = text_or_else(fault->doubt, belief.doubt);
+	fault->variable = name;
+	fault->place = (struct place){ 0 };
+	/* That is about where ranks are placed, which a command alone does not settle. */
+	fault->likely = rule == RULE_ENV_HYBRIDEP_DOMAIN && !run->has_recipe;
+	return true;
+}
+
+static void refuse(const struct trial *trial, enum rule_id rule, const char *name,
+		   const char *reason, const char *wanted)
+{
+	struct fault fault;
+
+	if (!fault_of(trial, rule, name, &fault))
+		return;
+	fault.cure = text_format(trial->findings->arena, "env.%s=%s", name, wanted);
+	findings_raise(trial->findings, fault, "%s, but %s; use %s", state_of(trial, name), reason,
+		       wanted);
 }
 
 static bool is(const struct trial *trial, const char *name, const char *value)
@@ -47,6 +72,7 @@ static void judge_connections(const struct trial *trial)
 	bool wants_one = plan->gpu && !plan->gpu->blackwell && (plan->tp > 1 || plan->cp > 1);
 	bool fsdp = plan_on(plan, KEY_FSDP);
 	bool overlap = plan_on(plan, KEY_EP_OVERLAP);
+	const char *wants_several = fsdp ? "FSDP" : "ep_overlap";
 	const char *several =
 		text_format(trial->findings->arena, "%ld", first_of(env_connections(plan), 32));
 
@@ -60,12 +86,11 @@ static void judge_connections(const struct trial *trial)
 	else if (one && overlap)
 		refuse(trial, RULE_ENV_CONNECTIONS_OVERLAP, CONNECTIONS,
 		       "a single queue holds back ep_overlap", several);
-	else if (wants_one && !one)
+	else if (wants_one && !one && trial->run->sets_variables)
 		findings_add(
-			trial->findings, RULE_ENV_CONNECTIONS_TP,
+			trial->findings, RULE_ENV_CONNECTIONS_TP_TRADED,
 			"%s suits %s, at some cost to TP and CP on this GPU; Megatron-LM will warn",
-			state_of(trial, CONNECTIONS), fsdp ? "FSDP" : "ep_overlap")
-			->severity = SEVERITY_NOTE;
+			state_of(trial, CONNECTIONS), wants_several);
 }
 
 static void judge_alloc_conf(const struct trial *trial)
@@ -75,17 +100,13 @@ static void judge_alloc_conf(const struct trial *trial)
 	if (!text_equal(alloc_conf_option(trial->findings->arena, options, "expandable_segments"),
 			"True"))
 		return;
-	if (plan_on(trial->plan, KEY_NCCL_UB)) {
-		struct finding *finding = refuse(
-			trial, RULE_ENV_NCCL_UB, ALLOC_CONF,
-			"NCCL user buffers fail with expandable segments before PyTorch 2.11",
-			"expandable_segments:False");
-
-		/* From 0.18 on, Megatron refuses this only under such a PyTorch. */
-		if (!(trial->plan->release & SINCE(18)))
-			return;
-		finding->severity = SEVERITY_WARNING;
-	}
+	if (plan_on(trial->plan, KEY_NCCL_UB))
+		refuse(trial, RULE_ENV_NCCL_UB, ALLOC_CONF,
+		       "NCCL user buffers fail with expandable segments before PyTorch 2.11",
+		       "expandable_segments:False");
+	/* That cure would settle this too. */
+	if (findings_include(trial->findings, rules[RULE_ENV_NCCL_UB].name, SEVERITY_ERROR))
+		return;
 	if (plan_is(trial->plan, KEY_CUDA_GRAPH, "transformer_engine") &&
 	    !is(trial, GRAPH_REGISTER, "0"))
 		refuse(trial, RULE_ENV_GRAPH_REGISTER, GRAPH_REGISTER,
@@ -95,10 +116,12 @@ static void judge_alloc_conf(const struct trial *trial)
 
 static bool is_fixed_order(struct arena *arena, const char *algorithms)
 {
+	static const char *const fixed[] = { "Ring", "CollnetDirect", "CollnetChain", "^NVLS",
+					     NULL };
 	struct words names = words_split(arena, algorithms, ", ");
 
 	for (size_t i = 0; i < names.count; i++)
-		if (!comma_list_has("Ring,CollnetDirect,CollnetChain,^NVLS", names.items[i]))
+		if (!is_one_of(names.items[i], fixed))
 			return false;
 	return names.count > 0;
 }
@@ -113,8 +136,9 @@ static bool keeps_determinism(const struct trial *trial, const struct derived *w
 	if (text_equal(wanted->name, "NCCL_EP_HT_EM_AG_SCAN_MODE") &&
 	    !plan_is(trial->plan, KEY_DISPATCHER, "ncclep"))
 		return true;
-	return text_ends_with(wanted->name, "_DETERMINISTIC") ? value[0] == '1'
-							      : text_equal(value, wanted->value);
+	if (text_ends_with(wanted->name, "_DETERMINISTIC"))
+		return value[0] == '1';
+	return text_equal(value, wanted->value);
 }
 
 static void judge_determinism(const struct trial *trial)
@@ -126,11 +150,8 @@ static void judge_determinism(const struct trial *trial)
 		if (wanted->when != WITH_DETERMINISM || !value ||
 		    keeps_determinism(trial, wanted, value))
 			continue;
-		struct finding *finding = refuse(trial, RULE_ENV_DETERMINISM, wanted->name,
-						 "that voids deterministic mode", wanted->value);
-		/* What the earlier releases refuse is in flag_rules.def. */
-		if (trial->plan->release & UNTIL(18))
-			finding->severity = SEVERITY_WARNING;
+		refuse(trial, RULE_ENV_DETERMINISM, wanted->name, "that voids deterministic mode",
+		       wanted->value);
 	}
 }
 
@@ -177,7 +198,7 @@ static bool is_refused(const struct findings *findings, const char *name)
 void env_report_replacements(const struct plan *plan, const struct env *env,
 			     struct findings *findings)
 {
-	const struct trial trial = { plan, env, findings };
+	const struct trial trial = { .plan = plan, .env = env, .findings = findings };
 	const struct variables *rederived = &plan->recipe->rederived;
 
 	for (size_t i = 0; i < env->count; i++) {
@@ -201,14 +222,14 @@ void env_report_replacements(const struct plan *plan, const struct env *env,
 			     "the recipe's %s=%s would fail with these overrides, so it is derived "
 			     "again",
 			     rederived->items[i].name,
-			     rederived->items[i].value
-				     ? text_excerpt(findings->arena, rederived->items[i].value)
-				     : "(unset)");
+			     text_excerpt(findings->arena,
+					  text_or_else(rederived->items[i].value, "(unset)")));
 }
 
-void env_judge(const struct plan *plan, const struct env *env, struct findings *findings)
+void env_rules_judge(const struct run *run, struct findings *findings)
 {
-	const struct trial trial = { plan, env, findings };
+	const struct plan *plan = &run->plan;
+	const struct trial trial = { run, plan, run->env, findings };
 
 	judge_connections(&trial);
 	judge_alloc_conf(&trial);
@@ -221,13 +242,11 @@ void env_judge(const struct plan *plan, const struct env *env, struct findings *
 		judge_hybridep(&trial);
 	if (plan_is(plan, KEY_DISPATCHER, "ncclep"))
 		judge_ncclep(&trial);
-	env_report_replacements(plan, env, findings);
 }
 
 struct words env_fatal_stored(struct arena *arena, const struct recipe *recipe)
 {
 	struct recipe stored = *recipe;
-	struct findings findings = { .arena = arena };
 	struct words names = { 0 };
 
 	if (!recipe->env.count)
@@ -235,11 +254,15 @@ struct words env_fatal_stored(struct arena *arena, const struct recipe *recipe)
 	stored.set_env = (struct variables){ 0 };
 	struct plan plan = plan_resolve(&stored, NULL, 0, 0);
 	struct env env = env_resolve(arena, &plan, NULL, site_partition(NULL, NULL), NULL);
-	env_judge(&plan, &env, &findings);
+	struct run run = run_with_variables(arena, &(struct run_context){ &plan, .env = &env });
+	struct findings findings = findings_for_run(&run, &(struct findings){ .arena = arena });
+
+	env_rules_judge(&run, &findings);
 	for (size_t i = 0; i < recipe->env.count; i++) {
 		const char *name = recipe->env.items[i].name;
 
-		if (is_refused(&findings, text_equal(name, ALLOC_CONF_NEWER) ? ALLOC_CONF : name))
+		if (is_refused(&findings, name) ||
+		    (text_equal(name, ALLOC_CONF_NEWER) && is_refused(&findings, ALLOC_CONF)))
 			words_add(arena, &names, name);
 	}
 	return names;

@@ -5,9 +5,7 @@
 #include "core/env/env.h"
 #include "core/rules/rule.h"
 
-void env_judge(const struct plan *plan, const struct env *env, struct findings *findings);
-
-/* Only the part of that which says whose value has replaced whose. */
+/* Says whose value has replaced whose. judge.h has the other rules. */
 void env_report_replacements(const struct plan *plan, const struct env *env,
 			     struct findings *findings);
 

@@ -1,9 +1,9 @@
-/* One check of a list of arguments, as the files behind flag_rules.h share it. */
+/* One check of a list of arguments, as the files behind flag_rules_judge() share it. */
 #ifndef SMOE_FLAG_CHECK_H
 #define SMOE_FLAG_CHECK_H
 
 #include "core/rules/condition.h"
-#include "core/rules/flag_rules.h"
+#include "core/rules/phases.h"
 
 /* A fault, before the releases that it holds in decide how grave it is. */
 struct hit {
@@ -11,24 +11,23 @@ struct hit {
 	unsigned releases;   /* in which it holds, or may */
 	unsigned certain;    /* those of them that are sure to refuse the command */
 	bool names_releases; /* its message says so itself */
+	const char *doubt;   /* why it is not certain in the others; may be NULL */
 	const char *message;
 	struct words flags;
 	const char *variable;
 };
 
 struct flag_check {
-	const struct trainer_start *start;
+	const struct run *run;
 	struct situation situation;
 	unsigned releases; /* the stated one, or all */
 	unsigned lacking;  /* those that lack one of the flags or choices, which others have */
 	bool whole;
-	struct words own; /* a plan's `args` */
+	bool keys_alone; /* they do not say which trainer they are for, and a fork may know more
+			    names */
 	struct hit *hits;
 	size_t hit_count;
 };
-
-/* flag_knowledge.c: parses the words, and settles how sure each absence is. */
-struct flag_check flag_check_open(struct arena *arena, const struct trainer_start *start);
 
 /* flag_syntax.c: what Megatron-LM's parser would refuse. */
 void flag_check_syntax(struct flag_check *check);

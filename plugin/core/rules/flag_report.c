@@ -42,7 +42,9 @@ static unsigned viable(const struct flag_check *check)
 {
 	unsigned left = check->releases & ~check->lacking;
 
-	return left ? left : check->releases;
+	if (!left)
+		return check->releases;
+	return left;
 }
 
 static bool refuses_everywhere(const struct flag_check *check, unsigned certain)
@@ -52,57 +54,46 @@ static bool refuses_everywhere(const struct flag_check *check, unsigned certain)
 
 static bool is_worth_saying(const struct flag_check *check, const struct hit *hit)
 {
-	bool planned = check->start->planned.count > 0;
+	bool planned = check->run->planned.count > 0;
 
 	for (size_t i = 0; planned && i < hit->flags.count; i++)
-		planned = words_contain(&check->start->planned, hit->flags.items[i]);
-	if (planned && !check->start->plan->release)
+		planned = words_contain(&check->run->planned, hit->flags.items[i]);
+	if (planned && !check->run->plan.release)
 		return hit->releases & NEWEST_RELEASE;
 	return hit->names_releases || hit->releases & viable(check);
 }
 
-/* Under one of the first `count` findings. */
-static bool is_reported(const struct findings *findings, size_t count, const char *name)
+/* Whether its message need not name the releases that it holds in. */
+static bool holds_everywhere(const struct flag_check *check, const struct hit *hit)
 {
-	for (size_t i = 0; i < count; i++)
-		if (findings->items[i].severity != SEVERITY_NOTE &&
-		    text_equal(findings->items[i].rule, name))
-			return true;
-	return false;
+	unsigned having = rules[hit->rule].releases;
+
+	if (check->run->plan.release)
+		return !having || having == ALL_RELEASES;
+	return refuses_everywhere(check, hit->releases);
 }
 
 static void report(const struct flag_check *check, const struct hit *hit, bool fatal,
 		   struct findings *findings)
 {
-	static const char *const remarks[] = {
-		[RULE_KIND_FAULT] = " (a fault of Megatron's own)", [RULE_KIND_ADVICE] = NULL
-	};
-	struct arena *arena = findings->arena;
-	const char *remark = remarks[rules[hit->rule].kind];
-	bool everywhere = check->start->plan->release ? rules[hit->rule].releases == ALL_RELEASES ||
-								!rules[hit->rule].releases
-						      : refuses_everywhere(check, hit->releases);
-	const char *where = everywhere || hit->names_releases
-				    ? ""
-				    : text_format(arena, "in Megatron %s, ",
-						  releases_in_words(arena, hit->releases));
-	const struct words *skips = findings->skips;
+	struct fault fault = { .rule = hit->rule, .variable = hit->variable, .flags = hit->flags };
+	struct text message = { .arena = findings->arena };
 
-	/* What is no error anyway does not say that it is skipped. */
-	if (!fatal)
-		findings->skips = NULL;
-	struct finding *finding = findings_add(findings, hit->rule, "%s%s%s", where, hit->message,
-					       remark ? remark : "");
-	findings->skips = skips;
-	if (!fatal)
-		finding->severity = SEVERITY_WARNING;
-	finding->flags = hit->flags;
-	finding->variable = hit->variable;
+	if (!fatal) {
+		fault.doubt = hit->doubt;
+		fault.likely = !hit->doubt;
+	}
+	if (!holds_everywhere(check, hit) && !hit->names_releases)
+		text_add(&message, "in Megatron %s, ",
+			 releases_in_words(findings->arena, hit->releases));
+	text_add(&message, "%s", hit->message);
+	if (rules[hit->rule].kind == RULE_KIND_FAULT)
+		text_add(&message, " (a fault of Megatron's own)");
+	findings_raise(findings, fault, "%s", message.data);
 }
 
 void flag_check_close(const struct flag_check *check, struct findings *findings)
 {
-	size_t earlier = findings->count;
 	unsigned refusing = 0;
 	bool one_suffices = false;
 
@@ -115,11 +106,10 @@ void flag_check_close(const struct flag_check *check, struct findings *findings)
 
 	for (size_t i = 0; i < check->hit_count; i++) {
 		const struct hit *hit = &check->hits[i];
-		bool fatal = together ? hit->certain & viable(check)
-				      : refuses_everywhere(check, hit->certain);
+		bool fatal = refuses_everywhere(check, hit->certain) ||
+			     (together && hit->certain & viable(check));
 
-		if ((fatal || is_worth_saying(check, hit)) &&
-		    !is_reported(findings, earlier, rules[hit->rule].name))
+		if (fatal || is_worth_saying(check, hit))
 			report(check, hit, fatal, findings);
 	}
 }

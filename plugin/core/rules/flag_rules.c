@@ -1,8 +1,6 @@
-/* Applies the rows of flag_rules.def, and words what each finds. */
-#include "core/rules/flag_rules.h"
-
+/* Applies the rows about flags in rules.def, and words what each finds. */
+#include "core/recipe/recipe_args.h"
 #include "core/rules/flag_check.h"
-#include "core/trainer/flags.h"
 
 static enum confidence is_broken(struct evaluation *evaluation, const struct rule *rule,
 				 size_t *causes)
@@ -91,20 +89,29 @@ static const char *message_for(const struct rule *rule, const struct evaluation 
 }
 
 /* A recipe's own `args` must hold up by themselves, and so must a catalogue's whole recipe. */
+static bool is_recipes_own(const struct plan *plan, const struct hit *hit)
+{
+	const struct flag_list *args = plan->recipe->values[KEY_ARGS].flags;
+
+	for (size_t i = 0; args && i < hit->flags.count; i++)
+		if (flag_list_get(args, flag_find(hit->flags.items[i], NULL)))
+			return true;
+	return plan->release && plan->recipe->origin == ORIGIN_BUILTIN;
+}
+
 static bool is_certain(const struct flag_check *check, const struct hit *hit,
 		       enum confidence confidence)
 {
-	const struct plan *plan = check->start->plan;
+	const struct plan *plan = &check->run->plan;
 	const struct rule *rule = &rules[hit->rule];
-	bool own = plan->release && plan->recipe->origin == ORIGIN_BUILTIN;
 
 	if (rule->severity != SEVERITY_ERROR)
 		return false;
 	if (rule->kind == RULE_KIND_MISSING)
-		return confidence == CERTAIN && plan->release && check->start->entry == ENTRY_STOCK;
-	for (size_t i = 0; i < hit->flags.count; i++)
-		own |= words_contain(&check->own, hit->flags.items[i]);
-	return confidence == CERTAIN || (confidence == IF_WHOLE && own);
+		return confidence == CERTAIN && plan->release && check->run->entry == ENTRY_STOCK;
+	if (check->keys_alone && (rule->kind != RULE_KIND_CORE || lists_names(rule)))
+		return false;
+	return confidence == CERTAIN || (confidence == IF_WHOLE && is_recipes_own(plan, hit));
 }
 
 static void explain(struct flag_check *check, enum rule_id id, unsigned release, unsigned releases)
@@ -122,8 +129,14 @@ static void explain(struct flag_check *check, enum rule_id id, unsigned release,
 			words_add(arena, &hit.flags, clue->flag);
 		if (clue->variable)
 			hit.variable = clue->variable;
+		hit.doubt = text_or_else(hit.doubt, clue->doubt);
 	}
-	hit.certain = is_certain(check, &hit, confidence) ? releases : 0;
+	hit.doubt = text_or_else(hit.doubt, evaluation.doubt);
+	if (is_certain(check, &hit, confidence))
+		hit.certain = releases;
+	/* What a command lacks is said with its own reservation. */
+	if (hit.certain || confidence == CERTAIN || rules[id].kind == RULE_KIND_MISSING)
+		hit.doubt = NULL;
 	hit.message = message_for(&rules[id], &evaluation, causes, &hit);
 	flag_check_add(check, hit);
 }
@@ -149,14 +162,23 @@ static void apply(struct flag_check *check, enum rule_id id)
 static bool concerns(const struct flag_check *check, const struct rule *rule)
 {
 	return rule->kind < RULE_KIND_MISSING || rule->kind == RULE_KIND_FAULT ||
-	       (check->whole && check->start->entry != ENTRY_LATER);
+	       (check->whole && check->run->entry != ENTRY_LATER);
 }
 
-void flag_rules_judge(const struct trainer_start *start, struct findings *findings)
+void flag_rules_judge(const struct run *run, struct findings *findings)
 {
-	struct flag_check check = flag_check_open(findings->arena, start);
-	const struct arguments *arguments = &check.situation.arguments;
+	const struct arguments *arguments = &run->flags.arguments;
+	const struct plan *plan = &run->plan;
+	struct flag_check check = { .run = run,
+				    .situation = { .arena = findings->arena, .run = run },
+				    .releases = ALL_RELEASES,
+				    .whole = arguments_are_whole(arguments),
+				    .keys_alone = run->entry == ENTRY_LATER && !plan->release &&
+						  !plan_has(plan, KEY_ARGS) };
 
+	if (plan->release)
+		check.releases = plan->release;
+	run_absences(run, check.situation.absent);
 	if (arguments_get(arguments, FLAG_help))
 		return;
 	flag_check_syntax(&check);
@@ -166,27 +188,4 @@ void flag_rules_judge(const struct trainer_start *start, struct findings *findin
 			if (concerns(&check, &rules[id]))
 				apply(&check, id);
 	flag_check_close(&check, findings);
-}
-
-/* Keys alone do not say which trainer they are for, and a fork may know more names. */
-static bool binds_every_trainer(const struct rule *rule)
-{
-	return rule->kind == RULE_KIND_CORE && !lists_names(rule);
-}
-
-void flag_rules_judge_plan(const struct plan *plan, const struct env *env,
-			   struct findings *findings)
-{
-	struct trainer_start start = { .entry = ENTRY_LATER, .plan = plan, .env = env };
-	size_t first = findings->count;
-
-	start.words = flags_write_model(findings->arena, plan);
-	words_add_all(findings->arena, &start.words, flags_write_megatron(findings->arena, plan));
-	start.planned = start.words;
-	flag_rules_judge(&start, findings);
-	if (plan->release || plan_has(plan, KEY_ARGS))
-		return;
-	for (size_t i = first; i < findings->count; i++)
-		if (!binds_every_trainer(findings->items[i].row))
-			findings->items[i].severity = SEVERITY_WARNING;
 }

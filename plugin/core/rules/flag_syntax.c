@@ -18,26 +18,35 @@ static void add_fault(struct flag_check *check, const struct argument *argument,
 	struct text message = { .arena = arena };
 
 	text_add(&message, "'%s' ", text_excerpt(arena, word));
-	if (check->start->entry == ENTRY_LATER || argument->place < check->start->first_own)
+	if (argument->place < check->run->first_own)
 		text_add(&message, "among the recipe's flags ");
 	else
 		text_add(&message, "(argument %zu) ",
-			 argument->place - check->start->first_own + 1 +
+			 argument->place - check->run->first_own + 1 +
 				 (argument->attached ? 0 : value));
 	TEXT_ADD_ARGUMENTS(&message, format);
 	hit.message = text_string(&message);
-	if (argument->spelling)
+	if (argument->spelling) {
 		words_add(arena, &hit.flags, argument->spelling);
+		hit.doubt = run_presence_doubt(check->run, argument->spelling);
+	} else {
+		hit.doubt = run_any_doubt(arena, check->run);
+	}
+	if (!hit.certain)
+		hit.doubt = NULL;
+	if (hit.doubt)
+		hit.certain = 0;
 	APPEND(arena, check->hits, check->hit_count, hit);
 }
 
 /* The user's own script may take other words, or read a flag in its own way. */
 static struct hit parser_hit(const struct flag_check *check, enum rule_id rule, bool certain)
 {
-	certain &= check->start->entry != ENTRY_OWN || check->whole;
-	return (struct hit){ .rule = rule,
-			     .releases = check->releases,
-			     .certain = certain ? check->releases : 0 };
+	struct hit hit = { .rule = rule, .releases = check->releases };
+
+	if (certain && !check->keys_alone && (check->run->entry != ENTRY_OWN || check->whole))
+		hit.certain = check->releases;
+	return hit;
 }
 
 /* The flag that was most likely meant: with dashes, in full, or a few slips away. */
@@ -67,17 +76,22 @@ static const char *nearest_flag(const struct flag_check *check, const char *spel
 	return nearest;
 }
 
+static bool adds_no_flags(const struct run *run)
+{
+	return run->entry == ENTRY_STOCK || run->entry == ENTRY_UNSAID;
+}
+
 static void check_unknown(struct flag_check *check, const struct argument *argument)
 {
 	struct arena *arena = check->situation.arena;
-	const struct trainer_start *start = check->start;
-	unsigned stated = start->plan->release;
+	const struct run *run = check->run;
+	unsigned stated = run->plan.release;
 	bool slip = false;
 	const char *nearest = nearest_flag(check, argument->spelling, &slip);
 	struct hit hit =
-		parser_hit(check, RULE_FLAG_UNKNOWN, stated && (slip || start->entry < ENTRY_OWN));
+		parser_hit(check, RULE_FLAG_UNKNOWN, stated && (slip || adds_no_flags(run)));
 
-	if (start->entry == ENTRY_OWN && !check->whole && !slip)
+	if (run->entry == ENTRY_OWN && !check->whole && !slip)
 		return;
 	add_fault(check, argument, 0, hit, argument->spelling, "is no flag of Megatron-LM %s; %s",
 		  releases_in_words(arena, check->releases),
@@ -89,7 +103,7 @@ static void check_unknown(struct flag_check *check, const struct argument *argum
 static bool note_lacking(struct flag_check *check, unsigned lacking)
 {
 	check->lacking |= lacking;
-	return lacking & (check->start->plan->release ? check->releases : NEWEST_RELEASE);
+	return lacking & (check->run->plan.release ? check->releases : NEWEST_RELEASE);
 }
 
 static void check_release(struct flag_check *check, const struct argument *argument)
@@ -97,7 +111,7 @@ static void check_release(struct flag_check *check, const struct argument *argum
 	struct arena *arena = check->situation.arena;
 	unsigned having = flag_table[argument->id].form.releases;
 	unsigned lacking = check->releases & ~having;
-	struct hit hit = parser_hit(check, RULE_FLAG_UNKNOWN, check->start->plan->release);
+	struct hit hit = parser_hit(check, RULE_FLAG_UNKNOWN, check->run->plan.release);
 
 	hit.names_releases = true;
 	if (note_lacking(check, lacking))
@@ -109,9 +123,9 @@ static void check_release(struct flag_check *check, const struct argument *argum
 /* A fork that adds flags adds choices too. */
 static bool seems_a_fork(const struct flag_check *check)
 {
-	const struct arguments *arguments = &check->situation.arguments;
+	const struct arguments *arguments = &check->run->flags.arguments;
 
-	for (size_t i = 0; !check->start->plan->release && i < arguments->count; i++)
+	for (size_t i = 0; !check->run->plan.release && i < arguments->count; i++)
 		if (arguments->items[i].id == FLAG_COUNT && arguments->items[i].spelling)
 			return true;
 	return false;
@@ -167,7 +181,7 @@ static const char *wanted_type(enum flag_kind kind, const char *value)
 
 static void check_values(struct flag_check *check, const struct argument *argument)
 {
-	const struct flag_form *form = flag_form(argument->id, check->start->plan->release);
+	const struct flag_form *form = flag_form(argument->id, check->run->plan.release);
 	const struct words *values = &argument->values;
 	size_t least = form->arity < 0 ? form->arity == ONE_OR_MORE : (size_t)form->arity;
 	bool expands = false;
@@ -202,7 +216,7 @@ static void check_stray(struct flag_check *check, const struct argument *argumen
 	struct arena *arena = check->situation.arena;
 	const char *word = argument->values.items[0];
 	bool after_flag = before && before->id != FLAG_COUNT;
-	bool own = check->start->entry == ENTRY_OWN;
+	bool own = check->run->entry == ENTRY_OWN;
 
 	/* A variable may hold the flag that takes it, and a script may take words of its own. */
 	if (word_is_unexpanded(word) || (before && !before->spelling) || (own && !after_flag))
@@ -220,7 +234,7 @@ static void check_stray(struct flag_check *check, const struct argument *argumen
 
 void flag_check_syntax(struct flag_check *check)
 {
-	const struct arguments *arguments = &check->situation.arguments;
+	const struct arguments *arguments = &check->run->flags.arguments;
 	size_t unknown = 0;
 
 	for (size_t i = 0; i < arguments->count && check->hit_count < MAX_FAULTS; i++) {

@@ -37,7 +37,7 @@ bool breaks_world_dense_grid(const struct plan *plan, struct text *why)
 			why);
 }
 
-bool breaks_world_expert_grid(const struct plan *plan, struct text *why)
+static bool is_off_expert_grid(const struct plan *plan, struct text *why)
 {
 	const char *first =
 		plan_has(plan, KEY_EXPERT_WEIGHT_SHARDS) ? "expert_weight_shards" : "ETP";
@@ -51,6 +51,23 @@ bool breaks_world_expert_grid(const struct plan *plan, struct text *why)
 			(long[]){ shards, plan->ep, plan->pp }, why) &&
 	       because(why, "%s",
 		       shards > 1 && !plan_has(plan, KEY_ETP) ? " (ETP defaults to TP)" : "");
+}
+
+/* Whether the grid would fit with ETP 1, and does not only because ETP follows TP. */
+static bool fails_by_tp(const struct plan *plan)
+{
+	return !plan_has(plan, KEY_ETP) && !plan_has(plan, KEY_EXPERT_WEIGHT_SHARDS) &&
+	       divides(plan->ep * plan->pp, plan->gpus);
+}
+
+bool breaks_world_expert_grid(const struct plan *plan, struct text *why)
+{
+	return !fails_by_tp(plan) && is_off_expert_grid(plan, why);
+}
+
+bool breaks_world_expert_grid_by_tp(const struct plan *plan, struct text *why)
+{
+	return fails_by_tp(plan) && is_off_expert_grid(plan, why);
 }
 
 bool breaks_weight_shards(const struct plan *plan, struct text *why)

@@ -9,11 +9,6 @@
 #define MAX_NUMBER_BYTES 64
 #define MAX_VALUES_SHOWN 6
 
-bool word_is_unexpanded(const char *word)
-{
-	return strpbrk(word, "$`") != NULL;
-}
-
 bool word_is_number(const char *word, enum flag_kind kind, double *number)
 {
 	char plain[MAX_NUMBER_BYTES] = "";
@@ -34,52 +29,76 @@ bool word_is_number(const char *word, enum flag_kind kind, double *number)
 	return length && !*end;
 }
 
-static struct operand flag_operand(struct evaluation *evaluation, enum flag_id id)
+static struct operand believed(struct evaluation *evaluation, struct operand operand,
+			       struct belief belief)
 {
-	const struct situation *situation = evaluation->situation;
-	const struct argument *argument = arguments_get(&situation->arguments, id);
-	struct operand operand = { .confidence = situation->absent[id], .id = id };
-
-	if (!argument) {
-		if (*form_fallback(&flag_table[id].form)) {
-			const char **value = arena_alloc(situation->arena, 1, sizeof(*value));
-
-			*value = flag_default(id, evaluation->release);
-			evaluation->varies |= flag_form(id, ALL_RELEASES) != &flag_table[id].form;
-			operand.values = value;
-			operand.count = *operand.values != NULL;
-		}
-		return operand;
-	}
-	operand = (struct operand){ .confidence = situation->values,
-				    .given = true,
-				    .values = argument->values.items,
-				    .count = argument->values.count,
-				    .id = id,
-				    .argument = argument };
-	if (!operand.count && flag_table[id].form.arity)
-		operand.confidence = UNPROVEN;
-	for (size_t i = 0; i < operand.count; i++)
-		if (word_is_unexpanded(operand.values[i]))
-			operand.confidence = UNPROVEN;
+	operand.confidence = belief.confidence;
+	operand.doubt = belief.doubt;
+	evaluation->doubt = text_or_else(evaluation->doubt, belief.doubt);
 	return operand;
 }
 
-static struct operand variable_operand(const struct situation *situation, const char *name)
+static struct operand absent_flag(struct evaluation *evaluation, enum flag_id id)
 {
-	const struct env_variable *variable =
-		situation->env ? env_find(situation->env, name) : NULL;
+	const struct situation *situation = evaluation->situation;
+	struct belief belief = { .confidence = situation->absent[id] };
+	struct operand operand = { .id = id };
+
+	if (*form_fallback(&flag_table[id].form)) {
+		const char **value = arena_alloc(situation->arena, 1, sizeof(*value));
+
+		*value = flag_default(id, evaluation->release);
+		evaluation->varies |= flag_form(id, ALL_RELEASES) != &flag_table[id].form;
+		operand.values = value;
+		operand.count = *value != NULL;
+	}
+	if (evaluation->explains && belief.confidence != CERTAIN && belief.confidence != UNPROVEN)
+		belief.doubt = run_absence_doubt(situation->arena, situation->run, id);
+	return believed(evaluation, operand, belief);
+}
+
+static struct operand flag_operand(struct evaluation *evaluation, enum flag_id id)
+{
+	const struct situation *situation = evaluation->situation;
+	const struct argument *argument = arguments_get(&situation->run->flags.arguments, id);
+
+	if (!argument)
+		return absent_flag(evaluation, id);
+	struct operand operand = { .given = true,
+				   .values = argument->values.items,
+				   .count = argument->values.count,
+				   .id = id,
+				   .argument = argument };
+	return believed(evaluation, operand,
+			run_flag_belief(situation->arena, situation->run, argument));
+}
+
+static struct operand variable_operand(struct evaluation *evaluation, const char *name)
+{
+	const struct run *run = evaluation->situation->run;
+	struct belief belief = run_variable_belief(evaluation->situation->arena, run, name);
 	struct operand operand = { .id = FLAG_COUNT };
 
-	if (!variable || !variable->value) {
-		operand.confidence = situation->env ? situation->unset : UNPROVEN;
-	} else if (!word_is_unexpanded(variable->value)) {
-		operand.confidence = CERTAIN;
+	if (belief.confidence != UNPROVEN && env_value(run->env, name)) {
 		operand.given = true;
-		operand.values = &variable->value;
+		operand.values = &env_find(run->env, name)->value;
 		operand.count = 1;
 	}
-	return operand;
+	return believed(evaluation, operand, belief);
+}
+
+void operand_ignore_values(struct evaluation *evaluation, struct operand *operand)
+{
+	const struct run *run = evaluation->situation->run;
+
+	if (!operand->given) {
+		operand->count = 0;
+		return;
+	}
+	if (!operand->argument)
+		return;
+	operand->doubt = run_presence_doubt(run, operand->argument->spelling);
+	operand->confidence = operand->doubt ? PERHAPS : CERTAIN;
 }
 
 /* A number of the plan is as sure as the flags that it comes from, which FLAG_COUNT ends. */
@@ -97,8 +116,10 @@ static struct operand size_operand(struct evaluation *evaluation, long number,
 		if (source.given && flag_table[*id].form.kind == KIND_INTEGER &&
 		    (!operand_number(&source, &value) || value < 1))
 			source.confidence = UNPROVEN;
-		if (source.confidence < size.confidence)
+		if (source.confidence < size.confidence) {
 			size.confidence = source.confidence;
+			size.doubt = source.doubt;
+		}
 		if (id == from)
 			size.argument = source.argument;
 	}
@@ -115,8 +136,7 @@ static struct operand size_operand(struct evaluation *evaluation, long number,
 
 static struct operand layers_operand(struct evaluation *evaluation)
 {
-	const struct situation *situation = evaluation->situation;
-	const struct plan *plan = situation->plan;
+	const struct plan *plan = &evaluation->situation->run->plan;
 
 	if (plan->recipe->hybrid)
 		return size_operand(evaluation, plan->layers, (enum flag_id[]){ FLAG_COUNT });
@@ -126,19 +146,31 @@ static struct operand layers_operand(struct evaluation *evaluation)
 /* Megatron goes by --moe-layer-freq alone here, even in a hybrid model. */
 static struct operand dense_operand(struct evaluation *evaluation)
 {
-	const struct moe_layers *listed = evaluation->situation->plan->recipe->moe_layers;
+	const struct moe_layers *listed = evaluation->situation->run->plan.recipe->moe_layers;
 	struct operand dense = SIZE(1, FLAG_moe_layer_freq);
 
-	if (listed)
-		dense.number = listed->period ? listed->period > 1 : !!strchr(listed->flags, '0');
-	else
+	if (!listed)
 		dense.number = dense.argument != NULL;
+	else if (listed->period)
+		dense.number = listed->period > 1;
+	else
+		dense.number = strchr(listed->flags, '0') != NULL;
 	return dense;
+}
+
+static struct operand replicas_operand(struct evaluation *evaluation)
+{
+	const struct run *run = evaluation->situation->run;
+	struct operand replicas = SIZE(run->plan.dp, TP, PP, CP);
+
+	if (run->size_doubt && replicas.confidence > PERHAPS)
+		return believed(evaluation, replicas, (struct belief){ PERHAPS, run->size_doubt });
+	return replicas;
 }
 
 static struct operand number_operand(struct evaluation *evaluation, const char *name)
 {
-	const struct plan *plan = evaluation->situation->plan;
+	const struct plan *plan = &evaluation->situation->run->plan;
 	struct operand fact = { .confidence = CERTAIN, .is_number = true, .id = FLAG_COUNT };
 
 	if (text_equal(name, "TP"))
@@ -152,7 +184,7 @@ static struct operand number_operand(struct evaluation *evaluation, const char *
 	if (text_equal(name, "ETP"))
 		return SIZE(plan->etp, FLAG_expert_tensor_parallel_size, TP);
 	if (text_equal(name, "DP"))
-		return SIZE(plan->dp, TP, PP, CP);
+		return replicas_operand(evaluation);
 	if (text_equal(name, "VPP"))
 		return SIZE(plan->vpp, FLAG_num_virtual_stages_per_pipeline_rank, PP,
 			    FLAG_num_layers_per_virtual_pipeline_stage,
@@ -176,17 +208,20 @@ static struct operand number_operand(struct evaluation *evaluation, const char *
 
 struct operand operand_find(struct evaluation *evaluation, const char *name)
 {
-	const struct situation *situation = evaluation->situation;
+	const struct arguments *arguments = &evaluation->situation->run->flags.arguments;
+	enum flag_id id = FLAG_COUNT;
 
 	if (*name == '$')
-		return variable_operand(situation, name + 1);
-	if (text_equal(name, "scopes"))
-		return flag_operand(evaluation,
-				    arguments_get(&situation->arguments, FLAG_cuda_graph_scope)
-					    ? FLAG_cuda_graph_scope
-					    : FLAG_cuda_graph_modules);
-	enum flag_id id = *name == '-' ? flag_find(name, NULL) : FLAG_COUNT;
-	return id == FLAG_COUNT ? number_operand(evaluation, name) : flag_operand(evaluation, id);
+		return variable_operand(evaluation, name + 1);
+	if (*name == '-')
+		id = flag_find(name, NULL);
+	else if (text_equal(name, "scopes") && arguments_get(arguments, FLAG_cuda_graph_scope))
+		id = FLAG_cuda_graph_scope;
+	else if (text_equal(name, "scopes"))
+		id = FLAG_cuda_graph_modules;
+	if (id == FLAG_COUNT)
+		return number_operand(evaluation, name);
+	return flag_operand(evaluation, id);
 }
 
 bool operand_number(const struct operand *operand, double *number)
@@ -232,20 +267,23 @@ static const char *shown_values(struct arena *arena, const struct operand *opera
 struct clue operand_clue(struct arena *arena, const struct operand *operand, const char *name,
 			 const char *only)
 {
-	struct clue clue = { .flag = operand->argument ? operand->argument->spelling : NULL };
+	struct clue clue = { .doubt = operand->doubt };
 
+	if (operand->argument)
+		clue.flag = operand->argument->spelling;
 	if (*name == '$') {
-		clue.variable = arena_strdup(arena, name + 1);
+		clue.phrase = clue.variable = arena_strdup(arena, name + 1);
 		clue.missing = !operand->given;
-		clue.phrase = clue.missing ? clue.variable
-					   : text_format(arena, "%s=%s", clue.variable,
-							 text_excerpt(arena, operand->values[0]));
+		if (operand->given)
+			clue.phrase = text_format(arena, "%s=%s", clue.variable,
+						  text_excerpt(arena, operand->values[0]));
 	} else if (operand->id != FLAG_COUNT) {
 		clue.missing = !operand->given && !operand->count;
-		clue.phrase = text_format(arena, "%s%s%s",
-					  clue.flag ? clue.flag : flag_table[operand->id].name,
-					  shown_values(arena, operand, only),
-					  operand->given || clue.missing ? "" : " (the default)");
+		clue.phrase = text_format(arena, "%s%s",
+					  text_or_else(clue.flag, flag_table[operand->id].name),
+					  shown_values(arena, operand, only));
+		if (!operand->given && !clue.missing)
+			clue.phrase = text_format(arena, "%s (the default)", clue.phrase);
 	} else if (text_equal(name, "layers")) {
 		clue.phrase = text_format(arena, "%ld layers", operand->number);
 	} else if (*name >= 'A' && *name <= 'Z') {

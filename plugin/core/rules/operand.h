@@ -6,6 +6,7 @@
 
 struct operand {
 	enum confidence confidence; /* in its values, or in its having none */
+	const char *doubt;	    /* why that is not certain; only while explaining */
 	bool given;		    /* on the command line, or in the environment */
 	const char *const *values;  /* the given ones, or else the default */
 	size_t count;
@@ -17,6 +18,9 @@ struct operand {
 
 struct operand operand_find(struct evaluation *evaluation, const char *name);
 
+/* For asking only whether it is given: a flag stays so whatever its value, or follows it. */
+void operand_ignore_values(struct evaluation *evaluation, struct operand *operand);
+
 /* False if it has a value that is no number. Without a value the result is NAN. */
 bool operand_number(const struct operand *operand, double *number);
 
@@ -26,9 +30,6 @@ bool operand_count(struct arena *arena, const struct operand *operand, double *c
 /* `only` is a list of the values worth showing, or NULL for all. */
 struct clue operand_clue(struct arena *arena, const struct operand *operand, const char *name,
 			 const char *only);
-
-/* Whether a shell has yet to expand the word. */
-bool word_is_unexpanded(const char *word);
 
 /* Whether Python's int() or float() takes the word. */
 bool word_is_number(const char *word, enum flag_kind kind, double *number);

@@ -18,22 +18,22 @@ struct policy_check {
 	struct findings *findings;
 };
 
-static struct finding *refuse(const struct policy_check *check, enum rule_id rule,
-			      const char *format, ...) PRINTF_LIKE(3, 4);
-
-static struct finding *refuse(const struct policy_check *check, enum rule_id rule,
-			      const char *format, ...)
+PRINTF_LIKE(3, 4)
+static void refuse(const struct policy_check *check, struct fault fault, const char *format, ...)
 {
 	struct text reason = { .arena = check->findings->arena };
-	bool warn = check->site->warn_only;
 
 	TEXT_ADD_ARGUMENTS(&reason, format);
-	struct finding *finding =
-		findings_add(check->findings, rule, "policy '%s' %s this job: %s",
-			     check->policy->name, warn ? "would refuse" : "refuses", reason.data);
-	if (warn)
-		finding->severity = SEVERITY_WARNING;
-	return finding;
+	fault.on_trial = check->site->warn_only;
+	findings_raise(check->findings, fault, "policy '%s' %s this job: %s", check->policy->name,
+		       policy_verb(check->site), reason.data);
+}
+
+const char *policy_verb(const struct site *site)
+{
+	if (site->warn_only)
+		return "would refuse";
+	return "refuses";
 }
 
 static bool allows(const struct globs *globs, const char *word)
@@ -52,19 +52,20 @@ static void judge_origin(const struct policy_check *check, const struct recipe *
 	const struct policy *policy = check->policy;
 
 	if (check->subject->plan_difference && policy->forbid_user_recipes)
-		refuse(check, RULE_POLICY_PLAN,
+		refuse(check, (struct fault){ .rule = RULE_POLICY_PLAN },
 		       "%s; submit again with --moe-recipe=NAME, from a machine with the "
 		       "controller's smoe and recipes",
 		       check->subject->plan_difference);
 	else if (recipe->origin == ORIGIN_USER && policy->forbid_user_recipes)
-		refuse(check, RULE_POLICY_USER_RECIPE,
+		refuse(check, (struct fault){ .rule = RULE_POLICY_USER_RECIPE },
 		       "%s is your own file; name a site or built-in recipe (allowed: %s)",
 		       recipe_label(recipe),
 		       policy->allow_recipes.stated ? allowed(check, &policy->allow_recipes)
 						    : "any");
 	else if (recipe->origin != ORIGIN_USER && !allows(&policy->allow_recipes, recipe->name))
-		refuse(check, RULE_POLICY_RECIPE, "recipe %s is not allowed (allowed: %s)",
-		       recipe_label(recipe), allowed(check, &policy->allow_recipes));
+		refuse(check, (struct fault){ .rule = RULE_POLICY_RECIPE },
+		       "recipe %s is not allowed (allowed: %s)", recipe_label(recipe),
+		       allowed(check, &policy->allow_recipes));
 }
 
 static bool is_always_allowed(const char *pair)
@@ -112,10 +113,12 @@ static void judge_changes(const struct policy_check *check, const struct recipe 
 		not_allowed(check->findings->arena, &policy->allow_skip, &recipe->skips);
 
 	if (keys_set)
-		refuse(check, RULE_POLICY_SET, "--moe-set may not change %s (allowed: %s)",
-		       keys_set, allowed(check, &policy->allow_set));
+		refuse(check, (struct fault){ .rule = RULE_POLICY_SET },
+		       "--moe-set may not change %s (allowed: %s)", keys_set,
+		       allowed(check, &policy->allow_set));
 	if (skipped)
-		refuse(check, RULE_POLICY_SKIP, "--moe-skip may not name %s (allowed: %s)", skipped,
+		refuse(check, (struct fault){ .rule = RULE_POLICY_SKIP },
+		       "--moe-skip may not name %s (allowed: %s)", skipped,
 		       allowed(check, &policy->allow_skip));
 }
 
@@ -126,13 +129,13 @@ static void judge_recipe(const struct policy_check *check, const struct recipe *
 	judge_origin(check, recipe);
 	judge_changes(check, recipe);
 	if (policy->require_deterministic && !recipe_on(recipe, KEY_DETERMINISTIC))
-		refuse(check, RULE_POLICY_DETERMINISTIC,
-		       "runs must be deterministic; add --moe-deterministic")
-			->cure = "deterministic=yes";
+		refuse(check,
+		       (struct fault){ RULE_POLICY_DETERMINISTIC, .cure = "deterministic=yes" },
+		       "runs must be deterministic; add --moe-deterministic");
 	if (policy->forbid_forced_routing && recipe_is(recipe, KEY_ROUTING, "forced-balance"))
-		refuse(check, RULE_POLICY_FORCED_ROUTING,
-		       "forced-balance routing is not allowed; add --moe-set=routing=natural")
-			->cure = "routing=natural";
+		refuse(check,
+		       (struct fault){ RULE_POLICY_FORCED_ROUTING, .cure = "routing=natural" },
+		       "forced-balance routing is not allowed; add --moe-set=routing=natural");
 }
 
 static void judge_without_recipe(const struct policy_check *check)
@@ -144,11 +147,11 @@ static void judge_without_recipe(const struct policy_check *check)
 		text_add(&way_out, " (allowed: %s)", allowed(check, &policy->allow_recipes));
 	if (policy->when.min_gpus > 1)
 		text_add(&way_out, ", or ask for fewer than %ld GPUs", policy->when.min_gpus);
-	refuse(check, RULE_POLICY_REQUIRE_RECIPE, "it needs a recipe; add --moe-recipe=NAME%s",
-	       text_string(&way_out));
+	refuse(check, (struct fault){ .rule = RULE_POLICY_REQUIRE_RECIPE },
+	       "it needs a recipe; add --moe-recipe=NAME%s", text_string(&way_out));
 }
 
-static void judge(const struct policy_check *check)
+static void judge_subject(const struct policy_check *check)
 {
 	const struct policy *policy = check->policy;
 	const struct policy_subject *subject = check->subject;
@@ -156,15 +159,16 @@ static void judge(const struct policy_check *check)
 	bool too_large = policy->has_max_gpus && subject->gpus > policy->max_gpus;
 
 	if (subject->how_to_bound && (too_large || (lacks_recipe && policy->when.min_gpus > 1))) {
-		refuse(check, RULE_POLICY_UNBOUNDED,
+		refuse(check, (struct fault){ .rule = RULE_POLICY_UNBOUNDED },
 		       "it goes by GPU count, and nothing bounds the GPUs that this request could "
 		       "get; %s",
 		       subject->how_to_bound);
 		return;
 	}
 	if (too_large)
-		refuse(check, RULE_POLICY_MAX_GPUS, "it could get %ld GPUs; ask for at most %ld",
-		       subject->gpus, policy->max_gpus);
+		refuse(check, (struct fault){ .rule = RULE_POLICY_MAX_GPUS },
+		       "it could get %ld GPUs; ask for at most %ld", subject->gpus,
+		       policy->max_gpus);
 	if (subject->recipe)
 		judge_recipe(check, subject->recipe);
 	else if (lacks_recipe)
@@ -174,7 +178,7 @@ static void judge(const struct policy_check *check)
 void policy_apply(const struct site *site, const struct policy *policy,
 		  const struct policy_subject *subject, struct findings *findings)
 {
-	judge(&(struct policy_check){ site, policy, subject, findings });
+	judge_subject(&(struct policy_check){ site, policy, subject, findings });
 }
 
 void policy_judge(const struct site *site, const struct policy_subject *subject,

@@ -43,6 +43,9 @@ bool policy_covers(const struct policy *policy, const struct policy_subject *sub
 /* Whether it is about this job, at its size. */
 bool policy_matches(const struct policy *policy, const struct policy_subject *subject);
 
+/* "refuses", or "would refuse" under `mode: warn`. */
+const char *policy_verb(const struct site *site);
+
 /* Adds what a matching policy objects to: errors, or warnings under `mode: warn`. */
 void policy_apply(const struct site *site, const struct policy *policy,
 		  const struct policy_subject *subject, struct findings *findings);

@@ -34,7 +34,8 @@ bool breaks_layout_vpp(const struct plan *plan, struct text *why)
 	const struct pp_layout *layout = parsed(plan);
 	long vpp = plan_number(plan, KEY_VPP);
 
-	return layout && vpp && plan->vpp && vpp != plan->vpp && !plan->recipe->from_flags &&
+	return layout && vpp && plan->vpp && vpp != plan->vpp &&
+	       !recipe_is_verbatim(plan->recipe) &&
 	       because(why, "vpp is %ld, but the layout's %ld stages over PP %ld make it %ld", vpp,
 		       layout->stages, plan->pp, plan->vpp);
 }

@@ -2,38 +2,50 @@
 
 #include "core/rules/plan_rules.h"
 
-const struct rule rules[RULE_COUNT] = {
-#define RULE(id, title, ...) { .name = title "\0", .severity = SEVERITY_##__VA_ARGS__ },
-#define PLAN_RULE(id, title, predicate, ...) RULE(id, title, __VA_ARGS__, .broken = (predicate))
-#include "core/rules/rules.def"
-#undef RULE
-#undef PLAN_RULE
+#define READS(...) .reads = { __VA_ARGS__ }
+#define DEFAULTS(...) .defaults = { __VA_ARGS__ }
+#define KEYS_OF_DP KEY_TP, KEY_CP, KEY_PP, KEY_WEIGHT_SHARDS
+#define KEYS_OF_EDP KEY_EP, KEY_ETP, KEY_EXPERT_WEIGHT_SHARDS
+#define KEYS_OF_INTERLEAVING KEY_VPP, KEY_LAYERS_PER_VIRTUAL_STAGE, KEY_LAYOUT, KEY_HYBRID_PATTERN
+#define KEYS_OF_ENDS KEY_FIRST_STAGE_LAYERS, KEY_LAST_STAGE_LAYERS
+#define KEYS_OF_SPLIT \
+	KEYS_OF_ENDS, KEY_EMBEDDING_IN_SPLIT, KEY_LOSS_IN_SPLIT, KEY_LAYERS_PER_VIRTUAL_STAGE, \
+		KEY_LAYOUT, KEY_HYBRID_PATTERN
 
-/* A row's last two columns are optional, and each table takes one of them. */
-#define NEEDS(...) ROW(false, __VA_ARGS__, NONE, NONE, )
-#define EXCLUDES(...) ROW(true, __VA_ARGS__, NONE, NONE, )
-#define SUBJECT(heading)
+/* What each kind of row about flags comes to. */
+#define FIELDS_OF_CORE .severity = SEVERITY_ERROR
+#define FIELDS_OF_LM .severity = SEVERITY_ERROR, .front_ends = MEGATRON_LM
+#define FIELDS_OF_MISSING FIELDS_OF_LM
+#define FIELDS_OF_FAULT .severity = SEVERITY_WARNING
+#define FIELDS_OF_ADVICE FIELDS_OF_FAULT
 
+/* Each table takes one of a row's two optional columns. */
 #define CURE_OF_NONE
 #define CURE_OF_WAY(text)
 #define CURE_OF_CURE(...) .cure = { __VA_ARGS__ }
-#define ROW(negative, title, in, who, a, b, first, second, ...) \
-	{ .name = title "\0", \
+#define WAY_OF_NONE
+#define WAY_OF_WAY(text) text
+#define WAY_OF_CURE(...)
+
+const struct rule rules[RULE_COUNT] = {
+#define RULE(id, title, ...) { .name = (title), .severity = SEVERITY_##__VA_ARGS__ },
+#define PLAN_RULE(id, title, predicate, ...) RULE(id, title, __VA_ARGS__, .broken = (predicate))
+#include "core/rules/rule_rows.h"
+
+#define FLAG_RULE(excludes, title, in, who, when, what, first, second, ...) \
+	{ .name = (title), \
 	  .releases = (in), \
 	  .kind = RULE_KIND_##who, \
-	  .severity = RULE_KIND_##who >= RULE_KIND_FAULT ? SEVERITY_WARNING : SEVERITY_ERROR, \
+	  FIELDS_OF_##who, \
 	  CURE_OF_##first CURE_OF_##second },
-#include "core/rules/flag_rules.def"
-#undef ROW
+#include "core/rules/rule_rows.h"
 };
 
+/* Apart from the table above, so that the controller's module does without these texts. */
 static const struct flag_row flag_rows[] = {
-#define WAY_OF_NONE
-#define WAY_OF_WAY(text) text "\0"
-#define WAY_OF_CURE(...)
-#define ROW(negative, title, in, who, a, b, first, ...) \
-	{ negative, a "\0", b "\0", "" WAY_OF_##first },
-#include "core/rules/flag_rules.def"
+#define FLAG_RULE(excludes, title, in, who, when, what, first, ...) \
+	{ excludes, when, what, "" WAY_OF_##first },
+#include "core/rules/rule_rows.h"
 };
 
 const struct flag_row *rule_flag_row(const struct rule *rule)
@@ -59,66 +71,80 @@ struct words rule_names(struct arena *arena)
 	return names;
 }
 
+/* A severity, and what the message says if that is less than the rule's. */
+struct grade {
+	enum severity severity;
+	const char *remark;
+	const char *doubt;
+};
+
 static bool is_skipped(const struct rule *rule, const struct words *skips)
 {
 	return skips && !rule->unskippable && words_contain(skips, rule->name);
 }
 
-struct finding *findings_add(struct findings *findings, enum rule_id id, const char *format, ...)
+static const char *why_spared(const struct rule *rule)
 {
-	const struct rule *rule = &rules[id];
-	struct finding finding = { .rule = rule->name, .row = rule, .severity = rule->severity };
+	if (rule->spared)
+		return rule->spared;
+	return "only Megatron-LM checks this";
+}
+
+static struct grade grade_of(const struct fault *fault, const struct circumstances *under)
+{
+	const struct rule *rule = &rules[fault->rule];
+
+	if (fault->unknown)
+		return (struct grade){ SEVERITY_NOTE,
+				       .remark = "unless the trainer's own recipe sets the sizes "
+						 "that the command leaves out" };
+	if (rule->severity != SEVERITY_ERROR)
+		return (struct grade){ .severity = rule->severity };
+	if (fault->likely || rule->tolerated & under->releases ||
+	    (rule->spares_admitted && under->admitted) || fault->on_trial)
+		return (struct grade){ .severity = SEVERITY_WARNING };
+	if (is_skipped(rule, under->skips))
+		return (struct grade){ SEVERITY_WARNING, .remark = "skipped" };
+	if (rule->front_ends && under->front_ends & ~rule->front_ends)
+		return (struct grade){ SEVERITY_WARNING, .remark = why_spared(rule) };
+	if (fault->doubt)
+		return (struct grade){ SEVERITY_WARNING, .doubt = fault->doubt };
+	if (under->doubt || under->may_not_train)
+		return (struct grade){ SEVERITY_WARNING, .doubt = under->doubt };
+	return (struct grade){ .severity = SEVERITY_ERROR };
+}
+
+bool rule_refuses(enum rule_id id, const struct circumstances *under)
+{
+	return grade_of(&(struct fault){ .rule = id }, under).severity == SEVERITY_ERROR;
+}
+
+void findings_raise(struct findings *findings, struct fault fault, const char *format, ...)
+{
+	const struct rule *rule = &rules[fault.rule];
+	const struct circumstances *under = &findings->under;
+	struct grade grade = grade_of(&fault, under);
 	struct text message = { .arena = findings->arena };
 
+	if (under->prefix && rule->broken && rule->severity == SEVERITY_ERROR)
+		text_add(&message, "%s", under->prefix);
 	TEXT_ADD_ARGUMENTS(&message, format);
-	if (rule->severity == SEVERITY_ERROR && is_skipped(rule, findings->skips)) {
-		finding.severity = SEVERITY_WARNING;
-		text_add(&message, " (skipped)");
-	}
-	finding.message = text_printable(findings->arena, text_string(&message));
-	return findings_append(findings, finding);
-}
-
-void findings_spare_other_trainer(struct findings *findings)
-{
-	for (size_t i = 0; i < findings->count; i++) {
-		struct finding *finding = &findings->items[i];
-
-		if (finding->severity != SEVERITY_ERROR || finding->row->kind != RULE_KIND_LM)
-			continue;
-		finding->severity = SEVERITY_WARNING;
-		finding->message =
-			text_format(findings->arena, "%s (%s)", finding->message,
-				    finding->row->spared ? finding->row->spared
-							 : "only Megatron-LM checks this");
-	}
-}
-
-static bool is_broken(const struct rule *rule, const struct plan *plan, struct text *why)
-{
-	return rule->broken &&
-	       (!plan->release || !rule->releases || rule->releases & plan->release) &&
-	       rule->broken(plan, why);
-}
-
-const struct rule *rules_first_error(const struct plan *plan)
-{
-	for (const struct rule *rule = rules; rule < rules + RULE_FIRST_FLAG_ROW; rule++)
-		if (rule->severity == SEVERITY_ERROR && is_broken(rule, plan, NULL) &&
-		    !is_skipped(rule, &plan->recipe->skips) && !(rule->tolerated && plan->release))
-			return rule;
-	return NULL;
-}
-
-void rules_apply(const struct plan *plan, struct findings *findings)
-{
-	for (enum rule_id id = 0; id < RULE_FIRST_FLAG_ROW; id++) {
-		struct text why = { .arena = findings->arena };
-
-		if (!is_broken(&rules[id], plan, &why))
-			continue;
-		struct finding *finding = findings_add(findings, id, "%s", text_string(&why));
-		if (rules[id].tolerated && plan->release)
-			finding->severity = SEVERITY_WARNING;
-	}
+	if (grade.remark)
+		text_add(&message, " (%s)", grade.remark);
+	if (grade.doubt)
+		text_add(&message, " (not certain, since %s)", grade.doubt);
+	if (under->remark)
+		text_add(&message, " (%s)", under->remark);
+	if (under->place.file)
+		fault.place = under->place;
+	findings_append(findings, (struct finding){ .rule = rule->name,
+						    .row = rule,
+						    .severity = grade.severity,
+						    .message = text_printable(
+							    findings->arena, text_string(&message)),
+						    .advice = fault.advice,
+						    .place = fault.place,
+						    .cure = fault.cure,
+						    .variable = fault.variable,
+						    .flags = fault.flags });
 }

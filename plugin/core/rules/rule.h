@@ -4,29 +4,22 @@
 
 #include "core/base/finding.h"
 #include "core/base/text.h"
+#include "core/flags/front_end.h"
 #include "core/flags/release.h"
 #include "core/recipe/keys.h"
 
 enum rule_id {
 #define RULE(id, ...) RULE_##id,
-#define PLAN_RULE RULE
-#include "core/rules/rules.def"
-#undef RULE
-#undef PLAN_RULE
+#include "core/rules/rule_rows.h"
 	RULE_FIRST_FLAG_ROW,
-	/* The rows of flag_rules.def follow, and have no ids of their own. */
+	/* The rows about flags follow, and have no ids of their own. */
 	RULE_COUNT = RULE_FIRST_FLAG_ROW + sizeof((char[]){
-#define NEEDS(...) 0,
-#define EXCLUDES NEEDS
-#define SUBJECT(heading)
-#include "core/rules/flag_rules.def"
-#undef NEEDS
-#undef EXCLUDES
-#undef SUBJECT
+#define FLAG_RULE(...) 0,
+#include "core/rules/rule_rows.h"
 					   })
 };
 
-/* Who applies a rule. */
+/* Who applies a rule about flags. */
 enum rule_kind {
 	RULE_KIND_CORE,	   /* Megatron Core or a library below it, so every front end does */
 	RULE_KIND_LM,	   /* only Megatron-LM's own check of its arguments */
@@ -57,41 +50,56 @@ enum knob {
 #define KNOBS_PIPELINE (KNOB_PP | KNOB_VPP | KNOB_STAGES)
 #define KNOBS_SPLIT (KNOB_VPP | KNOB_STAGES | KNOB_LAYOUT)
 
-/* A longer cure in the table does not compile. */
+/* A longer list in the table does not compile. */
 #define MAX_CURE_SETTINGS 2
+#define MAX_RULE_KEYS 10
 
 struct plan;
 
 struct rule {
-	char name[40];
+	const char *name;
 	/*
 	 * Whether the plan breaks the rule; if so and `why` is not NULL, says how. It is false when
-	 * an input is unknown, which also keeps one fault from showing up as several.
+	 * an input is missing, which also keeps one fault from showing up as several.
 	 */
 	bool (*broken)(const struct plan *plan, struct text *why);
-	enum severity severity;
+	enum severity severity; /* of a certain fault; findings_raise() decides a finding's */
+
+	/*
+	 * The keys that a fault rests on, likeliest culprit first. It holds whatever value an
+	 * absent key of `reads` may get, while one of `defaults` can mend it. KEY_GPUS stands for
+	 * the job's size, and KEY_ARGS for the flags that have no key. A list ends early with
+	 * KEY_MODEL.
+	 */
+	unsigned char reads[MAX_RULE_KEYS];
+	unsigned char defaults[MAX_RULE_KEYS];
+	bool reads_all; /* every key, and each flag that shapes the model or the run */
+
+	unsigned front_ends;  /* those that it holds for; 0 stands for all */
+	const char *spared;   /* why it does not hold for the others, if not the usual */
+	unsigned releases;    /* of Megatron-LM, those that have it; 0 stands for all */
+	unsigned tolerated;   /* the releases that start all the same */
+	bool spares_admitted; /* it keeps a job out of the queue, but stops no step */
+	bool unskippable;
+	bool about_variables;
+	bool quiet; /* it would be said of nearly every job, so only JSON has it */
+	enum rule_kind kind;
+
 	unsigned knobs;
 	struct {
 		enum key_id id;
 		char value[12];	   /* empty in an unused entry */
 	} cure[MAX_CURE_SETTINGS]; /* turns the offending option off */
-	bool unskippable;
-	bool about_variables;
-	bool likely_fatal;	/* even as a warning, so fixes avoid it */
+	bool likely_fatal;	   /* even as a warning, so fixes avoid it */
 	bool limits_dispatcher; /* `smoe fit` takes the cure rather than draw this warning anew */
-	bool survives_hidden_sizes; /* no value of a size that a command hides would satisfy it */
-	bool tolerated; /* Megatron starts, so it is only a warning where a release is stated */
-	enum rule_kind kind;
-	const char *spared; /* why a rule of the kind LM spares another trainer, if not the usual */
-	unsigned releases;  /* of Megatron-LM, those that have the rule; 0 stands for all */
 };
 
-/* The rest of a row of flag_rules.def. Its texts are arrays for the reason given in flag.h. */
+/* The rest of a row about flags. */
 struct flag_row {
 	bool excludes;
-	char when[224];
-	char what[288];
-	char way[128]; /* out, where the usual advice would not do; may be empty */
+	const char *when;
+	const char *what;
+	const char *way; /* out, where the usual advice would not do; may be empty */
 };
 
 extern const struct rule rules[RULE_COUNT];
@@ -103,15 +111,34 @@ const struct rule *rule_find(const char *name);
 
 struct words rule_names(struct arena *arena);
 
+/* A broken rule, before it has a severity. Everything but the rule may be left out. */
+struct fault {
+	enum rule_id rule;
+	const char *doubt; /* why a value that it read is not certain; see doubts.h */
+	bool likely;	   /* it is not certain, and its message says why */
+	bool on_trial;	   /* the site only tries its policy out */
+	bool unknown;	   /* it rests on a value that only the trainer knows */
+	/* These go into the finding. */
+	struct place place;
+	const char *advice;
+	const char *cure;
+	const char *variable;
+	struct words flags;
+};
+
 /*
- * Adds a finding at its rule's severity, which a skip lowers to a warning. The result may be
- * amended until the next one is added.
+ * The one place where a finding gets its severity. It is an error only if every value that it read
+ * is certain, its rule holds wherever the job may run, and the user does not skip it.
  */
-struct finding *findings_add(struct findings *findings, enum rule_id id, const char *format, ...)
+void findings_raise(struct findings *findings, struct fault fault, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/* For a trainer that is not Megatron-LM: what only that one's check refuses becomes a warning. */
-void findings_spare_other_trainer(struct findings *findings);
+/* The same for a fault that is certain. */
+#define findings_add(findings, id, ...) \
+	findings_raise(findings, (struct fault){ .rule = (id) }, __VA_ARGS__)
+
+/* Whether a certain fault under the rule would be an error. */
+bool rule_refuses(enum rule_id id, const struct circumstances *under);
 
 static inline bool finding_is(const struct finding *finding, enum rule_id id)
 {

@@ -20,7 +20,7 @@ bool breaks_ep_overlap_needs_ep(const struct plan *plan, struct text *why)
 
 bool breaks_ep_overlap_dispatcher(const struct plan *plan, struct text *why)
 {
-	return plan_on(plan, KEY_EP_OVERLAP) && plan_is(plan, KEY_DISPATCHER, "allgather") &&
+	return plan_on(plan, KEY_EP_OVERLAP) && plan_uses_allgather(plan) &&
 	       because(why, "ep_overlap does not work with the allgather dispatcher");
 }
 
@@ -106,7 +106,7 @@ bool breaks_flags_left_out(const struct plan *plan, struct text *why)
 	struct words left_out = flag_set_names(why->arena, &plan->recipe->left_out);
 
 	if (plan->release || plan_on(plan, KEY_DETERMINISTIC)) {
-		struct arguments args = spelling_stored(why->arena, plan, KEY_ARGS);
+		struct flag_list args = spelling_stored(why->arena, plan, KEY_ARGS);
 
 		words_add_all(why->arena, &left_out, omissions_apply(why->arena, plan, &args));
 	}

@@ -127,23 +127,23 @@ static const char *describe_group(const struct rack_check *check, long first, lo
 }
 
 /* Reports the groups of `size` consecutive ranks that are split, if there are any. */
-static struct finding *report(const struct rack_check *check, const char *what, long size,
-			      const char *consequence)
+static bool report(const struct rack_check *check, enum rule_id rule, const char *what, long size,
+		   const char *consequence)
 {
 	long first = 0;
 	long split = rank_map_split_count(check->map, size);
 
 	if (!split)
-		return NULL;
+		return false;
 	while (!rank_map_splits(check->map, size, first))
 		first += size;
-	return findings_add(
-		check->findings, RULE_GROUP_SPANS_DOMAINS,
-		"%ld of %ld %s span NVLink domains, first ranks %ld-%ld on %s; %s. Each "
-		"run of %ld nodes, in Slurm's order, must share a rack: use --segment, "
-		"or --nodelist where node names interleave",
-		split, check->plan->gpus / size, what, first, first + size - 1,
-		describe_group(check, first, size), consequence, segment_unit(check->plan));
+	findings_add(check->findings, rule,
+		     "%ld of %ld %s span NVLink domains, first ranks %ld-%ld on %s; %s. Each "
+		     "run of %ld nodes, in Slurm's order, must share a rack: use --segment, "
+		     "or --nodelist where node names interleave",
+		     split, check->plan->gpus / size, what, first, first + size - 1,
+		     describe_group(check, first, size), consequence, segment_unit(check->plan));
+	return true;
 }
 
 /* How many consecutive ranks HybridEP is told can reach each other's memory; 0 if it is not. */
@@ -166,9 +166,13 @@ static void report_unknown_racks(const struct rack_check *check)
 	for (size_t i = 0; i < racks->nodes.count; i++)
 		if (racks->of_node[i] == RACK_UNKNOWN)
 			words_add(arena, &unknown, racks->nodes.items[i]);
+	/* A script's user did not ask for a placement. */
+	enum rule_id rule = RULE_RACKS_UNKNOWN;
+	if (recipe_is_scripts(plan->recipe))
+		rule = RULE_RACKS_UNKNOWN_TO_SCRIPT;
 	if (unknown.count)
 		findings_add(
-			check->findings, RULE_RACKS_UNKNOWN,
+			check->findings, rule,
 			"each group of %ld nodes must share a rack, but neither Slurm's blocks "
 			"nor the site file say which rack holds %s, so that is not checked; an "
 			"admin can list the racks as nvlink_domains",
@@ -180,16 +184,15 @@ void racks_check(const struct plan *plan, const struct env *env, const struct ra
 {
 	const struct rack_check check = { plan, racks, map, findings };
 	long expected = hybridep_expects(plan, env);
-	struct finding *slow = NULL;
 
 	report_unknown_racks(&check);
-	if (expected && report(&check, "HybridEP groups", expected, "HybridEP would hang or fail"))
+	if (expected && report(&check, RULE_GROUP_SPANS_DOMAINS, "HybridEP groups", expected,
+			       "HybridEP would hang or fail"))
 		return;
-	if (experts_need_a_domain(plan))
-		slow = report(&check, "expert groups", plan_expert_group(plan),
-			      "their exchange leaves NVLink, and may be slow or hang");
-	if (!slow)
-		slow = report(&check, "TP groups", plan->tp, "their traffic leaves NVLink");
-	if (slow)
-		slow->severity = SEVERITY_WARNING;
+	if (experts_need_a_domain(plan) &&
+	    report(&check, RULE_GROUP_LEAVES_NVLINK, "expert groups", plan_expert_group(plan),
+		   "their exchange leaves NVLink, and may be slow or hang"))
+		return;
+	report(&check, RULE_GROUP_LEAVES_NVLINK, "TP groups", plan->tp,
+	       "their traffic leaves NVLink");
 }

@@ -2,10 +2,9 @@
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
-#include "core/command/command_rules.h"
+#include "core/command/command_verdict.h"
 #include "core/env/leave.h"
 #include "core/rules/env_rules.h"
-#include "core/rules/plan_rules.h"
 
 const char *const step_kind_names[STEP_KIND_COUNT] = { "helper", "launcher", "ranks", "few-ranks" };
 
@@ -199,14 +198,14 @@ static void judge_torchrun(const struct step *step, struct findings *findings)
 	if (step->invocation.torchrun == RUNS_NEVER || step->invocation.processes == 1 ||
 	    step->size.tasks <= step->size.nodes)
 		return;
-	bool certain = step->invocation.torchrun == RUNS_CERTAINLY;
-	findings_add(findings, RULE_TORCHRUN_PER_GPU,
-		     "this step %s torchrun %ld times on each node, and each would start every "
-		     "rank; use `srun --ntasks-per-node=1 torchrun ...`, or drop torchrun and let "
-		     "srun start the ranks",
-		     certain ? "starts" : "may start", number_max(per_node, 2));
-	if (!certain)
-		findings_soften(findings);
+	struct fault fault = { RULE_TORCHRUN_PER_GPU,
+			       .likely = step->invocation.torchrun != RUNS_CERTAINLY };
+	findings_raise(
+		findings, fault,
+		"this step %s torchrun %ld times on each node, and each would start every "
+		"rank; use `srun --ntasks-per-node=1 torchrun ...`, or drop torchrun and let "
+		"srun start the ranks",
+		fault.likely ? "may start" : "starts", number_max(per_node, 2));
 }
 
 static void judge_spares(const struct step *step, struct findings *findings)
@@ -226,117 +225,79 @@ static void judge_spares(const struct step *step, struct findings *findings)
 			     step->size.nodes, step->size.nodes - spare);
 }
 
-/* A trainer that is being debugged takes its sizes from elsewhere, unless the command has ours. */
-static bool runs_planned_layout(const struct step *step, enum step_kind kind)
+/* How surely the step trains with its recipe's layout. */
+static enum certainty follows_layout(const struct step *step, const struct step_verdict *verdict)
 {
 	const struct invocation *invocation = &step->invocation;
+	const struct sight *sight = &step->sight;
 
-	return invocation->trains == RUNS_CERTAINLY &&
-	       (kind != STEP_FEW_RANKS || invocation->uses_plan || invocation->run_count);
+	if (invocation->trains == RUNS_NEVER && !(step->own_options && verdict->kind == STEP_RANKS))
+		return RUNS_NEVER;
+	/* A command that keeps its flags in variables runs those, and not the plan's. */
+	if (verdict->tuning.known && !sight->needs_smoe && sight->has_shell)
+		return RUNS_NEVER;
+	/* A trainer that is being debugged takes its sizes from elsewhere, unless it has ours. */
+	if (verdict->kind == STEP_FEW_RANKS && !invocation->uses_plan && !invocation->states_sizes)
+		return RUNS_PERHAPS;
+	if (invocation->trains == RUNS_CERTAINLY)
+		return RUNS_CERTAINLY;
+	return RUNS_PERHAPS;
 }
 
-/* A command that keeps its flags in variables runs those, and not the plan's. */
-static bool hides_own_layout(const struct step *step, const struct step_verdict *verdict)
-{
-	return verdict->tuning.known && !step->sight.needs_smoe && step->sight.has_shell;
-}
-
-static void judge_layout(const struct step *step, struct step_verdict *verdict)
+static void judge_by_recipe(const struct step *step, const struct run_context *context,
+			    struct step_verdict *verdict)
 {
 	struct findings *findings = &verdict->findings;
-	struct findings layout = findings_like(findings);
-	bool may_train = step->invocation.trains != RUNS_NEVER;
+	struct hold hold = { .layout = follows_layout(step, verdict),
+			     .variables = is_held_to_plan(step, verdict->kind),
+			     .is_new = step->own_options };
 
-	rules_apply(&verdict->plan, &layout);
-	verdict->layout_holds = !findings_refuse(&layout);
-	if (may_train && command_compare(&step->invocation, &verdict->plan, findings)) {
-		verdict->layout_holds = false;
+	if (verdict->tuning.known &&
+	    env_retune(findings->arena, &verdict->plan, &verdict->tuning.own).count)
+		hold.tuned_for = &verdict->tuning.own;
+	judge_torchrun(step, findings);
+	if (findings_refuse(findings))
 		return;
-	}
-	if (!may_train && !(step->own_options && verdict->kind == STEP_RANKS))
-		return;
-	if (hides_own_layout(step, verdict))
-		return;
-	struct findings shown = findings_like(findings);
-	for (size_t i = 0; i < layout.count; i++)
-		if (layout.items[i].severity == SEVERITY_ERROR)
-			layout.items[i].message = text_format(findings->arena, "in this step, %s",
-							      layout.items[i].message);
-	findings_take(&shown, &layout, step->own_options ? SEVERITY_WARNING : SEVERITY_ERROR);
-	if (!runs_planned_layout(step, verdict->kind))
-		findings_soften(&shown);
-	findings_take(findings, &shown, SEVERITY_WARNING);
+	bool departs = command_judge_in_job(&step->invocation, context, &hold, findings);
+	verdict->layout_holds = !departs && !rules_first_error(&verdict->plan);
+	judge_spares(step, findings);
 }
 
-static void judge_env(const struct step *step, struct step_verdict *verdict)
-{
-	struct findings env = findings_like(&verdict->findings);
-	bool is_retuned = verdict->tuning.known &&
-			  env_retune(env.arena, &verdict->plan, &verdict->tuning.own).count;
-
-	env_judge(is_retuned ? &verdict->tuning.own : &verdict->plan, &verdict->env, &env);
-	if (!is_held_to_plan(step, verdict->kind))
-		findings_soften(&env);
-	findings_take(&verdict->findings, &env,
-		      step->own_options ? SEVERITY_NOTE : SEVERITY_WARNING);
-}
-
-/* The job's own plan passed the flag rules at submit. */
-static void judge_flags(const struct step *step, struct step_verdict *verdict)
+/* Only the command as it is written can be refused, and only if it shows all its flags. */
+static void judge_by_command(const struct step *step, const struct run_context *context,
+			     struct step_verdict *verdict)
 {
 	struct findings *findings = &verdict->findings;
 
-	if (step->invocation.trains == RUNS_NEVER && !step->own_options)
+	verdict->layout_holds = verdict->tuning.known && !rules_first_error(&verdict->tuning.own);
+	if (step->invocation.trains == RUNS_NEVER)
 		return;
-	struct env env =
-		env_in_effect(findings->arena, &verdict->plan, &verdict->env, step->environment);
-	struct command_setting setting = { &verdict->plan, &env, step->environment, false };
-	struct findings planned = findings_like(findings);
-
-	if (step->invocation.trains != RUNS_NEVER)
-		command_judge_flags(&step->invocation, &setting, findings);
-	if (!step->own_options || step->invocation.start_count)
+	judge_torchrun(step, findings);
+	if (findings_refuse(findings))
 		return;
-	flag_rules_judge_plan(&verdict->plan, &env, &planned);
-	if (!runs_planned_layout(step, verdict->kind))
-		findings_soften(&planned);
-	if (step->invocation.trains != RUNS_NEVER || verdict->kind == STEP_RANKS)
-		findings_take(findings, &planned, SEVERITY_WARNING);
+	struct command_verdict own =
+		command_judge(&step->invocation, context, ALL_PHASES, NULL, findings);
+	if (own.is_whole)
+		findings_take_news(findings, &own.findings, SEVERITY_WARNING);
 }
 
-static void judge_by_recipe(const struct step *step, struct step_verdict *verdict)
+static void judge_trainer(const struct step *step, struct step_verdict *verdict)
 {
-	judge_torchrun(step, &verdict->findings);
-	if (!findings_refuse(&verdict->findings))
-		judge_layout(step, verdict);
-	judge_spares(step, &verdict->findings);
-	judge_env(step, verdict);
-	judge_flags(step, verdict);
-}
+	struct findings *findings = &verdict->findings;
+	struct findings replaced = findings_like(findings);
+	struct env env = verdict->env;
+	const struct run_context context = { &verdict->plan, &env, step->environment,
+					     .has_recipe = !is_scripts(step) };
 
-/* Several trainers in one step may well differ. */
-static bool is_a_difference(const struct finding *finding)
-{
-	return finding_is(finding, RULE_COMMAND_DIFFERS);
-}
-
-static void judge_by_command(const struct step *step, struct step_verdict *verdict)
-{
-	struct findings layout = findings_like(&verdict->findings);
-	struct plan written;
-
-	env_report_replacements(&verdict->plan, &verdict->env, &verdict->findings);
-	if (step->invocation.trains != RUNS_NEVER)
-		judge_torchrun(step, &verdict->findings);
-	if (!verdict->tuning.known || findings_refuse(&verdict->findings))
-		return;
-	rules_apply(&verdict->tuning.own, &layout);
-	verdict->layout_holds = !findings_refuse(&layout);
-	if (!command_known_plan(layout.arena, &step->invocation, 0, &verdict->plan, &written))
-		return;
-	command_compare(&step->invocation, &verdict->plan, &verdict->findings);
-	judge_flags(step, verdict);
-	findings_drop(&verdict->findings, is_a_difference);
+	if (step->invocation.starts_megatron || step->own_options)
+		env = env_in_effect(findings->arena, &verdict->plan, &env, step->environment);
+	if (is_scripts(step))
+		judge_by_command(step, &context, verdict);
+	else
+		judge_by_recipe(step, &context, verdict);
+	findings_take(&replaced, findings, SEVERITY_ERROR);
+	env_report_replacements(&verdict->plan, &verdict->env, &replaced);
+	findings_take(findings, &replaced, step->own_options ? SEVERITY_NOTE : SEVERITY_WARNING);
 }
 
 /* The rank variables that the script settles by itself. */
@@ -372,8 +333,9 @@ struct step_verdict step_judge(struct arena *arena, const struct step *step)
 	enum step_kind kind = kind_of(step);
 	struct step_verdict verdict = { .kind = kind,
 					.plan = step_plan(step, kind),
-					.findings = { .arena = arena,
-						      .skips = &step->frozen->recipe->skips },
+					.findings = { arena,
+						      .under.skips = &step->frozen->recipe->skips,
+						      .under.admitted = true },
 					.is_part = kind != STEP_HELPER && is_part(step, kind) };
 	struct plan *plan = &verdict.plan;
 
@@ -384,12 +346,9 @@ struct step_verdict step_judge(struct arena *arena, const struct step *step)
 		plan->release);
 	verdict.env = env_resolve(arena, plan, step->site,
 				  site_partition(step->site, step->partition), step->environment);
-	if (is_scripts(step))
-		judge_by_command(step, &verdict);
-	else
-		judge_by_recipe(step, &verdict);
 	if (step->invocation.other_trainer)
-		findings_spare_other_trainer(&verdict.findings);
+		verdict.findings.under.front_ends = OTHER_FRONT_ENDS;
+	judge_trainer(step, &verdict);
 	return verdict;
 }
 
@@ -401,6 +360,14 @@ bool step_needs_racks(const struct step *step, const struct step_verdict *verdic
 	    (seen->auxiliary && seen->trains == RUNS_NEVER))
 		return false;
 	return step->invocation.program != RUNS_NEVER && racks_matter(&verdict->plan);
+}
+
+static bool splits_hybridep(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (finding_is(&findings->items[i], RULE_GROUP_SPANS_DOMAINS))
+			return true;
+	return false;
 }
 
 void step_judge_racks(const struct step *step, const struct racks *racks, const long *node_of_task,
@@ -415,9 +382,10 @@ void step_judge_racks(const struct step *step, const struct racks *racks, const 
 				.node_of_task = node_of_task,
 				.rack_of_node = racks->of_node };
 
+	found.under.may_not_train = !is_held_to_plan(step, verdict->kind);
 	racks_check(plan, &verdict->env, racks, &map, &found);
 	/* The script never told HybridEP of its domain, and neither must we where it is split. */
-	if (is_scripts(step) && findings_refuse(&found) && variables_find(added, HYBRIDEP_RANKS)) {
+	if (is_scripts(step) && splits_hybridep(&found) && variables_find(added, HYBRIDEP_RANKS)) {
 		variables_remove(added, HYBRIDEP_RANKS);
 		verdict->env =
 			env_resolve(found.arena, plan, step->site,
@@ -425,10 +393,5 @@ void step_judge_racks(const struct step *step, const struct racks *racks, const 
 		step_judge_racks(step, racks, node_of_task, verdict);
 		return;
 	}
-	if (!is_held_to_plan(step, verdict->kind))
-		findings_soften(&found);
-	for (size_t i = 0; is_scripts(step) && i < found.count; i++)
-		if (finding_is(&found.items[i], RULE_RACKS_UNKNOWN))
-			found.items[i].severity = SEVERITY_NOTE;
 	findings_take(&verdict->findings, &found, SEVERITY_NOTE);
 }

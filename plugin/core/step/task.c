@@ -31,7 +31,7 @@ static void set_size(struct arena *arena, struct variables *variables, const cha
 static void set_words(struct arena *arena, struct variables *variables, const char *name,
 		      struct words words)
 {
-	variables_set(arena, variables, name, words_join(arena, &words, " "));
+	variables_set(arena, variables, name, flags_as_text(arena, &words));
 }
 
 struct variables task_plan_variables(struct arena *arena, const struct plan *plan,

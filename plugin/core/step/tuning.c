@@ -2,7 +2,8 @@
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
-#include "core/command/command_rules.h"
+#include "core/base/text.h"
+#include "core/command/entry_script.h"
 #include "core/env/saved_env.h"
 
 static bool may_be_set(const struct recipe *recipe, const char *name)
@@ -11,7 +12,7 @@ static bool may_be_set(const struct recipe *recipe, const char *name)
 		if (text_equal(row->name, name))
 			return true;
 	return comma_list_has(RANK_VARIABLES, name) || variables_find(&recipe->env, name) ||
-	       command_rules_read(name);
+	       variable_is_judged(name);
 }
 
 void tuning_leave_alone(struct arena *arena, struct recipe *recipe, const struct words *names)
@@ -52,18 +53,25 @@ static bool read_trainers(struct arena *arena, const struct sight *sight, const 
 			  struct tuning *tuning, struct words *disputed)
 {
 	const struct invocation *invocation = &sight->invocation;
+	const struct run_context context = { job, .has_recipe = !recipe_is_scripts(job->recipe) };
+	struct variables first = { 0 };
 
 	if (sight->doubtful || sight->unseen || invocation->other_trainer ||
-	    invocation->trains == RUNS_NEVER ||
-	    !command_known_plan(arena, invocation, 0, job, &tuning->own))
+	    invocation->trains == RUNS_NEVER || !invocation->starts_megatron)
 		return false;
-	struct variables first = env_needed(arena, &tuning->own);
-	for (size_t i = 1; i < invocation->start_count; i++) {
-		struct plan plan;
+	for (size_t i = 0; i < invocation->command_count; i++) {
+		const struct trainer_command *command = &invocation->commands[i];
 
-		if (!command_known_plan(arena, invocation, i, job, &plan))
+		if (command->entry == ENTRY_OTHER)
+			continue;
+		struct run run = run_from_command(arena, command, &context);
+		if (!run_is_known(&run) || entry_script_is_hidden(&command->words))
 			return false;
-		struct variables other = env_needed(arena, &plan);
+		struct variables other = env_needed(arena, &run.plan);
+		if (!tuning->own.recipe) {
+			tuning->own = run.plan;
+			first = other;
+		}
 		for (size_t j = 0; j < first.count; j++)
 			if (!text_equal(first.items[j].value,
 					variables_value(&other, first.items[j].name)))

@@ -86,8 +86,9 @@ const char *bridge_args_override(struct arena *arena, const struct argument *arg
 		if (fields[i].flag != argument->id || argument->negated ||
 		    argument->values.count != (size_t)flag_table[argument->id].form.arity)
 			continue;
-		const char *value =
-			argument->values.count ? argument->values.items[0] : fields[i].when_given;
+		const char *value = fields[i].when_given;
+		if (argument->values.count)
+			value = argument->values.items[0];
 		if (*value && !value[strspn(value, PLAIN)])
 			return text_format(arena, "%s=%s", fields[i].field, value);
 	}
@@ -96,13 +97,13 @@ const char *bridge_args_override(struct arena *arena, const struct argument *arg
 
 void bridge_args_write(struct arena *arena, const struct plan *plan, struct words *words)
 {
-	struct arguments args = spelling_stored(arena, plan, KEY_ARGS);
+	struct flag_list args = spelling_stored(arena, plan, KEY_ARGS);
 
 	for (size_t i = 0; i < args.count; i++) {
 		const struct argument *argument = &args.items[i];
 		const char *override = bridge_args_override(arena, argument);
 
-		if (override && !recipe_flag_is_builtin(plan->recipe, argument->spelling) &&
+		if (override && !recipe_flag_is_builtin(plan->recipe, argument->id) &&
 		    !words_contain(words, override))
 			words_add(arena, words, override);
 	}

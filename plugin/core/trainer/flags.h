@@ -2,12 +2,13 @@
 #ifndef SMOE_FLAGS_H
 #define SMOE_FLAGS_H
 
-#include "core/flags/arguments.h"
+#include "core/flags/flag_list.h"
+#include "core/flags/front_end.h"
 #include "core/plan/plan.h"
 
 /*
  * Megatron-LM's flags for everything but the model, as the plan's release spells them: those of the
- * keys and then `args`, with no flag twice. A shell can expand the words unquoted.
+ * keys and then `args`, with no flag twice.
  */
 struct words flags_write_megatron(struct arena *arena, const struct plan *plan);
 
@@ -17,24 +18,21 @@ struct words flags_write_model(struct arena *arena, const struct plan *plan);
 /* The same as Megatron-Bridge's KEY=VALUE overrides. */
 struct words flags_write_bridge(struct arena *arena, const struct plan *plan);
 
-/* Appends what the trainer cannot start without, of the flags that stand next to `key`. */
-void flags_add_companions(struct arena *arena, unsigned features, enum key_id key, bool bridge,
-			  struct words *words);
+/* The value that a key is written with, once all that is automatic is settled. NULL for none. */
+const char *flags_written_value(struct arena *arena, const struct plan *plan, enum key_id id);
 
-/* The program that takes the arguments. Each has defaults and a spelling of its own. */
-enum front_end {
-	FRONT_END_MEGATRON,
-	FRONT_END_MODELZOO, /* a file of Megatron-MoE-ModelZoo, whose runner calls Megatron-LM */
-	FRONT_END_BRIDGE,
-	FRONT_END_NEMO,
-	FRONT_END_SWIFT
-};
+/* Megatron-LM's flags for that value, in the newest release's spelling. */
+struct flag_list flags_of_key(struct arena *arena, const struct plan *plan, enum key_id id);
 
-/* Whether Megatron-LM's own parser and argument check see the command. */
-static inline bool front_end_is_megatron(enum front_end front_end)
-{
-	return front_end == FRONT_END_MEGATRON || front_end == FRONT_END_MODELZOO;
-}
+/* What the trainer cannot start without, of the flags that stand next to `key`. */
+struct words flags_companions(struct arena *arena, unsigned features, enum key_id key, bool bridge);
+
+/*
+ * Written flags as the text of one variable. A shell can expand it unquoted, unless a value holds a
+ * space: then the words are quoted, for eval.
+ */
+const char *flags_as_text(struct arena *arena, const struct words *flags);
+bool flags_need_quotes(const struct words *flags);
 
 /* What a command line says. */
 struct flags {
@@ -48,6 +46,7 @@ struct flags {
 
 	struct recipe *recipe;		   /* the keys that it states with a literal value */
 	const char *unreadable[KEY_COUNT]; /* the text, where it is not a value: "$TP" */
+	const char *problems[KEY_COUNT];   /* why not, unless it is a variable */
 	const char *stated_by[KEY_COUNT];  /* the flag or override, as it is written */
 	struct variables given;		   /* every --flag, last repeat winning; "" for a switch */
 	bool megatron;			   /* a size is spelled as only Megatron-LM spells it */
@@ -57,14 +56,26 @@ struct flags {
 /* Takes a whole command or bare flags, and never fails. It leaves the recipe's `args` unset. */
 struct flags flags_read(struct arena *arena, const struct words *words);
 
+/* The place of the first Python file that is no flag's value, or else the count of the words. */
+size_t flags_script_place(const struct words *command);
+
+/* Whether that is one of Megatron-LM's own scripts. */
+bool flags_name_stock_script(const struct words *command);
+
 /* The value of a --flag, even a launcher's, with - for _; "" for a switch, or NULL if it is absent.
  */
 const char *flags_given(const struct flags *flags, const char *flag);
+
+/* Unsets the keys whose flags Megatron-LM ignores, for want of the switch that turns them on. */
+void flags_forget_ignored(struct arena *arena, struct flags *flags);
 
 /*
  * States what the front end assumes for the flags that are absent, where a rule depends on it. What
  * it would take from a checkpoint or from a recipe of its own instead becomes unspecified.
  */
 void flags_assume_defaults(struct arena *arena, struct flags *flags);
+
+/* Whether a shell has yet to expand the word. */
+bool word_is_unexpanded(const char *word);
 
 #endif

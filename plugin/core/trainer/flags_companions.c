@@ -56,14 +56,19 @@ static const struct companion companions[] = {
 	{ KEY_DETERMINISTIC, WITH_DETERMINISM, 0, NULL, "model.moe_router_fusion=false" },
 };
 
-void flags_add_companions(struct arena *arena, unsigned features, enum key_id key, bool bridge,
-			  struct words *words)
+struct words flags_companions(struct arena *arena, unsigned features, enum key_id key, bool bridge)
 {
-	for (const struct companion *row = companions; row < companions + COUNT_OF(companions);
-	     row++) {
+	struct words words = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(companions); i++) {
+		const struct companion *row = &companions[i];
+
 		if (row->key != key || !features_match(features, row->when, row->unless))
 			continue;
-		words_add_all(arena, words,
-			      words_split(arena, bridge ? row->bridge : row->megatron, " "));
+		if (bridge)
+			words_add_all(arena, &words, words_split(arena, row->bridge, " "));
+		else
+			words_add_all(arena, &words, words_split(arena, row->megatron, " "));
 	}
+	return words;
 }

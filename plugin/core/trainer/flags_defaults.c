@@ -16,7 +16,7 @@ static void assume(struct arena *arena, struct flags *flags, enum key_id id, con
 
 static void forget(struct arena *arena, struct flags *flags, enum key_id id)
 {
-	flags->unreadable[id] = NULL;
+	flags->unreadable[id] = flags->problems[id] = NULL;
 	recipe_put(arena, flags->recipe, id, (struct value){ 0 });
 }
 
@@ -49,8 +49,10 @@ static void assume_default_of(struct arena *arena, struct flags *flags, enum fla
 static void assume_model(struct arena *arena, struct flags *flags)
 {
 	long hidden = recipe_number(flags->recipe, KEY_HIDDEN);
-	long ffn = has(flags, FLAG_swiglu) ? 8 * hidden / 3 / 64 * 64 : 4 * hidden;
+	long ffn = 4 * hidden;
 
+	if (has(flags, FLAG_swiglu))
+		ffn = 8 * hidden / 3 / 64 * 64;
 	if (has(flags, FLAG_group_query_attention))
 		assume_default_of(arena, flags, FLAG_num_query_groups);
 	if (ffn)
@@ -62,7 +64,7 @@ static void assume_model(struct arena *arena, struct flags *flags)
 	}
 }
 
-static void forget_what_is_ignored(struct arena *arena, struct flags *flags)
+void flags_forget_ignored(struct arena *arena, struct flags *flags)
 {
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (key_gate(id) != FLAG_COUNT && !has(flags, key_gate(id)))
@@ -73,15 +75,16 @@ static void forget_what_is_ignored(struct arena *arena, struct flags *flags)
 
 static void assume_for_megatron(struct arena *arena, struct flags *flags)
 {
-	flags->recipe->from_flags = true;
-	flags->recipe->computes_in_fp32 = !has(flags, FLAG_bf16) && !has(flags, FLAG_fp16);
-	forget_what_is_ignored(arena, flags);
 	if (has(flags, FLAG_use_checkpoint_args))
 		leave_model_open(arena, flags, "the checkpoint");
 	else
 		assume_model(arena, flags);
 	if (recipe_has(flags->recipe, KEY_EXPERTS))
 		assume_default_of(arena, flags, FLAG_moe_token_dispatcher_type);
+	if (has(flags, FLAG_use_mp_args_from_checkpoint_args)) {
+		assume(arena, flags, KEY_TP, "unspecified", "the checkpoint");
+		assume(arena, flags, KEY_PP, "unspecified", "the checkpoint");
+	}
 	if (has(flags, FLAG_step_batch_size_schedule))
 		assume(arena, flags, KEY_GBS, "unspecified", "--step-batch-size-schedule");
 }

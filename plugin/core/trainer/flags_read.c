@@ -1,7 +1,7 @@
 /* Reads a trainer's arguments, and the recipe keys among them, out of a command line. */
 #include <string.h>
-#include <strings.h>
 
+#include "core/base/file.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/recipe/flag_keys.h"
@@ -9,18 +9,37 @@
 
 #define LOCATION "the command line"
 
-static void assign(struct arena *arena, struct flags *flags, enum key_id id,
-		   struct statement statement)
+bool word_is_unexpanded(const char *word)
 {
-	const char *text = strcasecmp(statement.text, "null") == 0 ? "none" : statement.text;
-	struct error error;
+	return strpbrk(word, "$`") != NULL;
+}
 
+/* `arguments` are Megatron-LM's, which must say the value exactly; NULL for another spelling. */
+static void assign(struct arena *arena, struct flags *flags, const struct arguments *arguments,
+		   enum key_id id, struct statement statement)
+{
+	const char *text = statement.text;
+	struct value value;
+	struct error error;
+	bool is_read = false;
+
+	flags->unreadable[id] = flags->problems[id] = NULL;
+	if (!word_is_unexpanded(text)) {
+		if (arguments)
+			is_read = key_parse_flags(arena, arguments, id, &statement, &value, &error);
+		else
+			is_read = value_parse(arena, id, text, &value, &error);
+		if (!is_read)
+			flags->problems[id] = arena_strdup(arena, error.message);
+	}
 	flags->stated_by[id] = statement.flag;
-	flags->unreadable[id] = NULL;
-	if (!strpbrk(text, "$`") && recipe_assign(arena, flags->recipe, id, text, LOCATION, &error))
-		return;
-	flags->unreadable[id] = text;
-	recipe_put(arena, flags->recipe, id, (struct value){ 0 });
+	if (is_read) {
+		value.location = LOCATION;
+	} else {
+		flags->unreadable[id] = text;
+		value = (struct value){ 0 };
+	}
+	recipe_put(arena, flags->recipe, id, value);
 }
 
 /* Python takes a pattern such as -M*- for a flag. A rule says so; the key is still worth having. */
@@ -44,7 +63,7 @@ static void read_keys(struct arena *arena, struct flags *flags, const struct arg
 			continue;
 		if (id == KEY_HYBRID_PATTERN && !*statement.text)
 			statement.text = pattern_taken_for_flag(arguments, statement.flag);
-		assign(arena, flags, id, statement);
+		assign(arena, flags, arguments, id, statement);
 		flags->megatron |= keys[id].type == TYPE_NUMBER;
 	}
 }
@@ -54,11 +73,13 @@ static void read_setting(struct arena *arena, struct flags *flags, const struct 
 	enum key_id id = setting->id;
 	struct statement statement = { words_join(arena, &setting->values, ","), setting->name };
 
-	if (keys[id].type == TYPE_SWITCH && (setting->off || !setting->values.count))
-		statement.text = setting->off ? "no" : "yes";
+	if (keys[id].type == TYPE_SWITCH && setting->off)
+		statement.text = "no";
+	else if (keys[id].type == TYPE_SWITCH && !setting->values.count)
+		statement.text = "yes";
 	else if (setting->off || (id == KEY_EXPERTS && text_equal(statement.text, "0")))
 		statement.text = "none";
-	assign(arena, flags, id, statement);
+	assign(arena, flags, NULL, id, statement);
 	flags->other |= keys[id].type == TYPE_NUMBER;
 }
 
@@ -74,7 +95,7 @@ static bool is_half_said(const struct flags *flags, enum key_id id, const char *
 		return !has_defaults && (text_equal(text, "bf16") || text_equal(text, "fp16"));
 	if (id == KEY_DISPATCHER && text_equal(text, "deepep"))
 		return !has_defaults && !arguments_get(arguments, FLAG_moe_flex_dispatcher_backend);
-	return id == KEY_RECOMPUTE && (strstr(text, "::") || text_ends_with(text, ":"));
+	return key_is_half_said(id, text);
 }
 
 /* The keys that no one setting holds, such as the dispatcher. */
@@ -85,7 +106,7 @@ static void read_translated_keys(struct arena *arena, struct flags *flags)
 
 		if (statement.text && !flags->stated_by[id] &&
 		    !is_half_said(flags, id, statement.text))
-			assign(arena, flags, id, statement);
+			assign(arena, flags, NULL, id, statement);
 	}
 }
 
@@ -118,7 +139,31 @@ static size_t first_own_word(const struct words *words, const struct arguments *
 	for (size_t i = known; i-- > 0;)
 		if (text_ends_with(words->items[i], ".py") && *words->items[i] != '-')
 			return i + 1;
-	return words->count && strchr("-$", *words->items[0]) && *words->items[0] ? 0 : known;
+	if (words->count && (*words->items[0] == '-' || *words->items[0] == '$'))
+		return 0;
+	return known;
+}
+
+size_t flags_script_place(const struct words *command)
+{
+	for (size_t at = 0; at < command->count; at++) {
+		const char *word = command->items[at];
+
+		if (flag_find(word, NULL) != FLAG_COUNT)
+			break;
+		if (text_ends_with(word, ".py") && *word != '-')
+			return at;
+	}
+	return command->count;
+}
+
+bool flags_name_stock_script(const struct words *command)
+{
+	static const char *const stock[] = { "pretrain_gpt.py", "pretrain_hybrid.py",
+					     "pretrain_mamba.py", NULL };
+	size_t script = flags_script_place(command);
+
+	return script < command->count && is_one_of(path_base(command->items[script]), stock);
 }
 
 const char *flags_given(const struct flags *flags, const char *flag)
@@ -136,7 +181,8 @@ struct flags flags_read(struct arena *arena, const struct words *words)
 	if (!foreign.named)
 		read_keys(arena, &flags, &all);
 	/* Among Megatron-LM's own flags, one with _ is a slip and no sign of another front end. */
-	if (!flags.megatron || foreign.front_end != FRONT_END_SWIFT)
+	if (!flags_name_stock_script(words) &&
+	    (!flags.megatron || foreign.front_end != FRONT_END_SWIFT))
 		flags.front_end = foreign.front_end;
 	for (size_t i = 0; i < foreign.count; i++)
 		if (foreign.settings[i].id != KEY_COUNT)

@@ -134,7 +134,7 @@ static void add(struct reader *reader, struct setting setting, const char *value
 	if (setting.id == KEY_COUNT && setting.flag == FLAG_COUNT)
 		return;
 	if (setting.id != KEY_COUNT)
-		setting.flag = flag_find(keys[setting.id].megatron, NULL);
+		setting.flag = keys[setting.id].flag;
 	setting.values = value ? (struct words){ &value, 1 } : take_values(reader, &setting);
 	if (setting.values.count == 1)
 		setting.values = unwrap(reader->arena, &setting, setting.values.items[0]);
@@ -155,7 +155,7 @@ static void read_option(struct reader *reader, const char *name, const char *val
 
 	setting.id = key_of_field(name + 2);
 	if (setting.id == KEY_COUNT && flag_key(setting.flag) != KEY_COUNT &&
-	    text_equal(keys[flag_key(setting.flag)].megatron, flag_table[setting.flag].name))
+	    keys[flag_key(setting.flag)].flag == setting.flag)
 		setting.id = flag_key(setting.flag);
 	add(reader, setting, value, FRONT_END_SWIFT);
 }
@@ -186,7 +186,8 @@ static void read_short_flag(struct reader *reader, const char *name, const char 
 static void read_program(struct reader *reader, const char *word)
 {
 	const struct words *words = reader->words;
-	bool bridge = comma_list_has(BRIDGE_SCRIPTS, path_base(word));
+	bool bridge = comma_list_has(BRIDGE_SCRIPTS, path_base(word)) ||
+		      (*word == '$' && strstr(word, "SMOE_BRIDGE_ARGS"));
 	bool swift = text_equal(path_base(word), "megatron") && reader->next < words->count &&
 		     comma_list_has(SWIFT_COMMANDS, words->items[reader->next]);
 

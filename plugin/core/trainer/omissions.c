@@ -7,26 +7,25 @@
 struct omission {
 	enum flag_id flag;
 	/* NULL to leave it out of the releases that lack it. */
-	bool (*when)(const struct plan *plan, const struct arguments *args);
+	bool (*when)(const struct plan *plan);
 };
 
-static bool has_early_muon(const struct plan *plan, const struct arguments *args)
+static bool has_early_muon(const struct plan *plan)
 {
-	const char *optimizer = arguments_value(args, FLAG_optimizer);
+	const char *optimizer = recipe_flag_text(plan->recipe, FLAG_optimizer);
 
 	return plan->release & UNTIL(16) && optimizer && text_ends_with(optimizer, "muon");
 }
 
-static bool is_deterministic(const struct plan *plan, const struct arguments *args)
+static bool is_deterministic(const struct plan *plan)
 {
-	(void)args;
 	return plan_on(plan, KEY_DETERMINISTIC);
 }
 
-static bool refuses_te_loss(const struct plan *plan, const struct arguments *args)
+static bool refuses_te_loss(const struct plan *plan)
 {
 	return spelling_release(plan) & SINCE(18) &&
-	       text_equal(arguments_value(args, FLAG_cross_entropy_fusion_impl), "te");
+	       text_equal(recipe_flag_text(plan->recipe, FLAG_cross_entropy_fusion_impl), "te");
 }
 
 static const struct omission omissions[] = {
@@ -45,19 +44,22 @@ static const struct omission omissions[] = {
 	{ FLAG_moe_router_fusion, is_deterministic },
 };
 
-struct words omissions_apply(struct arena *arena, const struct plan *plan, struct arguments *args)
+static bool is_unusable(const struct plan *plan, const struct omission *row)
+{
+	if (row->when)
+		return row->when(plan);
+	return !(flag_table[row->flag].form.releases & spelling_release(plan));
+}
+
+struct words omissions_apply(struct arena *arena, const struct plan *plan, struct flag_list *args)
 {
 	struct words left_out = { 0 };
 
 	for (const struct omission *row = omissions; row < omissions + COUNT_OF(omissions); row++) {
-		const struct flag *flag = &flag_table[row->flag];
-		bool unusable = row->when ? row->when(plan, args)
-					  : !(flag->form.releases & spelling_release(plan));
-
-		if (unusable && arguments_get(args, row->flag) &&
-		    recipe_flag_is_builtin(plan->recipe, flag->name)) {
-			spelling_drop(args, row->flag);
-			words_add(arena, &left_out, flag->name);
+		if (is_unusable(plan, row) && flag_list_get(args, row->flag) &&
+		    recipe_flag_is_builtin(plan->recipe, row->flag)) {
+			flag_list_remove(args, &(struct argument){ .id = row->flag });
+			words_add(arena, &left_out, flag_table[row->flag].name);
 		}
 	}
 	return left_out;

@@ -5,10 +5,10 @@
 #ifndef SMOE_OMISSIONS_H
 #define SMOE_OMISSIONS_H
 
-#include "core/flags/arguments.h"
+#include "core/flags/flag_list.h"
 #include "core/plan/plan.h"
 
-/* Drops them from the plan's parsed `args`, and returns their names. */
-struct words omissions_apply(struct arena *arena, const struct plan *plan, struct arguments *args);
+/* Drops them from the plan's `args`, and returns their names. */
+struct words omissions_apply(struct arena *arena, const struct plan *plan, struct flag_list *args);
 
 #endif

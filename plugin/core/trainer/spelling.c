@@ -1,50 +1,47 @@
 #include "core/trainer/spelling.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/recipe/flag_keys.h"
+#include "core/recipe/overrides.h"
 #include "core/recipe/recipe_args.h"
+#include "core/trainer/flags.h"
 
 /* No file's name matches a pattern this long by accident. */
 #define LONG_PATTERN 32
-
-struct speller {
-	struct arena *arena;
-	const struct plan *plan;
-	const struct arguments *stored;
-	struct words words;
-};
 
 /* How older releases say what the newest says with `flag`. The first row that fits is used. */
 struct respelling {
 	enum flag_id flag;
 	const char *value; /* its first; NULL for any, which are then kept */
-	bool (*when)(const struct speller *speller);
+	bool (*when)(const struct plan *plan);
 	unsigned releases;
 	const char *words;
 };
 
-static bool has_plain_pattern(const struct speller *speller)
+static bool has_plain_pattern(const struct plan *plan)
 {
-	const struct hybrid *hybrid = speller->plan->recipe->hybrid;
+	const struct hybrid *hybrid = plan->recipe->hybrid;
 
-	return hybrid && hybrid->segments == 1 && !speller->plan->mtp_layers;
+	return hybrid && hybrid->segments == 1 && !plan->mtp_layers;
 }
 
-static bool uses_hybridep(const struct speller *speller)
+static bool uses_hybridep(const struct plan *plan)
 {
-	return plan_is(speller->plan, KEY_DISPATCHER, "hybridep");
+	return plan_is(plan, KEY_DISPATCHER, "hybridep");
 }
 
-static bool uses_deepep(const struct speller *speller)
+static bool uses_deepep(const struct plan *plan)
 {
-	return plan_is(speller->plan, KEY_DISPATCHER, "deepep");
+	return plan_is(plan, KEY_DISPATCHER, "deepep");
 }
 
-static bool shards_muon(const struct speller *speller)
+static bool shards_muon(const struct plan *plan)
 {
-	return plan_on(speller->plan, KEY_DISTRIBUTED_OPTIMIZER) &&
-	       text_equal(arguments_value(speller->stored, FLAG_optimizer), "muon");
+	return plan_on(plan, KEY_DISTRIBUTED_OPTIMIZER) &&
+	       recipe_flag_is(plan->recipe, FLAG_optimizer, "muon");
 }
 
 static const struct respelling respellings[] = {
@@ -68,7 +65,9 @@ static const struct respelling respellings[] = {
 
 unsigned spelling_release(const struct plan *plan)
 {
-	return plan->release ? plan->release : NEWEST_RELEASE;
+	if (plan->release)
+		return plan->release;
+	return NEWEST_RELEASE;
 }
 
 const char *spelling_one_word(struct arena *arena, const char *text)
@@ -87,86 +86,95 @@ static bool may_match_a_file(const char *value)
 	return strpbrk(value, "*?[") && !strpbrk(value, "+|") && strlen(value) < LONG_PATTERN;
 }
 
-void spelling_put(struct arena *arena, struct words *words, const char *flag, const char *value)
+struct flag_list spelling_stored(struct arena *arena, const struct plan *plan, enum key_id id)
 {
-	value = spelling_one_word(arena, value);
-	if (*value == '-' || may_match_a_file(value)) {
-		words_add(arena, words, text_format(arena, "%s=%s", flag, value));
-		return;
-	}
-	words_add(arena, words, flag);
-	words_add(arena, words, value);
+	const struct flag_list *stored = plan->recipe->values[id].flags;
+	struct flag_list used = { 0 };
+
+	for (size_t i = 0; stored && i < stored->count; i++)
+		if (!flag_set_has(&plan->recipe->left_out, stored->items[i].id))
+			APPEND(arena, used.items, used.count, stored->items[i]);
+	return used;
 }
 
-struct arguments spelling_stored(struct arena *arena, const struct plan *plan, enum key_id id)
+/* A whole command keeps its own spelling, but for the keys that are overridden. */
+static bool is_as_imported(const struct plan *plan, const struct argument *argument)
 {
-	struct words words = recipe_args(arena, plan->recipe, id);
-
-	struct arguments stored = arguments_parse(arena, &words, spelling_release(plan));
-
-	for (size_t i = 0; i < stored.count; i++)
-		if (flag_set_has(&plan->recipe->left_out, stored.items[i].id))
-			spelling_drop(&stored, stored.items[i].id);
-	return stored;
+	if (!plan_on(plan, KEY_WHOLE_COMMAND))
+		return false;
+	enum key_id id = flag_key(argument->id);
+	return id == KEY_COUNT || !overrides_include(plan->recipe, id);
 }
 
-static const struct respelling *respelling_of(const struct speller *speller,
+static const struct respelling *respelling_of(const struct plan *plan,
 					      const struct argument *argument)
 {
-	const char *value = argument->values.count ? argument->values.items[0] : NULL;
+	if (!plan->release || is_as_imported(plan, argument))
+		return NULL;
+	for (size_t i = 0; i < COUNT_OF(respellings); i++) {
+		const struct respelling *row = &respellings[i];
 
-	for (const struct respelling *row = respellings; row < respellings + COUNT_OF(respellings);
-	     row++)
-		if (row->flag == argument->id && row->releases & speller->plan->release &&
-		    (!row->value || text_equal(row->value, value)) &&
-		    (!row->when || row->when(speller)))
+		if (row->flag == argument->id && row->releases & plan->release &&
+		    (!row->value || words_contain(&argument->values, row->value)) &&
+		    (!row->when || row->when(plan)))
 			return row;
+	}
 	return NULL;
 }
 
-static void respell(struct speller *speller, struct argument argument)
+/* A flag that the new spelling brings along yields to the same one further on. */
+static void respell(struct arena *arena, const struct plan *plan, const struct argument *argument,
+		    struct flag_list *list)
 {
-	const struct respelling *row = respelling_of(speller, &argument);
+	const struct respelling *row = respelling_of(plan, argument);
 
-	if (row) {
-		struct words words = words_split(speller->arena, row->words, " ");
-		bool keeps_values = !row->value && words.count;
-
-		if (keeps_values)
-			argument.spelling = words.items[--words.count];
-		words_add_all(speller->arena, &speller->words, words);
-		if (!keeps_values)
-			return;
+	if (!row) {
+		flag_list_put(arena, list, argument);
+		return;
 	}
-	if (argument.spelling && argument.values.count == 1 &&
-	    may_match_a_file(argument.values.items[0]))
-		argument.attached = true;
-	argument_write(speller->arena, &argument, &speller->words);
+	struct words words = words_split(arena, row->words, " ");
+	struct flag_list older = flag_list_of(arena, &words);
+	if (!row->value && older.count)
+		older.items[older.count - 1].values = argument->values;
+	flag_list_put_all(arena, list, &older);
 }
 
-static bool is_last(const struct arguments *arguments, size_t index)
+/* Whether the parser or a shell could mistake the value, unless it is joined to its flag. */
+static bool needs_attaching(const struct argument *argument)
 {
-	enum flag_id id = arguments->items[index].id;
-
-	return id == FLAG_COUNT || arguments->last[id] == index + 1;
+	if (!argument->spelling || argument->values.count != 1)
+		return false;
+	const char *value = argument->values.items[0];
+	return may_match_a_file(value) ||
+	       (*value == '-' && !isdigit((unsigned char)value[1]) && value[1] != '.');
 }
 
-struct words spelling_join(struct arena *arena, const struct plan *plan,
-			   const struct words *of_keys, const struct arguments *stored)
+struct words spelling_write(struct arena *arena, const struct plan *plan,
+			    const struct flag_list *flags)
 {
-	struct arguments arguments = arguments_parse(arena, of_keys, NEWEST_RELEASE);
-	struct speller speller = { .arena = arena, .plan = plan, .stored = stored };
-	struct words words = { 0 };
+	struct flag_list list = { 0 };
 
-	for (size_t i = 0; i < arguments.count; i++)
-		respell(&speller, arguments.items[i]);
-	for (size_t i = 0; i < stored->count; i++)
-		if (is_last(stored, i))
-			respell(&speller, stored->items[i]);
+	for (size_t i = 0; i < flags->count; i++)
+		respell(arena, plan, &flags->items[i], &list);
+	for (size_t i = 0; i < list.count; i++)
+		list.items[i].attached |= needs_attaching(&list.items[i]);
+	return flag_list_words(arena, &list);
+}
 
-	arguments = arguments_parse(arena, &speller.words, spelling_release(plan));
-	for (size_t i = 0; i < arguments.count; i++)
-		if (is_last(&arguments, i))
-			argument_write(arena, &arguments.items[i], &words);
-	return words;
+bool flags_need_quotes(const struct words *flags)
+{
+	for (size_t i = 0; i < flags->count; i++)
+		if (strchr(flags->items[i], ' '))
+			return true;
+	return false;
+}
+
+const char *flags_as_text(struct arena *arena, const struct words *flags)
+{
+	struct words words = words_copy(arena, flags);
+	bool quoted = flags_need_quotes(flags);
+
+	for (size_t i = 0; quoted && i < words.count; i++)
+		words.items[i] = text_shell_word(arena, words.items[i]);
+	return words_join(arena, &words, " ");
 }

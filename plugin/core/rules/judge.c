@@ -1,0 +1,24 @@
+#include "core/rules/judge.h"
+
+#include "core/rules/phases.h"
+
+struct peak judge_run(const struct run *run, unsigned phases, struct findings *findings)
+{
+	struct findings found = findings_for_run(run, findings);
+	struct findings by_flags = findings_like(&found);
+	struct peak peak = { 0 };
+
+	if (phases & PHASE_LAYOUT)
+		layout_rules_judge(run, &found);
+	if (phases & PHASE_ENV && run->env)
+		env_rules_judge(run, &found);
+	if (phases & PHASE_FLAGS && run->entry != ENTRY_OTHER) {
+		flag_rules_judge(run, &by_flags);
+		plan_flags_judge(run, &by_flags);
+		findings_take_news(&found, &by_flags, SEVERITY_NOTE);
+	}
+	if (phases & PHASE_MEMORY)
+		peak = peak_rules_judge(run, &found);
+	findings_take_news(findings, &found, SEVERITY_NOTE);
+	return peak;
+}

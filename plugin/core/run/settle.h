@@ -1,0 +1,11 @@
+/* What the files behind run.h share. */
+#ifndef SMOE_SETTLE_H
+#define SMOE_SETTLE_H
+
+#include "core/run/run.h"
+
+/* A command's run, with `plan` for its keys and the context's variables and doubts. */
+struct run run_settle(struct arena *arena, struct run run, const struct plan *plan,
+		      const struct run_context *context);
+
+#endif
