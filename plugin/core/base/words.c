@@ -130,6 +130,16 @@ bool words_contain_sorted(const struct words *words, const char *word)
 	       bsearch(&word, words->items, words->count, sizeof(word), compare_words);
 }
 
+bool is_one_of(const char *word, const char *const *names)
+{
+	if (!word)
+		return false;
+	for (; *names; names++)
+		if (strcmp(*names, word) == 0)
+			return true;
+	return false;
+}
+
 bool comma_list_has(const char *list, const char *item)
 {
 	size_t length = strlen(item);

@@ -43,6 +43,9 @@ void words_sort_unique(struct words *words);
 /* For a list that words_sort_unique() has sorted. */
 bool words_contain_sorted(const struct words *words, const char *word);
 
+/* Whether `word` is among `names`, which ends with NULL. A NULL word is in no list. */
+bool is_one_of(const char *word, const char *const *names);
+
 /* Whether the comma-separated `list`, which may be NULL, has `item`. */
 bool comma_list_has(const char *list, const char *item);
 
