@@ -84,38 +84,38 @@ static void compare_takes(struct arena *arena, struct outcome *outcome, const st
 }
 
 /* The program whose failure ended a take succeeds in the next, so that later ones are tried too. */
-static struct outcome failing_take(const struct stage *stage)
+static struct outcome failing_take(const struct take_setup *setup)
 {
 	struct outcome outcome = { 0 };
 	struct words spared = { 0 };
 	struct error error;
 
 	while (spared.count < MAX_FAILING_TAKES &&
-	       take_run(stage, TAKE_FAILING, &spared, &outcome, &error) && !outcome.start_count &&
+	       take_run(setup, TAKE_FAILING, &spared, &outcome, &error) && !outcome.start_count &&
 	       outcome.ran.count)
-		words_add(stage->arena, &spared, outcome.ran.items[outcome.ran.count - 1]);
+		words_add(setup->arena, &spared, outcome.ran.items[outcome.ran.count - 1]);
 	return outcome;
 }
 
-void certainty_settle(const struct stage *stage, struct outcome *outcome)
+void certainty_settle(const struct take_setup *setup, struct outcome *outcome)
 {
 	struct outcome marked;
 	struct error error;
 
-	take_run(stage, TAKE_MARKED, NULL, &marked, &error);
+	take_run(setup, TAKE_MARKED, NULL, &marked, &error);
 	outcome->guessed |=
 		marked.guessed || marked.ending == ENDING_CUT ||
 		(!outcome->start_count && (marked.start_count || marked.status != outcome->status));
-	compare_takes(stage->arena, outcome, &marked, false);
+	compare_takes(setup->arena, outcome, &marked, false);
 	if (!outcome->ran.count)
 		return;
 	struct outcome failing = { 0 };
 	if (outcome->start_count)
-		failing = failing_take(stage);
+		failing = failing_take(setup);
 	else
-		take_run(stage, TAKE_FAILING, NULL, &failing, &error);
+		take_run(setup, TAKE_FAILING, NULL, &failing, &error);
 	outcome->guessed |= !outcome->start_count && failing.start_count;
-	compare_takes(stage->arena, outcome, &failing, true);
+	compare_takes(setup->arena, outcome, &failing, true);
 }
 
 static const char *line_of(const struct start *start)
@@ -151,15 +151,15 @@ static bool falls_back(struct arena *arena, const struct outcome *usual,
 	       !text_equal(line_of(next), line_of(&usual->starts[index + 1]));
 }
 
-void certainty_try_without(const struct stage *stage, struct outcome *outcome, size_t index)
+void certainty_try_without(const struct take_setup *setup, struct outcome *outcome, size_t index)
 {
-	struct stage failing = *stage;
+	struct take_setup failing = *setup;
 	struct outcome failed;
 	struct error error;
 
 	failing.failing_start = index + 1;
 	take_run(&failing, TAKE_PLAUSIBLE, NULL, &failed, &error);
-	if (falls_back(stage->arena, outcome, &failed, index))
+	if (falls_back(setup->arena, outcome, &failed, index))
 		doubt_add(&outcome->starts[index].doubt,
 			  "the script starts another trainer if this one fails");
 }

@@ -15,10 +15,10 @@
 #define UNKNOWN "$UNKNOWN"
 
 /* Runs the other takes, and puts UNKNOWN wherever they differ from `outcome`. */
-void certainty_settle(const struct stage *stage, struct outcome *outcome);
+void certainty_settle(const struct take_setup *setup, struct outcome *outcome);
 
 /* Runs the script with this start failing. Doubts it if another command takes its place. */
-void certainty_try_without(const struct stage *stage, struct outcome *outcome, size_t index);
+void certainty_try_without(const struct take_setup *setup, struct outcome *outcome, size_t index);
 
 /* As certainty_settle(), from an earlier run of the script. False if the two differ too much. */
 bool certainty_inherit(struct outcome *outcome, const struct outcome *settled);

@@ -20,9 +20,9 @@ static bool is_scripts(const struct rehearsal *rehearsal)
 	return recipe_is_scripts(rehearsal->job.recipe);
 }
 
-static struct stage stage_for(struct rehearsal *rehearsal)
+static struct take_setup setup_for(struct rehearsal *rehearsal)
 {
-	return (struct stage){ .arena = rehearsal->arena,
+	return (struct take_setup){ .arena = rehearsal->arena,
 			       .install = rehearsal->install,
 			       .script = &rehearsal->script,
 			       .allocation.options =
@@ -112,13 +112,13 @@ static const struct start *judge_starts(struct rehearsal *rehearsal)
 }
 
 /* Returns the first refused start, from `refused` on, that the script has no substitute for. */
-static const struct start *allow_fallbacks(struct rehearsal *rehearsal, const struct stage *stage,
+static const struct start *allow_fallbacks(struct rehearsal *rehearsal, const struct take_setup *setup,
 					   const struct start *refused)
 {
 	struct outcome *outcome = &rehearsal->outcome;
 
 	while (refused && !refused->doubt) {
-		certainty_try_without(stage, outcome, (size_t)(refused - outcome->starts));
+		certainty_try_without(setup, outcome, (size_t)(refused - outcome->starts));
 		if (!refused->doubt)
 			break;
 		refused = judge_starts(rehearsal);
@@ -157,7 +157,7 @@ static bool starts_other_trainer(struct arena *arena, const struct outcome *outc
 }
 
 /* Runs the script as the job that the plan makes of it. A clean job needs only the first take. */
-static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
+static bool run_with_plan(struct rehearsal *rehearsal, struct take_setup *setup,
 			  const struct slurm_options *options, struct error *error)
 {
 	struct arena *arena = rehearsal->arena;
@@ -179,13 +179,13 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 	struct variables missing = verdict->size.nodes ? slurm_options_missing(options, &filling)
 						       : (struct variables){ 0 };
 	for (size_t i = 0; i < missing.count; i++)
-		variables_put(arena, &stage->allocation.options, missing.items[i]);
-	stage->allocation.size = verdict->size;
-	stage->allocation.recipe = job->recipe;
-	stage->allocation.verdict = verdict;
+		variables_put(arena, &setup->allocation.options, missing.items[i]);
+	setup->allocation.size = verdict->size;
+	setup->allocation.recipe = job->recipe;
+	setup->allocation.verdict = verdict;
 	if (is_scripts(rehearsal) && earlier.ending == ENDING_CUT)
 		return true;
-	if (!take_run(stage, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
+	if (!take_run(setup, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
 		return false;
 	if (!job->other_trainer && starts_other_trainer(arena, &rehearsal->outcome)) {
 		job->other_trainer = true;
@@ -200,30 +200,30 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 	bool settled = is_scripts(rehearsal) && certainty_inherit(&rehearsal->outcome, &earlier);
 	const struct start *refused = judge_starts(rehearsal);
 	if (!settled && (is_scripts(rehearsal) || findings_warn(&rehearsal->findings))) {
-		certainty_settle(stage, &rehearsal->outcome);
+		certainty_settle(setup, &rehearsal->outcome);
 		refused = judge_starts(rehearsal);
 	}
-	find_fixes(rehearsal, allow_fallbacks(rehearsal, stage, refused));
+	find_fixes(rehearsal, allow_fallbacks(rehearsal, setup, refused));
 	job->other_trainer = other_trainer;
 	return true;
 }
 
 /* Runs the script as Slurm would without smoe, and takes the job's recipe from that. */
-static enum rehearsed run_for_plan(struct rehearsal *rehearsal, struct stage *stage,
+static enum rehearsed run_for_plan(struct rehearsal *rehearsal, struct take_setup *setup,
 				   struct error *error)
 {
-	stage->allocation.size = script_plan_size(rehearsal);
-	if (!take_run(stage, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
+	setup->allocation.size = script_plan_size(rehearsal);
+	if (!take_run(setup, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
 		return REHEARSAL_IMPOSSIBLE;
-	certainty_settle(stage, &rehearsal->outcome);
-	if (!script_plan_make(rehearsal, &stage->allocation.size, error))
+	certainty_settle(setup, &rehearsal->outcome);
+	if (!script_plan_make(rehearsal, &setup->allocation.size, error))
 		return REHEARSAL_BAD_INPUT;
 	/* What the script's own text unsets is known already. */
 	if (rehearsal->outcome.start_count &&
-	    sight_of_script(stage->arena, rehearsal->script.text, &rehearsal->script.arguments,
+	    sight_of_script(setup->arena, rehearsal->script.text, &rehearsal->script.arguments,
 			    rehearsal->job.environment)
 		    .unseen)
-		script_plan_find_unsets(rehearsal, stage);
+		script_plan_find_unsets(rehearsal, setup);
 	return REHEARSED;
 }
 
@@ -287,7 +287,7 @@ static void drop_skipped(struct findings *findings, const struct words *skips)
 enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 {
 	struct slurm_options options = { rehearsal->arena, get_option, &rehearsal->script.options };
-	struct stage stage = stage_for(rehearsal);
+	struct take_setup setup = setup_for(rehearsal);
 	enum rehearsed result = REHEARSED;
 
 	describe_job(rehearsal, &options);
@@ -297,8 +297,8 @@ enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 		return REHEARSAL_IMPOSSIBLE;
 	}
 	if (is_scripts(rehearsal))
-		result = run_for_plan(rehearsal, &stage, error);
-	if (result == REHEARSED && !run_with_plan(rehearsal, &stage, &options, error))
+		result = run_for_plan(rehearsal, &setup, error);
+	if (result == REHEARSED && !run_with_plan(rehearsal, &setup, &options, error))
 		result = REHEARSAL_IMPOSSIBLE;
 	if (result == REHEARSED)
 		rehearsal->why_unchecked = why_unchecked(rehearsal);
@@ -325,21 +325,21 @@ static bool ask_alike(const struct script *a, const struct script *b)
 
 void rehearsal_follow_submission(struct rehearsal *rehearsal)
 {
-	struct stage stage = stage_for(rehearsal);
+	struct take_setup setup = setup_for(rehearsal);
 	struct outcome plausible;
 	struct outcome marked;
 	struct outcome failing = { 0 };
 	struct error error;
 
 	if (!rehearsal->script.path ||
-	    !program_is_shell_script(stage.arena, rehearsal->script.text) ||
-	    !take_run(&stage, TAKE_PLAUSIBLE, NULL, &plausible, &error) || plausible.start_count ||
+	    !program_is_shell_script(setup.arena, rehearsal->script.text) ||
+	    !take_run(&setup, TAKE_PLAUSIBLE, NULL, &plausible, &error) || plausible.start_count ||
 	    !plausible.submitted)
 		return;
 	struct script inner = *plausible.submitted;
-	take_run(&stage, TAKE_MARKED, NULL, &marked, &error);
+	take_run(&setup, TAKE_MARKED, NULL, &marked, &error);
 	if (plausible.ran.count)
-		take_run(&stage, TAKE_FAILING, NULL, &failing, &error);
+		take_run(&setup, TAKE_FAILING, NULL, &failing, &error);
 	inner.marked = marked.submitted;
 	if (marked.submitted)
 		doubt_add(&inner.doubt, marked.submitted->doubt);
@@ -359,10 +359,10 @@ bool rehearsal_probe(struct arena *arena, const struct install *install, struct 
 			    .text = "#!/bin/bash\nsrun python pretrain_gpt.py\n",
 			    .directory = "/" },
 	};
-	struct stage stage = stage_for(&rehearsal);
+	struct take_setup setup = setup_for(&rehearsal);
 	struct outcome outcome;
 
-	return take_run(&stage, TAKE_PLAUSIBLE, NULL, &outcome, error) &&
+	return take_run(&setup, TAKE_PLAUSIBLE, NULL, &outcome, error) &&
 	       (outcome.start_count ||
 		error_set(error, "a trial script did not reach its trainer: %s",
 			  text_excerpt(arena, outcome.output)));

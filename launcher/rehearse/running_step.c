@@ -53,7 +53,7 @@ const char *running_step_rehearse(struct arena *arena, const struct install *ins
 				  long gpus_per_node)
 {
 	struct budget budget = { 0 };
-	struct stage stage = { .arena = arena,
+	struct take_setup setup = { .arena = arena,
 			       .install = install,
 			       .script = script,
 			       .allocation = { .size.gpus_per_node = gpus_per_node,
@@ -66,9 +66,9 @@ const char *running_step_rehearse(struct arena *arena, const struct install *ins
 	struct error error;
 
 	script->in_job = true;
-	if (!take_run(&stage, TAKE_PLAUSIBLE, NULL, &outcome, &error))
+	if (!take_run(&setup, TAKE_PLAUSIBLE, NULL, &outcome, &error))
 		return "";
-	certainty_settle(&stage, &outcome);
+	certainty_settle(&setup, &outcome);
 	if (!is_conclusive(&outcome))
 		return "";
 	text_add(&answer, "starts %zu\n", outcome.start_count);

@@ -127,10 +127,10 @@ bool script_plan_make(struct rehearsal *rehearsal, const struct size *size, stru
 	       error_set(error, "set: %s", error->message);
 }
 
-void script_plan_find_unsets(struct rehearsal *rehearsal, const struct stage *stage)
+void script_plan_find_unsets(struct rehearsal *rehearsal, const struct take_setup *setup)
 {
 	struct arena *arena = rehearsal->arena;
-	struct stage preset = *stage;
+	struct take_setup preset = *setup;
 	struct words unset = { 0 };
 	struct outcome outcome;
 	struct error error;

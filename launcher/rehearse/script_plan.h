@@ -14,7 +14,7 @@ const struct start *script_plan_start(struct arena *arena, const struct outcome 
 bool script_plan_make(struct rehearsal *rehearsal, const struct size *size, struct error *error);
 
 /* Runs the script with smoe's variables set, and leaves alone those that no longer are. */
-void script_plan_find_unsets(struct rehearsal *rehearsal, const struct stage *stage);
+void script_plan_find_unsets(struct rehearsal *rehearsal, const struct take_setup *setup);
 
 /* A lone trainer that the batch shell starts itself has no other step to be tuned in. */
 void script_plan_tune_batch(struct rehearsal *rehearsal, const struct start_setting *setting);

@@ -41,11 +41,11 @@ static void order_ranks(struct text *orders, const struct recipe *recipe)
 	record_add_text(orders, "only-adds", recipe_is_scripts(recipe) ? "" : NULL);
 }
 
-static const char *orders_for(const struct stage *stage, const struct script *script,
+static const char *orders_for(const struct take_setup *setup, const struct script *script,
 			      enum take take, const struct words *spared)
 {
-	struct arena *arena = stage->arena;
-	const struct allocation *allocation = &stage->allocation;
+	struct arena *arena = setup->arena;
+	const struct allocation *allocation = &setup->allocation;
 	const char *directory = variables_value(&allocation->options, "chdir");
 	struct words environment = job_variables(arena, script, allocation, take);
 	struct text orders = { .arena = arena };
@@ -56,7 +56,7 @@ static const char *orders_for(const struct stage *stage, const struct script *sc
 	words_add(arena, &argv, path_of(script));
 	words_add_all(arena, &argv, script->arguments);
 	text_add(&orders, "take %u\ngpus %ld\nfailing %zu\n", take, allocation->size.gpus_per_node,
-		 stage->failing_start);
+		 setup->failing_start);
 	if (spared)
 		record_add(&orders, "spared", spared);
 	if (allocation->verdict)
@@ -210,20 +210,20 @@ static void read_events(struct reader *reader, const struct records *records)
 	}
 }
 
-bool take_run(const struct stage *stage, enum take take, const struct words *spared,
+bool take_run(const struct take_setup *setup, enum take take, const struct words *spared,
 	      struct outcome *outcome, struct error *error)
 {
-	const struct script *script = take == TAKE_MARKED && stage->script->marked
-					      ? stage->script->marked
-					      : stage->script;
+	const struct script *script = take == TAKE_MARKED && setup->script->marked
+					      ? setup->script->marked
+					      : setup->script;
 	struct reader reader = {
-		.arena = stage->arena, .script = script, .outcome = outcome, .doubt = script->doubt
+		.arena = setup->arena, .script = script, .outcome = outcome, .doubt = script->doubt
 	};
 	struct records records;
 
 	*outcome = (struct outcome){ .ending = ENDING_CUT, .limit = "time", .output = "" };
-	if (!sandbox_run(stage->arena, stage->install, orders_for(stage, script, take, spared),
-			 stage->budget, &records, error))
+	if (!sandbox_run(setup->arena, setup->install, orders_for(setup, script, take, spared),
+			 setup->budget, &records, error))
 		return false;
 
 	struct words end = records_fields(&records, "end");
@@ -233,7 +233,7 @@ bool take_run(const struct stage *stage, enum take take, const struct words *spa
 	if (!text_equal(end.items[0], "cut"))
 		outcome->ending = text_equal(end.items[0], "stuck") ? ENDING_STUCK : ENDING_EXITED;
 	outcome->output =
-		text_replace(stage->arena, output ? output : "", path_of(script), script->name);
+		text_replace(setup->arena, output ? output : "", path_of(script), script->name);
 	read_events(&reader, &records);
 	for (size_t i = 0; outcome->ending == ENDING_CUT && i < outcome->start_count; i++)
 		doubt_add(&outcome->starts[i].doubt, CUT_SHORT);

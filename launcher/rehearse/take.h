@@ -39,7 +39,7 @@ struct outcome {
 };
 
 /* What all the takes of one script share. */
-struct stage {
+struct take_setup {
 	struct arena *arena;
 	const struct install *install;
 	const struct script *script;
@@ -49,7 +49,7 @@ struct stage {
 };
 
 /* `spared` is for TAKE_FAILING, and may be NULL. Fails if there is no sandbox. */
-bool take_run(const struct stage *stage, enum take take, const struct words *spared,
+bool take_run(const struct take_setup *setup, enum take take, const struct words *spared,
 	      struct outcome *outcome, struct error *error);
 
 /* Keeps the first reason. `reason` may be NULL. */
