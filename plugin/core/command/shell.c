@@ -67,8 +67,7 @@ bool shell_is_setup(const struct words *command)
 	return at == command->count || comma_list_has(SETUP_COMMANDS, command->items[at]);
 }
 
-/* The length of the $(...), ${...} or `...` at `at`, or 1 for any other character. */
-static size_t piece_length(const char *at)
+size_t shell_piece_length(const char *at)
 {
 	size_t length = 1;
 
@@ -87,12 +86,12 @@ static size_t piece_length(const char *at)
 	return length;
 }
 
-static const char *read_word(const char *at, const char *ends, struct text *word)
+const char *shell_read_word(const char *at, const char *ends, struct text *word)
 {
 	char quote = '\0';
 
 	while (*at && (quote || !strchr(ends, *at))) {
-		size_t length = quote == '\'' ? 1 : piece_length(at);
+		size_t length = quote == '\'' ? 1 : shell_piece_length(at);
 		bool escapes = *at == '\\' && at[1] && quote != '\'' &&
 			       (!quote || strchr("\"\\$`\n", at[1]));
 
@@ -176,20 +175,17 @@ static void add_word(struct reader *reader, const char *word)
 	}
 }
 
-/* `at` is the start of a line. */
-static const char *skip_here_documents(struct reader *reader, const char *at)
+const char *shell_skip_here_documents(const char *at, const struct words *delimiters)
 {
-	for (size_t i = 0; i < reader->delimiters.count; i++) {
+	for (size_t i = 0; i < delimiters->count; i++) {
 		for (bool ended = false; *at && !ended;) {
-			const char *rest =
-				text_after(at + strspn(at, "\t"), reader->delimiters.items[i]);
+			const char *rest = text_after(at + strspn(at, "\t"), delimiters->items[i]);
 
 			ended = rest && strchr("\r\n", *rest);
 			at += strcspn(at, "\n");
 			at += *at == '\n';
 		}
 	}
-	reader->delimiters = (struct words){ 0 };
 	return at;
 }
 
@@ -201,7 +197,7 @@ static const char *read_redirection(struct reader *reader, const char *at)
 
 	at += length;
 	at += here_document && *at == '-';
-	at = read_word(at + strspn(at, BLANKS), WORD_ENDS, &target);
+	at = shell_read_word(at + strspn(at, BLANKS), WORD_ENDS, &target);
 	if (here_document)
 		words_add(reader->arena, &reader->delimiters, text_string(&target));
 	return at;
@@ -237,7 +233,11 @@ static const char *read_separator(struct reader *reader, const char *at)
 	} else if (*at != '|' && !continues) {
 		reader->guarded = reader->setup_failed = false;
 	}
-	return *at == '\n' ? skip_here_documents(reader, at + 1) : at + 1;
+	if (*at != '\n')
+		return at + 1;
+	at = shell_skip_here_documents(at + 1, &reader->delimiters);
+	reader->delimiters = (struct words){ 0 };
+	return at;
 }
 
 struct shell_commands shell_split(struct arena *arena, const char *script)
@@ -259,7 +259,7 @@ struct shell_commands shell_split(struct arena *arena, const char *script)
 		} else if (strchr(SEPARATORS, *at)) {
 			at = read_separator(&reader, at);
 		} else {
-			at = read_word(at, WORD_ENDS, &word);
+			at = shell_read_word(at, WORD_ENDS, &word);
 			add_word(&reader, text_string(&word));
 		}
 	}
@@ -274,7 +274,7 @@ struct words shell_words(struct arena *arena, const char *line)
 	while (*(line += strspn(line, BLANKS)) && *line != '#') {
 		struct text word = { .arena = arena };
 
-		line = read_word(line, BLANKS "#", &word);
+		line = shell_read_word(line, BLANKS "#", &word);
 		words_add(arena, &words, text_string(&word));
 	}
 	return words;

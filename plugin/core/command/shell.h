@@ -2,6 +2,7 @@
 #ifndef SMOE_SHELL_H
 #define SMOE_SHELL_H
 
+#include "core/base/text.h"
 #include "core/base/words.h"
 
 struct shell_command {
@@ -23,6 +24,15 @@ struct shell_commands shell_split(struct arena *arena, const char *script);
 
 /* The words of one line up to a #, where quotes count and operators do not. */
 struct words shell_words(struct arena *arena, const char *line);
+
+/* Adds the word at `at` to `word`, up to an unquoted character of `ends`. Returns that place. */
+const char *shell_read_word(const char *at, const char *ends, struct text *word);
+
+/* The length of the $(...), ${...} or `...` at `at`, or 1 for any other character. */
+size_t shell_piece_length(const char *at);
+
+/* From the start of a line, passes over one here-document for each delimiter. */
+const char *shell_skip_here_documents(const char *at, const struct words *delimiters);
 
 /* For a command that starts with a shell: the position of its -c string, or else of its file. */
 size_t shell_operand(const struct words *command, bool *is_string);
