@@ -54,6 +54,8 @@ liblauncher_la_SOURCES = \
 	launcher/rehearse/job_variables.h \
 	launcher/rehearse/launch.c \
 	launcher/rehearse/launch.h \
+	launcher/rehearse/marks.c \
+	launcher/rehearse/marks.h \
 	launcher/rehearse/protocol.h \
 	launcher/rehearse/rehearsal.c \
 	launcher/rehearse/rehearsal.h \
@@ -192,6 +194,8 @@ stand_in_SOURCES = \
 	launcher/rehearse/inside/outside.h \
 	launcher/rehearse/inside/programs.c \
 	launcher/rehearse/inside/programs.h \
+	launcher/rehearse/inside/reach.c \
+	launcher/rehearse/inside/reach.h \
 	launcher/rehearse/inside/shadow.c \
 	launcher/rehearse/inside/shadow.h \
 	launcher/rehearse/inside/slurm.c \
@@ -199,6 +203,8 @@ stand_in_SOURCES = \
 	launcher/rehearse/inside/stand_in.h \
 	launcher/rehearse/inside/supervisor.c \
 	launcher/rehearse/inside/supervisor.h \
+	launcher/rehearse/inside/syntax.c \
+	launcher/rehearse/inside/syntax.h \
 	launcher/rehearse/inside/tools.h \
 	launcher/rehearse/inside/usage.c \
 	launcher/rehearse/inside/usage.h \

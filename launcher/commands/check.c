@@ -128,7 +128,7 @@ static json_object *json_script(const struct cli *cli, const struct rehearsal *r
 			steps, JSON_OBJECT({ "line", json_text(variables_value(&start->variables,
 									       CONTEXT_LINE)) },
 					   { "command", json_words(&command) },
-					   { "doubt", json_text(start->doubt) }));
+					   { "doubt", json_text(start_any_doubt(start)) }));
 	}
 	return JSON_OBJECT(
 		{ "name", json_text(rehearsal->script.name) }, { "trainers", steps },

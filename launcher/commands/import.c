@@ -77,10 +77,10 @@ static bool load_script(const struct cli *cli, struct job *job, struct error *er
 	recipe_put_number(cli->arena, recipe, KEY_GPUS_PER_NODE, launch.ranks_per_node);
 	recipe_put_number(cli->arena, recipe, KEY_GPUS,
 			  gpus_times(launch.nodes, launch.ranks_per_node));
-	if (start->doubt)
+	if (start_any_doubt(start))
 		words_add(cli->arena, &recipe->notes,
 			  text_format(cli->arena, "The job's flags may differ, since %s.",
-				      start->doubt));
+				      start_any_doubt(start)));
 	if (!job_from_imported(cli, rehearsal.job.site, &imported, job, error))
 		return false;
 	job->other_trainer = rehearsal.job.other_trainer;

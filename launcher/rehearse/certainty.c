@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/flags/flag.h"
+#include "launcher/rehearse/marks.h"
 #include "launcher/rehearse/start_verdict.h"
 
 #define UNKNOWN_FLAGS UNKNOWN "_ARGS" /* for any number of words */
@@ -22,25 +24,113 @@ static const char *common_text(struct arena *arena, const char *a, const char *b
 	return text_format(arena, "%.*s" UNKNOWN, (int)shared, a);
 }
 
-static struct words common_words(struct arena *arena, const struct words *a, const struct words *b)
+/* The words from the first up to the next flag. */
+static struct words first_flag(struct words words)
 {
-	size_t shorter = a->count < b->count ? a->count : b->count;
+	size_t count = 1;
+
+	while (count < words.count && !text_after(words.items[count], "--"))
+		count++;
+	return (struct words){ words.items, count };
+}
+
+/* Whether the two are the same flag, each with a list of values such as --data-path takes. */
+static bool are_lists(const struct words *a, const struct words *b)
+{
+	enum flag_id id = flag_find(a->items[0], NULL);
+
+	return id != FLAG_COUNT && flag_table[id].form.arity < 0 &&
+	       text_equal(a->items[0], b->items[0]) && a->count > 1 && b->count > 1 &&
+	       !text_equal(a->items[1], b->items[1]);
+}
+
+static struct words common_words(struct arena *arena, struct words a, struct words b)
+{
 	struct words common = { 0 };
 	size_t end = 0;
 
-	if (a->count == b->count) {
-		for (size_t i = 0; i < a->count; i++)
-			words_add(arena, &common, common_text(arena, a->items[i], b->items[i]));
-		return common;
+	while (a.count && b.count) {
+		struct words ours = first_flag(a);
+		struct words theirs = first_flag(b);
+
+		if (a.count == b.count && ours.count != theirs.count && !are_lists(&ours, &theirs))
+			ours.count = theirs.count = a.count;
+		if (ours.count == theirs.count &&
+		    (a.count == b.count || text_equal(a.items[0], b.items[0]))) {
+			for (size_t i = 0; i < ours.count; i++)
+				words_add(arena, &common,
+					  common_text(arena, a.items[i], b.items[i]));
+		} else if (are_lists(&ours, &theirs)) {
+			words_add(arena, &common, a.items[0]);
+			words_add(arena, &common, UNKNOWN);
+		} else {
+			break;
+		}
+		a = words_after(a, ours.count);
+		b = words_after(b, theirs.count);
 	}
-	while (common.count < shorter && text_equal(a->items[common.count], b->items[common.count]))
-		words_add(arena, &common, a->items[common.count]);
-	while (common.count + end < shorter &&
-	       text_equal(a->items[a->count - 1 - end], b->items[b->count - 1 - end]))
+	if (!a.count && !b.count)
+		return common;
+	/* The rest cannot be matched flag by flag, so only its two ends are kept. */
+	while (a.count && b.count && text_equal(a.items[0], b.items[0])) {
+		words_add(arena, &common, a.items[0]);
+		a = words_after(a, 1);
+		b = words_after(b, 1);
+	}
+	while (end < a.count && end < b.count &&
+	       text_equal(a.items[a.count - 1 - end], b.items[b.count - 1 - end]))
 		end++;
 	words_add(arena, &common, UNKNOWN_FLAGS);
-	words_add_all(arena, &common, words_after(*a, a->count - end));
+	words_add_all(arena, &common, words_after(a, a.count - end));
 	return common;
+}
+
+/* The other take's words, without the variables such as EXTRA_ARGS that are only unset here. */
+static struct words without_unset(struct arena *arena, struct start *start,
+				  const struct words *words)
+{
+	struct words rest = { 0 };
+
+	for (size_t i = 0; i < words->count; i++) {
+		const char *name = text_after(words->items[i], UNSET_MARK);
+
+		if (name && variable_name_is_valid(name))
+			doubt_add(&start->doubts.more_flags,
+				  text_format(arena, "a module or an image may set %s", name));
+		else
+			words_add(arena, &rest, words->items[i]);
+	}
+	return rest;
+}
+
+/* Whether `start` has made every guess that `other` has. */
+static bool has_guesses_of(struct arena *arena, const struct start *start,
+			   const struct start *other)
+{
+	struct words reasons = { 0 };
+
+	for (size_t i = 0; i < start->guess_count; i++)
+		words_add(arena, &reasons, start->guesses[i].reason);
+	words_sort_unique(&reasons);
+	for (size_t i = 0; i < other->guess_count; i++)
+		if (!words_contain_sorted(&reasons, other->guesses[i].reason))
+			return false;
+	return true;
+}
+
+/*
+ * TAKE_TRACING goes the way of the marked take, so it cannot trace a guess that only another take
+ * makes. `marked` is whichever of the two starts has the guesses of the marked take.
+ */
+static void merge_doubts(struct arena *arena, struct start *start, const struct start *other,
+			 const struct start *marked)
+{
+	start->is_untraceable |= other->is_untraceable || !has_guesses_of(arena, marked, start) ||
+				 !has_guesses_of(arena, marked, other);
+	start->guesses = marked->guesses;
+	start->guess_count = marked->guess_count;
+	doubt_add(&start->doubts.whole, other->doubts.whole);
+	doubt_add(&start->doubts.more_flags, other->doubts.more_flags);
 }
 
 static void compare_variables(struct arena *arena, struct variables *ours,
@@ -58,10 +148,12 @@ static void compare_variables(struct arena *arena, struct variables *ours,
 			variables_set(arena, ours, theirs->items[i].name, UNKNOWN);
 }
 
-static void compare_starts(struct arena *arena, struct start *start, const struct start *other)
+static void compare_starts(struct arena *arena, struct start *start, const struct start *other,
+			   enum take take)
 {
-	start->words = common_words(arena, &start->words, &other->words);
-	doubt_add(&start->doubt, other->doubt);
+	start->words =
+		common_words(arena, start->words, without_unset(arena, start, &other->words));
+	merge_doubts(arena, start, other, take == TAKE_MARKED ? other : start);
 	compare_variables(arena, &start->variables, &other->variables);
 	if (start->last.count)
 		compare_variables(arena, &start->last, &other->last);
@@ -69,17 +161,20 @@ static void compare_starts(struct arena *arena, struct start *start, const struc
 
 /* A take in which the job fails early says nothing against the starts that it never came to. */
 static void compare_takes(struct arena *arena, struct outcome *outcome, const struct outcome *other,
-			  bool may_fail)
+			  enum take take)
 {
 	bool agrees = other->start_count == outcome->start_count ||
-		      (may_fail && other->status && other->start_count);
+		      (take == TAKE_FAILING && other->status && other->start_count);
 
 	for (size_t i = 0; i < outcome->start_count; i++) {
-		if (!agrees)
-			doubt_add(&outcome->starts[i].doubt,
-				  other->ending == ENDING_CUT ? CUT_SHORT : BY_STAND_INS);
+		struct start *start = &outcome->starts[i];
+
+		if (!agrees && other->ending == ENDING_CUT)
+			start_doubt_whole(start, CUT_SHORT);
+		else if (!agrees)
+			start_doubt_whole(start, start_by_stand_ins(arena, start));
 		else if (i < other->start_count)
-			compare_starts(arena, &outcome->starts[i], &other->starts[i]);
+			compare_starts(arena, start, &other->starts[i], take);
 	}
 }
 
@@ -106,7 +201,7 @@ void certainty_settle(const struct take_setup *setup, struct outcome *outcome)
 	outcome->guessed |=
 		marked.guessed || marked.ending == ENDING_CUT ||
 		(!outcome->start_count && (marked.start_count || marked.status != outcome->status));
-	compare_takes(setup->arena, outcome, &marked, false);
+	compare_takes(setup->arena, outcome, &marked, TAKE_MARKED);
 	if (!outcome->ran.count)
 		return;
 	struct outcome failing = { 0 };
@@ -115,7 +210,32 @@ void certainty_settle(const struct take_setup *setup, struct outcome *outcome)
 	else
 		take_run(setup, TAKE_FAILING, NULL, &failing, &error);
 	outcome->guessed |= !outcome->start_count && failing.start_count;
-	compare_takes(setup->arena, outcome, &failing, true);
+	compare_takes(setup->arena, outcome, &failing, TAKE_FAILING);
+}
+
+void certainty_narrow(const struct take_setup *setup, struct outcome *outcome)
+{
+	bool has_traceable = false;
+	struct outcome traced;
+	struct error error;
+
+	for (size_t i = 0; i < outcome->start_count; i++)
+		has_traceable |= start_is_traceable(&outcome->starts[i]);
+	if (!has_traceable || !take_run(setup, TAKE_TRACING, NULL, &traced, &error) ||
+	    traced.start_count != outcome->start_count)
+		return;
+	for (size_t i = 0; i < outcome->start_count; i++) {
+		struct start *start = &outcome->starts[i];
+		const struct start *other = &traced.starts[i];
+
+		if (!start_is_traceable(start))
+			continue;
+		/* The guess that has no bounds is a better reason than the first one. */
+		if (other->is_untraceable && mark_number(setup->arena, other->doubts.whole) < 0)
+			start->doubts.whole = other->doubts.whole;
+		if (!other->is_untraceable)
+			start->doubts = marks_follow(setup->arena, start, other);
+	}
 }
 
 static const char *line_of(const struct start *start)
@@ -128,8 +248,10 @@ static bool is_same_start(struct arena *arena, const struct start *a, const stru
 	for (size_t i = 0; i < a->variables.count; i++) {
 		const struct variable *variable = &a->variables.items[i];
 
-		if (!comma_list_has(CONTEXT_LINE "," CONTEXT_STEP, variable->name) &&
-		    !text_equal(variable->value, variables_value(&b->variables, variable->name)))
+		if (text_equal(variable->name, CONTEXT_LINE) ||
+		    text_equal(variable->name, CONTEXT_STEP))
+			continue;
+		if (!text_equal(variable->value, variables_value(&b->variables, variable->name)))
 			return false;
 	}
 	return a->variables.count == b->variables.count &&
@@ -160,8 +282,8 @@ void certainty_try_without(const struct take_setup *setup, struct outcome *outco
 	failing.failing_start = index + 1;
 	take_run(&failing, TAKE_PLAUSIBLE, NULL, &failed, &error);
 	if (falls_back(setup->arena, outcome, &failed, index))
-		doubt_add(&outcome->starts[index].doubt,
-			  "the script starts another trainer if this one fails");
+		start_doubt_whole(&outcome->starts[index],
+				  "the script starts another trainer if this one fails");
 }
 
 static void inherit_variables(struct variables *ours, const struct variables *settled)
@@ -185,7 +307,7 @@ static bool differ_only_in_unknowns(const struct words *words, const struct word
 	return words->count == settled->count;
 }
 
-bool certainty_inherit(struct outcome *outcome, const struct outcome *settled)
+bool certainty_inherit(struct arena *arena, struct outcome *outcome, const struct outcome *settled)
 {
 	if (outcome->start_count != settled->start_count || outcome->status != settled->status)
 		return false;
@@ -197,7 +319,7 @@ bool certainty_inherit(struct outcome *outcome, const struct outcome *settled)
 		struct start *start = &outcome->starts[i];
 
 		start->words = settled->starts[i].words;
-		doubt_add(&start->doubt, settled->starts[i].doubt);
+		merge_doubts(arena, start, &settled->starts[i], &settled->starts[i]);
 		inherit_variables(&start->variables, &settled->starts[i].variables);
 		inherit_variables(&start->last, &settled->starts[i].last);
 	}

@@ -17,10 +17,16 @@
 /* Runs the other takes, and puts UNKNOWN wherever they differ from `outcome`. */
 void certainty_settle(const struct take_setup *setup, struct outcome *outcome);
 
+/*
+ * After certainty_settle(), runs TAKE_TRACING if a start is in doubt only because of guesses. If
+ * each of them reaches only variables, the start keeps just the doubts that those carry into it.
+ */
+void certainty_narrow(const struct take_setup *setup, struct outcome *outcome);
+
 /* Runs the script with this start failing. Doubts it if another command takes its place. */
 void certainty_try_without(const struct take_setup *setup, struct outcome *outcome, size_t index);
 
 /* As certainty_settle(), from an earlier run of the script. False if the two differ too much. */
-bool certainty_inherit(struct outcome *outcome, const struct outcome *settled);
+bool certainty_inherit(struct arena *arena, struct outcome *outcome, const struct outcome *settled);
 
 #endif

@@ -163,7 +163,9 @@ bool job_variables_are_fresh(struct arena *arena, const struct allocation *alloc
 struct words job_variables(struct arena *arena, const struct script *script,
 			   const struct allocation *allocation, enum take take)
 {
-	struct maker maker = { arena, allocation, take == TAKE_MARKED, { 0 } };
+	struct maker maker = {
+		arena, allocation, take == TAKE_MARKED || take == TAKE_TRACING, { 0 }
+	};
 	const char *const *users = script_environ(arena, script);
 	struct words all = { 0 };
 
@@ -179,8 +181,12 @@ struct words job_variables(struct arena *arena, const struct script *script,
 	if (!text_equal(environ_get(users, "BASH_ENV"), PRELUDE))
 		set(&maker, CONTEXT "BASH_ENV", environ_get(users, "BASH_ENV"));
 	set(&maker, "BASH_ENV", PRELUDE);
-	set(&maker, CONTEXT_MARK " HOSTTYPE MACHTYPE", maker.marked ? MARK : NULL);
-	set(&maker, CONTEXT_CONTAINER, runs_in_container(&maker, &script->environment) ? "" : NULL);
+	if (maker.marked)
+		set(&maker, CONTEXT_MARK " HOSTTYPE MACHTYPE", MARK);
+	if (take == TAKE_TRACING)
+		set(&maker, CONTEXT_TRACED, "0");
+	if (runs_in_container(&maker, &script->environment))
+		set(&maker, CONTEXT_CONTAINER, "");
 	for (size_t i = 0; i < maker.variables.count; i++)
 		if (maker.variables.items[i].value)
 			words_add(arena, &all,

@@ -2,6 +2,7 @@
 # Every bash in a rehearsal reads this first, through BASH_ENV. protocol.h has its variables.
 
 command_not_found_handle() {
+	[[ ! -v SMOE_REHEARSAL_UNSET ]] || _smoe_look_at_unknown_command "$1"
 	exec -a "$1" /.smoe/stand-in "${@:2}"
 }
 
@@ -20,31 +21,40 @@ _smoe_note_line() {
 _smoe_guessed() {
 	local _smoe_place=${SMOE_REHEARSAL_LINE-}
 	echo "guessed ${_smoe_place//[^A-Za-z0-9._:\/-]/_}" >>/.smoe/events
+	echo -n . >>/.smoe/guesses
 }
 
-# Whether the code in $1 reads a marked variable. $2 has the script's own arguments.
+# Whether the code in $1 reads a marked variable. $2 has the script's own arguments. If so,
+# _smoe_found is its mark, with the digits of marks.h if any of the marks has them.
 _smoe_reads_mark() {
-	local IFS=' ' _smoe_name
-	[[ $1 != *\$?(\{)[1-9@*]* || $2 != *"$SMOE_REHEARSAL_MARK"* ]] || return 0
+	local IFS=' ' _smoe_name _smoe_values=''
+	[[ $1 != *\$?(\{)[1-9@*]* ]] || _smoe_values=$2
 	for _smoe_name in ${1//[^A-Za-z0-9_]/ }; do
 		[[ $_smoe_name == [A-Za-z]* ]] || continue
 		_smoe_name+='[*]'
-		[[ ${!_smoe_name-} != *"$SMOE_REHEARSAL_MARK"* ]] || return 0
+		[[ ${!_smoe_name-} != *"$SMOE_REHEARSAL_MARK"* ]] || _smoe_values+=" ${!_smoe_name}"
 	done
-	return 1
+	[[ $_smoe_values == *"$SMOE_REHEARSAL_MARK"* ]] || return 1
+	_smoe_found=$SMOE_REHEARSAL_MARK
+	if [[ -v SMOE_REHEARSAL_TRACED && $_smoe_values == *"$_smoe_found"[0-9][0-9][0-9]* ]]; then
+		_smoe_name=${_smoe_values%%"$_smoe_found"[0-9][0-9][0-9]*}
+		_smoe_found=${_smoe_values:${#_smoe_name}:${#_smoe_found}+3}
+	fi
 }
 
 # Arithmetic loses the mark. A variable gets it back before the next command, and elsewhere a sum
 # that compares or divides counts as a test. $1 has the script's own arguments.
 _smoe_look_at_sums() {
-	local _smoe_rest=$BASH_COMMAND _smoe_sum _smoe_name=${BASH_COMMAND%%=*}
+	# A sum with a backslash is left to the shell that runs it.
+	local _smoe_rest=${BASH_COMMAND//\\\$\(\(/} _smoe_sum _smoe_name=${BASH_COMMAND%%=*}
 	_smoe_name=${_smoe_name##* }
 	while [[ $_smoe_rest == *\$\(\(* ]]; do
 		_smoe_rest=${_smoe_rest#*\$\(\(}
 		_smoe_sum=${_smoe_rest%%\)\)*}
+		_smoe_found=$SMOE_REHEARSAL_MARK
 		[[ $_smoe_sum == *\$\(* ]] || _smoe_reads_mark "$_smoe_sum" "$1" || continue
 		if [[ $BASH_COMMAND == ?(export |local )+([A-Za-z0-9_])=?(\")\$\(\("$_smoe_sum"+(\))?(\") ]]; then
-			_smoe_result=$_smoe_name
+			_smoe_result=("$_smoe_name" "$_smoe_found")
 		elif [[ $_smoe_sum == *[\<\>=/?]* ]]; then
 			_smoe_guessed
 		fi
@@ -84,7 +94,13 @@ _smoe_mark_unset() {
 		[[ $_smoe_name == [A-Z]* && $BASH_COMMAND != *"$_smoe_name="* ]] || continue
 		[[ ${_smoe_rest#"$_smoe_name"} != ?(:)[-+=[]* ]] || continue
 		[[ $_smoe_name == SLURM_* || -v SMOE_REHEARSAL_CONTAINER || -e /.smoe/modules ]] || continue
-		declare -p "$_smoe_name" >/dev/null || printf -v "$_smoe_name" %s "$SMOE_REHEARSAL_MARK"
+		if declare -p "$_smoe_name" >/dev/null; then
+			continue
+		elif [[ $_smoe_name == *@(ARGS|OPTS|OPTIONS|FLAGS)* ]]; then
+			printf -v "$_smoe_name" %s "$SMOE_REHEARSAL_MARK:$_smoe_name"
+		else
+			printf -v "$_smoe_name" %s "$SMOE_REHEARSAL_MARK"
+		fi
 	done
 }
 
@@ -93,11 +109,180 @@ _smoe_look_at_loop() {
 	[[ $1 != [A-Za-z_]*([A-Za-z0-9_]) || ${!1-} != "$SMOE_REHEARSAL_MARK"* ]] || _smoe_guessed
 }
 
+# The functions from here to _smoe_trace are for TAKE_TRACING. After each command during which
+# there was a guess, they mark the variables that inside/reach.h says it could have changed.
+
+_smoe_unbounded() {
+	echo "unbounded $1" >>/.smoe/events
+}
+
+# An absent file may have defined this command, and a function may set any variable.
+_smoe_look_at_unknown_command() {
+	local _smoe_number=$((10#${SMOE_REHEARSAL_UNSET#"$SMOE_REHEARSAL_MARK"}))
+	[[ $1 != @(conda|mamba|micromamba|ml|module|spack|ulimit) ]] || return 0
+	((_smoe_number % 2 == 0)) || _smoe_unbounded $((_smoe_number / 2))
+}
+
+# Carries out a NAME=MARK or a NAME+=MARK. In place of a cd, the shell enters an empty directory.
+_smoe_mark() {
+	local _smoe_name=${1%%[+=]*} _smoe_mark=${1#*=} _smoe_key
+	local -n _smoe_variable=$_smoe_name
+	case $_smoe_name in
+	PATH | LD_*) return 0 ;;
+	IFS | BASH_ENV) return 1 ;;
+	PWD)
+		export SMOE_REHEARSAL_DIRECTORY=$_smoe_mark
+		[[ $PWD == "/.smoe/$_smoe_mark" ]] || command -p mkdir -p "/.smoe/$_smoe_mark"
+		builtin cd "/.smoe/$_smoe_mark"
+		return
+		;;
+	esac
+	[[ $1 != *+=* || ${_smoe_variable[*]-} != *" $_smoe_mark" ]] || return 0
+	case ${_smoe_variable[0]+${_smoe_variable@a}}:$1 in
+	*r*:*) return 1 ;;
+	*A*:*) for _smoe_key in "${!_smoe_variable[@]}"; do _smoe_variable["$_smoe_key"]=$_smoe_mark; done ;;
+	*a*:*+=*) _smoe_variable+=("$_smoe_mark") ;;
+	*a*:*) _smoe_variable=("$_smoe_mark") ;;
+	*+=*) _smoe_variable+=" $_smoe_mark" ;;
+	*) _smoe_variable=$_smoe_mark ;;
+	esac
+}
+
+# The command in $1 sourced a file that is not here, which is guess $2. A file that sets up Python
+# or modules is taken to leave the script's own variables alone.
+_smoe_mark_sourced() {
+	local IFS=$' \n' _smoe_name _smoe_open=1
+	[[ "$1 " != *[\ /]@(activate|conda.sh|mamba.sh|lmod.sh|modules.sh|setup-env.sh|init/?(ba)sh)[\ \"\']* ]] ||
+		_smoe_open=0
+	echo "sourced $2" >>/.smoe/events
+	[[ $_smoe_open == 1 || ${SMOE_REHEARSAL_UNSET-} != *[13579] ]] || return 0
+	printf -v SMOE_REHEARSAL_UNSET %s%03d "$SMOE_REHEARSAL_MARK" $((2 * $2 + _smoe_open))
+	export SMOE_REHEARSAL_UNSET
+	((_smoe_open)) || return 0
+	for _smoe_name in $(compgen -v); do
+		_smoe_is_reserved "$_smoe_name" || _smoe_mark "$_smoe_name=$SMOE_REHEARSAL_UNSET"
+	done
+}
+
+# Whether the variable belongs to the shell, the system, Slurm or smoe.
+_smoe_is_reserved() {
+	case $1 in
+	_ | _smoe* | BASH* | COMP_* | EPOCH* | HIST* | LC_* | LD_* | PS[0-4] | SHELL* | SLURM* | SMOE_*) ;;
+	DIRSTACK | FUNCNAME | GROUPS | IFS | LINENO | OPTARG | OPTERR | OPTIND | PIPESTATUS | RANDOM) ;;
+	HOME | LANG | OLDPWD | PATH | PWD | SECONDS | SHLVL | SRANDOM | TMPDIR | USER) ;;
+	*) return 1 ;;
+	esac
+}
+
+# After an absent file, any variable that is read while unset is marked, even if it has a default.
+_smoe_mark_read() {
+	local IFS=' ' _smoe_name
+	for _smoe_name in ${BASH_COMMAND//[^A-Za-z0-9_]/ }; do
+		[[ $_smoe_name == [A-Za-z_]* ]] || continue
+		[[ "$BASH_COMMAND " == *@(\$?(\{|\{#)|-v\ |\(\(|\(\(*[^A-Za-z0-9_])"$_smoe_name"[^A-Za-z0-9_]* ||
+			$BASH_COMMAND == ?(export )"$_smoe_name"+=* ]] || continue
+		_smoe_is_reserved "$_smoe_name" || declare -p "$_smoe_name" >/dev/null ||
+			printf -v "$_smoe_name" %s "$SMOE_REHEARSAL_UNSET"
+	done
+}
+
+# Traces the command that has ended at depth $1 of the call stack. $2 is the line of the next one.
+_smoe_trace_command() {
+	local _smoe_guess=${_smoe_counts[$1]} _smoe_extent=all _smoe_reach
+	if ((_smoe_guess == _smoe_count)); then
+		[[ ${_smoe_inputs[$1]} ]] || return 0
+		_smoe_guess=${_smoe_inputs[$1]} _smoe_extent=status
+	elif [[ ${_smoe_commands[$1]} == @(source|.)\ * && ! ${_smoe_entered[$1]} ]]; then
+		_smoe_mark_sourced "${_smoe_commands[$1]} $_smoe_last" "$_smoe_guess"
+	fi
+	_smoe_reach=$(/.smoe/stand-in --reach "${_smoe_files[$1]}" "${BASH_EXECUTION_STRING-}" \
+		"${_smoe_commands[$1]}" "${_smoe_lines[$1]}" "$2" "$_smoe_status" "$_smoe_guess" $_smoe_extent)
+	case $?:$BASH_SUBSHELL in
+	0:*) _smoe_held["$1 $_smoe_reach"]=$_smoe_guess ;;
+	# The shell above traces a command substitution as a whole.
+	2:[1-9]*) _smoe_lost=$_smoe_guess ;;
+	*) _smoe_unbounded "$_smoe_guess" ;;
+	esac
+}
+
+# A branch may assign a variable again, so it is marked until the shell, now at depth $1 and line
+# $2, has left the lines that the guess reaches.
+_smoe_mark_held() {
+	local IFS=' ' _smoe_entry _smoe_fields _smoe_each
+	for _smoe_entry in "${!_smoe_held[@]}"; do
+		# shellcheck disable=SC2206
+		_smoe_fields=($_smoe_entry)
+		(($1 <= _smoe_fields[0])) || continue
+		for _smoe_each in "${_smoe_fields[@]:3}"; do
+			_smoe_mark "$_smoe_each" || _smoe_unbounded "${_smoe_held[$_smoe_entry]}"
+			# shellcheck disable=SC2163
+			[[ $_smoe_each == PWD=* ]] || export "${_smoe_each%%[+=]*}"
+		done
+		_smoe_just_traced=yes
+		(($1 == _smoe_fields[0] && $2 >= _smoe_fields[1] && $2 <= _smoe_fields[2])) ||
+			unset '_smoe_held[$_smoe_entry]'
+	done
+}
+
+# Traces every command that has ended, now that the shell is at depth $1 and line $2.
+_smoe_trace_ended() {
+	local _smoe_each
+	IFS='' read -r _smoe_each </.smoe/guesses
+	_smoe_count=${#_smoe_each}
+	if ((_smoe_count > 499)); then
+		_smoe_unbounded 0
+		exit
+	fi
+	for ((_smoe_each = _smoe_depth; _smoe_each >= $1; _smoe_each--)); do
+		[[ -v _smoe_commands[_smoe_each] ]] || continue
+		_smoe_trace_command $_smoe_each $((_smoe_each == $1 ? $2 : 0))
+		unset '_smoe_commands[_smoe_each]'
+	done
+	_smoe_mark_held "$1" "$2"
+}
+
+# Before each command. $1 is its line, and $2 has the script's own arguments.
+_smoe_trace() {
+	local _smoe_now=${#BASH_SOURCE[@]} _smoe_file=${BASH_SOURCE[3]-} _smoe_just_traced=''
+	# So that one more command follows the last of each shell.
+	[[ $_smoe_pid == "$BASHPID" ]] || trap : EXIT
+	_smoe_pid=$BASHPID
+	_smoe_trace_ended "$_smoe_now" "$1"
+	# A guess in the arguments of a new shell, a function or a sourced file cannot be traced.
+	if ((!_smoe_depth)); then
+		((_smoe_count == SMOE_REHEARSAL_TRACED)) || _smoe_lost=$SMOE_REHEARSAL_TRACED
+	elif ((_smoe_now > _smoe_depth)); then
+		_smoe_entered[_smoe_depth]=yes
+		((_smoe_count == _smoe_counts[_smoe_depth])) || _smoe_unbounded "${_smoe_counts[_smoe_depth]}"
+	fi
+	SMOE_REHEARSAL_TRACED=${_smoe_lost:-$_smoe_count}
+	case $_smoe_file in
+	'' | environment | main) _smoe_file='' ;;
+	[^/]*) _smoe_file=${_smoe_paths[$_smoe_file]:=$PWD/$_smoe_file} ;;
+	esac
+	# bash tells of a function's call again as it enters it, and of our trap as it exits.
+	[[ $BASH_COMMAND != *_smoe_before_command* ]] || return 0
+	if ((_smoe_now > _smoe_depth)) && [[ $BASH_COMMAND == "${_smoe_commands[_smoe_depth]-}" ]]; then
+		return
+	fi
+	_smoe_depth=$_smoe_now
+	_smoe_commands[_smoe_now]=$BASH_COMMAND _smoe_files[_smoe_now]=$_smoe_file _smoe_lines[_smoe_now]=$1
+	_smoe_counts[_smoe_now]=$_smoe_count _smoe_inputs[_smoe_now]='' _smoe_entered[_smoe_now]=''
+	[[ ! -v SMOE_REHEARSAL_UNSET ]] || _smoe_mark_read
+	[[ ! $_smoe_just_traced || $BASH_COMMAND != *@(\$\?|PIPESTATUS)* ]] || _smoe_guessed
+	_smoe_reads_mark "$BASH_COMMAND" "$2" && [[ $_smoe_found != "$SMOE_REHEARSAL_MARK" ]] || return 0
+	_smoe_inputs[_smoe_now]=$((10#${_smoe_found#"$SMOE_REHEARSAL_MARK"} / 2))
+	# These lose the mark, or go by its length.
+	[[ $BASH_COMMAND != @(*\$\{#*|*:+*|for\ *|read\ *) ]] || _smoe_guessed
+}
+
+# $1 has the script's own arguments, and $2 is the line.
 _smoe_watch() {
-	[[ ! -v _smoe_result ]] || printf -v "$_smoe_result" %s "$SMOE_REHEARSAL_MARK"
+	[[ ! -v _smoe_result ]] || printf -v "${_smoe_result[0]}" %s "${_smoe_result[1]}"
 	unset _smoe_result
-	[[ $BASH_COMMAND != *\$\(\(* ]] || _smoe_look_at_sums "$1"
 	[[ ! -v _smoe_loop ]] || _smoe_look_at_loop "$_smoe_loop"
+	[[ ! -v SMOE_REHEARSAL_TRACED ]] || _smoe_trace "$2" "$1"
+	[[ $BASH_COMMAND != *\$\(\(* ]] || _smoe_look_at_sums "$1"
 	case $BASH_COMMAND in
 	'for '*) _smoe_loop=${BASH_COMMAND#for } _smoe_loop=${_smoe_loop%% *} ;;
 	'read '* | IFS=*' read '*) _smoe_loop=${BASH_COMMAND##* } ;;
@@ -123,16 +308,22 @@ _smoe_watch() {
 	_smoe_mark_unset
 }
 
-# The last argument puts $_ back.
+# Takes the line, the script's own arguments, $? and $_, which as the last argument is put back.
 _smoe_before_command() {
-	[[ ${FUNCNAME[1]-} != command_not_found_handle ]] || return 0
+	[[ ${FUNCNAME[1]-} != @(command_not_found_handle|_smoe_*) ]] || return 0
+	local _smoe_status=$3 _smoe_last=$4
 	_smoe_note_line "$1"
+	[[ ! -v SMOE_REHEARSAL_MARK ]] || _smoe_watch "$2" "$1" || true
 	[[ ! -v _smoe_statuses && $BASH_COMMAND != *\$\?* && $BASH_COMMAND != *PIPESTATUS* ]] ||
 		_smoe_watch_status || true
-	[[ ! -v SMOE_REHEARSAL_MARK ]] || _smoe_watch "$2" || true
 }
 
+if [[ -v SMOE_REHEARSAL_TRACED ]]; then
+	declare -A _smoe_held=() _smoe_paths=()
+	_smoe_depth=0 _smoe_pid=''
+	: >>/.smoe/guesses
+fi
 # shellcheck source=/dev/null
 [[ ! -r ${SMOE_REHEARSAL_BASH_ENV-} ]] || . "$SMOE_REHEARSAL_BASH_ENV"
 set -o functrace
-trap '{ _smoe_before_command "$LINENO" "${*-}" "$_"; } 2>&-' DEBUG
+trap '{ _smoe_before_command "$LINENO" "${*-}" "$?" "$_"; } 2>&-' DEBUG

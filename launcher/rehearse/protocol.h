@@ -19,6 +19,9 @@
  *   answered     something read what a stand-in printed
  *   guessed      the line or the file where the script went by something unknown
  *   missed       a file that it read, and that is not here
+ *   marked       the number of a guess that gave variables its mark, and the flags they may gain
+ *   sourced      the number of a guess that is an absent file, which may export anything
+ *   unbounded    the number of a guess that may change more than variables
  *   unwatched    a shell ran in which nobody watches for guesses
  *   step         the exit status of an srun, and "container" if it ran in one
  *   end          exited STATUS, stuck, cut LIMIT or failed WHY
@@ -27,16 +30,18 @@
 #ifndef SMOE_REHEARSE_PROTOCOL_H
 #define SMOE_REHEARSE_PROTOCOL_H
 
-/* The script is run up to three ways. What differs between them is unknown. */
+/* The script is run up to four ways. What differs between the first three is unknown. */
 enum take {
 	TAKE_PLAUSIBLE,
-	TAKE_MARKED, /* whatever is unknown has the value MARK, and bash reports each test of it */
-	TAKE_FAILING /* each stand-in for an unknown program fails */
+	TAKE_MARKED,  /* whatever is unknown has the value MARK, and bash reports each test of it */
+	TAKE_FAILING, /* each stand-in for an unknown program fails */
+	TAKE_TRACING  /* TAKE_MARKED with CONTEXT_TRACED: bash also marks what each guess reaches */
 };
 
 /* What a stand-in prints. These are numbers, so that the script's arithmetic goes on. */
 #define PLAUSIBLE "1"
 #define MARK "7919"
+#define UNSET_MARK MARK ":" /* with its name, the value of an unset variable such as EXTRA_ARGS */
 
 /* The root in the sandbox is in memory, and has links to the real one, which is read-only. */
 #define HOST "/.host"
@@ -47,12 +52,16 @@ enum take {
 #define STAND_IN_FILE "stand-in"
 #define PRELUDE_FILE "prelude.bash"
 #define SUPERVISE_OPTION "--supervise"
+#define REACH_OPTION "--reach"
 
 /* Variables in which each wrapper tells what runs inside it how it was called. */
 #define CONTEXT "SMOE_REHEARSAL_"
 #define CONTEXT_LINE CONTEXT "LINE"	      /* FILE:LINE; prelude.bash sets it */
 #define CONTEXT_TEST CONTEXT "TEST"	      /* prelude.bash sets it during a test */
 #define CONTEXT_MARK CONTEXT "MARK"	      /* in TAKE_MARKED */
+#define CONTEXT_TRACED CONTEXT "TRACED"	      /* how many guesses the shell has traced */
+#define CONTEXT_UNSET CONTEXT "UNSET"	      /* the mark of unset variables, after `sourced` */
+#define CONTEXT_DIRECTORY CONTEXT "DIRECTORY" /* a mark, if the job may work in another one */
 #define CONTEXT_CONTAINER CONTEXT "CONTAINER" /* where it has mounts, with commas between */
 #define CONTEXT_STEP CONTEXT "STEP"	      /* tells one srun from another */
 #define CONTEXT_NODES CONTEXT "NODES"

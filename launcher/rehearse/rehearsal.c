@@ -23,12 +23,12 @@ static bool is_scripts(const struct rehearsal *rehearsal)
 static struct take_setup setup_for(struct rehearsal *rehearsal)
 {
 	return (struct take_setup){ .arena = rehearsal->arena,
-			       .install = rehearsal->install,
-			       .script = &rehearsal->script,
-			       .allocation.options =
-				       variables_copy(rehearsal->arena, &rehearsal->script.options),
-			       .allocation.recipe = rehearsal->job.recipe,
-			       .budget = &rehearsal->budget };
+				    .install = rehearsal->install,
+				    .script = &rehearsal->script,
+				    .allocation.options = variables_copy(
+					    rehearsal->arena, &rehearsal->script.options),
+				    .allocation.recipe = rehearsal->job.recipe,
+				    .budget = &rehearsal->budget };
 }
 
 static void describe_job(struct rehearsal *rehearsal, const struct slurm_options *options)
@@ -111,15 +111,36 @@ static const struct start *judge_starts(struct rehearsal *rehearsal)
 	return refused;
 }
 
+/* Whether a start would be refused but for a doubt that one more take may narrow. */
+static bool doubt_hides_error(const struct rehearsal *rehearsal)
+{
+	struct start_setting setting = setting_of(rehearsal);
+
+	if (!findings_warn(&rehearsal->findings))
+		return false;
+	for (size_t i = 0; i < rehearsal->outcome.start_count; i++) {
+		struct start start = rehearsal->outcome.starts[i];
+
+		if (!start_is_traceable(&start))
+			continue;
+		start.doubts.whole = NULL;
+		struct findings found = start_judge(&setting, &start);
+		if (findings_refuse(&found))
+			return true;
+	}
+	return false;
+}
+
 /* Returns the first refused start, from `refused` on, that the script has no substitute for. */
-static const struct start *allow_fallbacks(struct rehearsal *rehearsal, const struct take_setup *setup,
+static const struct start *allow_fallbacks(struct rehearsal *rehearsal,
+					   const struct take_setup *setup,
 					   const struct start *refused)
 {
 	struct outcome *outcome = &rehearsal->outcome;
 
-	while (refused && !refused->doubt) {
+	while (refused && !refused->doubts.whole) {
 		certainty_try_without(setup, outcome, (size_t)(refused - outcome->starts));
-		if (!refused->doubt)
+		if (!refused->doubts.whole)
 			break;
 		refused = judge_starts(rehearsal);
 	}
@@ -197,10 +218,15 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct take_setup *setup,
 	/* Only Megatron-LM's checks depend on this, and each start says whether it is that. */
 	bool other_trainer = job->other_trainer;
 	job->other_trainer = false;
-	bool settled = is_scripts(rehearsal) && certainty_inherit(&rehearsal->outcome, &earlier);
+	bool settled =
+		is_scripts(rehearsal) && certainty_inherit(arena, &rehearsal->outcome, &earlier);
 	const struct start *refused = judge_starts(rehearsal);
 	if (!settled && (is_scripts(rehearsal) || findings_warn(&rehearsal->findings))) {
 		certainty_settle(setup, &rehearsal->outcome);
+		refused = judge_starts(rehearsal);
+	}
+	if (doubt_hides_error(rehearsal)) {
+		certainty_narrow(setup, &rehearsal->outcome);
 		refused = judge_starts(rehearsal);
 	}
 	find_fixes(rehearsal, allow_fallbacks(rehearsal, setup, refused));
@@ -345,7 +371,10 @@ void rehearsal_follow_submission(struct rehearsal *rehearsal)
 		doubt_add(&inner.doubt, marked.submitted->doubt);
 	if (!marked.submitted || !ask_alike(&inner, marked.submitted) ||
 	    (failing.submitted && !text_equal(failing.submitted->text, inner.text)))
-		doubt_add(&inner.doubt, BY_STAND_INS);
+		doubt_add(&inner.doubt,
+			  text_format(setup.arena,
+				      "what %s submits depends on another program's answer",
+				      rehearsal->script.name));
 	rehearsal->script = inner;
 	rehearsal->budget = (struct budget){ .progress = rehearsal->budget.progress };
 }

@@ -31,7 +31,7 @@ static void add_start(struct text *answer, const struct start *start,
 	struct words command = command_of(answer->arena, start);
 
 	record_add(answer, "command", &command);
-	record_add_text(answer, "doubtful", start->doubt);
+	record_add_text(answer, "doubtful", start_any_doubt(start));
 	record_add_text(answer, "binds", variables_value(&start->variables, CONTEXT_BINDER));
 	for (size_t i = 0; i < start->variables.count; i++) {
 		const char *name = start->variables.items[i].name;
@@ -54,11 +54,11 @@ const char *running_step_rehearse(struct arena *arena, const struct install *ins
 {
 	struct budget budget = { 0 };
 	struct take_setup setup = { .arena = arena,
-			       .install = install,
-			       .script = script,
-			       .allocation = { .size.gpus_per_node = gpus_per_node,
-					       .recipe = recipe },
-			       .budget = &budget };
+				    .install = install,
+				    .script = script,
+				    .allocation = { .size.gpus_per_node = gpus_per_node,
+						    .recipe = recipe },
+				    .budget = &budget };
 	const char *const *environment = script_environ(arena, script);
 	struct text answer = { .arena = arena };
 	struct words set = { 0 };

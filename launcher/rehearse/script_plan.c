@@ -152,7 +152,7 @@ void script_plan_tune_batch(struct rehearsal *rehearsal, const struct start_sett
 	const struct start *start = rehearsal->outcome.starts;
 	struct recipe *recipe = rehearsal->recipe;
 
-	if (rehearsal->outcome.start_count != 1 || start->doubt ||
+	if (rehearsal->outcome.start_count != 1 || start_any_doubt(start) ||
 	    setting->verdict->size.nodes > 1 || variables_value(&start->variables, CONTEXT_STEP) ||
 	    !start_states_a_job(rehearsal->arena, start) ||
 	    variables_value(&rehearsal->script.options, "array"))

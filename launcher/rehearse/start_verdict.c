@@ -309,6 +309,6 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 		    start_states_a_job(setting->arena, start))
 			script_overrides_judge(setting->job->recipe, &start->words, &findings);
 	}
-	doubt(&findings, start->doubt);
+	doubt(&findings, start_any_doubt(start));
 	return findings;
 }

@@ -55,6 +55,9 @@ static const char *orders_for(const struct take_setup *setup, const struct scrip
 		words_add(arena, &argv, "/bin/bash");
 	words_add(arena, &argv, path_of(script));
 	words_add_all(arena, &argv, script->arguments);
+	/* To the stand-ins, these two takes are the same. */
+	if (take == TAKE_TRACING)
+		take = TAKE_MARKED;
 	text_add(&orders, "take %u\ngpus %ld\nfailing %zu\n", take, allocation->size.gpus_per_node,
 		 setup->failing_start);
 	if (spared)
@@ -77,8 +80,13 @@ static const char *orders_for(const struct take_setup *setup, const struct scrip
 struct reader {
 	struct arena *arena;
 	const struct script *script;
+	enum take take;
 	struct outcome *outcome;
-	const char *doubt; /* so far */
+	struct guess *guesses;
+	size_t guess_count;
+	const char *doubt;	 /* the first so far */
+	const char *untraceable; /* the first that may change more than variables */
+	const char *sourced;	 /* the first about a file that may export anything */
 	bool answered;
 	const char *unwatched; /* shell */
 };
@@ -89,6 +97,40 @@ void doubt_add(const char **doubt, const char *reason)
 		*doubt = reason;
 }
 
+void start_doubt_whole(struct start *start, const char *reason)
+{
+	doubt_add(&start->doubts.whole, reason);
+	start->is_untraceable |= reason != NULL;
+}
+
+bool start_is_traceable(const struct start *start)
+{
+	return start->doubts.whole && !start->is_untraceable;
+}
+
+const char *start_any_doubt(const struct start *start)
+{
+	const struct doubts *doubts = &start->doubts;
+	const char *reason = doubts->whole;
+
+	if (doubts->flags.count)
+		doubt_add(&reason, doubts->flags.items[0].value);
+	doubt_add(&reason, doubts->more_flags);
+	if (doubts->variables.count)
+		doubt_add(&reason, doubts->variables.items[0].value);
+	doubt_add(&reason, doubts->environment);
+	return reason;
+}
+
+const char *start_by_stand_ins(struct arena *arena, const struct start *start)
+{
+	const char *line = variables_value(&start->variables, CONTEXT_LINE);
+
+	if (!line)
+		line = "the script";
+	return text_format(arena, "what %s starts depends on another program's answer", line);
+}
+
 static struct variables variables_of(const struct reader *reader, const struct words *entries)
 {
 	struct variables variables = { 0 };
@@ -97,23 +139,40 @@ static struct variables variables_of(const struct reader *reader, const struct w
 		char *value = arena_strdup(reader->arena, entries->items[i]);
 		const char *name = strsep(&value, "=");
 
-		if (value)
+		if (value && text_equal(name, CONTEXT_LINE))
 			variables_set(reader->arena, &variables, name,
-				      text_equal(name, CONTEXT_LINE)
-					      ? text_replace(reader->arena, value,
-							     path_of(reader->script),
-							     reader->script->name)
-					      : value);
+				      text_replace(reader->arena, value, path_of(reader->script),
+						   reader->script->name));
+		else if (value)
+			variables_set(reader->arena, &variables, name, value);
 	}
 	return variables;
+}
+
+/* In TAKE_TRACING, a guess that the trainer's shell has not traced may be in its very words. */
+static const char *untraced_guess(const struct reader *reader, const struct start *start)
+{
+	const char *traced = variables_value(&start->variables, CONTEXT_TRACED);
+	size_t count = (size_t)number_or(traced, 0, LIMIT_SIZE, 0);
+
+	if (reader->take != TAKE_TRACING || count >= reader->guess_count)
+		return NULL;
+	return reader->guesses[count].reason;
 }
 
 static void read_start(const struct reader *reader, const struct words *words,
 		       const struct words *entries)
 {
 	struct outcome *outcome = reader->outcome;
-	struct start start = { *words, variables_of(reader, entries), { 0 }, reader->doubt };
+	struct start start = { .words = *words,
+			       .variables = variables_of(reader, entries),
+			       .guesses = reader->guesses,
+			       .guess_count = reader->guess_count,
+			       .doubts.environment = reader->sourced };
 
+	start_doubt_whole(&start, reader->untraceable);
+	start_doubt_whole(&start, untraced_guess(reader, &start));
+	doubt_add(&start.doubts.whole, reader->doubt);
 	if (!variables_value(&start.variables, CONTEXT_LAST)) {
 		if (outcome->start_count < MAX_STARTS)
 			APPEND(reader->arena, outcome->starts, outcome->start_count, start);
@@ -126,7 +185,11 @@ static void read_start(const struct reader *reader, const struct words *words,
 		    text_equal(variables_value(&first->variables, CONTEXT_STEP),
 			       variables_value(&start.variables, CONTEXT_STEP))) {
 			first->last = start.variables;
-			doubt_add(&first->doubt, start.doubt);
+			first->guesses = start.guesses;
+			first->guess_count = start.guess_count;
+			first->is_untraceable |= start.is_untraceable;
+			doubt_add(&first->doubts.whole, start.doubts.whole);
+			doubt_add(&first->doubts.environment, start.doubts.environment);
 			return;
 		}
 	}
@@ -141,28 +204,70 @@ static void read_step(struct outcome *outcome, const struct words *fields)
 	outcome->container_fails |= status && fields->count > 1;
 }
 
-static void read_doubt(struct reader *reader, const char *kind, const char *detail)
+static void add_guess(struct reader *reader, const char *reason)
+{
+	APPEND(reader->arena, reader->guesses, reader->guess_count,
+	       (struct guess){ .reason = reason });
+	doubt_add(&reader->doubt, reason);
+}
+
+static void read_guess(struct reader *reader, const char *kind, const char *detail)
 {
 	struct arena *arena = reader->arena;
-	const char *guess = NULL;
+	const struct script *script = reader->script;
 
+	if (text_equal(kind, "missed"))
+		add_guess(reader,
+			  text_format(arena, "the script reads %s, which is not here", detail));
+	if (!text_equal(kind, "guessed"))
+		return;
+	const char *place = text_replace(arena, detail, path_of(script), script->name);
+
+	if (!*place)
+		place = script->name;
+	add_guess(reader, text_format(arena, "%s depends on what only the job can know", place));
+	reader->outcome->guessed = true;
+}
+
+/* Only bash tells of its tests, and only bash can trace a guess. */
+static void read_shell(struct reader *reader, const char *kind, const char *detail)
+{
 	reader->answered |= text_equal(kind, "answered");
 	if (text_equal(kind, "unwatched"))
 		reader->unwatched = detail;
-	if (text_equal(kind, "missed"))
-		doubt_add(&reader->doubt,
-			  text_format(arena, "the script reads %s, which is not here", detail));
-	if (text_equal(kind, "guessed"))
-		guess = text_format(arena, "%s depends on what only the job can know",
-				    *detail ? text_replace(arena, detail, path_of(reader->script),
-							   reader->script->name)
-					    : "the script");
-	else if (reader->answered && reader->unwatched && !reader->outcome->guessed)
-		guess = text_format(arena,
+	if (!reader->unwatched)
+		return;
+	if (reader->answered && !reader->outcome->guessed) {
+		doubt_add(
+			&reader->doubt,
+			text_format(reader->arena,
 				    "what %s makes of another program's answer cannot be followed",
-				    reader->unwatched);
-	reader->outcome->guessed |= guess != NULL;
-	doubt_add(&reader->doubt, guess);
+				    reader->unwatched));
+		reader->outcome->guessed = true;
+	}
+	doubt_add(&reader->untraceable, reader->doubt);
+}
+
+/* The events of TAKE_TRACING start with the number of a guess. */
+static void read_trace(struct reader *reader, const struct record *record)
+{
+	size_t number = (size_t)number_or(record->fields.items[0], 0, LIMIT_SIZE, 0);
+
+	if (reader->take != TAKE_TRACING || !reader->guess_count)
+		return;
+	/* A number of the script's own may look like a mark. */
+	if (number >= reader->guess_count)
+		number = 0;
+	struct guess *guess = &reader->guesses[number];
+
+	if (text_equal(record->kind, "unbounded"))
+		doubt_add(&reader->untraceable, guess->reason);
+	if (text_equal(record->kind, "sourced"))
+		doubt_add(&reader->sourced, guess->reason);
+	if (text_equal(record->kind, "marked") || text_equal(record->kind, "sourced")) {
+		guess->marks = true;
+		words_add_all(reader->arena, &guess->flags, words_after(record->fields, 1));
+	}
 }
 
 static struct script *read_submission(const struct reader *reader, const struct records *records)
@@ -198,7 +303,9 @@ static void read_events(struct reader *reader, const struct records *records)
 
 		if (!record->fields.count)
 			continue;
-		read_doubt(reader, record->kind, record->fields.items[0]);
+		read_guess(reader, record->kind, record->fields.items[0]);
+		read_shell(reader, record->kind, record->fields.items[0]);
+		read_trace(reader, record);
 		if (text_equal(record->kind, "ran"))
 			words_add(reader->arena, &outcome->ran, record->fields.items[0]);
 		if (text_equal(record->kind, "submit-script") && !outcome->submitted)
@@ -213,13 +320,17 @@ static void read_events(struct reader *reader, const struct records *records)
 bool take_run(const struct take_setup *setup, enum take take, const struct words *spared,
 	      struct outcome *outcome, struct error *error)
 {
-	const struct script *script = take == TAKE_MARKED && setup->script->marked
-					      ? setup->script->marked
-					      : setup->script;
-	struct reader reader = {
-		.arena = setup->arena, .script = script, .outcome = outcome, .doubt = script->doubt
-	};
+	const struct script *script = setup->script;
 	struct records records;
+
+	if (script->marked && (take == TAKE_MARKED || take == TAKE_TRACING))
+		script = script->marked;
+	struct reader reader = { .arena = setup->arena,
+				 .script = script,
+				 .take = take,
+				 .outcome = outcome,
+				 .doubt = script->doubt,
+				 .untraceable = script->doubt };
 
 	*outcome = (struct outcome){ .ending = ENDING_CUT, .limit = "time", .output = "" };
 	if (!sandbox_run(setup->arena, setup->install, orders_for(setup, script, take, spared),
@@ -236,6 +347,6 @@ bool take_run(const struct take_setup *setup, enum take take, const struct words
 		text_replace(setup->arena, output ? output : "", path_of(script), script->name);
 	read_events(&reader, &records);
 	for (size_t i = 0; outcome->ending == ENDING_CUT && i < outcome->start_count; i++)
-		doubt_add(&outcome->starts[i].doubt, CUT_SHORT);
+		start_doubt_whole(&outcome->starts[i], CUT_SHORT);
 	return true;
 }

@@ -2,19 +2,31 @@
 #ifndef SMOE_REHEARSE_TAKE_H
 #define SMOE_REHEARSE_TAKE_H
 
+#include "core/base/doubts.h"
 #include "core/base/install.h"
 #include "launcher/rehearse/job_variables.h"
 #include "launcher/rehearse/sandbox.h"
 
 #define CUT_SHORT "the rehearsal was cut short"
-#define BY_STAND_INS "what the script starts depends on another program's answer"
+
+/* A place where the script went by something that the job may find otherwise. */
+struct guess {
+	const char *reason;
+	bool marks;	    /* in TAKE_TRACING, it gave a variable its mark */
+	struct words flags; /* which such a variable may gain */
+};
 
 /* One start of a trainer, or of anything under torchrun. */
 struct start {
 	struct words words;
 	struct variables variables; /* on the step's first task, with those of protocol.h */
 	struct variables last;	    /* on its last task; none if that is the first */
-	const char *doubt;	    /* why the job may start something else; NULL if it cannot */
+	struct doubts doubts;
+
+	/* Any guess puts the whole start in doubt, until certainty_narrow() has traced them all. */
+	const struct guess *guesses; /* those made before it, in order */
+	size_t guess_count;
+	bool is_untraceable; /* it has a doubt that no take can narrow */
 };
 
 enum ending {
@@ -54,5 +66,17 @@ bool take_run(const struct take_setup *setup, enum take take, const struct words
 
 /* Keeps the first reason. `reason` may be NULL. */
 void doubt_add(const char **doubt, const char *reason);
+
+/* Puts the whole start in doubt for good. `reason` may be NULL. */
+void start_doubt_whole(struct start *start, const char *reason);
+
+/* Whether it is wholly in doubt, and certainty_narrow() may change that. */
+bool start_is_traceable(const struct start *start);
+
+/* One reason why any of its values may differ in the job; NULL if all are certain. */
+const char *start_any_doubt(const struct start *start);
+
+/* The reason for a difference between takes that has no known cause. It names the start's line. */
+const char *start_by_stand_ins(struct arena *arena, const struct start *start);
 
 #endif

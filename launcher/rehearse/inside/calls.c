@@ -104,6 +104,8 @@ static int before_entering(const struct call *call)
 	if (!file_exists(call->path) && is_in_container(call))
 		shadow_reach(call->arena, text_format(call->arena, "%s/-", call->path),
 			     SHADOW_CREATE);
+	if (!is_made_by(call, STAND_IN_FILE))
+		lookup_note_entering(call->path);
 	return before_directory(call);
 }
 
@@ -155,17 +157,9 @@ static int before_reading_link(const struct call *call)
 	return shadow_is_link(call->path) ? EINVAL : GO_ON;
 }
 
-/* The C library and a login shell look for these in several places. */
-static bool is_optional(const char *path)
-{
-	return strstr(path, "/locale") || strstr(path, "/gconv") ||
-	       text_ends_with(path, "profile") || text_after(path_base(path), ".bash_log") ||
-	       text_after(path_base(path), ".z");
-}
-
 static int before_reading(const struct call *call)
 {
-	if (is_optional(call->path))
+	if (lookup_is_optional(call->path))
 		return GO_ON;
 	lookup_note_reading(call->arena, call->programs, call->path);
 	if (text_after(call->path, "/dev/") || text_after(call->path, "/proc/"))
@@ -228,6 +222,7 @@ static const struct {
 	{ SYS_execve, before_execution, NONE, 0, NO_FLAGS },
 	{ SYS_openat, before_opening, 0, 1, 2, 0 },
 	{ SYS_newfstatat, before_looking, 0, 1, 3, AT_EMPTY_PATH },
+	{ SYS_statx, before_looking, 0, 1, 2, AT_EMPTY_PATH },
 	{ SYS_chdir, before_entering, NONE, 0, NO_FLAGS },
 	{ SYS_mkdirat, before_directory, 0, 1, NO_FLAGS },
 	{ SYS_unlinkat, before_removal, 0, 1, NO_FLAGS },

@@ -12,7 +12,7 @@ long append_to(const char *path, const char *text)
 	if (file < 0)
 		return 0;
 	if (write(file, text, strlen(text)) >= 0)
-		size = lseek(file, 0, SEEK_CUR);
+		size = lseek(file, 0, *text ? SEEK_CUR : SEEK_END);
 	close(file);
 	return size;
 }
@@ -24,5 +24,7 @@ void event_add(const char *kind, const char *detail)
 
 	record_add_text(&line, kind, detail ? detail : "");
 	append_to(EVENTS, text_string(&line));
+	if (text_equal(kind, "guessed") || text_equal(kind, "missed"))
+		append_to(GUESSES, ".");
 	arena_release(&scratch);
 }

@@ -7,6 +7,7 @@
 
 #define ARGUMENTS OWN "/arguments" /* of the unknown programs, in TAKE_MARKED */
 #define EVENTS OWN "/events"
+#define GUESSES OWN "/guesses"	      /* has one byte for each event `guessed` or `missed` */
 #define MODULES_LOADED OWN "/modules" /* if it exists, any variable may have been set */
 #define SETTINGS OWN "/settings" /* the launcher's records, as far as the stand-ins need them */
 

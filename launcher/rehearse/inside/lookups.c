@@ -1,10 +1,12 @@
 #include "launcher/rehearse/inside/lookups.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
 #include "launcher/rehearse/inside/events.h"
+#include "launcher/rehearse/marks.h"
 
 #define HARDWARE \
 	"/proc/cpuinfo /proc/meminfo /proc/driver/ /sys/bus/ /sys/class/ /sys/devices/ " \
@@ -59,8 +61,13 @@ void lookup_note(struct arena *arena, const struct programs *programs, const cha
 		return;
 	if (describes_machine(arena, path))
 		event_add("guessed", path);
-	if (access(path, F_OK) == 0 || text_after(path, OWN "/") ||
-	    is_search_for_program(arena, programs, path))
+	if (access(path, F_OK) == 0)
+		return;
+	if (mark_number(arena, path) >= 0) {
+		event_add("guessed", path);
+		return;
+	}
+	if (text_after(path, OWN "/") || is_search_for_program(arena, programs, path))
 		return;
 	if (was_an_argument(arena, path))
 		event_add("guessed", path);
@@ -68,16 +75,50 @@ void lookup_note(struct arena *arena, const struct programs *programs, const cha
 		event_add("missed", path);
 }
 
+/* After its first reading, /dev/null stands for a file that only an image has. */
+static bool is_in_image(const char *path)
+{
+	struct stat status;
+
+	if (text_after(path, "/dev/") || text_after(path, "/proc/"))
+		return false;
+	return stat(path, &status) == 0 && S_ISCHR(status.st_mode);
+}
+
 void lookup_note_reading(struct arena *arena, const struct programs *programs, const char *path)
 {
-	if (programs->marked && was_an_argument(arena, path))
+	if (programs->marked && (was_an_argument(arena, path) || is_in_image(path)))
 		event_add("guessed", path);
 	lookup_note(arena, programs, path);
 }
 
+void lookup_note_entering(const char *path)
+{
+	if (!file_exists(path) && !strstr(path, MARK))
+		event_add("missed", path);
+}
+
 void lookup_note_listing(struct arena *arena, const struct programs *programs, const char *path)
 {
-	if (programs->marked && comma_list_has("/dev,/dev/", path))
+	bool lists_devices = text_equal(path, "/dev") || text_equal(path, "/dev/");
+
+	/* The tracing take enters an empty directory in place of one that is not here. */
+	if (programs->marked && (lists_devices || mark_number(arena, path) >= 0))
 		event_add("guessed", path);
 	lookup_note(arena, programs, path);
+}
+
+bool lookup_is_optional(const char *path)
+{
+	static const char *const start_up_files[] = {
+		".bash_login", ".bash_logout", ".bash_profile", ".profile", ".zlogin",
+		".zlogout",    ".zprofile",    ".zshenv",	".zshrc",   NULL
+	};
+	static const char *const system_files[] = { "/etc/profile", "/etc/zprofile",
+						    "/etc/zsh/zprofile", NULL };
+
+	if (strstr(path, "/locale/") || strstr(path, "/locale-langpack/") ||
+	    strstr(path, "/gconv/"))
+		return true;
+	return is_one_of(path, system_files) || is_one_of(path_base(path), start_up_files);
 }

@@ -8,5 +8,9 @@
 void lookup_note(struct arena *arena, const struct programs *programs, const char *path);
 void lookup_note_reading(struct arena *arena, const struct programs *programs, const char *path);
 void lookup_note_listing(struct arena *arena, const struct programs *programs, const char *path);
+void lookup_note_entering(const char *path);
+
+/* Whether the C library or a starting shell looks for this file, and does well without it. */
+bool lookup_is_optional(const char *path);
 
 #endif

@@ -13,6 +13,7 @@
 #include "core/base/process.h"
 #include "core/job/rehearsal_protocol.h"
 #include "core/step/tuning.h"
+#include "launcher/rehearse/inside/reach.h"
 #include "launcher/rehearse/inside/stand_in.h"
 #include "launcher/rehearse/slurm_words.h"
 
@@ -249,7 +250,7 @@ static void prepare_step(struct srun *srun)
 	if (!directory)
 		directory = variables_value(&srun->options, "chdir");
 	if (directory && chdir(directory) != 0 && !getenv(CONTEXT_CONTAINER))
-		event_add("missed", directory);
+		reach_miss_directory(srun->self->arena, directory);
 	if (own_plan)
 		stand_in_export(CONTEXT_OWN_PLAN, "yes");
 	srun->only_adds = records_text(&srun->self->settings, "only-adds") != NULL;
@@ -278,6 +279,9 @@ int stand_in_srun(struct stand_in *self, struct words command)
 	int status = run_task(&srun, false);
 	bool trains = append_to(STARTS, ".") > starts + 1;
 
+	/* The first task's start has answered for the guesses so far. */
+	if (getenv(CONTEXT_TRACED))
+		stand_in_export_number(self, CONTEXT_TRACED, append_to(GUESSES, ""));
 	if (srun.tasks > 1 && trains)
 		run_task(&srun, true);
 	else if (srun.tasks > 1 && self->take == TAKE_MARKED)

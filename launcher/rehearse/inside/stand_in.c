@@ -125,7 +125,7 @@ int stand_in_unknown(struct stand_in *self, struct words command)
 	struct stat input;
 
 	/* The script is running what a stand-in printed. */
-	if (comma_list_has(PLAUSIBLE "," MARK, command.items[0]))
+	if (text_equal(command.items[0], PLAUSIBLE) || text_after(command.items[0], MARK))
 		event_add("guessed", getenv(CONTEXT_LINE));
 	if (self->take == TAKE_MARKED)
 		append_to(ARGUMENTS, text_format(self->arena, "%s\n",

@@ -1,0 +1,452 @@
+#include "launcher/rehearse/inside/reach.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/number.h"
+#include "core/command/shell.h"
+#include "core/rules/operand.h"
+#include "launcher/rehearse/inside/events.h"
+#include "launcher/rehearse/inside/syntax.h"
+#include "launcher/rehearse/marks.h"
+
+#define MAX_SUBSTITUTION_DEPTH 8
+
+/* Whether these run or not changes no variable, and nothing that a file holds. */
+static const char *const harmless[] = {
+	":",	    "[",      "[[",	    "awk",	"basename", "case", "cat",
+	"cut",	    "date",   "df",	    "dirname",	"echo",	    "exit", "false",
+	"find",	    "free",   "grep",	    "head",	"hostname", "ls",   "lscpu",
+	"mkdir",    "nproc",  "nvidia-smi", "printenv", "printf",   "pwd",  "readlink",
+	"realpath", "sed",    "sleep",	    "sort",	"tail",	    "test", "tr",
+	"true",	    "ulimit", "uname",	    "wc",	"which",    NULL
+};
+/* Given something unknown, these change more than the variables that they name. */
+static const char *const far_reaching[] = { "eval", "getopts", "let", "set", "shift", "tee", NULL };
+static const char *const declarers[] = { "declare", "export", "local", "readonly", NULL };
+static const char *const setters[] = { "mapfile", "read", "readarray", "unset", NULL };
+static const char *const movers[] = { "cd", "popd", "pushd", NULL };
+static const char *const preparers[] = { ".", "cd", "mkdir", "pushd", "source", NULL };
+static const char *const copiers[] = { "cp", "ln", "mv", NULL };
+
+/* How far a statement depends on the guess. */
+enum dependence {
+	DEPENDS_FOR_INPUT,  /* it runs in any case, but reads something unknown */
+	DEPENDS_TO_SUCCEED, /* it runs unless the job fails, as after `cd DIRECTORY &&` */
+	DEPENDS_TO_RUN
+};
+
+struct reach {
+	struct arena *arena;
+	long guess;
+	bool succeeded;
+	struct words marks; /* as they are printed */
+	struct words flags; /* those that the assignments spell out */
+	long first_line;
+	long last_line;
+	int substitutions; /* around the statement at hand */
+	bool unbounded;
+};
+
+static void add_statement(struct reach *reach, const struct syntax *top,
+			  enum dependence dependence);
+
+static void add_variable(struct reach *reach, const char *word, const char *sign, bool is_open)
+{
+	int length = (int)shell_name_length(word);
+
+	/* An assignment in a substitution ends with its subshell. */
+	if (length && !reach->substitutions)
+		words_add(reach->arena, &reach->marks,
+			  text_format(reach->arena, "%.*s%s%s", length, word, sign,
+				      mark_text(reach->arena, reach->guess, is_open)));
+}
+
+/* What NAME="$NAME MORE" and NAME+=" MORE" add, and the same for an array; else NULL. */
+static const char *appended_text(struct arena *arena, const char *name, const char *rest)
+{
+	static const char *const forms[] = { "+= ",	 "+=(",	       "=$NAME ",      "=${NAME} ",
+					     "=$NAME\n", "=${NAME}\n", "=(${NAME[@]} " };
+
+	for (size_t i = 0; i < COUNT_OF(forms); i++) {
+		const char *more = text_after(rest, text_replace(arena, forms[i], "NAME", name));
+
+		if (more)
+			return more;
+	}
+	return NULL;
+}
+
+static void add_assignment(struct reach *reach, const char *word)
+{
+	struct arena *arena = reach->arena;
+	const char *name = arena_strndup(arena, word, shell_name_length(word));
+	const char *more = appended_text(arena, name, word + strlen(name));
+	struct words values = words_split(arena, more ? more : strchr(word, '=') + 1, " \t\n()");
+	bool is_open = false;
+
+	for (size_t i = 0; i < values.count; i++) {
+		const char *flag = flag_in_word(arena, values.items[i]);
+		bool is_value = i && text_after(values.items[i - 1], "--");
+
+		if (flag)
+			words_add(arena, &reach->flags, flag);
+		else if (!is_value && !strchr(values.items[i], '/'))
+			is_open |= word_is_unexpanded(values.items[i]);
+	}
+	is_open |= strstr(word, "$(") || strchr(word, '`');
+	if (more && !is_open && values.count && flag_in_word(arena, values.items[0]))
+		add_variable(reach, name, "+=", false);
+	else
+		add_variable(reach, name, "=", is_open);
+}
+
+static bool is_assignment(const char *word)
+{
+	size_t length = shell_name_length(word);
+
+	return length && (word[length] == '=' || text_after(word + length, "+="));
+}
+
+/* Whether the word's value may be unknown although it has no mark. */
+static bool hides_guess(const char *word)
+{
+	static const char *const signs[] = { "$(", "`", "$?", "PIPESTATUS", "${#", ":+", "=(" };
+
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (strstr(word, signs[i]))
+			return true;
+	return false;
+}
+
+static bool sum_assigns(const char *sum)
+{
+	for (const char *at = sum; (at = strchr(at + 1, '='));)
+		if (!strchr("=!<>", at[-1]) && at[1] != '=')
+			return true;
+	return strstr(sum, "++") || strstr(sum, "--");
+}
+
+static void add_sum(struct reach *reach, const char *sum)
+{
+	if (!sum_assigns(sum))
+		return;
+	for (const char *at = sum; *at; at += number_max(1, (long)shell_name_length(at)))
+		if (!strchr("0123456789", *at))
+			add_variable(reach, at, "=", false);
+}
+
+static void add_substitution(struct reach *reach, const char *text, enum dependence dependence)
+{
+	if (*text == '(') {
+		reach->unbounded |= sum_assigns(text);
+		return;
+	}
+	const struct syntax *inner = syntax_parse(reach->arena, text);
+
+	reach->substitutions++;
+	if (!inner || reach->substitutions > MAX_SUBSTITUTION_DEPTH)
+		reach->unbounded = true;
+	else
+		add_statement(reach, inner, dependence);
+	reach->substitutions--;
+}
+
+static void add_expansions(struct reach *reach, const char *word, enum dependence dependence)
+{
+	for (const char *at = word; (at = strpbrk(at, "$`"));) {
+		size_t length = shell_piece_length(at);
+		size_t opening = 1 + (*at == '$');
+
+		if (text_after(at, "${")) {
+			const char *rest = at + 2 + shell_name_length(at + 2);
+
+			if (*rest == '=' || text_after(rest, ":="))
+				add_variable(reach, at + 2, "=", true);
+			length = 2;
+		} else if (length > opening) {
+			add_substitution(
+				reach,
+				arena_strndup(reach->arena, at + opening, length - opening - 1),
+				dependence);
+		}
+		at += length;
+	}
+}
+
+/* These options make a harmless command write, assign or run another. */
+static bool has_harmful_option(const struct words *command)
+{
+	static const char *const options[][2] = {
+		{ "sed", "-i" },     { "sed", "--in" },	    { "sort", "-o" },  { "printf", "-v" },
+		{ "find", "-exec" }, { "find", "-delete" }, { "local", "-n" }, { "declare", "-n" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		for (size_t j = 1; j < command->count; j++)
+			if (text_equal(command->items[0], options[i][0]) &&
+			    text_after(command->items[j], options[i][1]))
+				return true;
+	return false;
+}
+
+static bool is_harmless(const struct words *command)
+{
+	const char *name = command->items[0];
+
+	if (text_equal(name, "env"))
+		return command->count == 1;
+	if (text_equal(name, "command"))
+		return command->count > 1 && text_equal(command->items[1], "-v");
+	return is_one_of(name, harmless) || is_one_of(name, declarers);
+}
+
+static void add_program(struct reach *reach, const struct words *command,
+			enum dependence dependence)
+{
+	const char *name = command->items[0];
+
+	if (has_harmful_option(command)) {
+		reach->unbounded = true;
+	} else if (is_one_of(name, setters)) {
+		for (size_t i = 1; i < command->count; i++)
+			if (variable_name_is_valid(command->items[i]))
+				add_variable(reach, command->items[i], "=", true);
+		add_variable(reach, "REPLY", "=", true);
+		add_variable(reach, "MAPFILE", "=", true);
+	} else if (text_equal(name, "for") && command->count > 1) {
+		add_variable(reach, command->items[1], "=", true);
+	} else if (text_equal(name, "((")) {
+		add_sum(reach, command->items[1]);
+	} else if (is_one_of(name, movers)) {
+		add_variable(reach, "PWD", "=", false);
+	} else if (dependence == DEPENDS_TO_RUN) {
+		reach->unbounded |= !is_harmless(command);
+	} else if (dependence == DEPENDS_FOR_INPUT) {
+		reach->unbounded |= is_one_of(name, far_reaching);
+		reach->unbounded |= word_is_unexpanded(path_base(name));
+		reach->unbounded |= is_one_of(name, copiers) && !reach->succeeded;
+	}
+}
+
+/* The command from its program on; no words if it only assigns. */
+static struct words program_of(const struct syntax *node)
+{
+	struct words command = node->words;
+
+	while (command.count && is_assignment(command.items[0]))
+		command = words_after(command, 1);
+	return command;
+}
+
+static void add_command(struct reach *reach, const struct syntax *node, enum dependence dependence)
+{
+	struct words command = program_of(node);
+	bool declares = command.count && is_one_of(command.items[0], declarers);
+
+	for (size_t i = 0; i < node->words.count; i++) {
+		const char *word = node->words.items[i];
+
+		if (dependence == DEPENDS_FOR_INPUT && !hides_guess(word))
+			continue;
+		if (is_assignment(word) && (declares || !command.count))
+			add_assignment(reach, word);
+		else if (declares && i)
+			add_variable(reach, word, "=", true);
+	}
+	if (command.count)
+		add_program(reach, &command, dependence);
+}
+
+static bool is_jump(const struct syntax *node)
+{
+	return node->words.count == 1 &&
+	       (words_contain(&node->words, "break") || words_contain(&node->words, "continue"));
+}
+
+/* A break or a continue decides the rest of its loop, which `top` may hold already. */
+static void add_jump(struct reach *reach, const struct syntax *node, const struct syntax *top)
+{
+	bool is_outside = false;
+
+	for (; node && node->kind != SYNTAX_LOOP; node = node->parent)
+		is_outside |= node == top;
+	if (!node)
+		reach->unbounded = true;
+	else if (is_outside)
+		add_statement(reach, node, DEPENDS_TO_RUN);
+}
+
+static void add_statement(struct reach *reach, const struct syntax *top, enum dependence dependence)
+{
+	if (!reach->substitutions) {
+		reach->first_line = number_min(reach->first_line, top->first_line);
+		reach->last_line = number_max(reach->last_line, top->last_line);
+	}
+	for (const struct syntax *node = top; node; node = syntax_walk(top, node)) {
+		if (dependence != DEPENDS_TO_SUCCEED) {
+			reach->unbounded |= node->writes_file || node->kind == SYNTAX_FUNCTION;
+			for (size_t i = 0; i < node->words.count; i++)
+				add_expansions(reach, node->words.items[i], dependence);
+		}
+		if (is_jump(node))
+			add_jump(reach, node, top);
+		else if (node->kind == SYNTAX_COMMAND)
+			add_command(reach, node, dependence);
+	}
+}
+
+/* Adds all that the exit status of `node` decides. */
+static void add_dependents(struct reach *reach, const struct syntax *node)
+{
+	struct words command = program_of(node);
+	bool only_prepares =
+		reach->succeeded && command.count && is_one_of(command.items[0], preparers);
+
+	for (; node->parent && node->kind != SYNTAX_FUNCTION; node = node->parent) {
+		if (!node->is_condition)
+			continue;
+		if (node->parent->kind == SYNTAX_LOOP) {
+			add_statement(reach, node->parent, DEPENDS_TO_RUN);
+			continue;
+		}
+		only_prepares &= node->parent->kind == SYNTAX_CHAIN;
+		for (const struct syntax *later = node->next; later; later = later->next) {
+			only_prepares &= !later->follows_or;
+			add_statement(reach, later,
+				      only_prepares ? DEPENDS_TO_SUCCEED : DEPENDS_TO_RUN);
+		}
+	}
+}
+
+/* bash prints a command in its own way, so only the start of the first word is compared. */
+static bool starts_alike(struct arena *arena, const struct syntax *node, const char *command)
+{
+	struct text word = { .arena = arena };
+
+	if (node->kind != SYNTAX_COMMAND || !node->words.count)
+		return false;
+	if (text_after(command, "(("))
+		return text_equal(node->words.items[0], "((");
+	shell_read_word(command, " \t\n", &word);
+	size_t length = strcspn(text_string(&word), "=(`");
+	return length == strcspn(node->words.items[0], "=(`") &&
+	       strncmp(text_string(&word), node->words.items[0], length) == 0;
+}
+
+/* bash reads the list of a for, or the input of a block, without telling prelude.bash first. */
+static bool reads_unannounced(const struct syntax *node)
+{
+	if (node->kind != SYNTAX_COMMAND)
+		return node->reads_file;
+	if (!node->words.count || !text_equal(node->words.items[0], "for"))
+		return false;
+	for (size_t i = 1; i < node->words.count; i++)
+		if (hides_guess(node->words.items[i]) || strpbrk(node->words.items[i], "*?"))
+			return true;
+	return false;
+}
+
+/* Adds what may have made the guess between two commands that bash told of. */
+static void add_unannounced(struct reach *reach, const struct syntax *all, long line, long next)
+{
+	long first = line;
+	long last = next;
+
+	if (next < line)
+		last = LONG_MAX;
+	/* A loop goes back. So does the end of a shell, which bash gives line 1. */
+	if (next > 1 && next < line)
+		first = next;
+	for (const struct syntax *node = all; node; node = syntax_walk(all, node)) {
+		if (node->first_line < first || node->first_line > last)
+			continue;
+		if (reads_unannounced(node))
+			add_statement(reach, node, DEPENDS_TO_RUN);
+		if (reads_unannounced(node) || node->kind == SYNTAX_SUBSHELL)
+			add_dependents(reach, node);
+	}
+}
+
+static const struct syntax *parse_script(struct arena *arena, const char *const *arguments)
+{
+	const char *text = arguments[REACH_STRING];
+	struct error error;
+
+	if (*arguments[REACH_FILE])
+		text = file_read(arena, arguments[REACH_FILE], NULL, NULL, &error);
+	if (!text)
+		return NULL;
+	return syntax_parse(arena, text);
+}
+
+static void report(struct reach *reach)
+{
+	struct text event = { .arena = reach->arena };
+	struct words fields = { 0 };
+
+	words_sort_unique(&reach->marks);
+	printf("%ld %ld %s\n", reach->first_line, reach->last_line,
+	       words_join(reach->arena, &reach->marks, " "));
+	if (!reach->marks.count)
+		return;
+	words_add(reach->arena, &fields, text_format(reach->arena, "%ld", reach->guess));
+	words_add_all(reach->arena, &fields, reach->flags);
+	record_add(&event, "marked", &fields);
+	append_to(EVENTS, text_string(&event));
+}
+
+enum reach_status reach_print(struct arena *arena, const char *const *arguments)
+{
+	const struct syntax *all = parse_script(arena, arguments);
+	long line = number_or(arguments[REACH_LINE], 0, INT_MAX, 0);
+	bool only_status = text_equal(arguments[REACH_EXTENT], "status");
+	struct reach reach = { .arena = arena,
+			       .guess = number_or(arguments[REACH_GUESS], 0, MAX_GUESSES, 0),
+			       .succeeded = text_equal(arguments[REACH_STATUS], "0"),
+			       .first_line = line,
+			       .last_line = line };
+	bool found = false;
+
+	for (const struct syntax *node = all; node; node = syntax_walk(all, node)) {
+		if (line < node->first_line || line > node->last_line ||
+		    !starts_alike(arena, node, arguments[REACH_COMMAND]))
+			continue;
+		found = true;
+		if (!only_status && node->parent->kind == SYNTAX_PIPELINE)
+			add_statement(&reach, node->parent, DEPENDS_FOR_INPUT);
+		add_dependents(&reach, node);
+	}
+	if (!found)
+		return REACH_NOT_FOUND;
+	if (!only_status)
+		add_unannounced(&reach, all, line,
+				number_or(arguments[REACH_NEXT_LINE], 0, INT_MAX, 0));
+	if (reach.unbounded)
+		return REACH_UNBOUNDED;
+	report(&reach);
+	return REACH_BOUNDED;
+}
+
+void reach_miss_directory(struct arena *arena, const char *directory)
+{
+	long traced = number_or(getenv(CONTEXT_TRACED), 0, MAX_GUESSES, -1);
+	bool is_up_to_date = traced == append_to(GUESSES, "");
+
+	event_add("missed", directory);
+	if (!is_up_to_date)
+		return;
+	const char *mark = mark_text(arena, traced, false);
+	const char *empty = text_format(arena, OWN "/%s", mark);
+
+	mkdir(empty, 0755);
+	if (chdir(empty) != 0)
+		return;
+	setenv(CONTEXT_DIRECTORY, mark, 1);
+	setenv(CONTEXT_TRACED, text_format(arena, "%ld", traced + 1), 1);
+}

@@ -1,0 +1,41 @@
+/*
+ * What a command could change if it went another way in the job, read from the script's text.
+ *
+ * In `if [ -d /raid ]; then CACHE=/raid; else echo slow; fi`, the test reaches CACHE and nothing
+ * else. If it decides whether anything runs but assignments and a few harmless commands, its reach
+ * has no bounds. prelude.bash asks this in TAKE_TRACING, and gives those variables a mark.
+ */
+#ifndef SMOE_REHEARSE_REACH_H
+#define SMOE_REHEARSE_REACH_H
+
+#include "core/base/words.h"
+
+/* prelude.bash passes these, in this order. */
+enum reach_argument {
+	REACH_FILE, /* empty for the string of `bash -c` */
+	REACH_STRING,
+	REACH_COMMAND, /* as in $BASH_COMMAND */
+	REACH_LINE,
+	REACH_NEXT_LINE, /* of the command after it; 0 if its file or function has ended */
+	REACH_STATUS,
+	REACH_GUESS,  /* the number of the guess that is the cause */
+	REACH_EXTENT, /* "all", or "status" if the marks in its words show the rest */
+	REACH_ARGUMENT_COUNT
+};
+
+enum reach_status {
+	REACH_BOUNDED,
+	REACH_UNBOUNDED,
+	REACH_NOT_FOUND /* the text lacks the command, as it does one that eval runs */
+};
+
+/*
+ * If the reach is bounded, prints its first and last line, and then NAME=MARK for each variable
+ * that may be replaced and NAME+=MARK for each that may only gain flags. PWD stands for a cd.
+ */
+enum reach_status reach_print(struct arena *arena, const char *const *arguments);
+
+/* For a step's directory that is not here: makes the guess, and traces it as bash does a cd. */
+void reach_miss_directory(struct arena *arena, const char *directory);
+
+#endif
