@@ -180,7 +180,7 @@ smoe_rank_LDFLAGS = $(STATIC_LINK) -Wl,--gc-sections
 # What runs inside a rehearsal's sandbox.
 dist_pkgdata_DATA = launcher/rehearse/prelude.bash
 module_PROGRAMS = stand-in
-stand_in_LDADD = liblauncher.la libcore.la $(YAML_LIBS)
+stand_in_LDADD = liblauncher.la libcore.la $(YAML_LIBS) $(SECCOMP_LIBS)
 stand_in_LDFLAGS = -Wl,--gc-sections
 stand_in_SOURCES = \
 	launcher/rehearse/inside/calls.c \
@@ -205,6 +205,7 @@ stand_in_SOURCES = \
 	launcher/rehearse/inside/supervisor.h \
 	launcher/rehearse/inside/syntax.c \
 	launcher/rehearse/inside/syntax.h \
+	launcher/rehearse/inside/tools.c \
 	launcher/rehearse/inside/tools.h \
 	launcher/rehearse/inside/usage.c \
 	launcher/rehearse/inside/usage.h \

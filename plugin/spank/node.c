@@ -1,9 +1,9 @@
 /*
- * slurmstepd. node_user_init() can still regain root, so it reads only the admin's files, once for
- * the step. node_task_init() runs in each task after privileges are gone for good: only there are
- * the plan and the job's copy of the site parsed, and only there may we fail, since that drains no
- * node. By then a container plugin may have replaced the task's files and variables, so it works
- * from what was kept.
+ * node.so, for slurmstepd. node_user_init() can still regain root, so it reads only the admin's
+ * files, once for the step. node_task_init() runs in each task after privileges are gone for good:
+ * only there are the plan and the job's copy of the site parsed, and only there may we fail, since
+ * that drains no node. By then a container plugin may have replaced the task's files and variables,
+ * so it works from what was kept.
  */
 #include <slurm/slurm.h>
 #include <stdio.h>
@@ -11,13 +11,12 @@
 
 #include "core/base/hostlist.h"
 #include "core/step/job_record.h"
-#include "spank/locate.h"
-#include "spank/plugin.h"
-#include "task/setup.h"
 #include "spank/explain.h"
+#include "spank/locate.h"
+#include "spank/open_site.h"
+#include "task/setup.h"
 
 static struct {
-	bool active;
 	const char *const *environment; /* as the user's step had it */
 	struct step_config config;
 	struct site_source source;
@@ -50,32 +49,25 @@ static const char *const *copy_environment(struct arena *arena, const char *cons
 	return copy.items;
 }
 
-void node_user_init(spank_t spank, struct plugin *plugin)
+static void node_user_init(spank_t spank, struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;
-	const char *const *environment = job_environment(spank);
 	bool batch = item(spank, S_JOB_STEPID) == SLURM_BATCH_SCRIPT;
 
-	node.active = environ_get(environment, FROZEN_VARIABLE) ||
-		      (!batch && environ_get(environment, STEP_CONFIG_VARIABLE));
-	if (!node.active)
-		return;
-	node.environment = copy_environment(arena, environment);
+	node.environment = copy_environment(arena, job_environment(spank));
 	if (!batch)
 		node.config = step_config_read(arena,
 					       environ_get(node.environment, STEP_CONFIG_VARIABLE));
 	node.source = plugin_open_site(plugin);
 	if (node.config.kind == STEP_HELPER)
 		return;
-	struct trust trust = plugin_trust();
-	node.binder = binder_open_trusted(arena, plugin_install(plugin).module_dir,
-					  plugin->topology_argument, &trust);
+	node.binder = binder_open_trusted(arena, plugin->install.module_dir,
+					  plugin->topology_argument, &plugin->trust);
 	explain("read %zu CPUs and %zu GPUs from %s", node.binder.machine.cpu_count,
-		node.binder.machine.gpu_count,
-		plugin->topology_argument ? plugin->topology_argument : "this machine");
+		node.binder.machine.gpu_count, shown_or(plugin->topology_argument, "this machine"));
 }
 
-void node_exit(void)
+static void node_exit(void)
 {
 	binder_close(&node.binder);
 }
@@ -119,15 +111,15 @@ static void report_binding(spank_t spank, struct arena *arena, const struct task
 	const struct findings *findings = &setup->findings;
 	const struct bound *bound = &setup->bound;
 	const char *name = environ_get(job_environment(spank), "SLURMD_NODENAME");
-	const char *where = name ? name : "this node";
+	const char *where = shown_or(name, "this node");
 
 	for (size_t i = 0; i < findings->count; i++)
 		say(arena, "%s: rank %ld on %s: %s", severity_names[findings->items[i].severity],
 		    task->rank, where, finding_line(arena, &findings->items[i]));
 	if (node.config.verbose && (bound->cpus || bound->memory_nodes))
 		say(arena, "rank %ld on %s: GPU %s, CPUs %s, memory nodes %s", task->rank, where,
-		    bound->gpu ? bound->gpu : "unknown", bound->cpus ? bound->cpus : "unchanged",
-		    bound->memory_nodes ? bound->memory_nodes : "unchanged");
+		    shown_or(bound->gpu, "unknown"), shown_or(bound->cpus, "unchanged"),
+		    shown_or(bound->memory_nodes, "unchanged"));
 }
 
 static struct task describe_task(spank_t spank)
@@ -154,7 +146,10 @@ static void print_record(struct arena *arena, const struct frozen *frozen, const
 	if (list)
 		hosts_expand(arena, list, &nodes, &error);
 	struct racks racks = racks_locate(arena, &nodes, &domains);
-	struct words lines = job_record(arena, frozen, plan, env, nodes.count ? &racks : NULL);
+	const struct racks *known = NULL;
+	if (nodes.count)
+		known = &racks;
+	struct words lines = job_record(arena, frozen, plan, env, known);
 	for (size_t i = 0; i < lines.count; i++)
 		say(arena, "%s", lines.items[i]);
 }
@@ -191,14 +186,12 @@ static void renew_copy(spank_t spank, struct arena *arena, const char *partition
 			     site_copy_write(arena, &node.source.site, partition), 1);
 }
 
-void node_task_init(spank_t spank, struct plugin *plugin)
+static void node_task_init(spank_t spank, struct plugin *plugin)
 {
 	struct arena *arena = &plugin->arena;
 	struct frozen frozen;
 	struct error error;
 
-	if (!node.active)
-		return;
 	if (node.config.refused)
 		_exit(1);
 	fall_back_on_copy(spank, arena);
@@ -244,3 +237,10 @@ void node_task_init(spank_t spank, struct plugin *plugin)
 	report_binding(spank, arena, &context.task, &setup);
 	change_environment(spank, &setup.changes);
 }
+
+__attribute__((visibility("default"))) const struct node_module smoe_node_module = {
+	.build = PLUGIN_BUILD,
+	.user_init = node_user_init,
+	.task_init = node_task_init,
+	.exit = node_exit,
+};

@@ -1,60 +1,62 @@
 #include "topology/binder.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "core/base/install.h"
 #include "core/base/limits.h"
 #include "core/base/variables.h"
 
-static const char *module_path(struct arena *arena, const char *module_dir)
+static const struct module_kind hwloc_module = { TOPOLOGY_MODULE, TOPOLOGY_SYMBOL,
+						 TOPOLOGY_VERSION };
+
+static struct binder unsafe_binder(struct arena *arena, const struct error *error)
 {
-	return text_format(arena, "%s/" TOPOLOGY_MODULE, module_dir);
+	const char *problem = text_format(arena, "%s (tell your admin)", error->message);
+
+	return (struct binder){ .problem = problem, .unsafe = true };
 }
 
-static bool open_module(struct arena *arena, const char *module_dir, const char *xml,
-			struct binder *binder, struct error *error)
+static struct binder open_binder(struct arena *arena, const char *module_dir, const char *xml,
+				 const struct trust *trust)
 {
-	const char *path = module_path(arena, module_dir);
-	/* It is never closed: hwloc's own plugins may outlive a topology. */
-	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+	struct error error;
+	struct opened_module opened =
+		install_open_module(arena, module_dir, &hwloc_module, trust, &error);
+	struct binder binder = { .module = opened.exported };
 
-	*binder = (struct binder){ .module = library ? dlsym(library, TOPOLOGY_SYMBOL) : NULL };
-	if (!binder->module)
-		return error_set(error, "cannot load smoe's hwloc module: %s", dlerror());
-	if (!text_equal(binder->module->version, PACKAGE_VERSION))
-		return error_set(error,
-				 "%s is from smoe %s, not " PACKAGE_VERSION "; reinstall smoe",
-				 path, binder->module->version);
-	binder->topology = binder->module->load(arena, xml, &binder->machine, error);
-	return binder->topology != NULL;
+	if (opened.unsafe)
+		return unsafe_binder(arena, &error);
+	if (!binder.module) {
+		binder.problem =
+			text_format(arena, "cannot use smoe's hwloc module: %s", error.message);
+		return binder;
+	}
+	binder.topology = binder.module->load(arena, xml, &binder.machine, &error);
+	if (!binder.topology)
+		binder.problem = arena_strdup(arena, error.message);
+	return binder;
 }
 
 struct binder binder_open(struct arena *arena, const char *module_dir, const char *xml)
 {
-	struct binder binder;
-	struct error error;
-
-	if (!open_module(arena, module_dir, xml, &binder, &error))
-		binder.problem = arena_strdup(arena, error.message);
-	return binder;
+	return open_binder(arena, module_dir, xml, NULL);
 }
 
 struct binder binder_open_trusted(struct arena *arena, const char *module_dir, const char *xml,
 				  const struct trust *trust)
 {
-	/* The module takes hwloc's own variable in the place of `xml`. */
-	const char *file = xml ? xml : getenv("HWLOC_XMLFILE");
+	const char *file = xml;
 	struct error error;
 
-	if (file_is_trusted(module_path(arena, module_dir), trust, &error) &&
-	    (!file || file_is_trusted(file, trust, &error)))
-		return binder_open(arena, module_dir, xml);
-	return (struct binder){ .problem =
-					text_format(arena, "%s (tell your admin)", error.message),
-				.unsafe = true };
+	/* The module takes hwloc's own variable in the place of `xml`. */
+	if (!file)
+		file = getenv("HWLOC_XMLFILE");
+	if (file && !file_is_trusted(file, trust, &error))
+		return unsafe_binder(arena, &error);
+	return open_binder(arena, module_dir, xml, trust);
 }
 
 void binder_close(struct binder *binder)
@@ -111,9 +113,10 @@ static struct idset usable_cpus(const struct binder *binder, const struct bind_r
 	/* srun sets this for --hint=nomultithread too. */
 	long threads = number_or(environ_get(request->environment, "SLURM_THREADS_PER_CORE"), 1,
 				 LIMIT_SIZE, LIMIT_SIZE);
-	struct idset cpus =
-		request->slurm_task ? step_cpus(binder, request, inherited) : *inherited;
+	struct idset cpus = *inherited;
 
+	if (request->slurm_task)
+		cpus = step_cpus(binder, request, inherited);
 	return cpu_limit_threads(&binder->machine, &cpus, threads);
 }
 
@@ -121,7 +124,6 @@ static struct devices find_devices(struct arena *arena, const struct binder *bin
 				   const struct bind_request *request, const struct idset *cpus)
 {
 	const char *const *environment = request->environment;
-	const char *gpu_bind = environ_get(environment, "SLURM_TRES_BIND");
 	struct device_view view = {
 		.visible = environ_get(environment, "CUDA_VISIBLE_DEVICES"),
 		.step_gpus = environ_get(environment, "SLURM_STEP_GPUS"),
@@ -130,10 +132,12 @@ static struct devices find_devices(struct arena *arena, const struct binder *bin
 		.local_ranks = request->local_ranks,
 		.whole_step_gpus = request->whole_step_gpus,
 		.cpu_masks = environ_get(environment, "SLURM_CPU_BIND_LIST"),
-		.gpu_bind = gpu_bind ? gpu_bind : environ_get(environment, "SLURM_GPU_BIND"),
+		.gpu_bind = environ_get(environment, "SLURM_TRES_BIND"),
 		.cpus = cpus,
 	};
 
+	if (!view.gpu_bind)
+		view.gpu_bind = environ_get(environment, "SLURM_GPU_BIND");
 	return devices_choose(arena, &binder->machine, &view);
 }
 
@@ -223,19 +227,23 @@ static struct idset bind_cpus(const struct binder *binder, const struct bind_req
 	struct arena *arena = findings->arena;
 	struct findings unsaid = { .arena = arena };
 	struct idset inherited = binder->machine.allowed;
+	struct findings *of_shares = &unsaid;
 	struct idset applied;
 
+	/* Every rank would say the same of the shares, so only the first does. */
+	if (!request->rank)
+		of_shares = findings;
 	module->get_cpus(binder->topology, &inherited);
 	struct idset usable = usable_cpus(binder, request, &inherited);
 	struct devices devices = find_devices(arena, binder, request, &usable);
-	const struct idset *shares =
-		share_cpus(binder, request, &devices, &usable, request->rank ? &unsaid : findings);
+	const struct idset *shares = share_cpus(binder, request, &devices, &usable, of_shares);
 	if (shares && module->bind_cpus(binder->topology, &shares[devices.own]) &&
 	    module->get_cpus(binder->topology, &applied)) {
 		long gpu = devices.gpus.items[devices.own];
 
 		bound->cpus = idset_format(arena, &applied);
-		bound->gpu = gpu < 0 ? NULL : binder->machine.gpus[gpu].address;
+		if (gpu >= 0)
+			bound->gpu = binder->machine.gpus[gpu].address;
 		return applied;
 	}
 	if (shares)
@@ -296,7 +304,9 @@ static const struct idset *widen_launcher(const struct binder *binder,
 	const struct idset *shares = share_cpus(binder, request, &devices, &usable, &found);
 	if (!request->rank)
 		findings_take(findings, &found, SEVERITY_WARNING);
-	return (long)devices.gpus.count == request->local_ranks ? shares : NULL;
+	if ((long)devices.gpus.count != request->local_ranks)
+		return NULL;
+	return shares;
 }
 
 const char *binder_prepare_launcher(const struct binder *binder, const struct bind_request *request,
@@ -306,8 +316,9 @@ const char *binder_prepare_launcher(const struct binder *binder, const struct bi
 
 	if (!can_bind(binder, request, findings))
 		return "";
-	const struct idset *shares =
-		request->cpus ? widen_launcher(binder, request, findings) : NULL;
+	const struct idset *shares = NULL;
+	if (request->cpus)
+		shares = widen_launcher(binder, request, findings);
 	for (long rank = 0; rank < request->local_ranks; rank++) {
 		struct rank_binding binding = { 0 };
 
