@@ -111,6 +111,10 @@ _smoe_look_at_loop() {
 
 # The functions from here to _smoe_trace are for TAKE_TRACING. After each command during which
 # there was a guess, they mark the variables that inside/reach.h says it could have changed.
+#
+# All the shells share two files: /.smoe/guesses has a byte for each guess, and /.smoe/inputs has
+# the digits of each mark that a command has read. For the running command at each depth of the call
+# stack, a shell keeps its text, file and line, and how long those two files were when it began.
 
 _smoe_unbounded() {
 	echo "unbounded $1" >>/.smoe/events
@@ -190,9 +194,9 @@ _smoe_mark_read() {
 _smoe_trace_command() {
 	local _smoe_guess=${_smoe_counts[$1]} _smoe_extent=all _smoe_reach
 	if ((_smoe_guess == _smoe_count)); then
-		[[ ${_smoe_inputs[$1]} ]] || return 0
-		_smoe_guess=${_smoe_inputs[$1]} _smoe_extent=status
-	elif [[ ${_smoe_commands[$1]} == @(source|.)\ * && ! ${_smoe_entered[$1]} ]]; then
+		((_smoe_offsets[$1] < ${#_smoe_inputs})) || return 0
+		_smoe_guess=$((10#${_smoe_inputs:_smoe_offsets[$1]:3} / 2)) _smoe_extent=status
+	elif [[ ${_smoe_commands[$1]} == *(+([A-Za-z0-9_])=*([^\ \(])\ )?(\\)@(source|.)\ * && ! ${_smoe_entered[$1]} ]]; then
 		_smoe_mark_sourced "${_smoe_commands[$1]} $_smoe_last" "$_smoe_guess"
 	fi
 	_smoe_reach=$(/.smoe/stand-in --reach "${_smoe_files[$1]}" "${BASH_EXECUTION_STRING-}" \
@@ -229,6 +233,7 @@ _smoe_trace_ended() {
 	local _smoe_each
 	IFS='' read -r _smoe_each </.smoe/guesses
 	_smoe_count=${#_smoe_each}
+	IFS='' read -r _smoe_inputs </.smoe/inputs
 	if ((_smoe_count > 499)); then
 		_smoe_unbounded 0
 		exit
@@ -267,11 +272,12 @@ _smoe_trace() {
 	fi
 	_smoe_depth=$_smoe_now
 	_smoe_commands[_smoe_now]=$BASH_COMMAND _smoe_files[_smoe_now]=$_smoe_file _smoe_lines[_smoe_now]=$1
-	_smoe_counts[_smoe_now]=$_smoe_count _smoe_inputs[_smoe_now]='' _smoe_entered[_smoe_now]=''
+	_smoe_counts[_smoe_now]=$_smoe_count _smoe_offsets[_smoe_now]=${#_smoe_inputs} _smoe_entered[_smoe_now]=''
 	[[ ! -v SMOE_REHEARSAL_UNSET ]] || _smoe_mark_read
 	[[ ! $_smoe_just_traced || $BASH_COMMAND != *@(\$\?|PIPESTATUS)* ]] || _smoe_guessed
 	_smoe_reads_mark "$BASH_COMMAND" "$2" && [[ $_smoe_found != "$SMOE_REHEARSAL_MARK" ]] || return 0
-	_smoe_inputs[_smoe_now]=$((10#${_smoe_found#"$SMOE_REHEARSAL_MARK"} / 2))
+	# Its status is unknown, and so is that of each function and shell that it runs in.
+	echo -n "${_smoe_found#"$SMOE_REHEARSAL_MARK"}" >>/.smoe/inputs
 	# These lose the mark, or go by its length.
 	[[ $BASH_COMMAND != @(*\$\{#*|*:+*|for\ *|read\ *) ]] || _smoe_guessed
 }
@@ -320,8 +326,9 @@ _smoe_before_command() {
 
 if [[ -v SMOE_REHEARSAL_TRACED ]]; then
 	declare -A _smoe_held=() _smoe_paths=()
-	_smoe_depth=0 _smoe_pid=''
+	_smoe_depth=0 _smoe_pid='' _smoe_lost=''
 	: >>/.smoe/guesses
+	: >>/.smoe/inputs
 fi
 # shellcheck source=/dev/null
 [[ ! -r ${SMOE_REHEARSAL_BASH_ENV-} ]] || . "$SMOE_REHEARSAL_BASH_ENV"

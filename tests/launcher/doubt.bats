@@ -86,6 +86,7 @@ warned() {
 	warned job.sh:5 GBS=63 "[ -d $raid ] && BIG=yes" '[ "$BIG" ] && GBS=64' "$START"
 	warned job.sh:5 GBS=63 "[ -d $raid ]" 'if [ $? = 0 ]; then GBS=64; fi' "$START"
 	warned $raid GBS=63 "has_raid() { [ -d $raid ]; }" 'if has_raid; then GBS=64; fi' "$START"
+	warned $raid 'GBS=63; export KIND=a' "[ -d $raid ] && KIND=b" 'bash -c "echo \$KIND | grep -q a" || GBS=64' "$START"
 	warned $raid GBS=63 "for file in \$(ls $raid); do" GBS=64 done "$START"
 	warned $raid GBS=63 "[ -d $raid ] && MORE='--global-batch-size 64'" "$START \$MORE"
 	warned $raid NODES=2 "[ -d $raid ] && NODES=1" 'srun -N $NODES $TRAINER --global-batch-size 8'

@@ -27,7 +27,8 @@ static const char *const harmless[] = {
 	"true",	    "ulimit", "uname",	    "wc",	"which",    NULL
 };
 /* Given something unknown, these change more than the variables that they name. */
-static const char *const far_reaching[] = { "eval", "getopts", "let", "set", "shift", "tee", NULL };
+static const char *const far_reaching[] = { "builtin", "command", "eval", "getopts", "let",
+					    "set",     "shift",	  "tee",  NULL };
 static const char *const declarers[] = { "declare", "export", "local", "readonly", NULL };
 static const char *const setters[] = { "mapfile", "read", "readarray", "unset", NULL };
 static const char *const movers[] = { "cd", "popd", "pushd", NULL };
@@ -228,8 +229,8 @@ static void add_program(struct reach *reach, const struct words *command,
 	} else if (dependence == DEPENDS_TO_RUN) {
 		reach->unbounded |= !is_harmless(command);
 	} else if (dependence == DEPENDS_FOR_INPUT) {
-		reach->unbounded |= is_one_of(name, far_reaching);
-		reach->unbounded |= word_is_unexpanded(path_base(name));
+		reach->unbounded |= is_one_of(name, far_reaching) && !is_harmless(command);
+		reach->unbounded |= hides_guess(name) || word_is_unexpanded(path_base(name));
 		reach->unbounded |= is_one_of(name, copiers) && !reach->succeeded;
 	}
 }
