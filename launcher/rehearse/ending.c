@@ -53,7 +53,7 @@ static const char *message_at(struct arena *arena, const char *at)
 	while (text_after(at, "-e ") || text_after(at, ">&2 "))
 		at = strchr(at, ' ') + 1;
 	if (*at == '"' || *at == '\'')
-		ends = *at++ == '"' ? "\n\"" : "\n'";
+		ends = text_format(arena, "\n%c", *at++);
 	const char *start = arena_strndup(arena, at, MAX_LINE_BYTES);
 	return text_trim(arena, arena_strndup(arena, start, strcspn(start, ends)));
 }
@@ -68,7 +68,9 @@ static size_t expansion_length(const char *at)
 
 		return length + (at[length] != '\0');
 	}
-	return *at == '$' ? 2 + shell_name_length(at + 2) : 2;
+	if (*at == '$')
+		return 2 + shell_name_length(at + 2);
+	return 2;
 }
 
 /* A message of nothing but variables could have printed any line, and so tells nothing. */
@@ -169,8 +171,10 @@ static const char *last_words(struct arena *arena, const char *script, const cha
 			told = as_complaint(arena, line);
 		if (!told)
 			continue;
-		words = text_format(arena, "'%.*s'%s%s", text_cut(told, MAX_LINE_BYTES), told,
-				    words ? ", " : "", words ? words : "");
+		told = text_format(arena, "'%.*s'", text_cut(told, MAX_LINE_BYTES), told);
+		if (words)
+			told = text_format(arena, "%s, %s", told, words);
+		words = told;
 		if (strcasestr(line, "error") || strstr(line, ": line "))
 			break;
 	}
@@ -202,10 +206,13 @@ void ending_judge(const struct script *script, const struct outcome *outcome,
 	if (outcome->start_count || !has_stopped(script, outcome))
 		return;
 	const char *words = last_words(findings->arena, script->text, outcome->output);
+	const char *saying = "";
+
+	if (words)
+		saying = text_format(findings->arena, ", saying %s", words);
 	findings_add(findings, RULE_SCRIPT_STOPS,
-		     "%s ends with status %ld before it starts a trainer%s%s; `smoe check "
+		     "%s ends with status %ld before it starts a trainer%s; `smoe check "
 		     "--show-output` has all that it prints. If it stops only here, add "
 		     "--moe-rehearse=no",
-		     script->name, first_of(outcome->status, outcome->step_status),
-		     words ? ", saying " : "", words ? words : "");
+		     script->name, first_of(outcome->status, outcome->step_status), saying);
 }

@@ -35,12 +35,19 @@ static void set(struct maker *maker, const char *names, const char *value)
 
 static void set_unknown(struct maker *maker, const char *names, const char *plausible)
 {
-	set(maker, names, maker->marked ? MARK : plausible);
+	if (maker->marked)
+		set(maker, names, MARK);
+	else
+		set(maker, names, plausible);
 }
 
 static long count_or(const struct maker *maker, long known, long plausible)
 {
-	return first_of(known, maker->marked ? number_or(MARK, 1, LIMIT_GPUS, 1) : plausible);
+	if (known)
+		return known;
+	if (maker->marked)
+		return number_or(MARK, 1, LIMIT_GPUS, 1);
+	return plausible;
 }
 
 static void set_size(struct maker *maker)
@@ -56,19 +63,24 @@ static void set_size(struct maker *maker)
 	struct text devices = { .arena = arena };
 
 	set(maker, "SLURM_NNODES SLURM_JOB_NUM_NODES", text_format(arena, "%ld", nodes));
-	set(maker, "SLURM_NODELIST SLURM_JOB_NODELIST",
-	    text_format(arena, nodes > 1 ? "%s[0001-%04ld]" : "%s%04ld", node, nodes));
 	set(maker, "SLURMD_NODENAME HOSTNAME", text_format(arena, "%s0001", node));
-	set(maker, "SLURM_TASKS_PER_NODE",
-	    nodes > 1 ? text_format(arena, "%ld(x%ld)", tasks, nodes)
-		      : text_format(arena, "%ld", tasks));
+	if (nodes > 1) {
+		set(maker, "SLURM_NODELIST SLURM_JOB_NODELIST",
+		    text_format(arena, "%s[0001-%04ld]", node, nodes));
+		set(maker, "SLURM_TASKS_PER_NODE", text_format(arena, "%ld(x%ld)", tasks, nodes));
+	} else {
+		set(maker, "SLURM_NODELIST SLURM_JOB_NODELIST", text_format(arena, "%s0001", node));
+		set(maker, "SLURM_TASKS_PER_NODE", text_format(arena, "%ld", tasks));
+	}
 	if (has_tasks)
 		set(maker, "SLURM_NTASKS SLURM_NPROCS", text_format(arena, "%ld", nodes * tasks));
 	else
 		set_unknown(maker, "SLURM_TASKS_PER_NODE", PLAUSIBLE);
 	set(maker, "SLURM_GPUS_ON_NODE", text_format(arena, "%ld", gpus));
-	for (long gpu = 0; gpu < number_min(gpus, LIMIT_GPUS_PER_NODE); gpu++)
-		text_add(&devices, gpu ? ",%ld" : "%ld", gpu);
+	for (long gpu = 0; gpu < number_min(gpus, LIMIT_GPUS_PER_NODE); gpu++) {
+		text_separate(&devices, ",");
+		text_add(&devices, "%ld", gpu);
+	}
 	set(maker, "SLURM_JOB_GPUS CUDA_VISIBLE_DEVICES", text_string(&devices));
 }
 

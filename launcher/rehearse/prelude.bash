@@ -128,6 +128,7 @@ _smoe_look_at_unknown_command() {
 }
 
 # Carries out a NAME=MARK or a NAME+=MARK. In place of a cd, the shell enters an empty directory.
+# shellcheck disable=SC2178,SC2179
 _smoe_mark() {
 	local _smoe_name=${1%%[+=]*} _smoe_mark=${1#*=} _smoe_key
 	local -n _smoe_variable=$_smoe_name
@@ -137,8 +138,8 @@ _smoe_mark() {
 	PWD)
 		export SMOE_REHEARSAL_DIRECTORY=$_smoe_mark
 		[[ $PWD == "/.smoe/$_smoe_mark" ]] || command -p mkdir -p "/.smoe/$_smoe_mark"
-		builtin cd "/.smoe/$_smoe_mark"
-		return
+		builtin cd "/.smoe/$_smoe_mark" || return 1
+		return 0
 		;;
 	esac
 	[[ $1 != *+=* || ${_smoe_variable[*]-} != *" $_smoe_mark" ]] || return 0

@@ -11,7 +11,7 @@
 
 static const char *path_of(const struct script *script)
 {
-	return script->path ? script->path : SPOOLED;
+	return text_or_else(script->path, SPOOLED);
 }
 
 static void order_tuning(struct text *orders, const struct verdict *verdict)
@@ -38,7 +38,8 @@ static void order_ranks(struct text *orders, const struct recipe *recipe)
 {
 	record_add_text(orders, "rank-prefix", task_rank_prefix(recipe));
 	record_add(orders, "left-alone", &recipe->left_alone);
-	record_add_text(orders, "only-adds", recipe_is_scripts(recipe) ? "" : NULL);
+	if (recipe_is_scripts(recipe))
+		record_add_text(orders, "only-adds", "");
 }
 
 static const char *orders_for(const struct take_setup *setup, const struct script *script,
@@ -66,10 +67,11 @@ static const char *orders_for(const struct take_setup *setup, const struct scrip
 		order_tuning(&orders, allocation->verdict);
 	if (allocation->recipe)
 		order_ranks(&orders, allocation->recipe);
-	record_add_text(&orders, "modules", job_variables_are_fresh(arena, allocation) ? "" : NULL);
+	if (job_variables_are_fresh(arena, allocation))
+		record_add_text(&orders, "modules", "");
 	if (directory && *directory != '/')
 		directory = text_format(arena, "%s/%s", script->directory, directory);
-	record_add_text(&orders, "directory", directory ? directory : script->directory);
+	record_add_text(&orders, "directory", text_or_else(directory, script->directory));
 	record_add_text(&orders, "path", path_of(script));
 	record_add_text(&orders, "script", script->text);
 	record_add(&orders, "argv", &argv);
@@ -278,18 +280,19 @@ static struct script *read_submission(const struct reader *reader, const struct 
 
 	if (!text || !*text)
 		return NULL;
+	if (!directory || *directory != '/')
+		directory = reader->script->directory;
 	struct script *script = arena_alloc(arena, 1, sizeof(*script));
 	*script = (struct script){ .text = text,
 				   .options = script_directives(arena, text),
-				   .directory = directory && *directory == '/'
-							? directory
-							: reader->script->directory,
+				   .directory = directory,
 				   .environment = records_fields(records, "submit-environment"),
 				   .doubt = reader->doubt };
 	struct words rest =
 		slurm_words_read(arena, records_fields(records, "submit"), &script->options);
-	script->name = rest.count ? rest.items[0]
-				  : text_format(arena, "the job of %s", reader->script->name);
+	script->name = text_format(arena, "the job of %s", reader->script->name);
+	if (rest.count)
+		script->name = rest.items[0];
 	script->arguments = words_after(rest, 1);
 	return script;
 }
@@ -341,10 +344,12 @@ bool take_run(const struct take_setup *setup, enum take take, const struct words
 	const char *output = records_text(&records, "output");
 	outcome->limit = end.items[end.count - 1];
 	outcome->status = number_or(outcome->limit, 0, LIMIT_SIZE, 0);
-	if (!text_equal(end.items[0], "cut"))
-		outcome->ending = text_equal(end.items[0], "stuck") ? ENDING_STUCK : ENDING_EXITED;
+	if (text_equal(end.items[0], "stuck"))
+		outcome->ending = ENDING_STUCK;
+	else if (!text_equal(end.items[0], "cut"))
+		outcome->ending = ENDING_EXITED;
 	outcome->output =
-		text_replace(setup->arena, output ? output : "", path_of(script), script->name);
+		text_replace(setup->arena, text_or_else(output, ""), path_of(script), script->name);
 	read_events(&reader, &records);
 	for (size_t i = 0; outcome->ending == ENDING_CUT && i < outcome->start_count; i++)
 		start_doubt_whole(&outcome->starts[i], CUT_SHORT);

@@ -67,13 +67,13 @@ warned() {
 
 @test "a list of data files leaves the sizes certain" {
 	refused GBS=63 'FILES=($(find data | sort))' 'for file in "${FILES[@]}"; do DATA+=" $file"; done' "$START --data-path \$DATA"
-	refused GBS=63 'for file in /raid-of-a-node/*.bin; do' '[ -f "$file" ] || continue' 'DATA+=("${file%.bin}")' done \
+	refused GBS=63 'for file in /raid-of-a-node/*.bin; do' '[ -f "$file" ] || continue' 'DATA+=("${file%.bin}")' 'done' \
 		"$START --data-path \${DATA[*]}"
 	refused 'DATA=$(ls /raid-of-a-node)' 'srun $TRAINER --data-path $DATA --global-batch-size 63'
 }
 
 @test "a guessed test leaves certain what its branches do not set" {
-	refused GBS=63 'if [ -d /raid-of-a-node ]; then' CACHE=/raid-of-a-node else 'echo slow >&2; mkdir -p cache' fi "$START"
+	refused GBS=63 'if [ -d /raid-of-a-node ]; then' CACHE=/raid-of-a-node else 'echo slow >&2; mkdir -p cache' 'fi' "$START"
 	refused GBS=63 'command -v tool >/dev/null && exit 1' 'case $(uname -m) in riscv*) export NCCL_DEBUG=WARN ;; esac' "$START"
 	refused '[ -d /raid-of-a-node ] && GBS=64' GBS=63 "$START"
 	refused 'ARGS=(--global-batch-size 63)' '[ -f /raid-of-a-node/latest ] && ARGS+=(--load "$PWD")' 'srun $TRAINER "${ARGS[@]}"'
@@ -81,13 +81,13 @@ warned() {
 
 @test "a value that either branch sets is in doubt, and so is what follows from it" {
 	local raid=/raid-of-a-node
-	warned $raid GBS=63 "if [ -d $raid ]; then" GBS=64 fi "$START"
-	warned $raid "if [ ! -d $raid ]; then" GBS=63 'echo small' fi "$START"
+	warned $raid GBS=63 "if [ -d $raid ]; then" GBS=64 'fi' "$START"
+	warned $raid "if [ ! -d $raid ]; then" GBS=63 'echo small' 'fi' "$START"
 	warned job.sh:5 GBS=63 "[ -d $raid ] && BIG=yes" '[ "$BIG" ] && GBS=64' "$START"
 	warned job.sh:5 GBS=63 "[ -d $raid ]" 'if [ $? = 0 ]; then GBS=64; fi' "$START"
 	warned $raid GBS=63 "has_raid() { [ -d $raid ]; }" 'if has_raid; then GBS=64; fi' "$START"
 	warned $raid 'GBS=63; export KIND=a' "[ -d $raid ] && KIND=b" 'bash -c "echo \$KIND | grep -q a" || GBS=64' "$START"
-	warned $raid GBS=63 "for file in \$(ls $raid); do" GBS=64 done "$START"
+	warned $raid GBS=63 "for file in \$(ls $raid); do" GBS=64 'done' "$START"
 	warned $raid GBS=63 "[ -d $raid ] && MORE='--global-batch-size 64'" "$START \$MORE"
 	warned $raid NODES=2 "[ -d $raid ] && NODES=1" 'srun -N $NODES $TRAINER --global-batch-size 8'
 }

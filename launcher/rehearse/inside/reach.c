@@ -88,7 +88,8 @@ static void add_assignment(struct reach *reach, const char *word)
 	struct arena *arena = reach->arena;
 	const char *name = arena_strndup(arena, word, shell_name_length(word));
 	const char *more = appended_text(arena, name, word + strlen(name));
-	struct words values = words_split(arena, more ? more : strchr(word, '=') + 1, " \t\n()");
+	struct words values =
+		words_split(arena, text_or_else(more, strchr(word, '=') + 1), " \t\n()");
 	bool is_open = false;
 
 	for (size_t i = 0; i < values.count; i++) {
