@@ -75,7 +75,7 @@ warned() {
 @test "a guessed test leaves certain what its branches do not set" {
 	refused GBS=63 'if [ -d /raid-of-a-node ]; then' CACHE=/raid-of-a-node else 'echo slow >&2; mkdir -p cache' 'fi' "$START"
 	refused GBS=63 'command -v tool >/dev/null && exit 1' 'case $(uname -m) in riscv*) export NCCL_DEBUG=WARN ;; esac' "$START"
-	refused '[ -d /raid-of-a-node ] && GBS=64' GBS=63 "$START"
+	refused "TASKS=\$(echo \$SLURM_TASKS_PER_NODE | cut -d '(' -f 1)" '[ -d /raid-of-a-node ] && GBS=64' GBS=63 "$START"
 	refused 'ARGS=(--global-batch-size 63)' '[ -f /raid-of-a-node/latest ] && ARGS+=(--load "$PWD")' 'srun $TRAINER "${ARGS[@]}"'
 }
 

@@ -80,6 +80,10 @@ size_t shell_piece_length(const char *at)
 	char close = at[1] == '(' ? ')' : '}';
 	int depth = 0;
 	do {
+		/* As in `cut -d '('`, a bracket that stands alone in quotes is only text. */
+		if (strchr("'\"", at[length]) && at[length + 1] == at[1] &&
+		    at[length + 2] == at[length])
+			length += 2;
 		depth += (at[length] == at[1]) - (at[length] == close);
 		length++;
 	} while (depth && at[length]);
