@@ -175,8 +175,10 @@ static void compare_flags(struct follower *follower, const struct start *start)
 static void compare_variable(struct follower *follower, const char *name,
 			     const struct variables *ours, const struct variables *theirs)
 {
-	static const char *const bookkeeping[] = { CONTEXT_STEP,   CONTEXT_MARK,  CONTEXT_TEST,
-						   CONTEXT_TRACED, CONTEXT_UNSET, NULL };
+	static const char *const bookkeeping[] = { CONTEXT_STEP,  CONTEXT_MARK,
+						   CONTEXT_TEST,  CONTEXT_TRACED,
+						   CONTEXT_UNSET, CONTEXT_OPTIONS,
+						   NULL };
 	const char *value = variables_value(theirs, name);
 
 	if (!is_one_of(name, bookkeeping) && differs(variables_value(ours, name), value))
@@ -207,12 +209,44 @@ static bool runs_same_program(struct arena *arena, const struct words *ours,
 	return true;
 }
 
+/* Whether this option of srun's may change how many tasks start, where, or with what. */
+static bool shapes_step(const char *option)
+{
+	static const char *const parts[] = {
+		"chdir", "container", "env", "export", "gpu",  "gres",
+		"het",	 "job",	      "moe", "multi",  "node", "task"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (strstr(option, parts[i]))
+			return true;
+	return !text_after(option, "--");
+}
+
+static bool has_same_step(const struct follower *follower)
+{
+	struct words marks =
+		words_split(follower->arena,
+			    variables_value(&follower->traced->variables, CONTEXT_OPTIONS), " ");
+
+	for (size_t i = 0; i < marks.count; i++) {
+		const struct guess *guess = guess_behind(follower, marks.items[i]);
+
+		if (!guess || !guess->flags.count)
+			return false;
+		for (size_t j = 0; j < guess->flags.count; j++)
+			if (shapes_step(guess->flags.items[j]))
+				return false;
+	}
+	return true;
+}
+
 struct doubts marks_follow(struct arena *arena, const struct start *start,
 			   const struct start *traced)
 {
 	struct follower follower = { .arena = arena, .traced = traced };
 
-	if (!runs_same_program(arena, &start->words, &traced->words) ||
+	if (!runs_same_program(arena, &start->words, &traced->words) || !has_same_step(&follower) ||
 	    !start->last.count != !traced->last.count)
 		return start->doubts;
 	follower.doubts.more_flags = start->doubts.more_flags;

@@ -62,6 +62,7 @@ enum take {
 #define CONTEXT_TRACED CONTEXT "TRACED"	      /* how many guesses the shell has traced */
 #define CONTEXT_UNSET CONTEXT "UNSET"	      /* the mark of unset variables, after `sourced` */
 #define CONTEXT_DIRECTORY CONTEXT "DIRECTORY" /* a mark, if the job may work in another one */
+#define CONTEXT_OPTIONS CONTEXT "OPTIONS"     /* the marks among srun's options */
 #define CONTEXT_CONTAINER CONTEXT "CONTAINER" /* where it has mounts, with commas between */
 #define CONTEXT_STEP CONTEXT "STEP"	      /* tells one srun from another */
 #define CONTEXT_NODES CONTEXT "NODES"

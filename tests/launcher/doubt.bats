@@ -76,6 +76,7 @@ warned() {
 	refused GBS=63 'if [ -d /raid-of-a-node ]; then' CACHE=/raid-of-a-node else 'echo slow >&2; mkdir -p cache' 'fi' "$START"
 	refused GBS=63 'command -v tool >/dev/null && exit 1' 'case $(uname -m) in riscv*) export NCCL_DEBUG=WARN ;; esac' "$START"
 	refused "TASKS=\$(echo \$SLURM_TASKS_PER_NODE | cut -d '(' -f 1)" '[ -d /raid-of-a-node ] && GBS=64' GBS=63 "$START"
+	refused '[ -d /raid-of-a-node ] && RESUME=--auto-resume=1' 'srun $RESUME -l $TRAINER --global-batch-size 63'
 	refused 'ARGS=(--global-batch-size 63)' '[ -f /raid-of-a-node/latest ] && ARGS+=(--load "$PWD")' 'srun $TRAINER "${ARGS[@]}"'
 }
 
@@ -89,6 +90,7 @@ warned() {
 	warned $raid 'GBS=63; export KIND=a' "[ -d $raid ] && KIND=b" 'bash -c "echo \$KIND | grep -q a" || GBS=64' "$START"
 	warned $raid GBS=63 "for file in \$(ls $raid); do" GBS=64 'done' "$START"
 	warned $raid GBS=63 "[ -d $raid ] && MORE='--global-batch-size 64'" "$START \$MORE"
+	warned $raid "[ -d $raid ] && SIZE='--nodes=1 --ntasks=8'" 'srun $SIZE $TRAINER --global-batch-size 8'
 	warned $raid NODES=2 "[ -d $raid ] && NODES=1" 'srun -N $NODES $TRAINER --global-batch-size 8'
 }
 

@@ -1,5 +1,6 @@
 #include "launcher/rehearse/inside/reach.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,6 +84,7 @@ static const char *appended_text(struct arena *arena, const char *name, const ch
 	return NULL;
 }
 
+/* The mark is open if the value may be a program, or has a variable where a flag could stand. */
 static void add_assignment(struct reach *reach, const char *word)
 {
 	struct arena *arena = reach->arena;
@@ -99,7 +101,8 @@ static void add_assignment(struct reach *reach, const char *word)
 		if (flag)
 			words_add(arena, &reach->flags, flag);
 		else if (!is_value && !strchr(values.items[i], '/'))
-			is_open |= word_is_unexpanded(values.items[i]);
+			is_open |= word_is_unexpanded(values.items[i]) ||
+				   (!i && isalpha((unsigned char)*values.items[i]));
 	}
 	is_open |= strstr(word, "$(") || strchr(word, '`');
 	if (more && !is_open && values.count && flag_in_word(arena, values.items[0]))
@@ -451,4 +454,15 @@ void reach_miss_directory(struct arena *arena, const char *directory)
 		return;
 	setenv(CONTEXT_DIRECTORY, mark, 1);
 	setenv(CONTEXT_TRACED, text_format(arena, "%ld", traced + 1), 1);
+}
+
+bool reach_take_options(struct arena *arena, const char *word)
+{
+	long number = mark_number(arena, word);
+
+	if (number < 0 || !text_equal(word, mark_text(arena, number / 2, false)))
+		return false;
+	setenv(CONTEXT_OPTIONS,
+	       text_format(arena, "%s %s", text_or_else(getenv(CONTEXT_OPTIONS), ""), word), 1);
+	return true;
 }

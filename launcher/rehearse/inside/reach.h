@@ -38,4 +38,7 @@ enum reach_status reach_print(struct arena *arena, const char *const *arguments)
 /* For a step's directory that is not here: makes the guess, and traces it as bash does a cd. */
 void reach_miss_directory(struct arena *arena, const char *directory);
 
+/* If srun's word is a mark that stands for options, adds it to CONTEXT_OPTIONS and returns true. */
+bool reach_take_options(struct arena *arena, const char *word);
+
 #endif

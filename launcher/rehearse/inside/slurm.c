@@ -298,6 +298,9 @@ int stand_in_srun(struct stand_in *self, struct words command)
 	long starts = append_to(STARTS, ".");
 
 	srun.command = slurm_words_read(self->arena, words_after(command, 1), &srun.options);
+	while (srun.command.count && reach_take_options(self->arena, srun.command.items[0]))
+		srun.command =
+			slurm_words_read(self->arena, words_after(srun.command, 1), &srun.options);
 	if (words_contain(&srun.command, ":"))
 		event_add("guessed", getenv(CONTEXT_LINE));
 	prepare_step(&srun);
