@@ -181,6 +181,9 @@ static void compare_variable(struct follower *follower, const char *name,
 						   NULL };
 	const char *value = variables_value(theirs, name);
 
+	/* An image may set one that is unset here, which no guess of the script's causes. */
+	if (!variables_find(ours, name) && text_equal(value, MARK))
+		return;
 	if (!is_one_of(name, bookkeeping) && differs(variables_value(ours, name), value))
 		doubt_name(follower, &follower->doubts.variables, name, value);
 }
