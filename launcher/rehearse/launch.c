@@ -19,11 +19,10 @@ static const char *const size_variables[] = { CONTEXT_NODES, CONTEXT_TASKS, CONT
 
 const char *launch_size_doubt(const struct start *start)
 {
-	struct doubts doubts = start_doubts(start);
 	const char *doubt = NULL;
 
 	for (size_t i = 0; !doubt && i < COUNT_OF(size_variables); i++)
-		doubt = variables_value(&doubts.variables, size_variables[i]);
+		doubt = variables_value(&start->doubts.variables, size_variables[i]);
 	return doubt;
 }
 
@@ -74,11 +73,10 @@ struct trial {
 static struct fault fault_of(const struct trial *trial, enum rule_id rule, const char *variable,
 			     bool may_be_meant)
 {
-	struct doubts doubts = start_doubts(trial->start);
 	struct fault fault = { rule, launch_size_doubt(trial->start), .likely = may_be_meant };
 
 	if (variable && !fault.doubt)
-		fault.doubt = variables_value(&doubts.variables, variable);
+		fault.doubt = variables_value(&trial->start->doubts.variables, variable);
 	return fault;
 }
 

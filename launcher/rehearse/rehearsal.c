@@ -20,15 +20,15 @@ static bool is_scripts(const struct rehearsal *rehearsal)
 	return recipe_is_scripts(rehearsal->job.recipe);
 }
 
-static struct stage stage_for(struct rehearsal *rehearsal)
+static struct take_setup setup_for(struct rehearsal *rehearsal)
 {
-	return (struct stage){ .arena = rehearsal->arena,
-			       .install = rehearsal->install,
-			       .script = &rehearsal->script,
-			       .allocation.options =
-				       variables_copy(rehearsal->arena, &rehearsal->script.options),
-			       .allocation.recipe = rehearsal->job.recipe,
-			       .budget = &rehearsal->budget };
+	return (struct take_setup){ .arena = rehearsal->arena,
+				    .install = rehearsal->install,
+				    .script = &rehearsal->script,
+				    .allocation.options = variables_copy(
+					    rehearsal->arena, &rehearsal->script.options),
+				    .allocation.recipe = rehearsal->job.recipe,
+				    .budget = &rehearsal->budget };
 }
 
 static void describe_job(struct rehearsal *rehearsal, const struct slurm_options *options)
@@ -95,15 +95,36 @@ static const struct start *judge_starts(struct rehearsal *rehearsal)
 	return refused;
 }
 
+/* Whether a start would be refused but for a doubt that one more take may narrow. */
+static bool doubt_hides_error(const struct rehearsal *rehearsal)
+{
+	struct start_setting setting = setting_of(rehearsal);
+
+	if (!findings_warn(&rehearsal->findings))
+		return false;
+	for (size_t i = 0; i < rehearsal->outcome.start_count; i++) {
+		struct start start = rehearsal->outcome.starts[i];
+
+		if (!start_is_traceable(&start))
+			continue;
+		start.doubts.whole = NULL;
+		struct findings found = start_judge(&setting, &start);
+		if (findings_refuse(&found))
+			return true;
+	}
+	return false;
+}
+
 /* Returns the first refused start, from `refused` on, that the script has no substitute for. */
-static const struct start *allow_fallbacks(struct rehearsal *rehearsal, const struct stage *stage,
+static const struct start *allow_fallbacks(struct rehearsal *rehearsal,
+					   const struct take_setup *setup,
 					   const struct start *refused)
 {
 	struct outcome *outcome = &rehearsal->outcome;
 
-	while (refused && !refused->doubt) {
-		certainty_try_without(stage, outcome, (size_t)(refused - outcome->starts));
-		if (!refused->doubt)
+	while (refused && !refused->doubts.whole) {
+		certainty_try_without(setup, outcome, (size_t)(refused - outcome->starts));
+		if (!refused->doubts.whole)
 			break;
 		refused = judge_starts(rehearsal);
 	}
@@ -141,7 +162,7 @@ static bool starts_other_trainer(struct arena *arena, const struct outcome *outc
 }
 
 /* Runs the script as the job that the plan makes of it. A clean job needs only the first take. */
-static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
+static bool run_with_plan(struct rehearsal *rehearsal, struct take_setup *setup,
 			  const struct slurm_options *options, struct error *error)
 {
 	struct arena *arena = rehearsal->arena;
@@ -163,13 +184,13 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 	struct variables missing = verdict->size.nodes ? slurm_options_missing(options, &filling)
 						       : (struct variables){ 0 };
 	for (size_t i = 0; i < missing.count; i++)
-		variables_put(arena, &stage->allocation.options, missing.items[i]);
-	stage->allocation.size = verdict->size;
-	stage->allocation.recipe = job->recipe;
-	stage->allocation.verdict = verdict;
+		variables_put(arena, &setup->allocation.options, missing.items[i]);
+	setup->allocation.size = verdict->size;
+	setup->allocation.recipe = job->recipe;
+	setup->allocation.verdict = verdict;
 	if (is_scripts(rehearsal) && earlier.ending == ENDING_CUT)
 		return true;
-	if (!take_run(stage, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
+	if (!take_run(setup, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
 		return false;
 	if (!job->front_ends && starts_other_trainer(arena, &rehearsal->outcome)) {
 		job->front_ends = OTHER_FRONT_ENDS;
@@ -178,32 +199,37 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct stage *stage,
 	/* The recipe's own faults come first, and the script would only repeat them. */
 	if (!is_scripts(rehearsal) && findings_refuse(&verdict->findings))
 		return true;
-	bool settled = is_scripts(rehearsal) && certainty_inherit(&rehearsal->outcome, &earlier);
+	bool settled =
+		is_scripts(rehearsal) && certainty_inherit(arena, &rehearsal->outcome, &earlier);
 	const struct start *refused = judge_starts(rehearsal);
 	if (!settled && (is_scripts(rehearsal) || findings_warn(&rehearsal->findings))) {
-		certainty_settle(stage, &rehearsal->outcome);
+		certainty_settle(setup, &rehearsal->outcome);
 		refused = judge_starts(rehearsal);
 	}
-	find_fixes(rehearsal, allow_fallbacks(rehearsal, stage, refused));
+	if (doubt_hides_error(rehearsal)) {
+		certainty_narrow(setup, &rehearsal->outcome);
+		refused = judge_starts(rehearsal);
+	}
+	find_fixes(rehearsal, allow_fallbacks(rehearsal, setup, refused));
 	return true;
 }
 
 /* Runs the script as Slurm would without smoe, and takes the job's recipe from that. */
-static enum rehearsed run_for_plan(struct rehearsal *rehearsal, struct stage *stage,
+static enum rehearsed run_for_plan(struct rehearsal *rehearsal, struct take_setup *setup,
 				   struct error *error)
 {
-	stage->allocation.size = script_plan_size(rehearsal);
-	if (!take_run(stage, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
+	setup->allocation.size = script_plan_size(rehearsal);
+	if (!take_run(setup, TAKE_PLAUSIBLE, NULL, &rehearsal->outcome, error))
 		return REHEARSAL_IMPOSSIBLE;
-	certainty_settle(stage, &rehearsal->outcome);
-	if (!script_plan_make(rehearsal, &stage->allocation.size, error))
+	certainty_settle(setup, &rehearsal->outcome);
+	if (!script_plan_make(rehearsal, &setup->allocation.size, error))
 		return REHEARSAL_BAD_INPUT;
 	/* What the script's own text unsets is known already. */
 	if (rehearsal->outcome.start_count &&
-	    sight_of_script(stage->arena, rehearsal->script.text, &rehearsal->script.arguments,
+	    sight_of_script(setup->arena, rehearsal->script.text, &rehearsal->script.arguments,
 			    rehearsal->job.environment)
 		    .unseen)
-		script_plan_find_unsets(rehearsal, stage);
+		script_plan_find_unsets(rehearsal, setup);
 	return REHEARSED;
 }
 
@@ -268,7 +294,7 @@ static void drop_skipped(struct findings *findings, const struct words *skips)
 enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 {
 	struct slurm_options options = { rehearsal->arena, get_option, &rehearsal->script.options };
-	struct stage stage = stage_for(rehearsal);
+	struct take_setup setup = setup_for(rehearsal);
 	enum rehearsed result = REHEARSED;
 
 	describe_job(rehearsal, &options);
@@ -278,8 +304,8 @@ enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 		return REHEARSAL_IMPOSSIBLE;
 	}
 	if (is_scripts(rehearsal))
-		result = run_for_plan(rehearsal, &stage, error);
-	if (result == REHEARSED && !run_with_plan(rehearsal, &stage, &options, error))
+		result = run_for_plan(rehearsal, &setup, error);
+	if (result == REHEARSED && !run_with_plan(rehearsal, &setup, &options, error))
 		result = REHEARSAL_IMPOSSIBLE;
 	if (result == REHEARSED)
 		rehearsal->why_unchecked = why_unchecked(rehearsal);
@@ -306,27 +332,30 @@ static bool ask_alike(const struct script *a, const struct script *b)
 
 void rehearsal_follow_submission(struct rehearsal *rehearsal)
 {
-	struct stage stage = stage_for(rehearsal);
+	struct take_setup setup = setup_for(rehearsal);
 	struct outcome plausible;
 	struct outcome marked;
 	struct outcome failing = { 0 };
 	struct error error;
 
 	if (!rehearsal->script.path ||
-	    !program_is_shell_script(stage.arena, rehearsal->script.text) ||
-	    !take_run(&stage, TAKE_PLAUSIBLE, NULL, &plausible, &error) || plausible.start_count ||
+	    !program_is_shell_script(setup.arena, rehearsal->script.text) ||
+	    !take_run(&setup, TAKE_PLAUSIBLE, NULL, &plausible, &error) || plausible.start_count ||
 	    !plausible.submitted)
 		return;
 	struct script inner = *plausible.submitted;
-	take_run(&stage, TAKE_MARKED, NULL, &marked, &error);
+	take_run(&setup, TAKE_MARKED, NULL, &marked, &error);
 	if (plausible.ran.count)
-		take_run(&stage, TAKE_FAILING, NULL, &failing, &error);
+		take_run(&setup, TAKE_FAILING, NULL, &failing, &error);
 	inner.marked = marked.submitted;
 	if (marked.submitted)
 		doubt_add(&inner.doubt, marked.submitted->doubt);
 	if (!marked.submitted || !ask_alike(&inner, marked.submitted) ||
 	    (failing.submitted && !text_equal(failing.submitted->text, inner.text)))
-		doubt_add(&inner.doubt, BY_STAND_INS);
+		doubt_add(&inner.doubt,
+			  text_format(setup.arena,
+				      "what %s submits depends on another program's answer",
+				      rehearsal->script.name));
 	rehearsal->script = inner;
 	rehearsal->budget = (struct budget){ .progress = rehearsal->budget.progress };
 }
@@ -340,10 +369,10 @@ bool rehearsal_probe(struct arena *arena, const struct install *install, struct 
 			    .text = "#!/bin/bash\nsrun python pretrain_gpt.py\n",
 			    .directory = "/" },
 	};
-	struct stage stage = stage_for(&rehearsal);
+	struct take_setup setup = setup_for(&rehearsal);
 	struct outcome outcome;
 
-	return take_run(&stage, TAKE_PLAUSIBLE, NULL, &outcome, error) &&
+	return take_run(&setup, TAKE_PLAUSIBLE, NULL, &outcome, error) &&
 	       (outcome.start_count ||
 		error_set(error, "a trial script did not reach its trainer: %s",
 			  text_excerpt(arena, outcome.output)));

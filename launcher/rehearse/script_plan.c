@@ -121,10 +121,10 @@ bool script_plan_make(struct rehearsal *rehearsal, const struct size *size, stru
 	       error_set(error, "set: %s", error->message);
 }
 
-void script_plan_find_unsets(struct rehearsal *rehearsal, const struct stage *stage)
+void script_plan_find_unsets(struct rehearsal *rehearsal, const struct take_setup *setup)
 {
 	struct arena *arena = rehearsal->arena;
-	struct stage preset = *stage;
+	struct take_setup preset = *setup;
 	struct words unset = { 0 };
 	struct outcome outcome;
 	struct error error;
@@ -146,7 +146,7 @@ void script_plan_tune_batch(struct rehearsal *rehearsal, const struct start_sett
 	const struct start *start = rehearsal->outcome.starts;
 	struct recipe *recipe = rehearsal->recipe;
 
-	if (rehearsal->outcome.start_count != 1 || start->doubt ||
+	if (rehearsal->outcome.start_count != 1 || start_any_doubt(start) ||
 	    setting->verdict->size.nodes > 1 || variables_value(&start->variables, CONTEXT_STEP) ||
 	    !start_states_a_job(rehearsal->arena, start) ||
 	    variables_value(&rehearsal->script.options, "array"))

@@ -231,7 +231,7 @@ static void judge_on(const struct start_setting *setting, const struct start *st
 		     struct plan plan, struct findings *findings)
 {
 	const struct invocation *command = invocation_of(setting, start);
-	struct run_context context = { &plan, .doubts = start_doubts(start) };
+	struct run_context context = { &plan, .doubts = start->doubts };
 
 	context.size_doubt = size_plan(setting, start, command, &plan);
 	if (!recipe_is_scripts(plan.recipe))
@@ -250,7 +250,7 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 	struct findings findings = {
 		setting->arena,
 		.under = { .skips = &setting->job->recipe->skips,
-			   .doubt = start_doubts(start).whole,
+			   .doubt = start->doubts.whole,
 			   .place = place_parse(setting->arena, text_or_else(line, setting->name)) }
 	};
 
