@@ -345,6 +345,10 @@ site's _locked_env_.
 *megatron*: 0.16, 0.17, 0.18, 0.19 or 0.20
 	the release of Megatron-LM to judge by and write flags for
 
+*whole_command*: switch
+	the recipe has every flag of the trainer, so it is checked as that
+	command would be
+
 *args*: text
 	more Megatron-LM flags, as they are; these add to those of the recipe
 

@@ -1,6 +1,7 @@
 /* smoe show: prints a recipe's settings and where they come from. */
 #include "core/base/file.h"
 #include "core/job/amend.h"
+#include "core/recipe/args_text.h"
 #include "core/recipe/recipe_args.h"
 #include "core/recipe/recipe_file.h"
 #include "core/recipe/redact.h"
@@ -90,7 +91,7 @@ static void add_flag_rows(struct table *table, const struct recipe *recipe, enum
 		struct words line = { 0 };
 
 		argument_write(arena, &arguments.items[i], &line);
-		table_row(table, "", text_format(arena, "  %s", words_join(arena, &line, " ")));
+		table_row(table, "", text_format(arena, "  %s", args_text_write(arena, &line)));
 	}
 }
 

@@ -99,7 +99,8 @@ static void add_loose_mark(struct follower *follower, const char *mark,
 	const struct guess *guess = guess_behind(follower, mark);
 	bool is_open = !guess || mark_number(follower->arena, mark) % 2;
 
-	doubt_add(&follower->doubts.more_flags, reason_behind(follower, mark));
+	if (is_open)
+		doubt_add(&follower->doubts.more_flags, reason_behind(follower, mark));
 	for (size_t i = 0; is_open && i < earlier->count; i++)
 		doubt_name(follower, &follower->doubts.flags, earlier->items[i].name, mark);
 	for (size_t i = 0; guess && i < guess->flags.count; i++)
@@ -168,8 +169,8 @@ static void compare_flags(struct follower *follower, const struct start *start)
 	}
 	for (size_t i = 0; i < theirs.count; i++)
 		if (!variables_find(&ours, theirs.items[i].name))
-			doubt_add(&follower->doubts.more_flags,
-				  reason_behind(follower, theirs.items[i].value));
+			doubt_name(follower, &follower->doubts.flags, theirs.items[i].name,
+				   theirs.items[i].value);
 }
 
 static void compare_variable(struct follower *follower, const char *name,

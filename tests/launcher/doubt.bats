@@ -111,6 +111,12 @@ warned() {
 	check 1
 	contains "$(found)" error:layers-pp
 	job '[ -d /raid-of-a-node ] && MORE=--log-throughput' "$start"
+	check 1
+	contains "$(found)" error:layers-pp
+	job '[ -d /raid-of-a-node ] && MORE=--decoder-first-pipeline-num-layers=3' "$start"
+	check 0
+	contains "$(found)" warning:layers-pp
+	job 'MORE=$(cat /raid-of-a-node/flags)' "$start"
 	check 0
 	contains "$(found)" warning:layers-pp
 }

@@ -155,9 +155,76 @@ args() {
 }
 
 @test "bad args name the word and its place" {
-	printf 'format: 1\nargs: --lr 1e-4 --wandb-project "two words"\n' >mine.yaml
+	printf 'format: 1\nargs: --lr 1e-4 --wandb-project two words\n' >mine.yaml
 	run -2 smoe check mine.yaml
-	contains "$output" mine.yaml:2 "two"
+	contains "$output" mine.yaml:2 "one value too many for --wandb-project" quotes
+	run -2 smoe check $ULTRA --set 'args=--seed 1 7'
+	contains "$output" "'7' is one value too many for --seed"
 	run -2 smoe check $ULTRA --set args=--moe-router-fuson=
 	contains "$output" "did you mean --moe-router-fusion?"
+}
+
+@test "a value in args may hold a space, and reaches a trainer under eval" {
+	printf 'extends: %s\nargs: --wandb-exp-name "two  words" --wandb-project="it'"'"'s mine"\n' $DSV3 >mine.yaml
+	run -0 --separate-stderr smoe args mine.yaml --json
+	contains "$(json .args)" '"--wandb-exp-name","two  words"' "\"--wandb-project=it's mine\""
+	equal "$(eval "printf '%s\n' $(smoe args mine.yaml 2>/dev/null)")" "$(json '.args[]')"
+
+	local line="python pretrain_gpt.py \$SMOE_MODEL_ARGS \$SMOE_MEGATRON_ARGS ${SCHEDULE[*]}"
+	run -1 smoe check mine.yaml -- bash -c "$line"
+	contains "$output" "[args-split]"
+	printf '#!/bin/bash\n#SBATCH --moe-recipe=./mine.yaml\nsrun %s\n' "$line" >job.sh
+	run -1 smoe check job.sh
+	contains "$output" "job.sh:3: " "[args-split]"
+	printf '#!/bin/bash\n#SBATCH --moe-recipe=./mine.yaml\neval "srun %s"\n' "$line" >job.sh
+	run -0 smoe check job.sh --json
+	contains "$(json '.script.trainers[0].command')" '"--wandb-exp-name","two  words"'
+	run -0 smoe submit mine.yaml --dry-run --args megatron -- python pretrain_gpt.py '$SMOE_MODEL_ARGS'
+	contains "$output" "'two  words'"
+}
+
+@test "a quoted variable hides only the flag that it is the value of" {
+	local model=(--num-layers 24 --hidden-size 1024 --num-attention-heads 16 --seq-length 512
+		--max-position-embeddings 512 --micro-batch-size 1 --bf16 "${SCHEDULE[@]}"
+		--pipeline-model-parallel-size 5)
+	local flags
+	for flags in '--wandb-exp-name $RUN' '--min-lr $RATE' '--my-flag $MINE' '--data-cache-path $A/b' \
+		'--rotary-base $BASE'; do
+		# shellcheck disable=SC2086 # a flag and its value
+		run -1 smoe check --gpus 5 -- python pretrain_gpt.py "${model[@]}" $flags
+		contains "$output" "[layers-pp]"
+	done
+	run -0 smoe check --gpus 5 -- python pretrain_gpt.py "${model[@]}" --decoder-first-pipeline-num-layers '$FIRST'
+	lacks "$output" "[layers-pp]"
+}
+
+@test "a variable that may hold flags weakens only those before it, and is named" {
+	run -1 smoe check --gpus 7 -- python pretrain_gpt.py '$ARGS' --num-attention-heads 16 --tensor-model-parallel-size 7
+	contains "$output" "[heads-tp]"
+	run -0 smoe check --gpus 7 -- python pretrain_gpt.py --num-attention-heads 16 --tensor-model-parallel-size 7 '$ARGS'
+	contains "$output" 'since $ARGS may hold another --tensor-model-parallel-size) [heads-tp]'
+}
+
+@test "an override changes the flags that a command is judged with" {
+	local command=(--gpus 8 --set gpu=h100 -- python pretrain_gpt.py --bf16 --fp8-format e4m3 --fp8-recipe mxfp8)
+	run -1 smoe check "${command[@]}"
+	contains "$output" "[precision-needs-blackwell]" "try: --set precision=bf16"
+	run -0 smoe check --set precision=bf16 "${command[@]}"
+}
+
+@test "no fix moves a recipe to a GPU that cannot hold it" {
+	echo 'partitions: {default: {gpu: h100, gpus_per_node: 8}}' >site.yaml
+	run -1 smoe check $ULTRA --site site.yaml
+	contains "$output" "use the recipe nemotron3-ultra-h100"
+	lacks "$output" gpu=h100
+	run -1 smoe check qwen3-30b-gb200-8-bf16 --set mbs=1,ep=8,gpus=32 --site site.yaml
+	contains "$output" "try: --set gpu=h100"
+}
+
+@test "a finding has the file and the line of its cause" {
+	printf 'format: 1\nheads: 16\ntp: 7\n' >mine.yaml
+	run -1 smoe check mine.yaml --json
+	equal "$(json '.findings[] | [.rule, .file, .line]')" '["heads-tp","mine.yaml",3]'
+	run -1 smoe check --set heads=16,tp=7 --json
+	equal "$(json '.findings[] | [.rule, .file, .line]')" '["heads-tp",null,null]'
 }

@@ -131,3 +131,32 @@ by_flag() {
 	diff <(jq -c "$layout" shipped.json) <(jq -c "$layout" back.json)
 	equal "$(jq -s length back.json)" 120
 }
+
+@test "a value that Megatron-LM would reject is not read as another" {
+	local value
+	sed -i 's/\(--recompute-granularity:\).*/\1 SELECTIVE/' "$config"
+	run -2 smoe check "$config" --gpus 8
+	contains "$output" "--recompute-granularity: 'SELECTIVE' is not full or selective"
+	for value in "--moe-token-dispatcher-type deepep" "--num-experts none" "--cuda-graph-impl LOCAL" \
+		"--num-query-groups mla --group-query-attention" "--moe-router-score-function pre-softmax" \
+		"--recompute-granularity selective --recompute-modules MLP" "--tensor-model-parallel-size unspecified"; do
+		# shellcheck disable=SC2086 # a flag and its value
+		run -2 smoe import -- $value
+		run -2 smoe check --set "args=$value"
+	done
+}
+
+@test "an imported command gains no flag, and is refused for what the command is" {
+	local command=(--num-layers 4 --hidden-size 1024 --num-attention-heads 16 --seq-length 512
+		--max-position-embeddings 512 --micro-batch-size 1 --mock-data --tokenizer-type NullTokenizer
+		--vocab-size 1024 --train-iters 9 --eval-interval 9 --lr 1e-4)
+	smoe import -- "${command[@]}" --fp16 --fp8-format e4m3 >half.yaml
+	run -0 smoe check half.yaml --gpus 8
+	lacks "$(smoe args half.yaml)" --bf16
+	smoe import -- "${command[@]}" --bf16 --cuda-graph-impl full_iteration >graph.yaml
+	run -1 smoe check graph.yaml --gpus 8
+	contains "$output" "[full-graph-nan-check]"
+	run -0 smoe check graph.yaml --gpus 8 --set args=--no-check-for-nan-in-loss-and-grad
+	smoe import -- --fp16 --fp8-format e4m3 >part.yaml
+	lacks "$(smoe args part.yaml)" --bf16
+}

@@ -20,7 +20,11 @@ rule_rows() {
 check_example() {
 	local variable=
 	[[ ! $1 =~ ^[A-Z0-9_]+=[^\ ]* ]] || variable=${BASH_REMATCH[0]}
-	eval "$variable smoe check ${1#"$variable"}" 2>&1 || true
+	if [[ $1 == *--json* ]]; then
+		eval "smoe check $1" | jq -r '(select(.ok) | ": ok"), (.findings[] | "\(.severity): \(.message) [\(.rule)]")'
+	else
+		eval "$variable smoe check ${1#"$variable"}" 2>&1 || true
+	fi
 }
 
 @test "each rule's example draws it at its level, and its cure passes without it" {

@@ -49,10 +49,12 @@ hides() {
 }
 
 @test "a mistake beside a secret is reported without it" {
-	for set in 'tp,env.KEY=hunter2' 'env.KEY:hunter2' 'args=--token="hunter2 x"' 'args=--token "hunter2 x"' \
+	for set in 'tp,env.KEY=hunter2' 'env.KEY:hunter2' 'args=--token="hunter2 x' 'args=--token "hunter2 x' \
 		'args=--token=a hunter2' 'args=KEY=hunter2' 'args=--token #hunter2' $'args=--token hunter2\x01'; do
 		hides smoe: check $RECIPE --set "$set"
 	done
+	hides '***' show $RECIPE --set 'args=--token "x hunter2"'
+	hides '***' check $RECIPE --json --set 'args=--token="x hunter2"'
 	# shellcheck disable=SC2086 # several flags
 	for word in hunter2 logger.key=hunter2 hunter2==; do
 		hides '[stray-word]' check --gpus 4 -- python pretrain_gpt.py $FLAGS --bf16 $word

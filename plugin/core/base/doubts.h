@@ -9,10 +9,10 @@
 #include "core/base/variables.h"
 
 struct doubts {
-	const char *whole;	    /* the job may start another command in its place */
-	struct variables flags;	    /* by each flag or KEY of KEY=VALUE, as it is written: the job may
-				       give it another value, or leave it out */
-	const char *more_flags;	    /* the job may add flags that the command lacks */
+	const char *whole; /* the job may start another command in its place */
+	/* By flag, or by KEY of KEY=VALUE, as written: the job may add, change or drop it. */
+	struct variables flags;
+	const char *more_flags;	    /* the job may add any flag that the command lacks */
 	struct variables variables; /* by name: the job may give it another value, or none */
 	const char *environment;    /* the same for every variable that the trainer reads itself */
 };

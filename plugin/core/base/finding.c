@@ -40,20 +40,24 @@ void findings_append(struct findings *findings, struct finding finding)
 	findings->items = items;
 }
 
-static bool has_message(const struct findings *findings, const char *message)
+/* Of two findings with the same message, the graver one stays. */
+static void take(struct findings *findings, const struct finding *found)
 {
-	for (size_t i = 0; i < findings->count; i++)
-		if (text_equal(findings->items[i].message, message))
-			return true;
-	return false;
+	for (size_t i = 0; i < findings->count; i++) {
+		if (!text_equal(findings->items[i].message, found->message))
+			continue;
+		if (found->severity < findings->items[i].severity)
+			own_items(findings)[i] = *found;
+		return;
+	}
+	findings_append(findings, *found);
 }
 
 void findings_take(struct findings *findings, const struct findings *from, enum severity min)
 {
 	for (size_t i = 0; i < from->count; i++)
-		if (from->items[i].severity <= min &&
-		    !has_message(findings, from->items[i].message))
-			findings_append(findings, from->items[i]);
+		if (from->items[i].severity <= min)
+			take(findings, &from->items[i]);
 }
 
 bool findings_include(const struct findings *findings, const char *rule, enum severity min)

@@ -140,6 +140,12 @@ void run_absences(const struct run *run, unsigned char confidences[FLAG_COUNT])
 	if (run->loose || run->doubts.more_flags)
 		lifting = PERHAPS;
 	confidences[FLAG_skip_train] = confidences[FLAG_recompute_activations] = lifting;
+	for (size_t i = 0; i < run->doubts.flags.count; i++) {
+		enum flag_id id = flag_find(run->doubts.flags.items[i].name, NULL);
+
+		if (id != FLAG_COUNT && confidences[id] > PERHAPS)
+			confidences[id] = PERHAPS;
+	}
 }
 
 /* A command's own text may hold a secret, as in $(login --token ...). */
@@ -169,6 +175,9 @@ const char *run_absence_doubt(struct arena *arena, const struct run *run, enum f
 
 	if (!run->command)
 		return text_format(arena, "the job's script may add %s", flag);
+	for (size_t i = 0; i < run->doubts.flags.count; i++)
+		if (flag_find(run->doubts.flags.items[i].name, NULL) == id)
+			return run->doubts.flags.items[i].value;
 	if (run->doubts.more_flags || run->loose)
 		return more_flags_doubt(arena, run);
 	const struct words *words = &run->command->words;
@@ -248,24 +257,35 @@ struct belief run_variable_belief(struct arena *arena, const struct run *run, co
 	return belief_unless(doubt);
 }
 
+/* Why one of the key's flags may differ; for KEY_ARGS, one of those that the key rules read. */
+static const char *doubt_about_flags_of(const struct run *run, enum key_id id)
+{
+	const struct variables *flags = &run->doubts.flags;
+
+	if (id == KEY_ARGS)
+		return run_presence_doubt(run, flag_table[FLAG_decrease_batch_size_if_needed].name);
+	for (size_t i = 0; i < flags->count; i++)
+		if (key_has_flag(id, flag_find(flags->items[i].name, NULL)) ||
+		    text_equal(flags->items[i].name, keys[id].bridge))
+			return flags->items[i].value;
+	return NULL;
+}
+
 const char *run_key_doubt(struct arena *arena, const struct run *run, enum key_id id,
 			  bool default_matters)
 {
-	const struct variables *flags = &run->doubts.flags;
 	const char *stated_by = run->flags.stated_by[id];
 
 	if (id == KEY_GPUS)
 		return run->size_doubt;
-	if (!run->command || overrides_include(run->plan.recipe, id))
+	if (!run->command || (id != KEY_ARGS && overrides_include(run->plan.recipe, id)))
 		return NULL;
-	if (!stated_by) {
-		if (default_matters || plan_has(&run->plan, id))
-			return more_flags_doubt(arena, run);
+	if (!stated_by && !default_matters && !plan_has(&run->plan, id))
 		return NULL;
-	}
-	for (size_t i = 0; i < flags->count; i++)
-		if (flag_key(flag_find(flags->items[i].name, NULL)) == id)
-			return flags->items[i].value;
+	if (doubt_about_flags_of(run, id))
+		return doubt_about_flags_of(run, id);
+	if (!stated_by)
+		return more_flags_doubt(arena, run);
 	/* One more flag can change what several say together. */
 	if (key_is_compound(id) && more_flags_doubt(arena, run))
 		return more_flags_doubt(arena, run);
