@@ -385,7 +385,8 @@ works from any machine. Its findings are:
 	Slurm's commands fail. The files are still checked.
 
 *plugstack-listed*, *plugin-file*, *plugin-release*
-	The plugin is not listed, is missing, or was built for another Slurm.
+	The plugin is not listed, it or a module is missing or unsafe, or it was
+	built for another Slurm.
 
 *plugstack-order*, *plugstack-optional*, *plugstack-argument*
 	It is listed before pyxis or twice, is required, or has a wrong argument.

@@ -41,10 +41,11 @@ that does not use it.
 	hwloc XML to take as this machine, for virtual machines that hide which
 	cores are next to which GPU. Jobs' users must be able to read it.
 
-Root loads both files, and the hwloc module _PREFIX/lib/smoe/topology.so_. Each,
-and every directory and link on the way to it, must belong to root or Slurm's
-user, and be writable by no group and no others. If the topology or the module
-is not, ranks run unbound with a warning.
+For a job that asks for smoe, the plugin loads both files, and its modules
+_client.so_, _node.so_ and _topology.so_ in _PREFIX/lib/smoe_. Each, and every
+directory and link on the way to it, must belong to root or Slurm's user, and be
+writable by no group and no others. If the topology or its module is not, ranks
+run unbound with a warning. If another module is not, that job fails.
 
 # OPTIONS
 

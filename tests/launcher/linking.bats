@@ -76,3 +76,10 @@ functions() {
 	contains "$(functions "$MODULES/node.so")" "${for_nodes[@]}"
 	lacks "$(functions "$MODULES/node.so")" "${for_clients[@]}"
 }
+
+@test "the controller has the rules about keys, but not those about flags or the estimate of the peak" {
+	needs_plugin
+	contains "$(functions "$MODULES/controller.so")" layout_rules_judge
+	lacks "$(functions "$MODULES/controller.so")" flag_rules_judge condition_is peak_estimate
+	contains "$(functions "$MODULES/client.so")" flag_rules_judge condition_is peak_estimate
+}

@@ -2,11 +2,14 @@
 #include "core/job/rehearsal_protocol.h"
 #include "core/recipe/overrides.h"
 #include "core/recipe/recipe_file.h"
+#include "core/rules/judge.h"
 #include "core/step/step.h"
 #include "launcher/import/recipe_write.h"
 #include "launcher/import/stored.h"
 #include "launcher/rehearse/start_verdict.h"
 #include "tests/unit/command_support.h"
+
+#define CASES_OF_EACH_RULE 6
 
 /* One way in. `excuse` is set if that way says why its findings may differ. */
 typedef struct findings way_in(const struct command_case *known, const struct plan *plan,
@@ -161,4 +164,83 @@ TEST(a_command_gets_the_same_findings_in_a_script_at_its_step_and_as_a_recipe)
 	assert_in_range(excused, 0, table.cases.count / 20);
 }
 
-TEST_MAIN(CASE(a_command_gets_the_same_findings_in_a_script_at_its_step_and_as_a_recipe))
+static bool is_listed(const unsigned char list[MAX_RULE_KEYS], enum key_id id)
+{
+	return memchr(list, (int)id, MAX_RULE_KEYS) != NULL;
+}
+
+/* Whether the rule says that a doubt about the key could change its verdict on the plan. */
+static bool rests_on(const struct rule *rule, const struct plan *plan, enum key_id id)
+{
+	return is_listed(rule->defaults, id) || (is_listed(rule->reads, id) && plan_has(plan, id));
+}
+
+/* A value of the key with which nothing refuses the plan, or NULL. */
+static const char *mending_value(const struct plan *plan, enum key_id id)
+{
+	struct words values = words_split(arena, "none yes no 1 2 3 4 7 8 64 Ett|ttL M*E|M*E", " ");
+	struct error error;
+
+	for (const char *const *word = keys[id].words; word && *word; word++)
+		words_add(arena, &values, *word);
+	for (size_t i = 0; i < values.count; i++) {
+		struct recipe *changed = recipe_copy(arena, plan->recipe);
+
+		if (!recipe_assign(arena, changed, id, values.items[i], NULL, &error))
+			continue;
+		struct plan other =
+			plan_resolve(changed, plan->gpu, plan->gpus, plan->gpus_per_node);
+		if (!rules_first_error(&other))
+			return values.items[i];
+	}
+	return NULL;
+}
+
+/* Says which keys mend the plan though the rule does not name them, and counts those. */
+static size_t unnamed_menders(const struct rule *rule, const struct plan *plan, const char *name)
+{
+	size_t count = 0;
+
+	for (enum key_id id = 0; id < KEY_COUNT; id++) {
+		bool comes_from_flags = id != KEY_MODEL && id != KEY_MEGATRON &&
+					keys[id].section != SECTION_HARDWARE;
+
+		if (!comes_from_flags || rests_on(rule, plan, id) || !mending_value(plan, id))
+			continue;
+		print_message("case %s: %s=%s mends %s\n", name, keys[id].name,
+			      mending_value(plan, id), rule->name);
+		count++;
+	}
+	return count;
+}
+
+/* Otherwise a guess about that key could get a sound job refused. */
+TEST(no_key_that_a_rule_does_not_name_can_mend_its_fault)
+{
+	skip_if_emulated();
+	struct command_table table = command_table_read();
+	struct arena kept = *arena;
+	int seen[RULE_COUNT] = { 0 };
+	size_t refused = 0;
+	size_t wrong = 0;
+
+	*arena = (struct arena){ 0 };
+	for (size_t row = 0; row < table.cases.count; row++) {
+		struct command_case known = command_case_at(&table, row, true);
+		struct job job = job_of_command(known.set, known.variables, known.line);
+		struct plan plan = verdict_of(&job).plan;
+		const struct rule *rule = rules_first_error(&plan);
+
+		if (rule && !rule->reads_all && seen[rule - rules]++ < CASES_OF_EACH_RULE) {
+			refused++;
+			wrong += unnamed_menders(rule, &plan, known.id);
+		}
+		arena_release(arena);
+	}
+	*arena = kept;
+	assert_int_equal(wrong, 0);
+	assert_in_range(refused, 150, table.cases.count);
+}
+
+TEST_MAIN(CASE(a_command_gets_the_same_findings_in_a_script_at_its_step_and_as_a_recipe),
+	  CASE(no_key_that_a_rule_does_not_name_can_mend_its_fault))
