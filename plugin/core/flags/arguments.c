@@ -59,10 +59,11 @@ struct arguments arguments_parse(struct arena *arena, const struct words *words,
 
 const struct argument *arguments_get(const struct arguments *arguments, enum flag_id id)
 {
-	const struct argument *argument =
-		arguments->last[id] ? &arguments->items[arguments->last[id] - 1] : NULL;
+	size_t place = arguments->last[id];
 
-	return argument && !argument->negated ? argument : NULL;
+	if (!place || arguments->items[place - 1].negated)
+		return NULL;
+	return &arguments->items[place - 1];
 }
 
 const char *arguments_value(const struct arguments *arguments, enum flag_id id)

@@ -29,7 +29,9 @@ unsigned release_find(const char *name)
 		minor *= 10;
 	if (*at && (*at != '.' || !isdigit((unsigned char)at[1])))
 		return 0;
-	return minor >= OLDEST_MINOR && minor <= NEWEST_MINOR ? RELEASE(minor) : 0;
+	if (minor < OLDEST_MINOR || minor > NEWEST_MINOR)
+		return 0;
+	return RELEASE(minor);
 }
 
 const char *releases_text(struct arena *arena, unsigned releases)

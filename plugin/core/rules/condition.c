@@ -36,8 +36,10 @@ static const char *term_find(const char *name)
 static bool take(struct reader *reader, const char *word)
 {
 	const char *at = reader->at + (*reader->at == ' ');
-	const char *rest = *at == *word ? text_after(at, word) : NULL;
 
+	if (*at != *word)
+		return false;
+	const char *rest = text_after(at, word);
 	if (!rest || (!strchr("()", *word) && !strchr(" )", *rest)))
 		return false;
 	reader->at = rest;
@@ -54,11 +56,6 @@ static void take_word(struct reader *reader, char word[MAX_WORD_BYTES])
 	memcpy(word, reader->at, length);
 	word[length] = '\0';
 	reader->at += length;
-}
-
-static enum confidence weaker(enum confidence a, enum confidence b)
-{
-	return a < b ? a : b;
 }
 
 static struct clue *note(struct reader *reader, const struct operand *operand, const char *name,
@@ -80,14 +77,17 @@ static double read_number(struct reader *reader, enum confidence *confidence)
 	bool counted = take(reader, "count");
 	char name[MAX_WORD_BYTES];
 	double number = 0;
+	bool known = false;
 
 	take_word(reader, name);
 	struct operand operand = operand_find(reader->evaluation, name);
-	bool known =
-		counted ? operand_count(reader->evaluation->situation->arena, &operand, &number)
-			: operand_number(&operand, &number);
-
-	*confidence = weaker(*confidence, known ? operand.confidence : UNPROVEN);
+	if (counted)
+		known = operand_count(reader->evaluation->situation->arena, &operand, &number);
+	else
+		known = operand_number(&operand, &number);
+	*confidence = confidence_weaker(*confidence, operand.confidence);
+	if (!known)
+		*confidence = UNPROVEN;
 	note(reader, &operand, name, NULL);
 	return number;
 }
@@ -114,6 +114,7 @@ static double read_product(struct reader *reader, enum confidence *confidence)
 
 static enum confidence read_comparison(struct reader *reader, bool wanted)
 {
+	static const char *const orderings[] = { "<", "<=", "=", ">=", ">", NULL };
 	enum confidence confidence = CERTAIN;
 	double left = read_product(reader, &confidence);
 	char relation[MAX_WORD_BYTES];
@@ -126,7 +127,7 @@ static enum confidence read_comparison(struct reader *reader, bool wanted)
 			(long)right % (long)left == 0;
 	else if (text_equal(relation, "!="))
 		holds = left < right || left > right;
-	else if (comma_list_has("<,<=,=,>=,>", relation))
+	else if (is_one_of(relation, orderings))
 		holds = (*relation == '<' && left < right) || (*relation == '>' && left > right) ||
 			(strchr(relation, '=') && left <= right && left >= right);
 	else
@@ -206,8 +207,9 @@ static enum confidence read_factor(struct reader *reader, bool wanted)
 		return read_comparison(reader, wanted);
 	}
 	const char *term = term_find(name);
-	return term ? condition_is(reader->evaluation, term, wanted)
-		    : read_test(reader, name, wanted);
+	if (term)
+		return condition_is(reader->evaluation, term, wanted);
+	return read_test(reader, name, wanted);
 }
 
 /* To the end of the bracket, or also of the alternative. */
@@ -223,7 +225,9 @@ static void skip_rest(struct reader *reader, bool to_bracket)
 
 static enum confidence combined(enum confidence so_far, enum confidence part, bool every)
 {
-	return (part < so_far) == every ? part : so_far;
+	if (every)
+		return confidence_weaker(so_far, part);
+	return part > so_far ? part : so_far;
 }
 
 static void drop_clues(struct evaluation *evaluation, size_t first, size_t end)
@@ -243,23 +247,32 @@ static enum confidence read_chain(struct reader *reader, bool alternatives, bool
 {
 	struct evaluation *evaluation = reader->evaluation;
 	bool every = alternatives != wanted;
-	enum confidence result = every ? CERTAIN : UNPROVEN;
+	const char *joiner = alternatives ? "or" : "and";
+	enum confidence result = CERTAIN;
+	enum confidence final = UNPROVEN; /* no further part can change this result */
 	size_t first = evaluation->clue_count;
 
+	if (!every) {
+		result = UNPROVEN;
+		final = CERTAIN;
+	}
 	for (bool exception = false;;) {
 		size_t own = evaluation->clue_count;
-		enum confidence part = alternatives ? read_chain(reader, false, wanted)
-						    : read_factor(reader, wanted != exception);
+		enum confidence part = UNPROVEN;
 
+		if (alternatives)
+			part = read_chain(reader, false, wanted);
+		else
+			part = read_factor(reader, wanted != exception);
 		if (exception || (!every && part <= result))
 			evaluation->clue_count = own;
 		if (!every && part > result)
 			drop_clues(evaluation, first, own);
 		result = combined(result, part, every);
-		if (result == (every ? UNPROVEN : CERTAIN) && !evaluation->thorough)
+		if (result == final && !evaluation->thorough)
 			skip_rest(reader, alternatives);
 		exception = !alternatives && take(reader, "unless");
-		if (!exception && !take(reader, alternatives ? "or" : "and"))
+		if (!exception && !take(reader, joiner))
 			return result;
 	}
 }
@@ -283,6 +296,7 @@ const char *condition_text(struct arena *arena, const char *condition)
 						 { "count", "the count of" },
 						 { "has", "with" },
 						 { "is", "" } };
+	static const char *const before_values[] = { "is", "has", "within", NULL };
 	struct words words = words_split(arena, condition, " ");
 	struct text text = { .arena = arena };
 
@@ -290,7 +304,7 @@ const char *condition_text(struct arena *arena, const char *condition)
 		const char *word = words.items[i];
 		struct words listed = words_split(arena, word, ",");
 
-		if (term_find(word) && (!i || !comma_list_has("is,has,within", words.items[i - 1])))
+		if (term_find(word) && (!i || !is_one_of(words.items[i - 1], before_values)))
 			word = condition_text(arena, term_find(word));
 		else
 			word = words_alternatives(arena, &listed);

@@ -12,34 +12,37 @@ static enum confidence is_broken(struct evaluation *evaluation, const struct rul
 	if (!when)
 		return UNPROVEN;
 	enum confidence what = condition_is(evaluation, row->what, row->excludes);
-	return what < when ? what : when;
+	return confidence_weaker(when, what);
 }
 
-/* "A with B and C without D". Without `missing`, those that name what is not there are left out. */
-static const char *clues_text(struct arena *arena, const struct clue *clues, size_t count,
-			      bool missing)
+/* The phrases of the clues that name what is there, or of those that name what is missing. */
+static struct words phrases(struct arena *arena, const struct clue *clues, size_t count,
+			    bool missing)
 {
-	struct text text = { .arena = arena };
 	struct words said = { 0 };
-	size_t absent = 0;
 
-	for (int pass = 0; pass <= missing; pass++) {
-		for (size_t i = 0; i < count; i++) {
-			const struct clue *clue = &clues[i];
+	for (size_t i = 0; i < count; i++)
+		if (clues[i].phrase && clues[i].missing == missing &&
+		    !words_contain(&said, clues[i].phrase))
+			words_add(arena, &said, clues[i].phrase);
+	return said;
+}
 
-			if (!clue->phrase || clue->missing != pass ||
-			    words_contain(&said, clue->phrase))
-				continue;
-			if (pass)
-				text_add(&text, absent++     ? " or "
-						: said.count ? " without "
-							     : "no ");
-			else if (said.count)
-				text_add(&text, said.count == 1 && missing ? " with " : " and ");
-			text_add(&text, "%s", clue->phrase);
-			words_add(arena, &said, clue->phrase);
-		}
+/* "A with B and C without D or E". */
+static const char *clues_text(struct arena *arena, const struct clue *clues, size_t count)
+{
+	struct words there = phrases(arena, clues, count, false);
+	struct words missing = phrases(arena, clues, count, true);
+	struct text text = { .arena = arena };
+
+	if (!there.count && missing.count)
+		return text_format(arena, "no %s", words_join(arena, &missing, " or "));
+	for (size_t i = 0; i < there.count; i++) {
+		text_separate(&text, i == 1 ? " with " : " and ");
+		text_add(&text, "%s", there.items[i]);
 	}
+	if (missing.count)
+		text_add(&text, " without %s", words_join(arena, &missing, " or "));
 	return text_string(&text);
 }
 
@@ -58,6 +61,28 @@ static const char *unlisted_text(struct arena *arena, const struct clue *clue)
 			   hint);
 }
 
+/* `found` is what the command has in place of what the row needs. */
+static const char *needs_text(struct arena *arena, const struct flag_row *row,
+			      const struct words *found, const struct hit *hit)
+{
+	struct text text = { .arena = arena };
+	const char *verb = "add";
+
+	text_add(&text, "needs %s", condition_text(arena, row->what));
+	if (found->count) {
+		text_add(&text, ", but has %s", words_join(arena, found, " and "));
+		verb = "change";
+	}
+	if (*row->way)
+		text_add(&text, "; %s", row->way);
+	else if (hit->flags.count)
+		text_add(&text, "; %s that, or drop %s", verb, hit->flags.items[0]);
+	else
+		text_add(&text, "; %s that, or drop it", verb);
+	return text_string(&text);
+}
+
+/* The first `causes` clues come from the row's first condition, and the others from its second. */
 static const char *message_for(const struct rule *rule, const struct evaluation *evaluation,
 			       size_t causes, const struct hit *hit)
 {
@@ -65,27 +90,23 @@ static const char *message_for(const struct rule *rule, const struct evaluation 
 	const struct flag_row *row = rule_flag_row(rule);
 	const struct clue *others = evaluation->clues + causes;
 	size_t other_count = evaluation->clue_count - causes;
-	const char *cause = clues_text(arena, evaluation->clues, causes, true);
-	const char *found = clues_text(arena, others, other_count, row->excludes);
+	const char *cause = clues_text(arena, evaluation->clues, causes);
 
 	if (rule->kind == RULE_KIND_MISSING)
 		return text_format(arena, "the command lacks %s; add it, unless its script sets it",
 				   condition_text(arena, row->what));
+	if (!*row->what && rule->kind == RULE_KIND_ADVICE)
+		return text_format(arena, "%s is slow; %s", cause, row->way);
 	if (!*row->what)
-		return text_format(arena, "%s %s; %s", cause,
-				   rule->kind == RULE_KIND_ADVICE ? "is slow" : "does not work",
-				   row->way);
+		return text_format(arena, "%s does not work; %s", cause, row->way);
 	if (row->excludes)
-		return text_format(arena, "%s cannot go with %s; %s", cause, found,
+		return text_format(arena, "%s cannot go with %s; %s", cause,
+				   clues_text(arena, others, other_count),
 				   *row->way ? row->way : "drop or change one of them");
 	if (other_count && others->unlisted && lists_names(rule))
 		return unlisted_text(arena, others);
-	return text_format(arena, "%s needs %s%s%s; %s", cause, condition_text(arena, row->what),
-			   *found ? ", but has " : "", found,
-			   *row->way ? row->way
-				     : text_format(arena, "%s that, or drop %s",
-						   *found ? "change" : "add",
-						   hit->flags.count ? hit->flags.items[0] : "it"));
+	struct words found = phrases(arena, others, other_count, false);
+	return text_format(arena, "%s %s", cause, needs_text(arena, row, &found, hit));
 }
 
 /* A recipe's own `args` must hold up by themselves, and so must a catalogue's whole recipe. */
@@ -150,8 +171,10 @@ static void apply(struct flag_check *check, enum rule_id id)
 		struct evaluation evaluation = { &check->situation, release, .explains = false };
 		size_t causes = 0;
 		enum confidence confidence = is_broken(&evaluation, &rules[id], &causes);
-		unsigned settled = evaluation.varies ? release : left;
+		unsigned settled = left;
 
+		if (evaluation.varies)
+			settled = release;
 		if (confidence)
 			explain(check, id, release, settled);
 		left &= ~settled;

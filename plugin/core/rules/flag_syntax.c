@@ -8,6 +8,7 @@
 /* Finding the nearest flag is slow, and a list of faults longer than this helps nobody. */
 #define MAX_FAULTS 8
 #define MAX_SLIPS 2
+#define MIN_ABBREVIATION_BYTES 7 /* with its dashes */
 
 /* `format` continues "WORD (argument N)". */
 PRINTF_LIKE(6, 7)
@@ -17,13 +18,15 @@ static void add_fault(struct flag_check *check, const struct argument *argument,
 	struct arena *arena = check->situation.arena;
 	struct text message = { .arena = arena };
 
+	/* In --flag=VALUE the value has the flag's place. */
+	if (argument->attached)
+		value = 0;
 	text_add(&message, "'%s' ", text_excerpt(arena, word));
 	if (argument->place < check->run->first_own)
 		text_add(&message, "among the recipe's flags ");
 	else
 		text_add(&message, "(argument %zu) ",
-			 argument->place - check->run->first_own + 1 +
-				 (argument->attached ? 0 : value));
+			 argument->place - check->run->first_own + 1 + value);
 	TEXT_ADD_ARGUMENTS(&message, format);
 	hit.message = text_string(&message);
 	if (argument->spelling) {
@@ -49,6 +52,16 @@ static struct hit parser_hit(const struct flag_check *check, enum rule_id rule, 
 	return hit;
 }
 
+/* An abbreviation is near its flag however much it leaves off, but is no slip. */
+static size_t distance_to(const char *flag, const char *typed)
+{
+	const char *left_off = text_after(flag, typed);
+
+	if (left_off && *left_off && strlen(typed) >= MIN_ABBREVIATION_BYTES)
+		return MAX_SLIPS + 1;
+	return words_distance(flag, typed);
+}
+
 /* The flag that was most likely meant: with dashes, in full, or a few slips away. */
 static const char *nearest_flag(const struct flag_check *check, const char *spelling, bool *slip)
 {
@@ -63,9 +76,7 @@ static const char *nearest_flag(const struct flag_check *check, const char *spel
 	for (const struct flag *flag = flag_table; flag < flag_table + FLAG_COUNT; flag++) {
 		if (!(flag->form.releases & check->releases))
 			continue;
-		size_t distance = strlen(bare) > 4 && text_after(flag->name, dashed)
-					  ? (MAX_SLIPS + 1UL) * !text_equal(flag->name, dashed)
-					  : words_distance(flag->name, dashed);
+		size_t distance = distance_to(flag->name, dashed);
 
 		if (distance <= least && (!nearest || distance < least)) {
 			nearest = flag->name;
@@ -93,17 +104,20 @@ static void check_unknown(struct flag_check *check, const struct argument *argum
 
 	if (run->entry == ENTRY_OWN && !check->whole && !slip)
 		return;
+	const char *way = "drop it, unless your script adds it";
+	if (nearest)
+		way = text_format(arena, "did you mean %s?", nearest);
 	add_fault(check, argument, 0, hit, argument->spelling, "is no flag of Megatron-LM %s; %s",
-		  releases_in_words(arena, check->releases),
-		  nearest ? text_format(arena, "did you mean %s?", nearest)
-			  : "drop it, unless your script adds it");
+		  releases_in_words(arena, check->releases), way);
 }
 
 /* Unless a release is stated, what only older ones lack is no fault: it tells which one runs. */
 static bool note_lacking(struct flag_check *check, unsigned lacking)
 {
 	check->lacking |= lacking;
-	return lacking & (check->run->plan.release ? check->releases : NEWEST_RELEASE);
+	if (check->run->plan.release)
+		return lacking & check->releases;
+	return lacking & NEWEST_RELEASE;
 }
 
 static void check_release(struct flag_check *check, const struct argument *argument)
@@ -154,12 +168,15 @@ static void check_choice(struct flag_check *check, const struct argument *argume
 				    !(taking & check->releases) && !seems_a_fork(check));
 
 	hit.names_releases = true;
-	add_fault(check, argument, at + 1, hit, value, "is no choice of %s%s, which takes %s%s",
-		  argument->spelling,
-		  taking ? text_format(arena, " in Megatron %s", releases_in_words(arena, lacking))
-			 : "",
-		  words_alternatives(arena, &choices),
-		  taking ? "" : words_suggest(arena, &choices, value));
+	if (taking)
+		add_fault(check, argument, at + 1, hit, value,
+			  "is no choice of %s in Megatron %s, which takes %s", argument->spelling,
+			  releases_in_words(arena, lacking), words_alternatives(arena, &choices));
+	else
+		add_fault(check, argument, at + 1, hit, value,
+			  "is no choice of %s, which takes %s%s", argument->spelling,
+			  words_alternatives(arena, &choices),
+			  words_suggest(arena, &choices, value));
 }
 
 /* What the value should be, if it is not. */
@@ -183,9 +200,11 @@ static void check_values(struct flag_check *check, const struct argument *argume
 {
 	const struct flag_form *form = flag_form(argument->id, check->run->plan.release);
 	const struct words *values = &argument->values;
-	size_t least = form->arity < 0 ? form->arity == ONE_OR_MORE : (size_t)form->arity;
+	size_t least = form->arity == ONE_OR_MORE;
 	bool expands = false;
 
+	if (form->arity > 0)
+		least = (size_t)form->arity;
 	for (size_t i = 0; i < values->count; i++)
 		expands |= word_is_unexpanded(values->items[i]);
 	if (!form->arity && values->count)
@@ -222,11 +241,10 @@ static void check_stray(struct flag_check *check, const struct argument *argumen
 	if (word_is_unexpanded(word) || (before && !before->spelling) || (own && !after_flag))
 		return;
 	const char *why = "";
-	if (after_flag)
-		why = text_format(arena,
-				  flag_table[before->id].form.arity ? ", since %s has its value"
-								    : ", since %s is a switch",
-				  before->spelling);
+	if (after_flag && flag_table[before->id].form.arity)
+		why = text_format(arena, ", since %s has its value", before->spelling);
+	else if (after_flag)
+		why = text_format(arena, ", since %s is a switch", before->spelling);
 	add_fault(check, argument, 0,
 		  parser_hit(check, RULE_STRAY_WORD, !own || !flag_table[before->id].form.arity),
 		  redact_word(arena, word), "belongs to no flag%s; drop it", why);

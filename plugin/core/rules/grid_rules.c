@@ -102,8 +102,9 @@ bool breaks_gbs_divisible(const struct plan *plan, struct text *why)
 
 static long microbatch_group(const struct plan *plan)
 {
-	return plan_has(plan, KEY_MICROBATCH_GROUP) ? plan_number(plan, KEY_MICROBATCH_GROUP)
-						    : plan->pp;
+	if (plan_has(plan, KEY_MICROBATCH_GROUP))
+		return plan_number(plan, KEY_MICROBATCH_GROUP);
+	return plan->pp;
 }
 
 bool breaks_vpp_microbatches_min(const struct plan *plan, struct text *why)

@@ -11,8 +11,7 @@ enum phase {
 	PHASE_ENV = 1 << 1,
 	PHASE_POLICY = 1 << 2, /* for a job only */
 	PHASE_FLAGS = 1 << 3,
-	PHASE_MEMORY =
-		1 << 4 /* the estimate of the peak; the floor is among the rules about keys */
+	PHASE_MEMORY = 1 << 4 /* the estimate of the peak; the floor is a rule about keys */
 };
 
 #define ALL_PHASES (PHASE_LAYOUT | PHASE_ENV | PHASE_FLAGS | PHASE_MEMORY | PHASE_POLICY)
@@ -23,8 +22,7 @@ struct peak judge_run(const struct run *run, unsigned phases, struct findings *f
 /* PHASE_LAYOUT alone, for the controller, which links nothing of the others. */
 void judge_layout(const struct run *run, struct findings *findings);
 
-/* The first rule about keys that refuses the plan, or NULL. It words nothing, for a search's sake.
- */
+/* The first rule about keys that refuses the plan, or NULL. Quick, since it writes no message. */
 const struct rule *rules_first_error(const struct plan *plan);
 
 #endif

@@ -17,8 +17,7 @@ struct findings findings_for_run(const struct run *run, const struct findings *f
 	return own;
 }
 
-/* The first key that the rule rests on being absent, and that is not known to be; else KEY_COUNT.
- */
+/* The first key whose default the rule goes by, though its value is unknown; else KEY_COUNT. */
 static enum key_id unknown_default(const struct recipe *recipe, const struct rule *rule)
 {
 	for (size_t i = 0; i < MAX_RULE_KEYS && rule->defaults[i]; i++)

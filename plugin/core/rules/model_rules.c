@@ -157,8 +157,10 @@ bool breaks_moe_ffn_needs_experts(const struct plan *plan, struct text *why)
 	const struct moe_layers *listed = plan->recipe->moe_layers;
 	bool every_layer = !plan_number(plan, KEY_DENSE_LAYERS);
 
-	if (listed)
-		every_layer = listed->period ? listed->period == 1 : !strchr(listed->flags, '0');
+	if (listed && listed->period)
+		every_layer = listed->period == 1;
+	else if (listed)
+		every_layer = !strchr(listed->flags, '0');
 
 	return plan_has(plan, KEY_MOE_FFN) && plan_is_dense(plan) && every_layer &&
 	       because(why,

@@ -7,8 +7,9 @@ static bool split_by_count(const struct plan *plan)
 {
 	const struct hybrid *hybrid = plan->recipe->hybrid;
 
-	return plan->layers && (hybrid ? hybrid->segments == 1 && !hybrid->main_has_stray
-				       : !plan->recipe->pp_layout);
+	if (hybrid)
+		return plan->layers && hybrid->segments == 1 && !hybrid->main_has_stray;
+	return plan->layers && !plan->recipe->pp_layout;
 }
 
 static bool split_evenly(const struct plan *plan)

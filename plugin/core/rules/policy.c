@@ -43,8 +43,11 @@ static bool allows(const struct globs *globs, const char *word)
 
 static const char *allowed(const struct policy_check *check, const struct globs *globs)
 {
-	return globs->patterns.count ? words_alternatives(check->findings->arena, &globs->patterns)
-				     : "none";
+	if (!globs->stated)
+		return "any";
+	if (!globs->patterns.count)
+		return "none";
+	return words_alternatives(check->findings->arena, &globs->patterns);
 }
 
 static void judge_origin(const struct policy_check *check, const struct recipe *recipe)
@@ -59,9 +62,7 @@ static void judge_origin(const struct policy_check *check, const struct recipe *
 	else if (recipe->origin == ORIGIN_USER && policy->forbid_user_recipes)
 		refuse(check, (struct fault){ .rule = RULE_POLICY_USER_RECIPE },
 		       "%s is your own file; name a site or built-in recipe (allowed: %s)",
-		       recipe_label(recipe),
-		       policy->allow_recipes.stated ? allowed(check, &policy->allow_recipes)
-						    : "any");
+		       recipe_label(recipe), allowed(check, &policy->allow_recipes));
 	else if (recipe->origin != ORIGIN_USER && !allows(&policy->allow_recipes, recipe->name))
 		refuse(check, (struct fault){ .rule = RULE_POLICY_RECIPE },
 		       "recipe %s is not allowed (allowed: %s)", recipe_label(recipe),
@@ -198,5 +199,7 @@ long policy_gpu_limit(struct arena *arena, const struct site *site, const struct
 	policy_apply(site, policy, &(struct policy_subject){ .recipe = recipe }, &objections);
 	if (objections.count)
 		return unmatched;
-	return policy->has_max_gpus ? number_max(policy->max_gpus, unmatched) : LIMIT_GPUS;
+	if (!policy->has_max_gpus)
+		return LIMIT_GPUS;
+	return number_max(policy->max_gpus, unmatched);
 }

@@ -7,7 +7,9 @@ static const struct pp_layout *parsed(const struct plan *plan)
 {
 	const struct pp_layout *layout = plan->recipe->pp_layout;
 
-	return layout && !layout->problem && !plan->recipe->hybrid ? layout : NULL;
+	if (!layout || layout->problem || plan->recipe->hybrid)
+		return NULL;
+	return layout;
 }
 
 bool breaks_layout_syntax(const struct plan *plan, struct text *why)
@@ -95,9 +97,11 @@ bool breaks_layout_mtp_count(const struct plan *plan, struct text *why)
 {
 	const struct pp_layout *layout = parsed(plan);
 	enum value_state stated = plan->recipe->values[KEY_MTP_LAYERS].state;
-	bool known = stated == VALUE_UNSET ? plan->layers > 0 : stated != VALUE_UNSPECIFIED;
 
-	return layout && known && layout->mtps != plan->mtp_layers &&
+	/* A model that is stated without mtp_layers has none. */
+	if (stated == VALUE_UNSPECIFIED || (stated == VALUE_UNSET && !plan->layers))
+		return false;
+	return layout && layout->mtps != plan->mtp_layers &&
 	       because(why, "the layout places %ld MTP layer%s (m), but mtp_layers is %ld",
 		       layout->mtps, plural(layout->mtps), plan->mtp_layers);
 }

@@ -11,6 +11,11 @@ enum confidence {
 	CERTAIN
 };
 
+static inline enum confidence confidence_weaker(enum confidence a, enum confidence b)
+{
+	return a < b ? a : b;
+}
+
 struct belief {
 	enum confidence confidence;
 	const char *doubt; /* the reason, where it is likely but not certain; see doubts.h */

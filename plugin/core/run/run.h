@@ -41,8 +41,8 @@ struct run_context {
 struct run {
 	const struct trainer_command *command; /* NULL for a recipe's own run */
 	enum entry_script entry;
-	struct flags
-		flags; /* its `recipe` is the view as keys; a recipe's own run has only words */
+	/* Its `recipe` is the view as keys. A recipe's own run has only the words. */
+	struct flags flags;
 
 	/* Of a command. */
 	const char *loose;	  /* its last variable that may hold any flags, or NULL */
@@ -91,8 +91,7 @@ void run_settle_extent(struct arena *arena, struct run *run, enum extent extent)
 /* Whether the arguments state nearly all that Megatron-LM cannot start without. */
 bool arguments_are_whole(const struct arguments *arguments);
 
-/* Whether it is all of a Megatron-LM command, with no variable, file or checkpoint to change its
- * plan. */
+/* Whether it is a whole Megatron-LM command, whose plan no variable or file can change. */
 bool run_is_known(const struct run *run);
 
 /* Whether the command names the variable that holds the plan's flags. */
