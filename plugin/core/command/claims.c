@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/command/shell.h"
 
-#define PRINTERS "echo,printf"
+static const char *const printers[] = { "echo", "printf", NULL };
 
 static const char *name_at(struct arena *arena, const char *text)
 {
@@ -77,7 +77,7 @@ void claims_add(struct arena *arena, struct claims *claims, const struct words *
 {
 	const char *first = command->items[0];
 
-	if (comma_list_has(PRINTERS, first))
+	if (is_one_of(first, printers))
 		return;
 	for (size_t i = 0; i < command->count; i++) {
 		const char *word = command->items[i];

@@ -103,7 +103,9 @@ static const char *value_of(const struct expansion *expansion, const char *name,
 		return NULL;
 	if (inherited)
 		return inherited;
-	return comma_list_has(RANK_VARIABLES, name) ? NULL : "";
+	if (is_one_of(name, rank_variable_names))
+		return NULL;
+	return "";
 }
 
 /* Reads $NAME, ${NAME} or ${NAME:-TEXT} at `*at`. NULL, with `*at` as it was, for anything else. */

@@ -8,26 +8,41 @@
 #include "core/command/shell.h"
 
 /* Each runs the command that follows its own options. */
-#define WRAPPERS \
-	"env,exec,time,nice,ionice,chrt,nohup,setsid,stdbuf,timeout,numactl,taskset,hwloc-bind," \
-	"bindpcie,nsys,uv,conda,mamba,micromamba,poetry,pixi,apptainer,singularity,enroot," \
-	"ch-run,shifter,podman,docker,smoe,smoe-rank"
-#define WRAPPERS_WITH_VERBS \
-	"nsys,uv,conda,mamba,micromamba,poetry,pixi,apptainer,singularity,enroot,podman,docker"
-#define WRAPPER_VERBS "run,exec,start,profile"
+static const char *const plain_wrappers[] = { "env",	"exec",	   "time",   "nice",	  "ionice",
+					      "chrt",	"nohup",   "setsid", "stdbuf",	  "timeout",
+					      "ch-run", "shifter", "smoe",   "smoe-rank", NULL };
+/* These wrappers also set the command's CPUs. */
+static const char *const binders[] = { "numactl", "taskset", "hwloc-bind", "bindpcie", NULL };
+/* These run a command only after a verb, as in `uv run`. */
+static const char *const wrappers_with_verbs[] = { "nsys",	  "uv",	    "conda",  "mamba",
+						   "micromamba",  "poetry", "pixi",   "apptainer",
+						   "singularity", "enroot", "podman", "docker",
+						   NULL };
+static const char *const wrapper_verbs[] = { "run", "exec", "start", "profile", NULL };
+
+static const char *const node_tools[] = { "hostname", "nvidia-smi", "uname", "date",   "mkdir",
+					  "df",	      "free",	    "lscpu", "ibstat", NULL };
+static const char *const text_tools[] = {
+	"echo",	     "printf", "printenv", "cat",     "head", "tail",  "tee",	  "grep", "sed",
+	"awk",	     "wc",     "sort",	   "diff",    "ls",   "cp",    "mv",	  "rm",	  "ln",
+	"chmod",     "stat",   "test",	   "[",	      "[[",   "which", "command", "type", "md5sum",
+	"sha256sum", "pgrep",  "pkill",	   "killall", "exit", NULL
+};
+static const char *const shells[] = { "sh", "bash", "dash", "zsh", "ksh", NULL };
+static const char *const torchruns[] = { "torchrun", "torch.distributed.run",
+					 "torch.distributed.launch", "ft_launcher", NULL };
+static const char *const spawners[] = { "deepspeed",  "accelerate", "accelerate.commands.launch",
+					"mpirun",     "mpiexec",    "srun",
+					"horovodrun", "colossalai", "megatron",
+					"swift",      "ray",	    NULL };
 
 static const struct {
 	enum program_kind kind;
-	const char *names;
+	const char *const *names;
 } known[] = {
-	{ PROGRAM_NODE_TOOL, "hostname,nvidia-smi,uname,date,mkdir,df,free,lscpu,ibstat" },
-	{ PROGRAM_TEXT_TOOL,
-	  "echo,printf,printenv,cat,head,tail,tee,grep,sed,awk,wc,sort,diff,ls,cp,mv,rm,ln,chmod,"
-	  "stat,test,[,[[,which,command,type,md5sum,sha256sum,pgrep,pkill,killall,exit" },
-	{ PROGRAM_SHELL, "sh,bash,dash,zsh,ksh" },
-	{ PROGRAM_TORCHRUN, "torchrun,torch.distributed.run,torch.distributed.launch,ft_launcher" },
-	{ PROGRAM_SPAWNER, "deepspeed,accelerate,accelerate.commands.launch,mpirun,mpiexec,srun,"
-			   "horovodrun,colossalai,megatron,swift,ray" },
+	{ PROGRAM_NODE_TOOL, node_tools }, { PROGRAM_TEXT_TOOL, text_tools },
+	{ PROGRAM_SHELL, shells },	   { PROGRAM_TORCHRUN, torchruns },
+	{ PROGRAM_SPAWNER, spawners },
 };
 
 static const char *const trainer_scripts[] = {
@@ -40,7 +55,7 @@ enum program_kind program_kind_of(const char *word)
 	const char *name = path_base(word);
 
 	for (size_t i = 0; i < COUNT_OF(known); i++)
-		if (comma_list_has(known[i].names, name))
+		if (is_one_of(name, known[i].names))
 			return known[i].kind;
 	for (size_t i = 0; i < COUNT_OF(trainer_scripts); i++)
 		if (fnmatch(trainer_scripts[i], name, 0) == 0)
@@ -65,7 +80,9 @@ static struct program python_program(const struct words *command, size_t python)
 			break;
 		if (*word != '-')
 			return (struct program){ program_kind_of(word), at };
-		at += comma_list_has("-W,-X", word);
+		/* These two options take a value. */
+		if (text_equal(word, "-W") || text_equal(word, "-X"))
+			at++;
 	}
 	return (struct program){ PROGRAM_OTHER, python };
 }
@@ -75,22 +92,25 @@ static bool may_belong_to_wrapper(const struct words *command, size_t at)
 {
 	const char *word = command->items[at];
 	const char *before = command->items[at - 1];
+	bool is_value = *before == '-' && !text_equal(before, "--") && !strchr(before, '=');
+	bool is_image = text_ends_with(word, ".sif") || text_ends_with(word, ".sqsh");
+	bool is_recipe = at + 1 < command->count && text_equal(command->items[at + 1], "--");
 
-	return *word == '-' ||
-	       (*before == '-' && !text_equal(before, "--") && !strchr(before, '=')) ||
-	       strpbrk(word, "0123456789$:") || text_ends_with(word, ".sif") ||
-	       text_ends_with(word, ".sqsh") || comma_list_has(WRAPPER_VERBS, word) ||
-	       (at + 1 < command->count && text_equal(command->items[at + 1], "--"));
+	return *word == '-' || is_value || strpbrk(word, "0123456789$:") || is_image ||
+	       is_one_of(word, wrapper_verbs) || is_recipe;
 }
 
 bool program_is_wrapper(const char *word)
 {
-	return comma_list_has(WRAPPERS, path_base(word));
+	const char *name = path_base(word);
+
+	return is_one_of(name, plain_wrappers) || is_one_of(name, binders) ||
+	       is_one_of(name, wrappers_with_verbs);
 }
 
 bool program_is_binder(const char *word)
 {
-	return comma_list_has("numactl,taskset,hwloc-bind,bindpcie", path_base(word));
+	return is_one_of(path_base(word), binders);
 }
 
 bool program_is_known(const char *word)
@@ -101,11 +121,11 @@ bool program_is_known(const char *word)
 
 size_t program_wrapped(const struct words *command)
 {
-	bool needs_verb = comma_list_has(WRAPPERS_WITH_VERBS, path_base(command->items[0]));
+	bool needs_verb = is_one_of(path_base(command->items[0]), wrappers_with_verbs);
 
 	for (size_t at = 1; at < command->count; at++) {
 		const char *word = command->items[at];
-		bool is_verb = needs_verb && comma_list_has(WRAPPER_VERBS, word);
+		bool is_verb = needs_verb && is_one_of(word, wrapper_verbs);
 
 		if (!is_verb && (program_is_known(word) || !may_belong_to_wrapper(command, at)))
 			return needs_verb ? command->count : at;

@@ -9,8 +9,17 @@
 #define WORD_ENDS BLANKS SEPARATORS "<>"
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-#define SETUP_COMMANDS "cd,source,.,export,unset,set,ulimit,umask,module,mkdir,echo,true"
 #define MAX_DEPTH 32
+
+static const char *const setup_commands[] = { "cd",   "source", ".",	 "export", "unset",
+					      "set",  "ulimit", "umask", "module", "mkdir",
+					      "echo", "true",	NULL };
+
+/* The shell's reserved words. After an opener comes a command; after a header, a list of words. */
+static const char *const block_openers[] = { "if", "while", "until", "{", NULL };
+static const char *const block_headers[] = { "for", "select", "case", NULL };
+static const char *const block_closers[] = { "fi", "done", "esac", "}", NULL };
+static const char *const ignored_words[] = { "then", "elif", "else", "do", "!", NULL };
 
 /* An open if, loop, case, { or (. */
 struct block {
@@ -64,7 +73,7 @@ bool shell_is_setup(const struct words *command)
 
 	while (at < command->count && shell_is_assignment(command->items[at]))
 		at++;
-	return at == command->count || comma_list_has(SETUP_COMMANDS, command->items[at]);
+	return at == command->count || is_one_of(command->items[at], setup_commands);
 }
 
 size_t shell_piece_length(const char *at)
@@ -147,14 +156,17 @@ static void end_command(struct reader *reader)
 	struct words words = reader->words;
 
 	reader->words = (struct words){ 0 };
-	if (!words.count || comma_list_has("for,select,case,function", words.items[0]))
+	if (!words.count)
+		return;
+	const char *first = words.items[0];
+	if (is_one_of(first, block_headers) || text_equal(first, "function"))
 		return;
 	APPEND(reader->arena, commands->items, commands->count,
 	       (struct shell_command){ words, is_certain(reader) });
 	reader->after_setup = shell_is_setup(&words);
-	if (comma_list_has("exit,return", words.items[0]))
+	if (text_equal(first, "exit") || text_equal(first, "return"))
 		reader->may_have_ended |= !reader->setup_failed;
-	else if (text_equal(words.items[0], "exec"))
+	else if (text_equal(first, "exec"))
 		reader->may_have_ended |= words.count > 1;
 }
 
@@ -168,12 +180,12 @@ static void add_word(struct reader *reader, const char *word)
 		open_block(reader, false, true);
 	} else if (reader->words.count) {
 		words_add(reader->arena, &reader->words, word);
-	} else if (comma_list_has("if,while,until,{", word)) {
+	} else if (is_one_of(word, block_openers)) {
 		open_block(reader, false, *word != '{');
-	} else if (comma_list_has("fi,done,esac,}", word)) {
+	} else if (is_one_of(word, block_closers)) {
 		close_block(reader);
-	} else if (!comma_list_has("then,elif,else,do,!", word)) {
-		if (comma_list_has("for,select,case", word))
+	} else if (!is_one_of(word, ignored_words)) {
+		if (is_one_of(word, block_headers))
 			open_block(reader, false, true);
 		words_add(reader->arena, &reader->words, word);
 	}

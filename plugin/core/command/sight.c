@@ -14,7 +14,10 @@
 #define MAX_COMMANDS 4096
 
 /* After these, any variable may have any value. */
-#define BLINDING "eval,module,ml,conda,mamba,micromamba"
+static const char *const blinding_commands[] = { "eval",  "module",	"ml", "conda",
+						 "mamba", "micromamba", NULL };
+static const char *const directory_commands[] = { "cd", "pushd", "popd", NULL };
+static const char *const source_commands[] = { "source", ".", NULL };
 
 struct walker {
 	struct arena *arena;
@@ -75,7 +78,7 @@ static bool walk_shell(struct walker *walker, struct words command, bool certain
 	enum program_kind kind = program_kind_of(program);
 	bool is_string = false;
 
-	if (kind == PROGRAM_SHELL || comma_list_has("source,.", program)) {
+	if (kind == PROGRAM_SHELL || is_one_of(program, source_commands)) {
 		size_t at = shell_operand(&command, &is_string);
 
 		if (at >= command.count)
@@ -117,10 +120,10 @@ static void follow_state(struct walker *walker, const struct words *command, siz
 	for (size_t i = 0; certain && i < assignments; i++)
 		if (shell_is_assignment(command->items[i]))
 			expansion_assign(&walker->expansion, command->items[i]);
-	if (comma_list_has("cd,pushd,popd", first))
+	if (is_one_of(first, directory_commands))
 		walker->directory =
 			certain && command->count == 2 ? path_of(walker, command->items[1]) : NULL;
-	walker->expansion.blind |= comma_list_has(BLINDING, first) && !program;
+	walker->expansion.blind |= is_one_of(first, blinding_commands) && !program;
 	walker->sight.unseen |= text_equal(first, "eval");
 	for (size_t i = 0; i < program; i++)
 		walker->sight.binds_itself |= program_is_binder(command->items[i]);

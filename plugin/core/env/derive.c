@@ -10,6 +10,9 @@
 
 #define COMBINE_CHUNK "NUM_OF_TOKENS_PER_CHUNK_COMBINE_API"
 
+const char *const rank_variable_names[] = { "RANK",	   "WORLD_SIZE",  "LOCAL_RANK", "NODE_RANK",
+					    "MASTER_ADDR", "MASTER_PORT", NULL };
+
 long env_connections(const struct plan *plan)
 {
 	if (!plan->gpu)

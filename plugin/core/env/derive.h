@@ -13,7 +13,9 @@
 #define PULL_PUSH "NCCL_EP_HT_EM_PULL_PUSH"
 #define HYBRIDEP_RANKS "NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN"
 
-/* Those that tell a task its place, with commas between. */
+/* The variables that tell a task its rank and its master. Ends with NULL. */
+extern const char *const rank_variable_names[];
+/* The same names with commas between. */
 #define RANK_VARIABLES "RANK,WORLD_SIZE,LOCAL_RANK,NODE_RANK,MASTER_ADDR,MASTER_PORT"
 
 struct derived {

@@ -8,6 +8,16 @@
 #include "core/job/segment.h"
 #include "core/site/node_types.h"
 
+/* The values of --exclusive that give the job whole nodes. */
+static const char *const plain_exclusive[] = { "", "exclusive", "allocation", NULL };
+
+static const char *const gpu_options[] = { "gpus", "gpus-per-node", "gpus-per-socket",
+					   "gpus-per-task", NULL };
+static const char *const core_options[] = { "cpus-per-task", "cpus-per-gpu", "mincpus", NULL };
+static const char *const node_core_options[] = { "exclusive", "mincpus", "cpus-per-gpu", NULL };
+static const char *const memory_options[] = { "mem", "mem-per-cpu", "mem-per-gpu", NULL };
+static const char *const task_options[] = { "ntasks", "ntasks-per-node", "ntasks-per-gpu", NULL };
+
 static const char *get(const struct slurm_options *options, const char *name)
 {
 	return options->get(options, name);
@@ -49,7 +59,6 @@ struct request slurm_options_request(const struct slurm_options *options)
 {
 	const char *nodes = get(options, "nodes");
 	const char *range = nodes ? strchr(nodes, '-') : NULL;
-	const char *exclusive = get(options, "exclusive");
 	struct request request = {
 		.nodes = leading_number(nodes),
 		.max_nodes = range ? leading_number(range + 1) : 0,
@@ -62,8 +71,7 @@ struct request slurm_options_request(const struct slurm_options *options)
 		.prefer = get(options, "prefer"),
 		.other_cluster = get(options, "clusters") || get(options, "cluster"),
 		.segment = count_option(options, "segment"),
-		.exclusive = exclusive &&
-			     (!*exclusive || comma_list_has("exclusive,allocation", exclusive)),
+		.exclusive = is_one_of(get(options, "exclusive"), plain_exclusive),
 	};
 	const char **type = &request.gpu_type;
 
@@ -80,12 +88,10 @@ struct request slurm_options_request(const struct slurm_options *options)
 	return request;
 }
 
-static bool any_set(const struct slurm_options *options, const char *names)
+static bool any_set(const struct slurm_options *options, const char *const *names)
 {
-	struct words each = words_split(options->arena, names, ",");
-
-	for (size_t i = 0; i < each.count; i++)
-		if (get(options, each.items[i]))
+	for (; *names; names++)
+		if (get(options, *names))
 			return true;
 	return false;
 }
@@ -94,8 +100,7 @@ bool slurm_options_name_gpus(const struct slurm_options *options)
 {
 	const char *type = NULL;
 
-	return any_set(options, "gpus,gpus-per-node,gpus-per-socket,gpus-per-task") ||
-	       gpu_option(options, "gres", false, &type) ||
+	return any_set(options, gpu_options) || gpu_option(options, "gres", false, &type) ||
 	       gpu_option(options, "tres-per-task", false, &type);
 }
 
@@ -180,14 +185,13 @@ static void want_whole_nodes(const struct slurm_options *options, const struct r
 
 	if (!exclusive && !oversubscribes)
 		variables_set(options->arena, missing, "exclusive", "");
-	else if (!request->exclusive && !any_set(options, "cpus-per-task,cpus-per-gpu,mincpus"))
+	else if (!request->exclusive && !any_set(options, core_options))
 		findings_add(&verdict->findings, RULE_FEW_CORES,
 			     "with --%s%s, Slurm gives each task one core unless the partition has "
 			     "another default; add --cpus-per-gpu=N, or use a plain --exclusive",
 			     oversubscribes ? "oversubscribe" : "exclusive=",
 			     oversubscribes ? "" : text_excerpt(options->arena, exclusive));
-	if (!oversubscribes && !any_set(options, "mem,mem-per-cpu,mem-per-gpu") &&
-	    !text_equal(memory, "none"))
+	if (!oversubscribes && !any_set(options, memory_options) && !text_equal(memory, "none"))
 		variables_set(options->arena, missing, "mem", memory);
 }
 
@@ -230,7 +234,7 @@ static void want_for_script(const struct slurm_options *options, const struct re
 {
 	const struct partition *partition = verdict->partition;
 	const struct size *size = &verdict->size;
-	bool has_tasks = any_set(options, "ntasks,ntasks-per-node,ntasks-per-gpu");
+	bool has_tasks = any_set(options, task_options);
 	bool has_gpus = slurm_options_name_gpus(options);
 	bool is_node_known = partition->gpus_per_node || verdict->plan.gpu;
 
@@ -248,8 +252,7 @@ static void want_for_script(const struct slurm_options *options, const struct re
 		return;
 	if (is_node_known && takes_whole_nodes(verdict))
 		want_whole_nodes(options, request, verdict, missing);
-	else if (!has_tasks && size->gpus_per_node > 1 &&
-		 !any_set(options, "exclusive,mincpus,cpus-per-gpu"))
+	else if (!has_tasks && size->gpus_per_node > 1 && !any_set(options, node_core_options))
 		variables_set_number(options->arena, missing, "mincpus", size->gpus_per_node);
 }
 

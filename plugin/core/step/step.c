@@ -304,7 +304,7 @@ static void judge_trainer(const struct step *step, struct step_verdict *verdict)
 static void leave_places(struct arena *arena, const struct step *step, struct step_verdict *verdict)
 {
 	const struct sight *sight = &step->sight;
-	struct words all = words_split(arena, RANK_VARIABLES, ",");
+	struct words all = words_from(arena, rank_variable_names);
 	struct recipe *recipe = verdict->tuning.recipe;
 	bool is_unknown = is_scripts(step) && sight->invocation.trains == RUNS_NEVER;
 

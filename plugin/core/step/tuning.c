@@ -11,7 +11,7 @@ static bool may_be_set(const struct recipe *recipe, const char *name)
 	for (const struct derived *row = derived_variables; row->name; row++)
 		if (text_equal(row->name, name))
 			return true;
-	return comma_list_has(RANK_VARIABLES, name) || variables_find(&recipe->env, name) ||
+	return is_one_of(name, rank_variable_names) || variables_find(&recipe->env, name) ||
 	       variable_is_judged(name);
 }
 
@@ -29,7 +29,7 @@ static void leave_defaults(struct arena *arena, struct recipe *recipe, const str
 	struct words names = { 0 };
 
 	for (size_t i = 0; i < claims->defaulted.count; i++)
-		if (!comma_list_has(RANK_VARIABLES, claims->defaulted.items[i]))
+		if (!is_one_of(claims->defaulted.items[i], rank_variable_names))
 			words_add(arena, &names, claims->defaulted.items[i]);
 	tuning_leave_alone(arena, recipe, &names);
 }

@@ -10,11 +10,15 @@
 #include "core/flags/flag_list.h"
 #include "core/recipe/flag_keys.h"
 
-#define BRIDGE_SCRIPTS "run_script.py,run_recipe.py,setup_experiment.py"
-#define SWIFT_COMMANDS "pt,sft,rlhf,export"
-/* The sections of Bridge's configuration whose fields are named as Megatron-LM's flags are. */
-#define BRIDGE_SECTIONS "model,ddp,optimizer,comm_overlap,mixed_precision"
 #define MAX_LIST_ITEMS 32
+
+static const char *const bridge_scripts[] = { "run_script.py", "run_recipe.py",
+					      "setup_experiment.py", NULL };
+static const char *const swift_commands[] = { "pt", "sft", "rlhf", "export", NULL };
+/* The sections of Bridge's configuration whose fields are named as Megatron-LM's flags are. */
+static const char *const bridge_sections[] = { "model",		  "ddp",
+					       "optimizer",	  "comm_overlap",
+					       "mixed_precision", NULL };
 
 /* Only Megatron-Bridge's own scripts mean these. */
 static const struct {
@@ -170,7 +174,7 @@ static void read_override(struct reader *reader, const char *name, const char *v
 		    text_after(path, "data.");
 	struct setting setting = { .name = name, .id = key_of_field(path), .flag = FLAG_COUNT };
 
-	if (comma_list_has(BRIDGE_SECTIONS, section))
+	if (is_one_of(section, bridge_sections))
 		setting.flag = flag_of_field(reader->arena, field);
 	add(reader, setting, value, nemo ? FRONT_END_NEMO : FRONT_END_BRIDGE);
 }
@@ -186,10 +190,10 @@ static void read_short_flag(struct reader *reader, const char *name, const char 
 static void read_program(struct reader *reader, const char *word)
 {
 	const struct words *words = reader->words;
-	bool bridge = comma_list_has(BRIDGE_SCRIPTS, path_base(word)) ||
+	bool bridge = is_one_of(path_base(word), bridge_scripts) ||
 		      (*word == '$' && strstr(word, "SMOE_BRIDGE_ARGS"));
 	bool swift = text_equal(path_base(word), "megatron") && reader->next < words->count &&
-		     comma_list_has(SWIFT_COMMANDS, words->items[reader->next]);
+		     is_one_of(words->items[reader->next], swift_commands);
 
 	if (!bridge && !swift)
 		return;
