@@ -32,6 +32,14 @@ static void raise_to(enum certainty *known, enum certainty certainty)
 		*known = certainty;
 }
 
+/* How surely a command runs, given how surely its script does. */
+static enum certainty certainty_of(const struct shell_command *command, enum certainty of_script)
+{
+	if (!command->certain)
+		return RUNS_PERHAPS;
+	return of_script;
+}
+
 /* The command with the shell's arguments in place of "$@". */
 static struct words forward(struct inspector *inspector, const struct words *command,
 			    const struct words *arguments)
@@ -65,7 +73,7 @@ static bool inspect_shell(struct inspector *inspector, struct words command,
 	inspector->shells++;
 	for (size_t i = 0; i < inner.count; i++)
 		inspect(inspector, forward(inspector, &inner.items[i].words, &arguments),
-			inner.items[i].certain ? certainty : RUNS_PERHAPS);
+			certainty_of(&inner.items[i], certainty));
 	inspector->shells--;
 	return true;
 }
@@ -238,12 +246,13 @@ static void note_variables(struct inspector *inspector, struct words words, bool
 {
 	for (size_t i = 0; i < words.count && inspector->exported.count < LIMIT_VARIABLES; i++) {
 		const char *word = words.items[i];
-		size_t length = strcspn(word, "=");
 
-		if (unset || shell_is_assignment(word))
-			variables_set(inspector->arena, &inspector->exported,
-				      arena_strndup(inspector->arena, word, length),
-				      word[length] ? word + length + 1 : NULL);
+		if (!unset && !shell_is_assignment(word))
+			continue;
+		char *value = arena_strdup(inspector->arena, word);
+		const char *name = strsep(&value, "=");
+
+		variables_set(inspector->arena, &inspector->exported, name, value);
 	}
 }
 
@@ -319,7 +328,7 @@ struct invocation command_inspect_all(struct arena *arena, const struct shell_co
 
 	for (size_t i = 0; i < commands->count; i++)
 		inspect(&inspector, commands->items[i].words,
-			commands->items[i].certain ? RUNS_CERTAINLY : RUNS_PERHAPS);
+			certainty_of(&commands->items[i], RUNS_CERTAINLY));
 	return inspector.invocation;
 }
 

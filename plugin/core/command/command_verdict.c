@@ -97,7 +97,10 @@ static void judge_planned_variables(const struct run_context *context, const str
 	found.under.may_not_train = !hold->variables;
 	if (!is_judged)
 		judge_run(&run, PHASE_ENV, &found);
-	findings_take(findings, &found, hold->is_new ? SEVERITY_NOTE : SEVERITY_WARNING);
+	if (hold->is_new)
+		findings_take(findings, &found, SEVERITY_NOTE);
+	else
+		findings_take(findings, &found, SEVERITY_WARNING);
 }
 
 static void judge_planned_flags(const struct run_context *context, const struct hold *hold,

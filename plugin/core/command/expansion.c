@@ -82,7 +82,9 @@ static const char *argument(const struct expansion *expansion, const char *name)
 		return words_join(expansion->arena, arguments, " ");
 	if (!position || name[1])
 		return NULL;
-	return position <= arguments->count ? arguments->items[position - 1] : "";
+	if (position > arguments->count)
+		return "";
+	return arguments->items[position - 1];
 }
 
 /* NULL if it is not known, and "" if it is unset. `word` is the one that reads it. */
@@ -113,10 +115,14 @@ static const char *expand_one(const struct expansion *expansion, const char **at
 {
 	bool braced = (*at)[1] == '{';
 	const char *name = *at + 1 + braced;
-	size_t length = *name == '@' || *name == '*' ? 1 : shell_name_length(name);
-	const char *end = name + length;
-	const char *fallback = braced ? text_after(end, ":-") : NULL;
+	size_t length = shell_name_length(name);
+	const char *fallback = NULL;
 
+	if (*name == '@' || *name == '*')
+		length = 1;
+	const char *end = name + length;
+	if (braced)
+		fallback = text_after(end, ":-");
 	if (fallback)
 		end = fallback + strcspn(fallback, "$`}");
 	if (!length || (braced && *end != '}'))
@@ -136,13 +142,19 @@ static const char *expand_word(struct expansion *expansion, const char *word)
 	struct text text = { .arena = expansion->arena };
 
 	for (const char *at = word; *at;) {
-		const char *value = *at == '$' ? expand_one(expansion, &at, word) : NULL;
-		size_t length = value ? strlen(value) : 1;
+		const char *value = NULL;
+		size_t length = 1;
 
+		if (*at == '$')
+			value = expand_one(expansion, &at, word);
+		if (value)
+			length = strlen(value);
+		else
+			value = at++;
 		expansion->bytes += length;
 		if (expansion->bytes > MAX_BYTES)
 			return word;
-		text_append(&text, value ? value : at++, length);
+		text_append(&text, value, length);
 	}
 	return text_string(&text);
 }

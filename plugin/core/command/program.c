@@ -60,7 +60,9 @@ enum program_kind program_kind_of(const char *word)
 	for (size_t i = 0; i < COUNT_OF(trainer_scripts); i++)
 		if (fnmatch(trainer_scripts[i], name, 0) == 0)
 			return PROGRAM_TRAINER;
-	return text_ends_with(name, ".sh") ? PROGRAM_SPAWNER : PROGRAM_OTHER;
+	if (text_ends_with(name, ".sh"))
+		return PROGRAM_SPAWNER;
+	return PROGRAM_OTHER;
 }
 
 bool program_is_python(const char *word)
@@ -125,11 +127,11 @@ size_t program_wrapped(const struct words *command)
 
 	for (size_t at = 1; at < command->count; at++) {
 		const char *word = command->items[at];
-		bool is_verb = needs_verb && is_one_of(word, wrapper_verbs);
 
-		if (!is_verb && (program_is_known(word) || !may_belong_to_wrapper(command, at)))
+		if (needs_verb && is_one_of(word, wrapper_verbs))
+			needs_verb = false;
+		else if (program_is_known(word) || !may_belong_to_wrapper(command, at))
 			return needs_verb ? command->count : at;
-		needs_verb &= !is_verb;
 	}
 	return command->count;
 }

@@ -264,8 +264,10 @@ struct shell_commands shell_split(struct arena *arena, const char *script)
 		const char *after_digits = at + strspn(at, DIGITS);
 		struct text word = { .arena = arena };
 
-		if (strchr(BLANKS, *at) || text_after(at, "\\\n")) {
-			at += *at == '\\' ? 2 : 1;
+		if (strchr(BLANKS, *at)) {
+			at++;
+		} else if (text_after(at, "\\\n")) {
+			at += 2;
 		} else if (*at == '#') {
 			at += strcspn(at, "\n");
 		} else if (*after_digits == '<' || *after_digits == '>') {

@@ -57,9 +57,13 @@ static void walk_text(struct walker *walker, const char *text, struct words argu
 
 static const char *path_of(const struct walker *walker, const char *name)
 {
-	if (word_is_unexpanded(name) || (*name != '/' && !walker->directory))
+	if (word_is_unexpanded(name))
 		return NULL;
-	return *name == '/' ? name : text_format(walker->arena, "%s/%s", walker->directory, name);
+	if (*name == '/')
+		return name;
+	if (!walker->directory)
+		return NULL;
+	return text_format(walker->arena, "%s/%s", walker->directory, name);
 }
 
 static const char *read_script(const struct walker *walker, const char *name)
@@ -67,8 +71,9 @@ static const char *read_script(const struct walker *walker, const char *name)
 	const char *path = path_of(walker, name);
 	struct error error;
 
-	return path && file_exists(path) ? file_read(walker->arena, path, NULL, NULL, &error)
-					 : NULL;
+	if (!path || !file_exists(path))
+		return NULL;
+	return file_read(walker->arena, path, NULL, NULL, &error);
 }
 
 /* `command` starts with its program. False unless that is a shell, or a script for one. */
@@ -83,18 +88,24 @@ static bool walk_shell(struct walker *walker, struct words command, bool certain
 
 		if (at >= command.count)
 			return false;
-		walk_text(walker,
-			  is_string ? command.items[at] : read_script(walker, command.items[at]),
-			  words_after(command, at + 1 + is_string), certain);
+		/* The word after a -c string is $0, and not an argument. */
+		if (is_string)
+			walk_text(walker, command.items[at], words_after(command, at + 2), certain);
+		else
+			walk_text(walker, read_script(walker, command.items[at]),
+				  words_after(command, at + 1), certain);
 		return true;
 	}
 	bool is_named_so = text_ends_with(program, ".sh");
-	bool may_be = kind == PROGRAM_OTHER && strchr(program, '/') &&
-		      !text_ends_with(program, ".py") && !program_is_python(program);
-	const char *text = is_named_so || may_be ? read_script(walker, program) : NULL;
+	bool may_be_script = kind == PROGRAM_OTHER && strchr(program, '/') &&
+			     !text_ends_with(program, ".py") && !program_is_python(program);
 
-	if (!is_named_so &&
-	    !(text && text_after(text, "#!") && program_is_shell_script(walker->arena, text)))
+	if (!is_named_so && !may_be_script)
+		return false;
+	const char *text = read_script(walker, program);
+	bool names_a_shell =
+		text && text_after(text, "#!") && program_is_shell_script(walker->arena, text);
+	if (!is_named_so && !names_a_shell)
 		return false;
 	walk_text(walker, text, words_after(command, 1), certain);
 	return true;
@@ -114,15 +125,19 @@ static void follow_state(struct walker *walker, const struct words *command, siz
 			 bool certain)
 {
 	const char *first = command->items[0];
-	size_t assignments =
-		shell_is_setup(command) && !text_equal(first, "echo") ? command->count : program;
+	size_t assignments = program;
 
+	if (shell_is_setup(command) && !text_equal(first, "echo"))
+		assignments = command->count;
 	for (size_t i = 0; certain && i < assignments; i++)
 		if (shell_is_assignment(command->items[i]))
 			expansion_assign(&walker->expansion, command->items[i]);
-	if (is_one_of(first, directory_commands))
-		walker->directory =
-			certain && command->count == 2 ? path_of(walker, command->items[1]) : NULL;
+	if (is_one_of(first, directory_commands)) {
+		if (certain && command->count == 2)
+			walker->directory = path_of(walker, command->items[1]);
+		else
+			walker->directory = NULL;
+	}
 	walker->expansion.blind |= is_one_of(first, blinding_commands) && !program;
 	walker->sight.unseen |= text_equal(first, "eval");
 	for (size_t i = 0; i < program; i++)
@@ -209,9 +224,10 @@ static bool hides_something(const struct words *command)
 		return false;
 	for (size_t i = 0; i < command->count; i++) {
 		const char *word = command->items[i];
+		bool is_set_at_launch =
+			strstr(word, "$SLURM_") || strstr(word, "RANK") || strstr(word, "MASTER_");
 
-		if (word_is_unexpanded(word) && !shell_is_assignment(word) &&
-		    !strstr(word, "$SLURM_") && !strstr(word, "RANK") && !strstr(word, "MASTER_"))
+		if (word_is_unexpanded(word) && !shell_is_assignment(word) && !is_set_at_launch)
 			return true;
 	}
 	return false;

@@ -11,8 +11,10 @@
 static void read_options(struct arena *arena, const char *text, struct variables *options)
 {
 	while (text && *text) {
-		const char *end = options->count < MAX_OPTIONS ? text : strchr(text, '\0');
+		const char *end = text;
 
+		if (options->count >= MAX_OPTIONS)
+			end += strlen(text);
 		for (int depth = 0; *end && (*end != ',' || depth > 0); end++)
 			depth += (*end == '[') - (*end == ']');
 		char *value = arena_strndup(arena, text, (size_t)(end - text));

@@ -22,7 +22,9 @@ long env_connections(const struct plan *plan)
 	if ((plan->tp > 1 || plan->cp > 1) && !plan_on(plan, KEY_EP_OVERLAP) &&
 	    !plan_on(plan, KEY_FSDP))
 		return 1;
-	return plan_features(plan) & WITH_FLEX ? 32 : 8;
+	if (plan_features(plan) & WITH_FLEX)
+		return 32;
+	return 8;
 }
 
 long env_hybridep_ranks(const struct plan *plan)
@@ -40,9 +42,9 @@ long env_hybridep_ranks(const struct plan *plan)
 /* No source gives a count for a group beyond one rack; the library then detects it. */
 static long hybridep_ranks(const struct plan *plan)
 {
-	return plan->gpu && (!plan->gpu->nvl72 || plan_experts_fit_a_domain(plan))
-		       ? env_hybridep_ranks(plan)
-		       : 0;
+	if (!plan->gpu || (plan->gpu->nvl72 && !plan_experts_fit_a_domain(plan)))
+		return 0;
+	return env_hybridep_ranks(plan);
 }
 
 const struct derived derived_variables[] = {

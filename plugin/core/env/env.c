@@ -67,11 +67,12 @@ static void lay(struct overlay *overlay, const char *name, const char *value,
 	if (source == FROM_USER && text_equal(below, value))
 		return;
 	bool users_below = slot->source == FROM_USER || slot->source == FROM_OVERRIDE;
-	if (conflicts && (source == FROM_USER || (source == FROM_LOCKED && users_below)))
-		slot->displaced =
-			slot->displaced && source == slot->source ? slot->displaced : below;
-	else if (source != slot->source)
+	bool displaces =
+		conflicts && (source == FROM_USER || (source == FROM_LOCKED && users_below));
+	if (source != slot->source)
 		slot->displaced = NULL;
+	if (displaces && !slot->displaced)
+		slot->displaced = below;
 	slot->value = value;
 	slot->source = source;
 	if (source <= FROM_RECIPE)

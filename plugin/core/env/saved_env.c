@@ -29,9 +29,9 @@ struct saved_env saved_env_read(struct arena *arena, const char *const *environm
 		if (!variable_name_is_valid(name))
 			continue;
 		const char *value = environ_get(environment, name);
+		const char *users = rest ? text_decode(arena, rest) : NULL;
 		if (text_equal(hash, fingerprint(arena, value)))
-			variables_set(arena, &saved.ours, name,
-				      rest ? text_decode(arena, rest) : NULL);
+			variables_set(arena, &saved.ours, name, users);
 		else if (!value)
 			words_add(arena, &saved.unset, name);
 	}
@@ -42,7 +42,9 @@ const char *saved_env_user_value(const struct saved_env *saved, const char *name
 {
 	const struct variable *ours = variables_find(&saved->ours, name);
 
-	return ours ? ours->value : environ_get(saved->environment, name);
+	if (ours)
+		return ours->value;
+	return environ_get(saved->environment, name);
 }
 
 struct variables saved_env_changes(struct arena *arena, const struct saved_env *saved,
@@ -60,9 +62,11 @@ struct variables saved_env_changes(struct arena *arena, const struct saved_env *
 			continue;
 		text_separate(&text, ",");
 		text_add(&text, "%s:%s", variable->name, fingerprint(arena, variable->value));
-		users = users ? text_encode(arena, users) : NULL;
-		if (users && text.length + strlen(users) < MAX_SAVED_BYTES / 2)
-			text_add(&text, ":%s", users);
+		if (!users)
+			continue;
+		const char *encoded = text_encode(arena, users);
+		if (text.length + strlen(encoded) < MAX_SAVED_BYTES / 2)
+			text_add(&text, ":%s", encoded);
 	}
 	bool fits = text.length && text.length < MAX_SAVED_BYTES;
 	variables_set(arena, &changes, SAVED_ENV_VARIABLE, fits ? text.data : NULL);

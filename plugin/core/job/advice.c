@@ -23,9 +23,10 @@ static enum suitability suitability_of(const struct job *refused, const struct r
 					.prefer = refused->request.prefer,
 					.other_cluster = refused->request.other_cluster } };
 	struct verdict verdict;
-	enum suitability suitability =
-		verdict_reach(&scratch, &job, &verdict) ? PASSES : NEEDS_A_FIX;
+	enum suitability suitability = NEEDS_A_FIX;
 
+	if (verdict_reach(&scratch, &job, &verdict))
+		suitability = PASSES;
 	for (size_t i = 0; i < verdict.findings.count; i++)
 		if (finding_is(&verdict.findings.items[i], RULE_GPU_TYPE) ||
 		    finding_is(&verdict.findings.items[i], RULE_POLICY_RECIPE))
@@ -42,9 +43,10 @@ static const struct recipe *sibling_for_gpu(struct arena *arena, const struct jo
 
 	for (size_t i = 0; i < siblings.count && best != PASSES; i++) {
 		const struct recipe *recipe = siblings.items[i].recipe;
-		enum suitability suitability =
-			recipe_has(recipe, KEY_GPU) ? suitability_of(job, recipe) : UNSUITABLE;
 
+		if (!recipe_has(recipe, KEY_GPU))
+			continue;
+		enum suitability suitability = suitability_of(job, recipe);
 		if (suitability > best) {
 			best = suitability;
 			chosen = recipe;
@@ -86,18 +88,19 @@ static bool invites_another_layout(const struct findings *findings)
 
 struct fixes advice_give(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
-	struct fixes fixes = findings_refuse(&verdict->findings)
-				     ? fixes_find(arena, job, verdict)
-				     : memory_cures_find(arena, job, verdict);
+	struct fixes fixes;
 
+	if (findings_refuse(&verdict->findings))
+		fixes = fixes_find(arena, job, verdict);
+	else
+		fixes = memory_cures_find(arena, job, verdict);
 	name_sibling(arena, job, &verdict->findings);
 	if (invites_another_layout(&verdict->findings) && resume_ties_layout(arena, job))
 		findings_add(
 			&verdict->findings, RULE_RESUME_LAYOUT,
 			"the job resumes (--load), and Megatron's default optimizer checkpoint "
 			"cannot be loaded across a change of TP or PP, nor is it made for one of "
-			"EP "
-			"or the stages, so the fixes keep those where they can; to change them, "
+			"EP or the stages, so the fixes keep those where they can; to change them, "
 			"first save a checkpoint with --dist-ckpt-optim-fully-reshardable, or drop "
 			"the optimizer's state with --no-load-optim");
 	return fixes;

@@ -72,9 +72,11 @@ bool amend_skips(struct arena *arena, struct recipe *recipe, const char *list, s
 		if (!rule_find(name)) {
 			struct words known = rule_names(arena);
 			const char *hint = words_suggest(arena, &known, name);
+
+			if (!*hint)
+				hint = "; a finding ends with its rule in [...]";
 			return error_set(error, "no rule is named '%s'%s",
-					 text_excerpt(arena, name),
-					 *hint ? hint : "; a finding ends with its rule in [...]");
+					 text_excerpt(arena, name), hint);
 		}
 		if (!words_contain(&recipe->skips, name))
 			words_add(arena, &recipe->skips, name);

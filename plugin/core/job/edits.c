@@ -18,6 +18,16 @@ struct maker {
 	struct edits edits;
 };
 
+static bool changes_recipe(const struct recipe *recipe, enum key_id id, const struct value *value,
+			   bool turns_off)
+{
+	if (!turns_off)
+		return !recipe_is(recipe, id, value->text);
+	if (keys[id].type == TYPE_SWITCH)
+		return recipe_on(recipe, id);
+	return recipe_has(recipe, id);
+}
+
 /* Adds a setting unless the recipe already has it. `text` is always valid for the key. */
 static void set_text(const struct maker *maker, struct edit *edit, enum key_id id, const char *text)
 {
@@ -27,10 +37,8 @@ static void set_text(const struct maker *maker, struct edit *edit, enum key_id i
 
 	if (!value_parse(maker->arena, id, text, &value, &error))
 		return;
-	bool off_already =
-		keys[id].type == TYPE_SWITCH ? !recipe_on(recipe, id) : !recipe_has(recipe, id);
 	bool turns_off = value.state == VALUE_NONE || text_equal(text, "no");
-	if (turns_off ? !off_already : !recipe_is(recipe, id, value.text))
+	if (changes_recipe(recipe, id, &value, turns_off))
 		edit->settings[edit->count++] = (struct setting){ id, value };
 }
 
@@ -70,8 +78,12 @@ static struct numbers nearest(struct arena *arena, struct numbers values, long n
 		bool down = above == values.count ||
 			    (below > 0 && number_ratio(values.items[below - 1], now) <=
 						  number_ratio(values.items[above], now));
-		long value = down ? values.items[--below] : values.items[above++];
+		long value = 0;
 
+		if (down)
+			value = values.items[--below];
+		else
+			value = values.items[above++];
 		if (value != now && (!near.count || near.items[near.count - 1] != value))
 			numbers_add(arena, &near, value);
 	}
@@ -82,8 +94,8 @@ static struct numbers nearest(struct arena *arena, struct numbers values, long n
 static void size_edits(struct maker *maker, enum key_id id, long now, long cut)
 {
 	const struct plan *plan = maker->plan;
-	long world = plan->gpus ? plan->gpus : ASSUMED_WORLD;
-	struct numbers all = number_divisors(maker->arena, cut ? cut : world);
+	long world = first_of(plan->gpus, ASSUMED_WORLD);
+	struct numbers all = number_divisors(maker->arena, first_of(cut, world));
 	struct numbers fitting = { 0 };
 
 	for (size_t i = 0; i < all.count; i++)
@@ -111,11 +123,12 @@ static void pp_edits(struct maker *maker)
 {
 	const struct plan *plan = maker->plan;
 	const struct recipe *recipe = plan->recipe;
-	long stages = recipe->pp_layout ? recipe->pp_layout->stages : 0;
+	long stages = 0;
 
 	if (recipe->hybrid && recipe->hybrid->segments > 1)
 		stages = recipe->hybrid->segments;
-
+	else if (recipe->pp_layout)
+		stages = recipe->pp_layout->stages;
 	size_edits(maker, KEY_PP, plan->pp, stages);
 }
 
@@ -124,14 +137,14 @@ static void world_edits(struct maker *maker, long per_node)
 {
 	const struct plan *plan = maker->plan;
 	long grid = number_lcm(plan->dense_grid, plan->expert_grid);
-	long batch = plan_number(plan, KEY_MBS)
-			     ? plan_number(plan, KEY_GBS) / plan_number(plan, KEY_MBS)
-			     : 0;
+	long batch = 0;
 	struct numbers worlds = { 0 };
 	struct numbers batched = { 0 };
 
 	if (!plan->gpus || number_max(grid, plan->tp * plan->cp * plan->pp) > LIMIT_GPUS)
 		return;
+	if (plan_number(plan, KEY_MBS))
+		batch = plan_number(plan, KEY_GBS) / plan_number(plan, KEY_MBS);
 	long unit = number_lcm(grid, number_max(per_node, 1));
 	for (long step = 1 - NEAREST_WORLDS; step <= NEAREST_WORLDS; step++)
 		numbers_add(maker->arena, &worlds, (plan->gpus / unit + step) * unit);
@@ -246,14 +259,17 @@ static void gbs_edits(struct maker *maker)
 	const struct plan *plan = maker->plan;
 	long gbs = plan_number(plan, KEY_GBS);
 	long group = number_max(plan->pp, plan_number(plan, KEY_MICROBATCH_GROUP));
-	long step = number_min(plan_number(plan, KEY_MBS) * plan->dp, LIMIT_TOKENS + 1) *
-		    (plan->vpp > 1 ? group : 1);
+	long step = number_min(plan_number(plan, KEY_MBS) * plan->dp, LIMIT_TOKENS + 1);
 
-	for (long times = step ? gbs / step : 0; step && times <= gbs / step + 1; times++) {
+	if (!step)
+		return;
+	if (plan->vpp > 1)
+		step *= group;
+	for (long times = gbs / step; times <= gbs / step + 1; times++) {
 		struct edit edit = { 0 };
 		if (times)
 			set_number(maker, &edit, KEY_GBS, times * step);
-		offer(maker, edit, number_ratio(times * step, gbs ? gbs : step));
+		offer(maker, edit, number_ratio(times * step, first_of(gbs, step)));
 	}
 }
 
@@ -279,8 +295,10 @@ struct edits edits_for(struct arena *arena, const struct plan *plan, const struc
 		option_edit(&maker, rule);
 		break;
 	case KNOB_EP:
-		size_edits(&maker, KEY_EP, plan->ep,
-			   plan_is_dense(plan) ? 1 : plan_number(plan, KEY_EXPERTS));
+		if (plan_is_dense(plan))
+			size_edits(&maker, KEY_EP, plan->ep, 1);
+		else
+			size_edits(&maker, KEY_EP, plan->ep, plan_number(plan, KEY_EXPERTS));
 		break;
 	case KNOB_ETP:
 		size_edits(&maker, KEY_ETP, plan->etp, number_lcm(plan->tp, 8));

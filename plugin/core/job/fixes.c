@@ -45,7 +45,9 @@ static bool passes(struct arena *arena, struct search *search, check *how, struc
 	trial->doubtful = false;
 	for (size_t i = 0; i < verdict.findings.count; i++)
 		trial->doubtful |= verdict.findings.items[i].row->likely_fatal;
-	trial->candidate.pairs = ok ? words_duplicate(arena, &cured.pairs) : (struct words){ 0 };
+	trial->candidate.pairs = (struct words){ 0 };
+	if (ok)
+		trial->candidate.pairs = words_duplicate(arena, &cured.pairs);
 	arena_release(&scratch);
 	return ok;
 }
@@ -84,9 +86,14 @@ static void trim(struct arena *arena, struct search *search, struct trial *trial
 	if (now->pairs.count + (now->gpus != own_gpus) < 2)
 		return;
 	for (size_t i = 0; i < now->pairs.count + (now->gpus != own_gpus);) {
-		const char *pair = i < now->pairs.count ? now->pairs.items[i] : NULL;
+		const char *pair = NULL;
 
-		i = drop(arena, search, trial, pair) ? 0 : i + 1;
+		if (i < now->pairs.count)
+			pair = now->pairs.items[i];
+		if (drop(arena, search, trial, pair))
+			i = 0;
+		else
+			i++;
 	}
 }
 
@@ -156,7 +163,9 @@ static struct trial *order_for_variety(struct arena *arena, const struct candida
 		if (all->items[i].knobs != all->items[first].knobs)
 			first = i;
 		trials[i].candidate = all->items[i];
-		trials[i].rank = (i - first) / (all->items[i].knobs == KNOB_GPUS ? 2 : 1);
+		trials[i].rank = i - first;
+		if (all->items[i].knobs == KNOB_GPUS)
+			trials[i].rank /= 2;
 	}
 	qsort(trials, all->count, sizeof(*trials), by_variety);
 	return trials;
@@ -250,8 +259,10 @@ static int by_distance(const void *left, const void *right)
 	const struct candidate *a = left;
 	const struct candidate *b = right;
 
-	if (a->distance < b->distance || a->distance > b->distance)
-		return a->distance < b->distance ? -1 : 1;
+	if (a->distance < b->distance)
+		return -1;
+	if (a->distance > b->distance)
+		return 1;
 	return candidate_compare(a, b);
 }
 
@@ -289,8 +300,10 @@ static void add_fixes(struct arena *arena, const struct search *search, unsigned
 {
 	struct shortlist more = find(arena, *search, knobs & ~(unsigned)KNOB_GBS, 0);
 	bool mended = has_sound_fix(list);
-	unsigned mended_knobs = mended ? list->items[0].candidate.knobs : 0;
+	unsigned mended_knobs = 0;
 
+	if (mended)
+		mended_knobs = list->items[0].candidate.knobs;
 	if (!more.count && !list->count)
 		more = find(arena, *search, knobs, 0);
 	for (size_t i = 0; i < more.count; i++) {

@@ -42,6 +42,13 @@ static bool is_possible(const struct partition *partition, const struct node_typ
 		node_type_possible(partition, type, request->gpu_type, request->prefer));
 }
 
+static bool has_gpu(const struct node_type *type, const char *wanted, bool stand_ins)
+{
+	if (stand_ins)
+		return gpu_stands_in(gpu_of_type(type->name), wanted);
+	return !wanted || gpu_type_is(type->name, wanted);
+}
+
 /* Among the nodes with the recipe's own GPU, or else among those that stand in for it. */
 static const struct node_type *choose_type(const struct partition *partition,
 					   const struct request *request,
@@ -53,11 +60,12 @@ static const struct node_type *choose_type(const struct partition *partition,
 
 	for (size_t i = 0; i < partition->node_type_count; i++) {
 		const struct node_type *type = &partition->node_types[i];
-		bool suits = stand_ins ? gpu_stands_in(gpu_of_type(type->name), wanted)
-				       : !wanted || gpu_type_is(type->name, wanted);
+		bool suits = has_gpu(type, wanted, stand_ins) && type->gpus_per_node &&
+			     is_possible(partition, type, request);
+		bool is_better =
+			!chosen || (chosen->gpus_per_node != size && type->gpus_per_node >= size);
 
-		if (suits && type->gpus_per_node && is_possible(partition, type, request) &&
-		    (!chosen || (chosen->gpus_per_node != size && type->gpus_per_node >= size)))
+		if (suits && is_better)
 			chosen = type;
 	}
 	return chosen;
@@ -87,7 +95,8 @@ struct hardware hardware_for_recipe(const struct partition *partition,
 	struct partition *narrowed = without_facts(findings->arena, partition);
 	narrowed->gpu = chosen->name;
 	narrowed->gpus_per_node = chosen->gpus_per_node;
-	return (struct hardware){
-		narrowed, left.count > 1 && (chosen->feature || !request->gpu_type) ? chosen : NULL
-	};
+	struct hardware hardware = { .partition = narrowed };
+	if (left.count > 1 && (chosen->feature || !request->gpu_type))
+		hardware.to_ask_for = chosen;
+	return hardware;
 }

@@ -26,16 +26,22 @@ static long gres_count(const char *word)
 	char *end = NULL;
 	unsigned long long digits = strtoull(word, &end, 10);
 	long count = digits < LIMIT_GPUS ? (long)digits : LIMIT_GPUS;
-	const char *suffix = *end ? strchr(suffixes, tolower((unsigned char)*end)) : NULL;
+	long base = 1024;
 
-	if (end == word || (*end && !suffix))
+	if (end == word)
 		return -1;
-	bool decimal = suffix && strcasecmp(end + 1, "b") == 0;
-	if (suffix && end[1] && !decimal && strcasecmp(end + 1, "ib") != 0)
+	if (!*end)
+		return count;
+	const char *suffix = strchr(suffixes, tolower((unsigned char)*end));
+	if (!suffix)
 		return -1;
-	for (long powers = suffix ? suffix - suffixes + 1 : 0; powers > 0; powers--)
-		count = number_min(count * (decimal ? 1000 : 1024), LIMIT_GPUS);
-	return number_min(count, LIMIT_GPUS);
+	if (strcasecmp(end + 1, "b") == 0)
+		base = 1000;
+	else if (end[1] && strcasecmp(end + 1, "ib") != 0)
+		return -1;
+	for (long powers = suffix - suffixes + 1; powers > 0; powers--)
+		count = number_min(count * base, LIMIT_GPUS);
+	return count;
 }
 
 void request_read_gpus(struct arena *arena, const char *list, bool bare, long *count,
@@ -52,16 +58,21 @@ void request_read_gpus(struct arena *arena, const char *list, bool bare, long *c
 		if (!named && (!bare || !parts.count))
 			continue;
 		at += named;
-		long amount = at < parts.count ? gres_count(parts.items[parts.count - 1]) : -1;
+		long amount = -1;
+		if (at < parts.count)
+			amount = gres_count(parts.items[parts.count - 1]);
 		if (at + (amount >= 0) < parts.count)
 			*type = parts.items[at];
-		*count = number_min(*count + (amount < 0 ? 1 : amount), LIMIT_GPUS);
+		/* An entry without a count asks for one GPU. */
+		if (amount < 0)
+			amount = 1;
+		*count = number_min(*count + amount, LIMIT_GPUS);
 	}
 }
 
 const struct gpu *request_gpu(const struct request *request, const struct partition *partition)
 {
-	return gpu_of_type(request->gpu_type ? request->gpu_type : partition->gpu);
+	return gpu_of_type(text_or_else(request->gpu_type, partition->gpu));
 }
 
 long request_gpus_per_node(struct node_facts facts)
@@ -97,7 +108,9 @@ long request_max_gpus(const struct request *request, long node_gpus)
 		max = quotient_up(tasks, request->tasks_per_gpu);
 	if (max)
 		max = number_max(max, request->nodes);
-	return request->exclusive ? number_max(max, gpus_times(request->nodes, node_gpus)) : max;
+	if (request->exclusive)
+		max = number_max(max, gpus_times(request->nodes, node_gpus));
+	return max;
 }
 
 static const struct gpu *known_gpu(const struct request *request, const struct recipe *recipe,
@@ -105,7 +118,9 @@ static const struct gpu *known_gpu(const struct request *request, const struct r
 {
 	const struct gpu *gpu = gpu_find(recipe_text(recipe, KEY_GPU));
 
-	return gpu ? gpu : request_gpu(request, partition);
+	if (gpu)
+		return gpu;
+	return request_gpu(request, partition);
 }
 
 /* The GPUs in the whole allocation, if the request says so without counting nodes. */
@@ -134,12 +149,20 @@ static void check_gpu_type(const char *type, const char *whose, const struct rec
 		       wanted);
 }
 
+static long max_gpus_per_node(const struct gpu *gpu, const struct partition *partition)
+{
+	if (partition->gpus_per_node)
+		return partition->gpus_per_node;
+	if (gpu && gpu->nvl72)
+		return gpu->usual_per_node;
+	return LIMIT_GPUS_PER_NODE;
+}
+
 static void check_nodes_have(const struct request *request, const struct size *size,
 			     const struct gpu *gpu, const struct partition *partition,
 			     struct findings *findings)
 {
-	long max = first_of(partition->gpus_per_node,
-			    gpu && gpu->nvl72 ? gpu->usual_per_node : LIMIT_GPUS_PER_NODE);
+	long max = max_gpus_per_node(gpu, partition);
 
 	if (partition->no_gpus) {
 		findings_add(findings, RULE_PARTITION_NO_GPUS,
@@ -191,8 +214,10 @@ static long count_nodes(const struct request *request, const struct recipe *reci
 
 	if (!total && !size->nodes && !request->tasks && !request->world)
 		size->nodes = request->listed_nodes;
-	if (!total)
-		total = size->nodes ? size->nodes * size->gpus_per_node : request->tasks;
+	if (!total && size->nodes)
+		total = size->nodes * size->gpus_per_node;
+	else if (!total)
+		total = request->tasks;
 	bool by_world = !total && !size->nodes;
 	if (by_world)
 		total = first_of(request->world, recipe_number(recipe, KEY_GPUS));
@@ -205,7 +230,9 @@ static long count_nodes(const struct request *request, const struct recipe *reci
 	if (by_world && total)
 		total += spare * size->gpus_per_node;
 	size->nodes = first_of(size->nodes, quotient_up(total, size->gpus_per_node));
-	size->gpus = total - (total ? spare * size->gpus_per_node : 0);
+	size->gpus = total;
+	if (total)
+		size->gpus -= spare * size->gpus_per_node;
 	return total;
 }
 
@@ -262,13 +289,15 @@ struct size request_resolve(const struct request *request, const struct recipe *
 	long asked = first_of(request->gpus_per_node,
 			      first_of(request->gpus_per_task * size.tasks_per_node,
 				       exact_quotient(total_gpus(request), size.nodes)));
-	long by_tasks = size.tasks_per_node > 1 ? size.tasks_per_node : 0;
-	size.full_per_node = number_min(first_of(asked, first_of(offered, by_tasks)), LIMIT_GPUS);
+	long per_node = first_of(asked, offered);
+	if (!per_node && size.tasks_per_node > 1)
+		per_node = size.tasks_per_node;
+	size.full_per_node = number_min(per_node, LIMIT_GPUS);
 	size.gpus_per_node = size.full_per_node;
 
 	long total = count_nodes(request, recipe, &size);
-	if (!asked && !stated && !partition->gpus_per_node && !request->nodes &&
-	    !divides(size.gpus_per_node, total)) {
+	bool is_assumed = !asked && !stated && !partition->gpus_per_node;
+	if (is_assumed && !request->nodes && !divides(size.gpus_per_node, total)) {
 		/* Only the GPU's usual node was assumed, and this count says that it is not. */
 		size = (struct size){ .gpus = size.gpus };
 		total = size.gpus;

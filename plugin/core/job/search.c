@@ -22,9 +22,10 @@ struct explorer {
 static long steps_per_edit(const struct plan *plan)
 {
 	const struct pp_layout *layout = plan->recipe->pp_layout;
-	long stages =
-		layout ? layout->stages : number_min(plan->pp * plan->vpp, LIMIT_LAYOUT_SYMBOLS);
+	long stages = number_min(plan->pp * plan->vpp, LIMIT_LAYOUT_SYMBOLS);
 
+	if (layout)
+		stages = layout->stages;
 	return 1 + (plan->layers + stages) / 128 +
 	       (plan_number(plan, KEY_GBS) + plan->gpus) / (1L << 22) +
 	       (long)plan->recipe->skips.count / 64;
@@ -59,15 +60,20 @@ static const struct rule *first_failure(const struct search *search, const struc
 	if (plan->gpus_per_node && !divides(plan->gpus_per_node, plan->gpus))
 		return &rules[RULE_GPUS_WHOLE_NODES];
 	const struct rule *rule = rules_first_error(plan);
-	return rule || !search->objects ? rule : search->objects(search, plan);
+	if (!rule && search->objects)
+		return search->objects(search, plan);
+	return rule;
 }
 
 static unsigned knobs_for(const struct search *search, const struct rule *rule)
 {
 	bool curable =
 		*rule->cure[0].value && !(search->keeps_options && rule->knobs & KNOBS_SPLIT);
+	unsigned knobs = rule->knobs;
 
-	return (rule->knobs | (curable ? KNOB_OPTION : 0)) & search->knobs;
+	if (curable)
+		knobs |= KNOB_OPTION;
+	return knobs & search->knobs;
 }
 
 static void explore(struct explorer *explorer, struct candidate so_far, size_t edits_left);
@@ -131,8 +137,10 @@ int candidate_compare(const void *left, const void *right)
 
 	if (a->knobs != b->knobs)
 		return a->knobs < b->knobs ? -1 : 1;
-	if (a->distance < b->distance || a->distance > b->distance)
-		return a->distance < b->distance ? -1 : 1;
+	if (a->distance < b->distance)
+		return -1;
+	if (a->distance > b->distance)
+		return 1;
 	return (a->gpus > b->gpus) - (a->gpus < b->gpus);
 }
 
@@ -149,7 +157,14 @@ struct candidates search_explore(struct arena *arena, struct search *search,
 	return explorer.found;
 }
 
-/* False if none is new. */
+static bool takes_cure(const struct search *search, const struct finding *finding)
+{
+	if (search->cures)
+		return search->cures(search, finding);
+	return finding->severity == SEVERITY_ERROR;
+}
+
+/* Adds the overrides that the findings suggest to `pairs`. False if none is new. */
 static bool add_cures(struct arena *arena, const struct search *search,
 		      const struct findings *findings, struct words *pairs)
 {
@@ -159,8 +174,7 @@ static bool add_cures(struct arena *arena, const struct search *search,
 		const struct finding *finding = &findings->items[i];
 		const struct rule *rule = finding->row;
 
-		if (search->cures ? !search->cures(search, finding)
-				  : finding->severity != SEVERITY_ERROR)
+		if (!takes_cure(search, finding))
 			continue;
 		if (finding->cure)
 			added |= overrides_put(arena, pairs, finding->cure);
@@ -186,11 +200,12 @@ static bool try_candidate(struct arena *arena, struct search *search, unsigned p
 	candidate->pairs = words_copy(arena, &candidate->pairs);
 	for (int round = 0; round < MAX_CURE_ROUNDS; round++) {
 		struct recipe *recipe = recipe_copy(arena, search->job->recipe);
-		bool amended =
-			phases & PHASE_FLAGS
-				? amend_recipe(arena, NULL, recipe, &candidate->pairs, &error)
-				: amend_settings(arena, NULL, recipe, &candidate->pairs, &error);
+		bool amended = false;
 
+		if (phases & PHASE_FLAGS)
+			amended = amend_recipe(arena, NULL, recipe, &candidate->pairs, &error);
+		else
+			amended = amend_settings(arena, NULL, recipe, &candidate->pairs, &error);
 		for (size_t i = 0; i < candidate->pairs.count; i++)
 			if (text_after(candidate->pairs.items[i], "segment="))
 				job.request.segment = 0;

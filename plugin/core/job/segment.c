@@ -7,7 +7,9 @@ long segment_unit(const struct plan *plan)
 {
 	long ranks = number_lcm(plan->tp, plan_expert_group(plan));
 
-	return plan->gpus_per_node ? ranks / number_gcd(ranks, plan->gpus_per_node) : 0;
+	if (!plan->gpus_per_node)
+		return 0;
+	return ranks / number_gcd(ranks, plan->gpus_per_node);
 }
 
 /* Ascending: the multiples of the unit that divide the job and fit a rack. */
@@ -24,7 +26,7 @@ static struct numbers safe_segments(struct arena *arena, const struct plan *plan
 
 static long preferred(const struct numbers *safe, const struct partition *partition)
 {
-	long cap = partition->max_segment ? partition->max_segment : DEFAULT_MAX_SEGMENT;
+	long cap = first_of(partition->max_segment, DEFAULT_MAX_SEGMENT);
 	long chosen = safe->items[0];
 
 	for (size_t i = 0; partition->segment != SEGMENT_SMALLEST && i < safe->count; i++)
@@ -103,12 +105,14 @@ static long choose(const struct plan *plan, const struct request *request,
 long segment_settle(const struct plan *plan, const struct request *request,
 		    const struct partition *partition, struct findings *findings)
 {
-	long given = request->segment ? request->segment : plan_number(plan, KEY_SEGMENT);
+	long given = first_of(request->segment, plan_number(plan, KEY_SEGMENT));
 
 	/* Before 26.05, Slurm finds no place for a segment that is larger than its job. */
 	if (plan->nodes)
 		given = number_min(given, plan->nodes);
-	if (!plan->gpu || !plan->gpu->nvl72 || !plan->nodes || !plan->dp || !plan->edp)
+	bool has_racks = plan->gpu && plan->gpu->nvl72;
+	bool is_sized = plan->nodes && plan->dp && plan->edp;
+	if (!has_racks || !is_sized)
 		return given;
 	struct numbers safe = safe_segments(findings->arena, plan);
 	if (segment_unit(plan) > NVL72_NODES)

@@ -40,8 +40,10 @@ static int by_distance(const void *left, const void *right)
 	const struct sibling *a = left;
 	const struct sibling *b = right;
 
-	if (a->distance < b->distance || a->distance > b->distance)
-		return a->distance < b->distance ? -1 : 1;
+	if (a->distance < b->distance)
+		return -1;
+	if (a->distance > b->distance)
+		return 1;
 	return strcmp(a->recipe->name, b->recipe->name);
 }
 

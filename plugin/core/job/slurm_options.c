@@ -25,7 +25,19 @@ static const char *get(const struct slurm_options *options, const char *name)
 
 static long leading_number(const char *text)
 {
-	return text ? number_min(number_scan(&text, LIMIT_GPUS), LIMIT_GPUS) : 0;
+	if (!text)
+		return 0;
+	return number_min(number_scan(&text, LIMIT_GPUS), LIMIT_GPUS);
+}
+
+/* The 8 of --nodes=4-8; 0 if the option is no range. */
+static long range_end(const char *nodes)
+{
+	const char *dash = strchr(text_or_else(nodes, ""), '-');
+
+	if (!dash)
+		return 0;
+	return leading_number(dash + 1);
 }
 
 static long count_option(const struct slurm_options *options, const char *name)
@@ -58,10 +70,9 @@ static long listed_nodes(const struct slurm_options *options)
 struct request slurm_options_request(const struct slurm_options *options)
 {
 	const char *nodes = get(options, "nodes");
-	const char *range = nodes ? strchr(nodes, '-') : NULL;
 	struct request request = {
 		.nodes = leading_number(nodes),
-		.max_nodes = range ? leading_number(range + 1) : 0,
+		.max_nodes = range_end(nodes),
 		.listed_nodes = listed_nodes(options),
 		.tasks = count_option(options, "ntasks"),
 		.tasks_per_node = number_max(count_option(options, "ntasks-per-node"),
@@ -174,11 +185,19 @@ static void want_node_type(const struct slurm_options *options, const struct req
 			      node_type_constraint(arena, type, request->prefer));
 }
 
+/* The user's option that shares the node, as a message spells it. */
+static const char *sharing_option(struct arena *arena, bool oversubscribes, const char *exclusive)
+{
+	if (oversubscribes)
+		return "oversubscribe";
+	return text_format(arena, "exclusive=%s", text_excerpt(arena, exclusive));
+}
+
 /* Only a plain --exclusive gives a job all of a node's cores; otherwise each task gets one. */
 static void want_whole_nodes(const struct slurm_options *options, const struct request *request,
 			     struct verdict *verdict, struct variables *missing)
 {
-	const char *memory = verdict->partition->mem ? verdict->partition->mem : "0";
+	const char *memory = text_or_else(verdict->partition->mem, "0");
 	const char *exclusive = get(options, "exclusive");
 	bool oversubscribes =
 		get(options, "oversubscribe") || text_equal(exclusive, "oversubscribe");
@@ -187,10 +206,9 @@ static void want_whole_nodes(const struct slurm_options *options, const struct r
 		variables_set(options->arena, missing, "exclusive", "");
 	else if (!request->exclusive && !any_set(options, core_options))
 		findings_add(&verdict->findings, RULE_FEW_CORES,
-			     "with --%s%s, Slurm gives each task one core unless the partition has "
+			     "with --%s, Slurm gives each task one core unless the partition has "
 			     "another default; add --cpus-per-gpu=N, or use a plain --exclusive",
-			     oversubscribes ? "oversubscribe" : "exclusive=",
-			     oversubscribes ? "" : text_excerpt(options->arena, exclusive));
+			     sharing_option(options->arena, oversubscribes, exclusive));
 	if (!oversubscribes && !any_set(options, memory_options) && !text_equal(memory, "none"))
 		variables_set(options->arena, missing, "mem", memory);
 }

@@ -85,14 +85,16 @@ static void judge_runs(const struct job *job, unsigned phases, struct verdict *v
 	struct run_context context = { &verdict->plan, .environment = job->environment,
 				       .has_recipe = !job->run };
 	struct command_verdict command = { .findings = findings_like(findings) };
+	const struct trainer_command *judged = NULL;
 	struct run run;
 
+	if (job->run)
+		judged = job->run->command;
 	/* Nothing sets variables for a command without a recipe, so its own are judged instead. */
 	if (phases & PHASE_ENV && !job->run)
 		context.env = &verdict->env;
 	if (job->command && phases & PHASE_FLAGS)
-		command = command_judge(job->command, &context, phases,
-					job->run ? job->run->command : NULL, findings);
+		command = command_judge(job->command, &context, phases, judged, findings);
 	if (command.holds_plan && !job->run)
 		phases &= ~(unsigned)PHASE_FLAGS;
 	if (command.has_peak && !job->run)
@@ -151,10 +153,11 @@ static void settle(const struct job *job, const struct request *request, const c
 	if (is_range)
 		exact.tasks = exact.gpus = 0;
 	verdict->size = request_resolve(&exact, job->recipe, verdict->partition, findings);
-	verdict->plan = plan_under(
-		plan_resolve(job->recipe, request_gpu(request, verdict->partition),
-			     is_range ? 0 : verdict->size.gpus, verdict->size.gpus_per_node),
-		release);
+	long world = is_range ? 0 : verdict->size.gpus;
+	verdict->plan =
+		plan_under(plan_resolve(job->recipe, request_gpu(request, verdict->partition),
+					world, verdict->size.gpus_per_node),
+			   release);
 	/* A script may use its allocation as it likes. */
 	if (recipe_is_scripts(job->recipe))
 		findings_drop(findings, is_about_the_shape);

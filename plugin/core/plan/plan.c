@@ -12,17 +12,30 @@ static long virtual_stages(const struct plan *plan)
 	const struct recipe *recipe = plan->recipe;
 	long chunk = recipe_number(recipe, KEY_LAYERS_PER_VIRTUAL_STAGE);
 
+	if (recipe->hybrid && recipe->hybrid->segments > 1)
+		return exact_quotient(recipe->hybrid->segments, plan->pp);
 	if (recipe->hybrid)
-		return recipe->hybrid->segments > 1
-			       ? exact_quotient(recipe->hybrid->segments, plan->pp)
-			       : 1;
+		return 1;
 	if (recipe->pp_layout)
 		return exact_quotient(recipe->pp_layout->stages, plan->pp);
-	if (chunk && !recipe_has(recipe, KEY_VPP))
-		return plan->layers
-			       ? exact_quotient(plan->layers + plan->split_extra, plan->pp * chunk)
-			       : 0;
-	return first_of(recipe_number(recipe, KEY_VPP), 1);
+	if (!chunk || recipe_has(recipe, KEY_VPP))
+		return first_of(recipe_number(recipe, KEY_VPP), 1);
+	if (!plan->layers)
+		return 0;
+	return exact_quotient(plan->layers + plan->split_extra, plan->pp * chunk);
+}
+
+static long microbatch_count(const struct plan *plan)
+{
+	long per_step = plan_number(plan, KEY_MBS) * plan->dp;
+	long gbs = plan_number(plan, KEY_GBS);
+
+	if (per_step && plan_decreases_batch(plan))
+		return gbs / per_step;
+	/* Given only a micro-batch, Megatron runs one per step. */
+	if (!gbs && !recipe_unspecified(plan->recipe, KEY_GBS))
+		gbs = per_step;
+	return exact_quotient(gbs, per_step);
 }
 
 struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, long gpus,
@@ -31,7 +44,9 @@ struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, lon
 	struct plan plan = { .recipe = recipe, .gpus = gpus, .gpus_per_node = gpus_per_node };
 	const char *tuned_for = recipe_text(recipe, KEY_GPU);
 
-	plan.gpu = tuned_for && !gpu_stands_in(gpu, tuned_for) ? gpu_find(tuned_for) : gpu;
+	plan.gpu = gpu;
+	if (tuned_for && !gpu_stands_in(gpu, tuned_for))
+		plan.gpu = gpu_find(tuned_for);
 	plan.release = release_find(recipe_text(recipe, KEY_MEGATRON));
 	if (gpus && divides(gpus_per_node, gpus))
 		plan.nodes = gpus / gpus_per_node + recipe_number(recipe, KEY_SPARE_NODES);
@@ -42,10 +57,12 @@ struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, lon
 	plan.etp = first_of(recipe_number(recipe, KEY_ETP), plan.tp);
 	plan.sp = plan.tp > 1 && (recipe_on(recipe, KEY_SP) || recipe_is(recipe, KEY_SP, "auto"));
 
-	plan.layers = recipe->hybrid ? recipe->hybrid->layers : recipe_number(recipe, KEY_LAYERS);
-	plan.mtp_layers = recipe->hybrid && recipe->hybrid->mtp_depths
-				  ? recipe->hybrid->mtp_depths
-				  : recipe_number(recipe, KEY_MTP_LAYERS);
+	plan.layers = recipe_number(recipe, KEY_LAYERS);
+	plan.mtp_layers = recipe_number(recipe, KEY_MTP_LAYERS);
+	if (recipe->hybrid) {
+		plan.layers = recipe->hybrid->layers;
+		plan.mtp_layers = first_of(recipe->hybrid->mtp_depths, plan.mtp_layers);
+	}
 	plan.split_extra =
 		recipe_on(recipe, KEY_EMBEDDING_IN_SPLIT) + recipe_on(recipe, KEY_LOSS_IN_SPLIT);
 	plan.vpp = virtual_stages(&plan);
@@ -59,21 +76,17 @@ struct plan plan_resolve(const struct recipe *recipe, const struct gpu *gpu, lon
 		plan.dp = exact_quotient(gpus, plan.tp * plan.cp * plan.pp);
 	if (divides(plan.expert_grid, gpus))
 		plan.edp = exact_quotient(gpus, plan.etp * plan.ep * plan.pp);
-	long per_step = recipe_number(recipe, KEY_MBS) * plan.dp;
-	/* Given only a micro-batch, Megatron runs one per step. */
-	bool open = recipe_unspecified(recipe, KEY_GBS);
-	if (per_step && plan_decreases_batch(&plan)) {
-		plan.microbatches = recipe_number(recipe, KEY_GBS) / per_step;
-		return plan;
-	}
-	plan.microbatches = exact_quotient(
-		first_of(recipe_number(recipe, KEY_GBS), open ? 0 : per_step), per_step);
+	plan.microbatches = microbatch_count(&plan);
 	return plan;
 }
 
 long plan_gpu_gib(const struct plan *plan)
 {
-	return first_of(plan_number(plan, KEY_GPU_MEMORY), plan->gpu ? plan->gpu->memory_gib : 0);
+	long stated = plan_number(plan, KEY_GPU_MEMORY);
+
+	if (!stated && plan->gpu)
+		return plan->gpu->memory_gib;
+	return stated;
 }
 
 bool plan_decreases_batch(const struct plan *plan)
@@ -107,7 +120,9 @@ bool plan_is_dense(const struct plan *plan)
 
 	if (experts != VALUE_UNSET)
 		return experts == VALUE_NONE;
-	return recipe->hybrid ? !hybrid_has(recipe->hybrid, 'E') : plan->layers > 0;
+	if (recipe->hybrid)
+		return !hybrid_has(recipe->hybrid, 'E');
+	return plan->layers > 0;
 }
 
 bool plan_uses_mla(const struct plan *plan)
@@ -121,10 +136,13 @@ bool plan_uses_mla(const struct plan *plan)
 char plan_mlp_symbol(const struct plan *plan, long layer)
 {
 	const struct moe_layers *listed = plan->recipe->moe_layers;
-	bool experts = listed ? moe_layers_has_experts(listed, layer)
-			      : layer >= plan_number(plan, KEY_DENSE_LAYERS);
+	bool experts = layer >= plan_number(plan, KEY_DENSE_LAYERS);
 
-	return experts && plan_has(plan, KEY_EXPERTS) ? 'E' : '-';
+	if (listed)
+		experts = moe_layers_has_experts(listed, layer);
+	if (experts && plan_has(plan, KEY_EXPERTS))
+		return 'E';
+	return '-';
 }
 
 bool plan_has_dense_mlp(const struct plan *plan)
@@ -137,8 +155,9 @@ bool plan_has_dense_mlp(const struct plan *plan)
 		return true;
 	if (!listed)
 		return plan_number(plan, KEY_DENSE_LAYERS) > 0;
-	return listed->period ? listed->period > 1 && plan->layers > 1
-			      : strchr(listed->flags, '0') != NULL;
+	if (listed->period)
+		return listed->period > 1 && plan->layers > 1;
+	return strchr(listed->flags, '0') != NULL;
 }
 
 long plan_expert_group(const struct plan *plan)
@@ -181,7 +200,9 @@ long plan_size(const struct plan *plan, enum key_id id)
 
 long plan_known_size(const struct plan *plan, enum key_id id)
 {
-	return recipe_unspecified(plan->recipe, id) ? 0 : plan_size(plan, id);
+	if (recipe_unspecified(plan->recipe, id))
+		return 0;
+	return plan_size(plan, id);
 }
 
 struct plan plan_without_guesses(struct plan plan)

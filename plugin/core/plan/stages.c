@@ -61,7 +61,9 @@ const struct stage *stages_split(struct arena *arena, const struct plan *plan)
 		stages[count - 1].has_mtp = plan->mtp_layers > 0;
 	for (long i = 0; i < count; i++)
 		total += stages[i].layers;
-	return total == plan->layers ? stages : NULL;
+	if (total != plan->layers)
+		return NULL;
+	return stages;
 }
 
 bool stages_balance_ends(long layers, long pp, long vpp, long *first, long *last)
@@ -97,7 +99,8 @@ static void add_middle_stages(struct text *text, long layers, long stages)
 {
 	if (!stages)
 		return;
-	text_add(text, "%s", stages > 1 ? "(" : "");
+	if (stages > 1)
+		text_add(text, "(");
 	add_layers(text, layers);
 	text_add(text, "|");
 	if (stages > 1)
@@ -124,7 +127,9 @@ const char *stages_balance_layout(struct arena *arena, long layers, long mtp_lay
 	add_layers(&text, last);
 	if (mtp_layers > 1)
 		text_add(&text, "m*%ld", mtp_layers);
-	text_add(&text, "%sL", mtp_layers == 1 ? "m" : "");
+	else if (mtp_layers == 1)
+		text_add(&text, "m");
+	text_add(&text, "L");
 	return text_string(&text);
 }
 

@@ -5,6 +5,9 @@
 #include "core/base/text.h"
 
 static const char *const endings[] = { ".yaml", ".yml" };
+static const char *const kind_names[] = {
+	[CATALOG_RECIPES] = "recipe", [CATALOG_MODELS] = "model"
+};
 
 static size_t ending_length(const char *path)
 {
@@ -24,18 +27,19 @@ const char *catalog_stem(struct arena *arena, const char *path)
 	const char *base = path_base(path);
 	size_t length = strlen(base) - ending_length(base);
 
-	return length ? arena_strndup(arena, base, length) : base;
+	if (!length)
+		return base;
+	return arena_strndup(arena, base, length);
 }
 
 static const char *directory_at(struct arena *arena, const struct catalog *catalog,
 				enum catalog_kind kind, size_t place)
 {
-	bool models = kind == CATALOG_MODELS;
-
-	if (place < catalog->site_dirs.count)
-		return text_format(arena, "%s%s", catalog->site_dirs.items[place],
-				   models ? "/models" : "");
-	return text_format(arena, "%s/%s", catalog->data_dir, models ? "models" : "recipes");
+	if (place >= catalog->site_dirs.count)
+		return text_format(arena, "%s/%ss", catalog->data_dir, kind_names[kind]);
+	if (kind == CATALOG_MODELS)
+		return text_format(arena, "%s/models", catalog->site_dirs.items[place]);
+	return catalog->site_dirs.items[place];
 }
 
 const char *catalog_find(struct arena *arena, const struct catalog *catalog, enum catalog_kind kind,
@@ -86,7 +90,6 @@ bool catalog_unknown(struct arena *arena, const struct catalog *catalog, enum ca
 		hint = text_format(arena, "; use %s", words_alternatives(arena, &names));
 	else if (!*hint)
 		hint = "; `smoe list` shows them, and a file's path needs a / or .yaml";
-	return error_set(error, "no %s is named '%s'%s",
-			 kind == CATALOG_MODELS ? "model" : "recipe", text_excerpt(arena, name),
-			 hint);
+	return error_set(error, "no %s is named '%s'%s", kind_names[kind],
+			 text_excerpt(arena, name), hint);
 }

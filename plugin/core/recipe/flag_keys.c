@@ -153,16 +153,17 @@ static struct statement stated(struct arena *arena, const struct arguments *argu
 			       enum flag_id flag)
 {
 	const struct argument *argument = arguments_get(arguments, flag);
+	struct statement statement = { .flag = flag_table[flag].name };
 
-	return (struct statement){ argument ? words_join(arena, &argument->values, ",") : NULL,
-				   flag_table[flag].name };
+	if (argument)
+		statement.text = words_join(arena, &argument->values, ",");
+	return statement;
 }
 
 static const char *value_or_default(const struct arguments *arguments, enum flag_id flag)
 {
-	const char *value = arguments_value(arguments, flag);
-
-	return value ? value : form_fallback(&flag_table[flag].form);
+	return text_or_else(arguments_value(arguments, flag),
+			    form_fallback(&flag_table[flag].form));
 }
 
 static const char *fp8_recipe_in(const char *flags)
@@ -189,7 +190,9 @@ static const char *precision_of(const struct arguments *arguments)
 	}
 	if (arguments_get(arguments, FLAG_bf16))
 		return "bf16";
-	return arguments_get(arguments, FLAG_fp16) ? "fp16" : NULL;
+	if (arguments_get(arguments, FLAG_fp16))
+		return "fp16";
+	return NULL;
 }
 
 static struct statement dispatcher_of(struct arena *arena, const struct arguments *arguments)
@@ -236,7 +239,9 @@ static struct statement router_score_of(struct arena *arena, const struct argume
 
 static const struct argument *later_of(const struct argument *a, const struct argument *b)
 {
-	return !a || (b && b > a) ? b : a;
+	if (!a || (b && b > a))
+		return b;
+	return a;
 }
 
 /* For a key that any one of its flags states: the last of them counts. */

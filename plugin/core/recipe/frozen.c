@@ -22,11 +22,15 @@ static const char *digest_of(struct arena *arena, const char *text, size_t lengt
 
 static void write_field(struct text *text, const char *prefix, const char *name, const char *value)
 {
-	const char *parts[] = { prefix, name, value ? "=" : "",
-				value ? text_encode(text->arena, value) : "", ";" };
+	text_append(text, prefix, strlen(prefix));
+	text_append(text, name, strlen(name));
+	if (value) {
+		const char *encoded = text_encode(text->arena, value);
 
-	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		text_append(text, parts[i], strlen(parts[i]));
+		text_append(text, "=", 1);
+		text_append(text, encoded, strlen(encoded));
+	}
+	text_append(text, ";", 1);
 }
 
 static void write_flags(struct text *text, const char *field, const struct flag_set *flags)
@@ -120,8 +124,10 @@ static bool read_override(struct arena *arena, struct recipe *recipe, const char
 	words_add(arena, &recipe->overrides, pair);
 	if (!name)
 		return true;
-	struct variable variable = { arena_strndup(arena, name, (size_t)(value - name)),
-				     value[1] ? value + 1 : NULL, NULL };
+	struct variable variable = { arena_strndup(arena, name, (size_t)(value - name)), NULL,
+				     NULL };
+	if (value[1])
+		variable.value = value + 1;
 	return variables_accept(arena, &recipe->set_env, variable, error);
 }
 
@@ -158,10 +164,12 @@ static bool read_field(struct arena *arena, struct frozen *frozen, const char *n
 	const char *rederived = text_after(name, "yielded.");
 	const char *key = text_after(name, "key.");
 
-	if (stored || rederived)
-		return variables_accept(
-			arena, stored ? &recipe->env : &recipe->rederived,
-			(struct variable){ stored ? stored : rederived, value, NULL }, error);
+	if (stored)
+		return variables_accept(arena, &recipe->env,
+					(struct variable){ stored, value, NULL }, error);
+	if (rederived)
+		return variables_accept(arena, &recipe->rederived,
+					(struct variable){ rederived, value, NULL }, error);
 	if (key)
 		return read_key(arena, recipe, key_find(key), value, error);
 	/* A later smoe writes what must not be ignored as a key, so any other field is extra. */

@@ -56,10 +56,12 @@ static bool parse_sum(struct parser *parser, int depth)
 {
 	do {
 		long start = parser->count;
-		bool ok = accept(parser, '[')
-				  ? parse_list(parser)
-				  : depth < LIMIT_YAML_DEPTH && accept(parser, '(') &&
-					    parse_sum(parser, depth + 1) && accept(parser, ')');
+		bool ok = false;
+
+		if (accept(parser, '['))
+			ok = parse_list(parser);
+		else if (depth < LIMIT_YAML_DEPTH && accept(parser, '('))
+			ok = parse_sum(parser, depth + 1) && accept(parser, ')');
 		while (ok && accept(parser, '*'))
 			ok = repeat(parser, start);
 		if (!ok)
@@ -75,8 +77,11 @@ const struct moe_layers *moe_layers_parse(struct arena *arena, const char *text,
 	char flags[LIMIT_LAYERS + 1] = "";
 	struct parser parser = { .at = text, .flags = flags };
 
-	if (!strchr(text, '['))
-		return number_parse(text, 1, LIMIT_LAYERS, &layers->period, error) ? layers : NULL;
+	if (!strchr(text, '[')) {
+		if (!number_parse(text, 1, LIMIT_LAYERS, &layers->period, error))
+			return NULL;
+		return layers;
+	}
 	if (!parse_sum(&parser, 0) || *parser.at) {
 		error_format(error, "'%s' is not a list like [0]*3+[1]*58 of at most %d layers",
 			     text_excerpt(arena, text), LIMIT_LAYERS);

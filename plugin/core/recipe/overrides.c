@@ -14,7 +14,9 @@
 
 static const char *variable_name(const char *key)
 {
-	return strncasecmp(key, "env.", 4) == 0 ? key + 4 : NULL;
+	if (strncasecmp(key, "env.", 4) != 0)
+		return NULL;
+	return key + 4;
 }
 
 /* The word before the = if `text` starts like a pair, else NULL. */
@@ -41,6 +43,17 @@ static bool looks_like_key(const char *word)
 	return false;
 }
 
+/* Whether a comma, which `rest` follows, ends the value of `key` or is a part of it. */
+static bool comma_ends_value(struct arena *arena, const char *key, const char *rest)
+{
+	const char *next = leading_key(arena, rest);
+
+	if (!next)
+		return !*rest && !variable_name(key);
+	bool verbatim = variable_name(key) || key_holds_flags(key_find(key));
+	return !verbatim || looks_like_key(next);
+}
+
 bool overrides_split(struct arena *arena, const char *text, struct words *pairs,
 		     struct error *error)
 {
@@ -49,20 +62,15 @@ bool overrides_split(struct arena *arena, const char *text, struct words *pairs,
 				 LIMIT_FROZEN_BYTES);
 	while (*text) {
 		const char *key = leading_key(arena, text);
-		const char *end = text;
 
 		if (!key)
 			return error_set(error, "'%s' is not KEY=VALUE, as in tp=2,ep=8",
 					 text_excerpt(arena, arena_strndup(arena, text,
 									   strcspn(text, ",=: "))));
 		const char *value = strchr(text, '=') + 1;
-		bool verbatim = variable_name(key) || key_holds_flags(key_find(key));
-		for (end = strchrnul(value, ','); *end; end = strchrnul(end + 1, ',')) {
-			const char *next = leading_key(arena, end + 1);
-			if (next ? !verbatim || looks_like_key(next)
-				 : !end[1] && !variable_name(key))
-				break;
-		}
+		const char *end = strchrnul(value, ',');
+		while (*end && !comma_ends_value(arena, key, end + 1))
+			end = strchrnul(end + 1, ',');
 		words_add(arena, pairs,
 			  text_format(arena, "%s=%.*s", key, (int)(end - value), value));
 		text = *end ? end + 1 : end;
@@ -75,7 +83,9 @@ static const char *value_for(const char *pair, enum key_id id)
 {
 	const char *rest = text_after(pair, keys[id].name);
 
-	return rest && *rest == '=' ? rest + 1 : NULL;
+	if (!rest)
+		return NULL;
+	return text_after(rest, "=");
 }
 
 bool overrides_include(const struct recipe *recipe, enum key_id id)
@@ -128,7 +138,9 @@ static void unknown_key(struct arena *arena, const char *key, struct error *erro
 	if (isupper((unsigned char)*key) && (!*hint || strchr(key, '_')))
 		hint = text_format(arena,
 				   "; for a variable write env.%s=", text_excerpt(arena, key));
-	error_format(error, "unknown key%s", *hint ? hint : "; smoe-recipe(5) lists the keys");
+	if (!*hint)
+		hint = "; smoe-recipe(5) lists the keys";
+	error_format(error, "unknown key%s", hint);
 }
 
 /* A few bytes can expand to a large layout, so expand_values() does that for the last one only. */
@@ -174,8 +186,12 @@ static bool replace_model(struct arena *arena, const struct catalog *catalog, st
 		    is_replaced_later(recipe, i, id))
 			continue;
 		const char *text = strchr(pair, '=') + 1;
-		if (id == KEY_MODEL_ARGS ? !recipe_set(arena, recipe, id, text, LOCATION, error)
-					 : !assign_text(arena, recipe, id, text, error))
+		bool ok = false;
+		if (id == KEY_MODEL_ARGS)
+			ok = recipe_set(arena, recipe, id, text, LOCATION, error);
+		else
+			ok = assign_text(arena, recipe, id, text, error);
+		if (!ok)
 			return false;
 	}
 	return true;
@@ -235,9 +251,12 @@ static bool apply_flags(struct arena *arena, struct recipe *recipe, enum key_id 
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		const char *value = changes.values[id];
 
-		if (value && (!assign_text(arena, recipe, id, value, error) ||
-			      (!was_just_set(recipe, id, value) &&
-			       !record(arena, recipe, keys[id].name, value, error))))
+		if (!value)
+			continue;
+		if (!assign_text(arena, recipe, id, value, error))
+			return false;
+		if (!was_just_set(recipe, id, value) &&
+		    !record(arena, recipe, keys[id].name, value, error))
 			return false;
 	}
 	return add_and_record(arena, recipe, KEY_MODEL_ARGS, &changes.model_args, error) &&
@@ -263,8 +282,11 @@ static bool apply_pair(struct arena *arena, const struct catalog *catalog, struc
 	if (key_holds_flags(id) && value_parse(arena, id, text, &value, error) &&
 	    value.state == VALUE_GIVEN)
 		return apply_flags(arena, recipe, id, value.text, error);
-	bool ok = id == KEY_MODEL ? replace_model(arena, catalog, recipe, text, error)
-				  : assign_text(arena, recipe, id, text, error);
+	bool ok = false;
+	if (id == KEY_MODEL)
+		ok = replace_model(arena, catalog, recipe, text, error);
+	else
+		ok = assign_text(arena, recipe, id, text, error);
 	return ok && record(arena, recipe, keys[id].name, recipe->values[id].text, error);
 }
 

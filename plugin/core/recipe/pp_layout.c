@@ -17,8 +17,9 @@ static bool is_repeat(const char *at)
 
 static size_t group_body(const char *at, const char **body, const char **count)
 {
-	const char *close = *at == '(' ? strchr(at, ')') : NULL;
-
+	if (*at != '(')
+		return 0;
+	const char *close = strchr(at, ')');
 	if (!close || close == at + 1 || !is_repeat(close + 1))
 		return 0;
 	*body = at + 1;
@@ -44,10 +45,15 @@ static const char *expand(struct arena *arena, const char *at, find_body *find)
 		const char *body = at;
 		const char *count = NULL;
 		size_t length = find(at, &body, &count);
-		size_t times = length ? (size_t)number_scan(&count, LIMIT_LAYOUT_SYMBOLS) : 1;
+		size_t times = 1;
 
-		at = length ? count : at + 1;
-		length += !length;
+		if (length) {
+			times = (size_t)number_scan(&count, LIMIT_LAYOUT_SYMBOLS);
+			at = count;
+		} else {
+			length = 1;
+			at++;
+		}
 		if (text.length + length * times > LIMIT_LAYOUT_SYMBOLS)
 			return NULL;
 		while (times--)
@@ -85,7 +91,8 @@ const struct pp_layout *pp_layout_parse(struct arena *arena, const char *text)
 		if (*at != ',')
 			text_append(&bare, at, 1);
 	const char *symbols = expand(arena, text_string(&bare), group_body);
-	symbols = symbols ? expand(arena, symbols, symbol_body) : NULL;
+	if (symbols)
+		symbols = expand(arena, symbols, symbol_body);
 	if (!symbols) {
 		layout->problem = text_format(arena, "it expands past the limit of %d symbols",
 					      LIMIT_LAYOUT_SYMBOLS);

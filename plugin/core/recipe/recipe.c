@@ -78,12 +78,14 @@ const char *recipe_recomputed(const struct recipe *recipe)
 
 	if (text_equal(own, "selective"))
 		return "core_attn";
-	return own ? text_after(own, "selective:") : NULL;
+	if (!own)
+		return NULL;
+	return text_after(own, "selective:");
 }
 
 const char *recipe_label(const struct recipe *recipe)
 {
-	return recipe->name ? recipe->name : "custom";
+	return text_or_else(recipe->name, "custom");
 }
 
 static const char *missing_variable(const struct variables *from, const struct variables *in)

@@ -51,13 +51,16 @@ static bool is_being_read(const struct reading *reading, const char *path)
 /* Built-in files name only each other, so that a site cannot change them by accident. */
 static size_t first_place(const struct catalog *catalog, size_t found_at)
 {
-	return found_at == catalog->site_dirs.count ? found_at : 0;
+	if (found_at == catalog->site_dirs.count)
+		return found_at;
+	return 0;
 }
 
 static bool is_builtin(const struct catalog *catalog, const char *path)
 {
-	const char *rest = catalog->data_dir ? text_after(path, catalog->data_dir) : NULL;
-
+	if (!catalog->data_dir)
+		return false;
+	const char *rest = text_after(path, catalog->data_dir);
 	return rest && (text_after(rest, "/recipes/") || text_after(rest, "/models/"));
 }
 
@@ -164,13 +167,15 @@ static bool read_extends(const struct reading *reading, const struct entry *entr
 {
 	struct error *error = reading->error;
 	const char *reference = NULL;
+	const char *path = NULL;
 	size_t place = 0;
 
 	if (!entry_text(entry, &reference, error))
 		return false;
-	const char *path = catalog_is_path(reference)
-				   ? path_beside(reading->arena, reading->path, reference)
-				   : find_parent(reading, CATALOG_RECIPES, reference, &place);
+	if (catalog_is_path(reference))
+		path = path_beside(reading->arena, reading->path, reference);
+	else
+		path = find_parent(reading, CATALOG_RECIPES, reference, &place);
 	if (!path || !may_read(reading, path))
 		return entry_error(entry, error, "%s", error->message);
 	if (!read_file(reading, reading->recipe, path, place))
@@ -217,8 +222,9 @@ static bool unknown_key(const struct reading *reading, const struct entry *entry
 	const char *hint = words_suggest(reading->arena, &names, entry->key->text);
 	if (!top && node_is_null(entry->value))
 		hint = "; inside {...}, quote a value that holds a comma";
-	return entry_error(entry, reading->error, "unknown key%s",
-			   *hint ? hint : "; smoe-recipe(5) lists the keys");
+	if (!*hint)
+		hint = "; smoe-recipe(5) lists the keys";
+	return entry_error(entry, reading->error, "unknown key%s", hint);
 }
 
 /* Only the keys of a shape are taken from its file, so any other flag there would be lost. */
@@ -251,7 +257,9 @@ static bool read_flags(const struct reading *reading, const struct entry *entry,
 				"write flags without colons, as in '--lr 1e-4 --manual-gc'");
 	if (!(node_is_null(value) && *value->text) && !entry_words(arena, entry, &items, error))
 		return false;
-	const char *text = items.count ? text_trim(arena, words_join(arena, &items, " ")) : "none";
+	const char *text = "none";
+	if (items.count)
+		text = text_trim(arena, words_join(arena, &items, " "));
 	size_t first = strcspn(text, " \t\r\n");
 
 	if (text[first] && strcasecmp(arena_strndup(arena, text, first), "none") == 0) {
@@ -275,7 +283,9 @@ static enum key_id key_of(const struct reading *reading, const struct entry *ent
 	bool of_model = (reading->is_model && !reading->has_model_args) ||
 			(section && key_find(section->key->text) == KEY_MODEL);
 
-	return id == KEY_ARGS && of_model ? KEY_MODEL_ARGS : id;
+	if (id == KEY_ARGS && of_model)
+		return KEY_MODEL_ARGS;
+	return id;
 }
 
 /* `section` is NULL at the top level. */
@@ -298,9 +308,11 @@ static bool read_setting(struct reading *reading, const struct entry *entry,
 	if (!setting_text(reading->arena, entry, id, &text, error))
 		return false;
 	const char *location = node_location(reading->arena, entry->key);
-	bool ok = id == KEY_MODEL
-			  ? use_model(reading, text, location)
-			  : recipe_set(reading->arena, reading->recipe, id, text, location, error);
+	bool ok = false;
+	if (id == KEY_MODEL)
+		ok = use_model(reading, text, location);
+	else
+		ok = recipe_set(reading->arena, reading->recipe, id, text, location, error);
 	return ok || entry_error(entry, error, "%s", error->message);
 }
 
@@ -363,13 +375,17 @@ static enum pass pass_of(const struct reading *reading, const struct entry *entr
 	enum key_id id = key_of(reading, entry, section);
 	bool top = !section;
 
-	if (key_holds_flags(id))
-		return id == KEY_ARGS ? PASS_ARGS : PASS_MODEL_ARGS;
+	if (id == KEY_ARGS)
+		return PASS_ARGS;
+	if (id == KEY_MODEL_ARGS)
+		return PASS_MODEL_ARGS;
 	if (top && strcasecmp(entry->key->text, "format") == 0)
 		return PASS_FORMAT;
 	if (top && strcasecmp(entry->key->text, "extends") == 0)
 		return PASS_EXTENDS;
-	return strcasecmp(entry->key->text, "model") == 0 ? PASS_MODEL : PASS_REST;
+	if (strcasecmp(entry->key->text, "model") == 0)
+		return PASS_MODEL;
+	return PASS_REST;
 }
 
 static bool read_in_pass(struct reading *reading, const struct entry *entry, enum pass pass)
@@ -389,7 +405,9 @@ static bool read_in_pass(struct reading *reading, const struct entry *entry, enu
 		return true;
 	if (pass == PASS_FORMAT)
 		return entry_format_version(entry, reading->error);
-	return pass == PASS_EXTENDS ? read_extends(reading, entry) : read_top(reading, entry);
+	if (pass == PASS_EXTENDS)
+		return read_extends(reading, entry);
+	return read_top(reading, entry);
 }
 
 static bool read_root(struct reading *reading, const struct node *root)
@@ -429,7 +447,9 @@ struct recipe *recipe_load(struct arena *arena, const struct catalog *catalog,
 		recipe->origin = place < catalog->site_dirs.count ? ORIGIN_SITE : ORIGIN_BUILTIN;
 	}
 	recipe->name = catalog_stem(arena, path);
-	return read_file(&start, recipe, path, place) ? recipe : NULL;
+	if (!read_file(&start, recipe, path, place))
+		return NULL;
+	return recipe;
 }
 
 struct recipe *recipe_from_document(struct arena *arena, const struct catalog *catalog,
@@ -446,7 +466,9 @@ struct recipe *recipe_from_document(struct arena *arena, const struct catalog *c
 				   .identity = identity_of(arena, root->path) };
 
 	recipe->name = catalog_stem(arena, root->path);
-	return read_root(&reading, root) ? recipe : NULL;
+	if (!read_root(&reading, root))
+		return NULL;
+	return recipe;
 }
 
 bool recipe_use_model(struct arena *arena, const struct catalog *catalog, struct recipe *recipe,

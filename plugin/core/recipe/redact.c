@@ -68,7 +68,9 @@ bool argument_is_public(const struct argument *argument)
 
 const char *redact_variable(const char *name, const char *value)
 {
-	return !value || variable_is_public(name) ? value : REDACTED;
+	if (!value || variable_is_public(name))
+		return value;
+	return REDACTED;
 }
 
 /* Too plain to be a secret: a variable's name, a truth value or a small number. */
@@ -112,7 +114,9 @@ const char *redact_word(struct arena *arena, const char *word)
 
 	if (assignment)
 		return assignment;
-	return is_flag || is_plain(word) ? word : REDACTED;
+	if (is_flag || is_plain(word))
+		return word;
+	return REDACTED;
 }
 
 struct words redact_arguments(struct arena *arena, const struct words *words)

@@ -14,9 +14,11 @@ static const char *changed_variables(struct arena *arena, const struct recipe *r
 			continue;
 		const char *value = redact_variable(variable->name, variable->value);
 		text_separate(&text, ", ");
-		text_add(&text, "%s%s%s (%s)", variable->name, value ? "=" : " unset",
-			 value ? text_shell_word(arena, value) : "",
-			 env_source_names[variable->source]);
+		if (value)
+			text_add(&text, "%s=%s", variable->name, text_shell_word(arena, value));
+		else
+			text_add(&text, "%s unset", variable->name);
+		text_add(&text, " (%s)", env_source_names[variable->source]);
 	}
 	for (size_t i = 0; i < recipe->left_alone.count; i++) {
 		text_separate(&text, ", ");

@@ -11,8 +11,9 @@ long rank_map_rack(const struct rank_map *map, long rank)
 {
 	long node = rank_map_node(map, rank);
 
-	return map->rack_of_node ? map->rack_of_node[node]
-				 : (node + map->missing) / map->rack_nodes;
+	if (map->rack_of_node)
+		return map->rack_of_node[node];
+	return (node + map->missing) / map->rack_nodes;
 }
 
 bool rank_map_splits(const struct rank_map *map, long size, long rank)

@@ -14,7 +14,9 @@ enum step_kind step_classify(struct step_size size)
 		return STEP_HELPER;
 	if (size.tasks == size.nodes * size.gpus_per_node)
 		return STEP_RANKS;
-	return size.tasks == size.nodes ? STEP_LAUNCHER : STEP_HELPER;
+	if (size.tasks == size.nodes)
+		return STEP_LAUNCHER;
+	return STEP_HELPER;
 }
 
 void step_read_command(struct arena *arena, struct step *step, const struct words *argv)
@@ -36,8 +38,10 @@ long step_gpus_per_node(const struct step *step, const struct request *own,
 		first_of(own->gpus_per_task * exact_quotient(step->size.tasks, step->size.nodes),
 			 first_of(exact_quotient(own->gpus, step->size.nodes), own->gpus_per_node));
 
+	if (asked > LIMIT_GPUS_PER_NODE)
+		asked = 0;
 	return request_gpus_per_node(
-		(struct node_facts){ .asked = asked <= LIMIT_GPUS_PER_NODE ? asked : 0,
+		(struct node_facts){ .asked = asked,
 				     .submitted = step->frozen->gpus_per_node,
 				     .environment = environment,
 				     .partition = site_partition(step->site, step->partition),
@@ -65,8 +69,10 @@ static enum step_kind scripts_kind(const struct step *step)
 
 	if (step->heterogeneous || (sight->invocation.trains == RUNS_NEVER && !sight->unseen))
 		return STEP_HELPER;
+	if (sight->plain_ranks && has_few_tasks)
+		return STEP_FEW_RANKS;
 	if (sight->plain_ranks)
-		return has_few_tasks ? STEP_FEW_RANKS : by_size;
+		return by_size;
 	if (sight->invocation.torchrun != RUNS_NEVER && step->size.tasks == step->size.nodes)
 		return STEP_LAUNCHER;
 	return by_size;
@@ -76,7 +82,9 @@ static enum step_kind kind_of(const struct step *step)
 {
 	if (is_scripts(step))
 		return scripts_kind(step);
-	return is_few_ranks(step) ? STEP_FEW_RANKS : step_classify(step->size);
+	if (is_few_ranks(step))
+		return STEP_FEW_RANKS;
+	return step_classify(step->size);
 }
 
 static enum spares launchers_spares(const struct step *step, long training_nodes)
@@ -89,16 +97,19 @@ static enum spares launchers_spares(const struct step *step, long training_nodes
 		return step->own_size ? SPARES_TRAIN : SPARES_IDLE;
 	if (invocation->nodes_form == NODES_OF_JOB || invocation->nodes > training_nodes)
 		return SPARES_TRAIN;
-	return invocation->fixed_places ? SPARES_IDLE : SPARES_HELD;
+	if (invocation->fixed_places)
+		return SPARES_IDLE;
+	return SPARES_HELD;
 }
 
 enum spares step_spares(const struct step *step)
 {
 	long spare = recipe_number(step->frozen->recipe, KEY_SPARE_NODES);
 	enum step_kind kind = kind_of(step);
+	bool includes_spares =
+		spare && step->size.nodes == step->job_nodes && step->size.nodes > spare;
 
-	if (!spare || step->size.nodes != step->job_nodes || step->size.nodes <= spare ||
-	    (kind != STEP_RANKS && kind != STEP_LAUNCHER))
+	if (!includes_spares || (kind != STEP_RANKS && kind != STEP_LAUNCHER))
 		return SPARES_ABSENT;
 	if (step->invocation.holds_spares || step->invocation.harmless)
 		return SPARES_HELD;
@@ -107,7 +118,9 @@ enum spares step_spares(const struct step *step)
 	if (!step->own_size)
 		return SPARES_IDLE;
 	/* A script that we cannot see into may well know which nodes are spare. */
-	return step->invocation.trains == RUNS_NEVER ? SPARES_HELD : SPARES_TRAIN;
+	if (step->invocation.trains == RUNS_NEVER)
+		return SPARES_HELD;
+	return SPARES_TRAIN;
 }
 
 /* The nodes that torchrun waits for, which may be in other steps too; 0 if that is not known. */
@@ -149,11 +162,10 @@ static struct step_size world_of(const struct step *step, enum step_kind kind)
 	if (kind == STEP_LAUNCHER && is_scripts(step) && !sight->invocation.processes)
 		world.tasks = 0;
 	/* A job that numbers its ranks itself may start them in several steps. */
-	if (kind != STEP_LAUNCHER &&
-	    (words_contain(&sight->claims.all, "RANK") || step->size.tasks == 1) &&
-	    environ_get(step->environment, "WORLD_SIZE"))
-		world.tasks =
-			number_or(environ_get(step->environment, "WORLD_SIZE"), 1, LIMIT_GPUS, 0);
+	bool may_number_ranks = words_contain(&sight->claims.all, "RANK") || step->size.tasks == 1;
+	const char *world_size = environ_get(step->environment, "WORLD_SIZE");
+	if (kind != STEP_LAUNCHER && may_number_ranks && world_size)
+		world.tasks = number_or(world_size, 1, LIMIT_GPUS, 0);
 	return world;
 }
 
@@ -172,11 +184,14 @@ static struct plan step_plan(const struct step *step, enum step_kind kind)
 {
 	const struct recipe *recipe = step->frozen->recipe;
 	const struct partition *partition = site_partition(step->site, step->partition);
-	const struct gpu *gpu =
-		recipe_unspecified(recipe, KEY_GPU) ? NULL : gpu_of_type(partition->gpu);
 	struct step_size world = world_of(step, kind);
-	long gpus = world.tasks > 0 && world.tasks <= LIMIT_GPUS ? world.tasks : 0;
+	const struct gpu *gpu = NULL;
+	long gpus = 0;
 
+	if (!recipe_unspecified(recipe, KEY_GPU))
+		gpu = gpu_of_type(partition->gpu);
+	if (world.tasks > 0 && world.tasks <= LIMIT_GPUS)
+		gpus = world.tasks;
 	return plan_under(plan_resolve(recipe, gpu, gpus, world.gpus_per_node), partition->release);
 }
 
@@ -297,7 +312,10 @@ static void judge_trainer(const struct step *step, struct step_verdict *verdict)
 		judge_by_recipe(step, &context, verdict);
 	findings_take(&replaced, findings, SEVERITY_ERROR);
 	env_report_replacements(&verdict->plan, &verdict->env, &replaced);
-	findings_take(findings, &replaced, step->own_options ? SEVERITY_NOTE : SEVERITY_WARNING);
+	if (step->own_options)
+		findings_take(findings, &replaced, SEVERITY_NOTE);
+	else
+		findings_take(findings, &replaced, SEVERITY_WARNING);
 }
 
 /* The rank variables that the script settles by itself. */
@@ -377,11 +395,12 @@ void step_judge_racks(const struct step *step, const struct racks *racks, const 
 	struct variables *added = &verdict->tuning.recipe->env;
 	struct findings found = findings_like(&verdict->findings);
 	struct rank_map map = { .ranks = plan->gpus,
-				.ranks_per_task =
-					verdict->kind == STEP_LAUNCHER ? plan->gpus_per_node : 1,
+				.ranks_per_task = 1,
 				.node_of_task = node_of_task,
 				.rack_of_node = racks->of_node };
 
+	if (verdict->kind == STEP_LAUNCHER)
+		map.ranks_per_task = plan->gpus_per_node;
 	found.under.may_not_train = !is_held_to_plan(step, verdict->kind);
 	racks_check(plan, &verdict->env, racks, &map, &found);
 	/* The script never told HybridEP of its domain, and neither must we where it is split. */

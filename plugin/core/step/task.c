@@ -51,7 +51,7 @@ struct variables task_plan_variables(struct arena *arena, const struct plan *pla
 	set_size(arena, &variables, "SMOE_EP", plan_known_size(plan, KEY_EP));
 	set_size(arena, &variables, "SMOE_ETP", plan_known_size(plan, KEY_ETP));
 	set_size(arena, &variables, "SMOE_DP", plan_without_guesses(*plan).dp);
-	variables_set(arena, &variables, "SMOE_PP_LAYOUT", layout ? layout : "");
+	variables_set(arena, &variables, "SMOE_PP_LAYOUT", text_or_else(layout, ""));
 	variables_set(arena, &variables, "SMOE_CPUS", NULL);
 	/* A script has its flags already, and would take in more wherever it names these. */
 	if (recipe_is_scripts(plan->recipe))
@@ -78,7 +78,9 @@ static const char *first_host(struct arena *arena, const char *list)
 	struct words hosts = { 0 };
 	struct error error;
 
-	return list && hosts_expand(arena, list, &hosts, &error) ? hosts.items[0] : "localhost";
+	if (!list || !hosts_expand(arena, list, &hosts, &error))
+		return "localhost";
+	return hosts.items[0];
 }
 
 const char *task_rank_prefix(const struct recipe *recipe)
@@ -109,8 +111,9 @@ static void put(const struct ranker *ranker, const char *plain_name, const char 
 	    words_contain(&ranker->recipe->left_alone, name) ||
 	    (users && recipe_is_scripts(ranker->recipe)))
 		return;
-	variables_set(ranker->arena, ranker->variables, name,
-		      users && *users && !replace ? users : value);
+	if (users && *users && !replace)
+		value = users;
+	variables_set(ranker->arena, ranker->variables, name, value);
 }
 
 static void put_number(const struct ranker *ranker, const char *name, long number, bool replace)
@@ -129,8 +132,10 @@ void task_add_rank_variables(struct arena *arena, const struct recipe *recipe,
 
 	if (task->kind == STEP_HELPER)
 		return;
-	put(&ranker, "MASTER_ADDR",
-	    task->master ? task->master : first_host(arena, task->node_list), false);
+	const char *master = task->master;
+	if (!master)
+		master = first_host(arena, task->node_list);
+	put(&ranker, "MASTER_ADDR", master, false);
 	put_number(&ranker, "MASTER_PORT", task_master_port(task->job_id, task->step_id), false);
 	if (task->ranks == task->nodes)
 		put_number(&ranker, "NODE_RANK", task->rank, task->nodes > 1);

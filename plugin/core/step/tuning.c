@@ -55,9 +55,10 @@ static bool read_trainers(struct arena *arena, const struct sight *sight, const 
 	const struct invocation *invocation = &sight->invocation;
 	const struct run_context context = { job, .has_recipe = !recipe_is_scripts(job->recipe) };
 	struct variables first = { 0 };
+	bool trains_only_megatron = invocation->trains != RUNS_NEVER &&
+				    invocation->starts_megatron && !invocation->other_trainer;
 
-	if (sight->doubtful || sight->unseen || invocation->other_trainer ||
-	    invocation->trains == RUNS_NEVER || !invocation->starts_megatron)
+	if (sight->doubtful || sight->unseen || !trains_only_megatron)
 		return false;
 	for (size_t i = 0; i < invocation->command_count; i++) {
 		const struct trainer_command *command = &invocation->commands[i];
@@ -105,10 +106,12 @@ static void describe_trainer(struct arena *arena, struct tuning *tuning)
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		bool is_stated = tuning->known && id != KEY_ARGS && id != KEY_MODEL_ARGS;
 
-		if (!is_the_jobs(id))
-			recipe_put(arena, recipe, id,
-				   is_stated ? tuning->own.recipe->values[id]
-					     : (struct value){ 0 });
+		if (is_the_jobs(id))
+			continue;
+		if (is_stated)
+			recipe_put(arena, recipe, id, tuning->own.recipe->values[id]);
+		else
+			recipe_put(arena, recipe, id, (struct value){ 0 });
 	}
 	if (!tuning->known)
 		recipe_leave_sizes_open(arena, recipe);

@@ -54,8 +54,9 @@ static enum key_id key_of_field(const char *name)
 		const char *own = keys[id].bridge;
 		bool by_last_part = last == name || nemo || keys[id].section == SECTION_PARALLEL;
 
-		if (own &&
-		    (by_last_part ? text_equal(last_part(own), last) : text_equal(own, name)))
+		if (!own)
+			continue;
+		if (text_equal(own, name) || (by_last_part && text_equal(last_part(own), last)))
 			return id;
 	}
 	return KEY_COUNT;
@@ -70,7 +71,9 @@ static enum flag_id flag_of_field(struct arena *arena, const char *field)
 		words_add(arena, &parts, "format");
 	enum flag_id flag =
 		flag_find(text_format(arena, "--%s", words_join(arena, &parts, "-")), &negated);
-	return negated ? FLAG_COUNT : flag;
+	if (negated)
+		return FLAG_COUNT;
+	return flag;
 }
 
 static bool is_switch(const struct setting *setting)
@@ -139,7 +142,10 @@ static void add(struct reader *reader, struct setting setting, const char *value
 		return;
 	if (setting.id != KEY_COUNT)
 		setting.flag = keys[setting.id].flag;
-	setting.values = value ? (struct words){ &value, 1 } : take_values(reader, &setting);
+	if (value)
+		setting.values = (struct words){ &value, 1 };
+	else
+		setting.values = take_values(reader, &setting);
 	if (setting.values.count == 1)
 		setting.values = unwrap(reader->arena, &setting, setting.values.items[0]);
 	setting.off = is_off(&setting);
@@ -204,11 +210,14 @@ static void read_program(struct reader *reader, const char *word)
 static void read_word(struct reader *reader, const char *word)
 {
 	const char *equals = strchr(word, '=');
-	const char *value = equals ? equals + 1 : NULL;
-	const char *name =
-		equals ? arena_strndup(reader->arena, word, (size_t)(equals - word)) : word;
+	const char *name = word;
+	const char *value = NULL;
 	bool named = reader->foreign.named;
 
+	if (equals) {
+		name = arena_strndup(reader->arena, word, (size_t)(equals - word));
+		value = equals + 1;
+	}
 	if (text_after(word, "--")) {
 		if (named || strchr(name, '_'))
 			read_option(reader, name, value);
