@@ -21,7 +21,10 @@ static void claim(struct arena *arena, struct claims *claims, struct words *kind
 	words_add(arena, &claims->all, name);
 }
 
-/* A fallback that suits only a lone process asks the launcher. It starts at its dash. */
+/*
+ * Whether the fallback only suits a single process, as in ${RANK:-0}. Such a script expects its
+ * launcher to set the variable. `fallback` starts at the dash.
+ */
 static bool is_question(const char *name, const char *fallback)
 {
 	static const char *const questions[][2] = {

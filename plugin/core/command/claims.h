@@ -1,4 +1,4 @@
-/* The variables in which a shell's commands have a say. */
+/* The variables that a shell's commands set, unset or give a fallback. */
 #ifndef SMOE_CLAIMS_H
 #define SMOE_CLAIMS_H
 
@@ -11,7 +11,7 @@ struct claims {
 
 	/* These are only read, and are not in `all`. */
 	struct words masters; /* the master's address or port, with a fallback of its own */
-	struct words asked;   /* its place, with a fallback that holds only on one node */
+	struct words asked;   /* a rank or the master, with a fallback for one node only */
 };
 
 /* `command` is one simple command, with nothing expanded. */

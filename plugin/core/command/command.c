@@ -290,13 +290,12 @@ static void inspect(struct inspector *inspector, struct words command, enum cert
 	bool assigns = shell_is_assignment(first) && !program.word;
 	bool unsets = text_equal(first, "unset");
 
-	/* What a file or a branch sets is not known, and neither is what `env -u` takes away. */
+	/* We cannot tell what a sourced file or a branch sets, or what `env -u` removes. */
 	if (is_one_of(first, readers) ||
 	    (text_equal(first, "env") && words_contain(&command, "-u")))
 		doubt_variables(inspector, first);
 	if (assigns || unsets || text_equal(first, "export")) {
-		/* A plain assignment reaches the trainer only if the variable was exported before.
-		 */
+		/* A plain assignment reaches the trainer only if it was exported. */
 		if (assigns)
 			doubt_variables(inspector, arena_strndup(inspector->arena, first,
 								 strcspn(first, "=") + 1));

@@ -23,8 +23,8 @@ enum torchrun_nodes {
 struct invocation {
 	enum certainty program;	 /* anything but the shell's own commands and small tools */
 	enum certainty trainer;	 /* torchrun, or a program with a trainer's name or flags */
-	enum certainty trains;	 /* and that is no evaluation, conversion or the like */
-	bool auxiliary;		 /* it runs a program that is named as those are */
+	enum certainty trains;	 /* a trainer that is not an evaluation or a conversion */
+	bool auxiliary;		 /* it runs a program named like an evaluation or conversion */
 	enum certainty torchrun; /* or another launcher with its options */
 	bool harmless;		 /* only looks at the node or prepares it, as hostname does */
 	bool may_spawn;		 /* the trainer stands behind something that may fork ranks */

@@ -7,7 +7,10 @@ static bool is_whole(const struct run *run)
 	return run->entry != ENTRY_OTHER && run->plan.recipe->extent >= EXTENT_LIKELY;
 }
 
-/* Beside a recipe, the recipe's own run answers for the variables and the memory of a part. */
+/*
+ * With a recipe, a command that shows only some of its flags is not checked for variables or
+ * memory: the check of the recipe covers those.
+ */
 static unsigned phases_for(const struct run *run, unsigned phases)
 {
 	if (run->has_recipe && !is_whole(run))
@@ -63,7 +66,7 @@ struct command_verdict command_judge(const struct invocation *invocation,
 	return verdict;
 }
 
-/* The user has had the recipe's warnings at submit, so only what would refuse it now is news. */
+/* The user saw the recipe's warnings at submit, so a step repeats only what would refuse it now. */
 static void judge_planned_layout(const struct run_context *context, const struct hold *hold,
 				 struct findings *findings)
 {

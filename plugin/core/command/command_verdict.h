@@ -1,4 +1,4 @@
-/* Hands each trainer of a command line to the judge, beside the plan of the job that runs it. */
+/* Checks each trainer of a command line against the rules and against its job's plan. */
 #ifndef SMOE_COMMAND_VERDICT_H
 #define SMOE_COMMAND_VERDICT_H
 
@@ -20,15 +20,17 @@ struct command_verdict command_judge(const struct invocation *invocation,
 				     const struct trainer_command *judged,
 				     const struct findings *like);
 
-/* How far a command inside a job answers for its recipe, where it does not speak for itself. */
+/* Which of its recipe's checks apply to a command inside a job. */
 struct hold {
-	enum certainty layout;	      /* that it trains with the recipe's layout */
+	enum certainty layout;	      /* how surely it trains with the recipe's layout */
 	bool variables;		      /* it certainly needs the recipe's variables */
 	bool is_new;		      /* the recipe has not been checked at submit */
 	const struct plan *tuned_for; /* whose variables it gets, if not the context's plan */
 };
 
-/* A step's command, or one that a rehearsal saw, under a named recipe. Returns whether it departs.
+/*
+ * Checks a step's command, or one that a rehearsal saw, under a named recipe. Returns whether one
+ * of its sizes differs from the plan's.
  */
 bool command_judge_in_job(const struct invocation *invocation, const struct run_context *context,
 			  const struct hold *hold, struct findings *findings);

@@ -21,7 +21,7 @@ static const enum key_id sizes[] = {
 	KEY_EXPERTS,
 };
 
-/* They leave the layout as it is, but the variables and the policy went by them. */
+/* These do not change the layout, but the variables and the site's policy depend on them. */
 static const enum key_id settings[] = { KEY_PRECISION, KEY_DISPATCHER, KEY_ROUTING,
 					KEY_DETERMINISTIC };
 
@@ -81,7 +81,9 @@ static bool has_defaults(const struct run *run)
 	       !arguments_get(&run->flags.arguments, FLAG_use_checkpoint_args);
 }
 
-/* A command that gives TP and EP itself has taken over the layout, so an absent ETP is a default.
+/*
+ * A command that gives both TP and EP sets the layout itself, so without an ETP it gets its front
+ * end's default.
  */
 static const char *default_etp(const struct run *run)
 {
@@ -159,7 +161,7 @@ static const char *planned_setting(const struct plan *plan, enum key_id id)
 	return NULL;
 }
 
-/* NULL likewise. */
+/* The command's value for a setting; NULL if the command or the plan does not say. */
 static const char *setting_said(const struct run *run, enum key_id id, const char *planned)
 {
 	if (!planned || (run->loose && may_become(&run->flags, id, planned)))

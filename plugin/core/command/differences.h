@@ -5,11 +5,13 @@
 #include "core/rules/rule.h"
 #include "core/run/run.h"
 
-/* Warns of them. Returns whether a size is among them, so that the plan cannot speak for the run.
+/*
+ * Warns of the differences. Returns whether a size differs, in which case the checks of the plan
+ * say nothing about the run.
  */
 bool differences_report(const struct run *run, const struct plan *plan, struct findings *findings);
 
-/* Whether the flags state a setting that is no size, but that is compared too. */
+/* Whether the flags state a precision, a dispatcher, a routing or determinism. */
 bool command_states_a_setting(const struct flags *flags, bool uses_plan);
 
 #endif

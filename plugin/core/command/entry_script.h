@@ -13,7 +13,7 @@ bool entry_script_is_hidden(const struct words *command);
 /* Whether its program or script is named as an evaluation, a conversion or the like. */
 bool entry_script_is_auxiliary(const struct words *command);
 
-/* Whether it trains. `launches` is for torchrun, and `sized` if the flags state a parallel size. */
+/* Whether it trains. `launches`: it is torchrun. `sized`: its flags state a parallel size. */
 bool entry_script_trains(const struct words *command, const struct flags *flags, bool launches,
 			 bool sized);
 

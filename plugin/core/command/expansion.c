@@ -11,7 +11,7 @@
 #define MAX_BYTES (16UL << 20)
 #define MAX_NAMES 20000
 
-/* Slurm, smoe or the shell gives these to each task, whatever srun has. */
+/* Slurm, smoe or the shell sets these in each task, so srun's own values say nothing. */
 #define OF_EACH_TASK \
 	"SLURM* SMOE_* PMI* OMPI_* BASH* CUDA_VISIBLE_DEVICES HOSTNAME RANDOM PWD UID EUID PPID " \
 	"SECONDS"

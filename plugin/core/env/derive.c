@@ -145,7 +145,7 @@ static const struct {
 	/* HybridEP's fused permutation asserts that its three chunk sizes are equal. */
 	{ COMBINE_CHUNK,
 	  "--moe?permute?fusion?into?hybridep *.moe_permute_fusion_into_hybridep=[Tt]*" },
-	/* Megatron's RL and unified memory use PyTorch's pools, which take no such segments. */
+	/* Megatron's RL and unified memory use PyTorch pools, which reject expandable segments. */
 	{ ALLOC_CONF, "--perform-rl-step --rl-* --*-unified-memory-level*" },
 	/* So does vLLM's sleep mode, which the RL frameworks turn on. */
 	{ ALLOC_CONF,

@@ -119,7 +119,10 @@ static int compare_names(const void *a, const void *b)
 		      ((const struct env_variable *)b)->name);
 }
 
-/* What a named recipe brings. A user's recipe may store what it likes. */
+/*
+ * Lays down the derived and stored variables of a named recipe, without those that would break its
+ * flags. The variables stored in a user's own recipe are always kept.
+ */
 static void lay_tuning(struct overlay *overlay, const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;

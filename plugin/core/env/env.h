@@ -1,4 +1,4 @@
-/* The tuned environment: derived from the plan, then overlaid by everyone with a say. */
+/* The tuned environment: derived from the plan, then overlaid by recipe, site and user. */
 #ifndef SMOE_ENV_H
 #define SMOE_ENV_H
 

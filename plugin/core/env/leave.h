@@ -1,4 +1,4 @@
-/* Which of the tuned variables smoe leaves alone, since someone else has a say in them. */
+/* Which tuned variables smoe leaves alone, because the job or NCCL's own files set them. */
 #ifndef SMOE_LEAVE_H
 #define SMOE_LEAVE_H
 

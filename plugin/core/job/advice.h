@@ -5,9 +5,9 @@
 #include "core/job/fixes.h"
 
 /*
- * fixes_find() or memory_cures_find(), and what no fix can say: the verdict's findings gain the
- * recipe for the GPU that the job would get, and what a checkpoint allows. Call it before showing
- * them.
+ * Returns the result of fixes_find() or memory_cures_find(). Also adds advice to the verdict's
+ * findings: another recipe that suits the job's GPU, and the changes that a checkpoint allows. Call
+ * it before showing the findings.
  */
 struct fixes advice_give(struct arena *arena, const struct job *job, struct verdict *verdict);
 

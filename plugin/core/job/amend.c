@@ -33,7 +33,7 @@ bool amend_settings(struct arena *arena, const struct catalog *catalog, struct r
 
 	if (!overrides_assign(arena, catalog, recipe, pairs, error))
 		return false;
-	/* A test configuration's own runner sets its variables, whatever we could derive. */
+	/* A recipe read from Megatron's flags keeps its variables, since its runner sets them. */
 	if (!recipe->from_flags)
 		rederive_newly_fatal(arena, recipe, &fatal_before);
 	return true;

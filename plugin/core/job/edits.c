@@ -90,7 +90,10 @@ static struct numbers nearest(struct arena *arena, struct numbers values, long n
 	return near;
 }
 
-/* Sizes that divide the world or the thing being cut, and always the latter. */
+/*
+ * Offers sizes that divide `cut`, such as the heads for TP, or the world if `cut` is 0. Those that
+ * also divide the world come first.
+ */
 static void size_edits(struct maker *maker, enum key_id id, long now, long cut)
 {
 	const struct plan *plan = maker->plan;
@@ -132,7 +135,7 @@ static void pp_edits(struct maker *maker)
 	size_edits(maker, KEY_PP, plan->pp, stages);
 }
 
-/* The GPU counts that both grids divide, near this one; with a batch, also those it divides. */
+/* Offers nearby GPU counts that both grids divide, and those whose DP divides the batch. */
 static void world_edits(struct maker *maker, long per_node)
 {
 	const struct plan *plan = maker->plan;
@@ -227,7 +230,7 @@ static void offer_layout(struct maker *maker, long vpp, double distance)
 	if (!layout)
 		return;
 	set_text(maker, &edit, KEY_LAYOUT, layout);
-	/* A vpp that agrees may stay, except among Megatron's own flags. */
+	/* A vpp that agrees with the layout may stay, but Megatron's flags cannot have both. */
 	if (plan_number(plan, KEY_VPP) != vpp || plan->recipe->from_flags)
 		set_text(maker, &edit, KEY_VPP, "none");
 	set_text(maker, &edit, KEY_EMBEDDING_IN_SPLIT, "no");

@@ -1,5 +1,4 @@
-/* Chooses, from all that the search finds, a few fixes that differ in kind and change nothing
- * needlessly. */
+/* Chooses a few of the search's fixes: of different kinds, and without needless changes. */
 #include "core/job/fixes.h"
 
 #include <stdlib.h>
@@ -38,8 +37,7 @@ static bool passes(struct arena *arena, struct search *search, check *how, struc
 	struct verdict verdict;
 	bool ok = how(&scratch, search, &cured, &verdict);
 
-	/* A whole command would make an error of that, so such a fix would only be refused later.
-	 */
+	/* Reject a fix that is far short of memory: the full command would be refused later. */
 	ok &= !memory_is_hopeless(&verdict) || memory_is_hopeless(search->verdict);
 	trial->size = verdict.size;
 	trial->doubtful = false;
@@ -52,13 +50,15 @@ static bool passes(struct arena *arena, struct search *search, check *how, struc
 	return ok;
 }
 
-/* Either end alone may split the layers too, but less evenly. */
+/* These two are never trimmed: one alone may pass, but splits the layers less evenly. */
 static bool is_an_end(const char *pair)
 {
 	return text_after(pair, "first_stage_layers=") || text_after(pair, "last_stage_layers=");
 }
 
-/* Tries the trial without one pair, or for NULL at the job's own size, and keeps that if it passes.
+/*
+ * Tries the fix without `pair`, or at the job's own size if that is NULL. Keeps the smaller fix if
+ * it passes.
  */
 static bool drop(struct arena *arena, struct search *search, struct trial *trial, const char *pair)
 {
@@ -97,7 +97,7 @@ static void trim(struct arena *arena, struct search *search, struct trial *trial
 	}
 }
 
-/* Whether `first` leaves nothing to be said for `second`, which goes the same way but further. */
+/* Whether `first` makes `second` pointless: it is safer, or the same change but smaller. */
 static bool supersedes(const struct search *search, const struct trial *first,
 		       const struct trial *second)
 {
@@ -154,7 +154,10 @@ static int by_variety(const void *left, const void *right)
 	return a->rank < b->rank ? -1 : 1;
 }
 
-/* Prefers the best of each kind of change to several of one kind; node counts come in pairs. */
+/*
+ * Orders the best of each kind of change before the second best of any. For node counts, the best
+ * two share a rank.
+ */
 static struct trial *order_for_variety(struct arena *arena, const struct candidates *all)
 {
 	struct trial *trials = arena_alloc(arena, all->count, sizeof(*trials));
@@ -184,7 +187,7 @@ static unsigned knobs_set_by(struct arena *arena, const struct words *pairs)
 	return knobs;
 }
 
-/* Most trials are trimmed to one that the list has, so the whole verdict comes last. */
+/* The full verdict is slow and comes last, since most trimmed fixes are in the list already. */
 static bool deserves_a_place(struct arena *arena, struct search *search,
 			     const struct shortlist *list, struct trial *trial)
 {
@@ -212,7 +215,9 @@ static struct shortlist choose(struct arena *arena, struct search *search,
 		if (deserves_a_place(arena, search, &list, &trials[i]) &&
 		    (!needed || needed & knobs_set_by(arena, &trials[i].candidate.pairs)))
 			consider(search, &list, &trials[i]);
-		/* The edits may have used up the steps, and what they found deserves a look. */
+		/*
+		 * The search may have spent all its steps, so allow some more to check its results.
+		 */
 		if ((list.count == MAX_FIXES && !list.items[0].doubtful) ||
 		    search->steps < -MAX_STEPS / 4)
 			break;

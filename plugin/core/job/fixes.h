@@ -5,7 +5,7 @@
 #include "core/job/verdict.h"
 
 #define MAX_FIXES 3
-#define MAX_CURES 5 /* for want of memory */
+#define MAX_CURES 5 /* for a job that is short of memory */
 
 /* A whole fix: the same job with this world size and one more override passes. */
 struct fix {

@@ -49,7 +49,7 @@ static bool has_gpu(const struct node_type *type, const char *wanted, bool stand
 	return !wanted || gpu_type_is(type->name, wanted);
 }
 
-/* Among the nodes with the recipe's own GPU, or else among those that stand in for it. */
+/* Chooses among nodes with the recipe's GPU or, with `stand_ins`, one that can replace it. */
 static const struct node_type *choose_type(const struct partition *partition,
 					   const struct request *request,
 					   const struct recipe *recipe, bool stand_ins)

@@ -5,7 +5,7 @@
 #include "core/job/request.h"
 
 struct hardware {
-	const struct partition *partition; /* of like nodes */
+	const struct partition *partition; /* narrowed to one type of node */
 	const struct node_type
 		*to_ask_for; /* NULL unless the request leaves Slurm other kinds too */
 };
@@ -16,7 +16,7 @@ struct hardware hardware_for_recipe(const struct partition *partition,
 				    const struct request *request, const struct recipe *recipe,
 				    struct findings *findings);
 
-/* The partition's habits without its facts, for a job that may well run elsewhere. */
+/* The partition's settings without its GPUs and node types, for a job that may run elsewhere. */
 struct hardware hardware_unknown(struct arena *arena, const struct partition *partition);
 
 #endif

@@ -25,7 +25,7 @@ struct curer {
 	double first_peak;
 };
 
-/* A change that leaves too little room is not worth a verdict, and no knob is meant to mend it. */
+/* Rejects a plan that leaves too little memory before the slow verdict. No knob mends that. */
 static const struct rule *objects(const struct search *search, const struct plan *plan)
 {
 	struct arena scratch = { 0 };

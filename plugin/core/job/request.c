@@ -298,7 +298,7 @@ struct size request_resolve(const struct request *request, const struct recipe *
 	long total = count_nodes(request, recipe, &size);
 	bool is_assumed = !asked && !stated && !partition->gpus_per_node;
 	if (is_assumed && !request->nodes && !divides(size.gpus_per_node, total)) {
-		/* Only the GPU's usual node was assumed, and this count says that it is not. */
+		/* The node size was only a guess from the GPU, and the total contradicts it. */
 		size = (struct size){ .gpus = size.gpus };
 		total = size.gpus;
 	}

@@ -29,10 +29,10 @@ struct candidates {
 
 struct search {
 	const struct job *job;
-	const struct verdict *verdict; /* on the job as it is */
+	const struct verdict *verdict; /* of the job before any change */
 	unsigned knobs;		       /* that may be turned */
 	bool keeps_options; /* none is turned off for a rule that another split might satisfy */
-	long steps;	    /* left to spend; one is an edit of a usual model */
+	long steps;	    /* left to spend; one edit of a typical model costs 1 */
 	unsigned knobs_met; /* collects those of every rule that failed */
 	/* These may be NULL. The first adds a rule of the caller's own, for plans that pass ours.
 	 */
@@ -46,8 +46,7 @@ struct search {
 struct candidates search_explore(struct arena *arena, struct search *search,
 				 const struct recipe *start, long gpus, size_t edits);
 
-/* Reaches the whole verdict, adding the cures that it calls for to the candidate. True if it
- * passes. */
+/* Runs every check, and adds the overrides that they suggest. True if the candidate passes. */
 bool search_confirm(struct arena *arena, struct search *search, struct candidate *candidate,
 		    struct verdict *verdict);
 

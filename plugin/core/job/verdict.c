@@ -78,7 +78,10 @@ static void judge_keys(const struct job *job, unsigned phases, struct verdict *v
 		judge_layout(&run, &verdict->findings);
 }
 
-/* The job's own run comes first. A command that shows more answers for its flags and its memory. */
+/*
+ * Checks the job's own run, and then its command. Where the command includes the recipe's flags or
+ * gives a memory estimate, its check replaces the recipe's.
+ */
 static void judge_runs(const struct job *job, unsigned phases, struct verdict *verdict)
 {
 	struct findings *findings = &verdict->findings;

@@ -8,7 +8,7 @@ enum feature {
 	ON_KNOWN_GPU = 1 << 0,
 	ON_BLACKWELL = 1 << 1,
 	ON_NVL72 = 1 << 2,
-	IN_ONE_DOMAIN = 1 << 3, /* each expert group is */
+	IN_ONE_DOMAIN = 1 << 3, /* each expert group fits one NVLink domain */
 	WITH_FLEX = 1 << 4,	/* the deepep, hybridep or ncclep dispatcher */
 	WITH_HYBRIDEP = 1 << 5,
 	WITH_NCCLEP = 1 << 6,

@@ -52,8 +52,8 @@ static const struct key_flag {
 };
 
 /*
- * How the values are written that a key's own flag does not take as they are. The first row counts
- * whose `start` the value begins with, and the rest of the value follows its flags.
+ * The flags for values that cannot simply follow the key's own flag. The first row whose `start`
+ * begins the value is used, and the rest of the value goes after the row's flags.
  */
 static const struct spelling {
 	enum key_id id;
@@ -185,7 +185,7 @@ static const char *precision_of(const struct arguments *arguments)
 		for (size_t i = 0; i < COUNT_OF(spellings); i++)
 			if (text_equal(fp8_recipe_in(spellings[i].flags), recipe))
 				return spellings[i].start;
-		/* One that a variable holds, or a custom one. */
+		/* The FP8 recipe is in a shell variable, or is a custom one. */
 		return strchr(recipe, '$') ? recipe : "unspecified";
 	}
 	if (arguments_get(arguments, FLAG_bf16))
@@ -401,7 +401,7 @@ bool flag_adds_to_key(struct arena *arena, const struct flag_list *given,
 
 	if (says_more(arena, argument, text, verbatim))
 		return true;
-	/* A stored flag takes the place of the key's own, so of two that clash both must stay. */
+	/* A stored flag replaces the key's own flag, so if two flags clash, both are stored. */
 	if (key_is_compound(id) && argument->id != FLAG_bf16)
 		return false;
 	for (size_t i = 0; i < given->count; i++) {

@@ -112,7 +112,7 @@ static bool read_scope(struct recipe *recipe, const char *value, struct error *e
 	return recipe->scope < COUNT_OF(scope_names) || error_set(error, "unknown scope");
 }
 
-/* Keys already have their final values; only a variable's override has more to say. */
+/* Records an override. Keys already have their final values, so only env.NAME= is applied. */
 static bool read_override(struct arena *arena, struct recipe *recipe, const char *pair,
 			  struct error *error)
 {
@@ -172,7 +172,7 @@ static bool read_field(struct arena *arena, struct frozen *frozen, const char *n
 					(struct variable){ rederived, value, NULL }, error);
 	if (key)
 		return read_key(arena, recipe, key_find(key), value, error);
-	/* A later smoe writes what must not be ignored as a key, so any other field is extra. */
+	/* Unknown fields are safe to skip: a later smoe writes anything essential as a key. */
 	if (text_index(known, COUNT_OF(known), name) == COUNT_OF(known))
 		return true;
 	if (!value)
@@ -207,8 +207,8 @@ static bool read_field(struct arena *arena, struct frozen *frozen, const char *n
 }
 
 /*
- * The two lists of flags are read last, and as a user's are: anyone can write a plan, and a flag
- * must not hide from the rules about its key.
+ * Reads args and model_args last, and in the same way as a user's. Anyone can write a plan, so a
+ * flag that has a key must become that key, where the rules see it.
  */
 static bool read_stored_flags(struct arena *arena, struct recipe *recipe, struct error *error)
 {

@@ -32,7 +32,7 @@ static const char *leading_key(struct arena *arena, const char *text)
 	return arena_strndup(arena, start, (size_t)(end - start));
 }
 
-/* In a variable or a flag, "a=1,b=2" is plain text, unless b is a key or a slip away from one. */
+/* In a variable or a flag, "a=1,b=2" is plain text, unless b is a key or a typo of one. */
 static bool looks_like_key(const char *word)
 {
 	if (variable_name(word) || key_find(word) != KEY_COUNT)

@@ -93,7 +93,7 @@ static inline bool recipe_is_scripts(const struct recipe *recipe)
 	return recipe->scope != SCOPE_JOB;
 }
 
-/* Whether its keys are flags as someone gave them, so that smoe may not mend one by another. */
+/* Whether the keys come from a user's own flags, so that smoe must not adjust any of them. */
 static inline bool recipe_is_verbatim(const struct recipe *recipe)
 {
 	return recipe->from_flags || recipe->values[KEY_WHOLE_COMMAND].number;
@@ -112,7 +112,10 @@ static inline bool recipe_is_open(const struct recipe *recipe)
 	return recipe->extent == EXTENT_OPEN || recipe->extent == EXTENT_FOREIGN;
 }
 
-/* The same, or a variable may give it one. KEY_ARGS stands for the flags that have no key. */
+/*
+ * Whether the key is unspecified, or is unset while a shell variable may still give it a value.
+ * KEY_ARGS stands for the flags that have no key.
+ */
 bool recipe_key_is_unknown(const struct recipe *recipe, enum key_id id);
 
 /* 0 unless a number is given. */

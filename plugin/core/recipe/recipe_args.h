@@ -24,7 +24,7 @@ static inline enum key_id args_key_beside(enum key_id id)
 	return KEY_ARGS;
 }
 
-/* A copy of the flags of KEY_ARGS or KEY_MODEL_ARGS, and its way back. */
+/* Get a copy of the flags of KEY_ARGS or KEY_MODEL_ARGS, and store a changed copy. */
 struct flag_list recipe_flags(struct arena *arena, const struct recipe *recipe, enum key_id id);
 void recipe_put_flags(struct arena *arena, struct recipe *recipe, enum key_id id,
 		      const struct flag_list *flags);

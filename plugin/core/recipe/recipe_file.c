@@ -115,7 +115,9 @@ static bool may_read(const struct reading *reading, const char *path)
 	return true;
 }
 
-/* A path in a file is beside that file. One in an override is the user's, which root never opens.
+/*
+ * A path in a file is relative to that file. A path in an override names a file of the user's,
+ * which root never opens.
  */
 static const char *find_model(const struct reading *reading, const char *name, size_t *place)
 {
@@ -358,7 +360,10 @@ static bool read_top(struct reading *reading, const struct entry *entry)
 	return read_setting(reading, entry, NULL);
 }
 
-/* A file is read in this order whatever its own, since each pass replaces what later ones amend. */
+/*
+ * The order in which a file's entries are read, wherever they stand in it. An early pass replaces
+ * values wholesale, and later passes amend them.
+ */
 enum pass {
 	PASS_FORMAT,
 	PASS_EXTENDS,

@@ -11,7 +11,7 @@
 bool recipe_set(struct arena *arena, struct recipe *recipe, enum key_id id, const char *text,
 		const char *location, struct error *error);
 
-/* What follows is its steps, for overrides, which record each. */
+/* The steps of recipe_set(), for overrides, which record each step. */
 
 /* What some flags come to. To apply it, set the keys and then add the flags. */
 struct flag_changes {

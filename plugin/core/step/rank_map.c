@@ -19,7 +19,7 @@ long rank_map_rack(const struct rank_map *map, long rank)
 bool rank_map_splits(const struct rank_map *map, long size, long rank)
 {
 	long first = rank - rank % size;
-	/* Racks in order never come back to an earlier one, so there the two ends tell. */
+	/* If nodes fill the racks in order, comparing the group's first and last rank is enough. */
 	long stride = map->rack_of_node ? map->ranks_per_task : size;
 	long seen = rank_map_rack(map, first + size - 1);
 

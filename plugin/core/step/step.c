@@ -60,7 +60,10 @@ static bool is_few_ranks(const struct step *step)
 	return size.tasks > size.nodes || (!invocation->may_spawn && !step->one_per_node);
 }
 
-/* Only a trainer is touched, and a step that may hide one is bound. */
+/*
+ * Under --moe-recipe=script, a step is a helper unless it starts a trainer or runs a script that
+ * could not be read.
+ */
 static enum step_kind scripts_kind(const struct step *step)
 {
 	const struct sight *sight = &step->sight;
@@ -326,7 +329,7 @@ static void leave_places(struct arena *arena, const struct step *step, struct st
 	struct recipe *recipe = verdict->tuning.recipe;
 	bool is_unknown = is_scripts(step) && sight->invocation.trains == RUNS_NEVER;
 
-	/* No one step knows the places of a larger job. */
+	/* A step cannot number ranks that it shares with other steps, or has not seen. */
 	if (verdict->kind != STEP_HELPER && (verdict->is_part || is_unknown))
 		tuning_leave_alone(arena, recipe, &all);
 	/* A launcher has these as its arguments, while ranks need them as variables. */
@@ -403,7 +406,7 @@ void step_judge_racks(const struct step *step, const struct racks *racks, const 
 		map.ranks_per_task = plan->gpus_per_node;
 	found.under.may_not_train = !is_held_to_plan(step, verdict->kind);
 	racks_check(plan, &verdict->env, racks, &map, &found);
-	/* The script never told HybridEP of its domain, and neither must we where it is split. */
+	/* If HybridEP's groups span racks, take back the domain size that smoe added. */
 	if (is_scripts(step) && splits_hybridep(&found) && variables_find(added, HYBRIDEP_RANKS)) {
 		variables_remove(added, HYBRIDEP_RANKS);
 		verdict->env =

@@ -33,7 +33,7 @@ struct step {
 	const char *partition;
 	const char *const *environment; /* as the tasks would get it */
 	struct step_size size;
-	struct invocation invocation; /* as written, which alone can be refused */
+	struct invocation invocation; /* as written; only this can refuse the step */
 	struct sight sight;
 	long job_nodes;	  /* spares included; 0 if unknown */
 	bool own_options; /* its recipe or overrides have not been checked at submit */

@@ -53,7 +53,7 @@ struct variables task_plan_variables(struct arena *arena, const struct plan *pla
 	set_size(arena, &variables, "SMOE_DP", plan_without_guesses(*plan).dp);
 	variables_set(arena, &variables, "SMOE_PP_LAYOUT", text_or_else(layout, ""));
 	variables_set(arena, &variables, "SMOE_CPUS", NULL);
-	/* A script has its flags already, and would take in more wherever it names these. */
+	/* A script passes its own flags, and would get ours too if it expands these variables. */
 	if (recipe_is_scripts(plan->recipe))
 		return variables;
 	set_words(arena, &variables, "SMOE_MEGATRON_ARGS", flags_write_megatron(arena, plan));
@@ -126,7 +126,7 @@ void task_add_rank_variables(struct arena *arena, const struct recipe *recipe,
 			     struct variables *variables)
 {
 	const struct ranker ranker = { arena, recipe, saved, variables };
-	/* One rank for several tasks was not set for this step, and neither were its companions. */
+	/* A RANK that all tasks inherit is stale, and so are WORLD_SIZE and LOCAL_RANK. */
 	bool stale = task->ranks > 1 &&
 		     saved_env_user_value(saved, task_rank_name(arena, recipe, "RANK"));
 
@@ -158,8 +158,7 @@ void task_add_apptainer_variables(struct arena *arena, const struct env *env,
 		/* Hydra needs quotes round a layout, and takes either kind. */
 		if (text_equal(variable.name, BRIDGE_VARIABLE) && variable.value)
 			variable.value = text_replace(arena, variable.value, "\"", "'");
-		/* Apptainer has a shell evaluate these values, so only plain text may go this way.
-		 */
+		/* Apptainer passes these values through a shell, so only plain text is safe. */
 		if (!variable.value || strpbrk(variable.value, "$`\"\\") ||
 		    text_after(variable.name, APPTAINER_PREFIX) || variables_find(variables, name))
 			continue;

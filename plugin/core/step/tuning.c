@@ -35,8 +35,9 @@ static void leave_defaults(struct arena *arena, struct recipe *recipe, const str
 }
 
 /*
- * Under `script` the batch shell gets no variables, so what it sets or defaults shows at each step,
- * and what it unsets does not. Under a named recipe it is the other way round.
+ * Under `script` the batch shell gets no variables from smoe, so each step can see what the script
+ * set, but not what it unset. Under a named recipe a step can see what the script unset, but not
+ * the defaults that smoe's values kept from applying. So record here what a step cannot see.
  */
 void tuning_respect_script(struct arena *arena, struct recipe *recipe, const struct sight *script)
 {
@@ -48,7 +49,10 @@ void tuning_respect_script(struct arena *arena, struct recipe *recipe, const str
 	tuning_leave_alone(arena, recipe, &script->harmful);
 }
 
-/* Of several trainers in one step, none may get what another needs otherwise. */
+/*
+ * Reads the plan of the step's first trainer, and adds to `disputed` the variables for which
+ * another trainer needs a different value. False if some trainer's flags are not known.
+ */
 static bool read_trainers(struct arena *arena, const struct sight *sight, const struct plan *job,
 			  struct tuning *tuning, struct words *disputed)
 {
@@ -89,7 +93,7 @@ static void retune_named(struct arena *arena, const struct plan *job, struct tun
 		variables_put(arena, &tuning->recipe->env, changes.items[i]);
 }
 
-/* No flag says these. */
+/* The keys that no flag states, which keep the job's values. */
 static bool is_the_jobs(enum key_id id)
 {
 	return keys[id].section == SECTION_HARDWARE || id == KEY_MEGATRON ||

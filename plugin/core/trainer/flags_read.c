@@ -42,7 +42,10 @@ static void assign(struct arena *arena, struct flags *flags, const struct argume
 	recipe_put(arena, flags->recipe, id, value);
 }
 
-/* Python takes a pattern such as -M*- for a flag. A rule says so; the key is still worth having. */
+/*
+ * argparse takes a pattern such as -M*- for a flag. A rule reports that, and this recovers the
+ * pattern so that the other checks can use it.
+ */
 static const char *pattern_taken_for_flag(const struct arguments *arguments, const char *flag)
 {
 	const struct argument *given = arguments_get(arguments, flag_find(flag, NULL));
@@ -180,7 +183,7 @@ struct flags flags_read(struct arena *arena, const struct words *words)
 	note_given(arena, &flags, &all);
 	if (!foreign.named)
 		read_keys(arena, &flags, &all);
-	/* Among Megatron-LM's own flags, one with _ is a slip and no sign of another front end. */
+	/* Among Megatron-LM's own flags, one with _ is a typo and no sign of another front end. */
 	if (!flags_name_stock_script(words) &&
 	    (!flags.megatron || foreign.front_end != FRONT_END_SWIFT))
 		flags.front_end = foreign.front_end;

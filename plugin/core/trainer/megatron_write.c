@@ -95,7 +95,10 @@ const char *flags_written_value(struct arena *arena, const struct plan *plan, en
 		return "no";
 	if (id == KEY_VPP && plan_implies_vpp(plan) && !plan_on(plan, KEY_WHOLE_COMMAND))
 		return NULL;
-	/* With a problem, the user has skipped the rule, and may have a fork that reads more. */
+	/*
+	 * A layout that does not parse stays as written: the user skipped its rule, and may run a
+	 * fork that accepts it.
+	 */
 	if (id == KEY_LAYOUT && plan->recipe->pp_layout && !plan->recipe->pp_layout->problem)
 		return plan->recipe->pp_layout->symbols;
 	if (id == KEY_CROSS_ENTROPY_FUSION && plan_is(plan, id, "auto")) {

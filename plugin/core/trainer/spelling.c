@@ -122,7 +122,7 @@ static const struct respelling *respelling_of(const struct plan *plan,
 	return NULL;
 }
 
-/* A flag that the new spelling brings along yields to the same one further on. */
+/* Adds the flag in the plan's release's spelling. A later flag replaces any that this adds. */
 static void respell(struct arena *arena, const struct plan *plan, const struct argument *argument,
 		    struct flag_list *list)
 {
