@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/command/shell.h"
 
-#define PRINTERS "echo,printf"
+static const char *const printers[] = { "echo", "printf", NULL };
 
 static const char *name_at(struct arena *arena, const char *text)
 {
@@ -21,7 +21,10 @@ static void claim(struct arena *arena, struct claims *claims, struct words *kind
 	words_add(arena, &claims->all, name);
 }
 
-/* A fallback that suits only a lone process asks the launcher. It starts at its dash. */
+/*
+ * Whether the fallback only suits a single process, as in ${RANK:-0}. Such a script expects its
+ * launcher to set the variable. `fallback` starts at the dash.
+ */
 static bool is_question(const char *name, const char *fallback)
 {
 	static const char *const questions[][2] = {
@@ -77,7 +80,7 @@ void claims_add(struct arena *arena, struct claims *claims, const struct words *
 {
 	const char *first = command->items[0];
 
-	if (comma_list_has(PRINTERS, first))
+	if (is_one_of(first, printers))
 		return;
 	for (size_t i = 0; i < command->count; i++) {
 		const char *word = command->items[i];

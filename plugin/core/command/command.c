@@ -32,6 +32,14 @@ static void raise_to(enum certainty *known, enum certainty certainty)
 		*known = certainty;
 }
 
+/* How surely a command runs, given how surely its script does. */
+static enum certainty certainty_of(const struct shell_command *command, enum certainty of_script)
+{
+	if (!command->certain)
+		return RUNS_PERHAPS;
+	return of_script;
+}
+
 /* The command with the shell's arguments in place of "$@". */
 static struct words forward(struct inspector *inspector, const struct words *command,
 			    const struct words *arguments)
@@ -65,7 +73,7 @@ static bool inspect_shell(struct inspector *inspector, struct words command,
 	inspector->shells++;
 	for (size_t i = 0; i < inner.count; i++)
 		inspect(inspector, forward(inspector, &inner.items[i].words, &arguments),
-			inner.items[i].certain ? certainty : RUNS_PERHAPS);
+			certainty_of(&inner.items[i], certainty));
 	inspector->shells--;
 	return true;
 }
@@ -238,12 +246,13 @@ static void note_variables(struct inspector *inspector, struct words words, bool
 {
 	for (size_t i = 0; i < words.count && inspector->exported.count < LIMIT_VARIABLES; i++) {
 		const char *word = words.items[i];
-		size_t length = strcspn(word, "=");
 
-		if (unset || shell_is_assignment(word))
-			variables_set(inspector->arena, &inspector->exported,
-				      arena_strndup(inspector->arena, word, length),
-				      word[length] ? word + length + 1 : NULL);
+		if (!unset && !shell_is_assignment(word))
+			continue;
+		char *value = arena_strdup(inspector->arena, word);
+		const char *name = strsep(&value, "=");
+
+		variables_set(inspector->arena, &inspector->exported, name, value);
 	}
 }
 
@@ -281,13 +290,12 @@ static void inspect(struct inspector *inspector, struct words command, enum cert
 	bool assigns = shell_is_assignment(first) && !program.word;
 	bool unsets = text_equal(first, "unset");
 
-	/* What a file or a branch sets is not known, and neither is what `env -u` takes away. */
+	/* We cannot tell what a sourced file or a branch sets, or what `env -u` removes. */
 	if (is_one_of(first, readers) ||
 	    (text_equal(first, "env") && words_contain(&command, "-u")))
 		doubt_variables(inspector, first);
 	if (assigns || unsets || text_equal(first, "export")) {
-		/* A plain assignment reaches the trainer only if the variable was exported before.
-		 */
+		/* A plain assignment reaches the trainer only if it was exported. */
 		if (assigns)
 			doubt_variables(inspector, arena_strndup(inspector->arena, first,
 								 strcspn(first, "=") + 1));
@@ -319,7 +327,7 @@ struct invocation command_inspect_all(struct arena *arena, const struct shell_co
 
 	for (size_t i = 0; i < commands->count; i++)
 		inspect(&inspector, commands->items[i].words,
-			commands->items[i].certain ? RUNS_CERTAINLY : RUNS_PERHAPS);
+			certainty_of(&commands->items[i], RUNS_CERTAINLY));
 	return inspector.invocation;
 }
 

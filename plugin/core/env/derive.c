@@ -10,6 +10,9 @@
 
 #define COMBINE_CHUNK "NUM_OF_TOKENS_PER_CHUNK_COMBINE_API"
 
+const char *const rank_variable_names[] = { "RANK",	   "WORLD_SIZE",  "LOCAL_RANK", "NODE_RANK",
+					    "MASTER_ADDR", "MASTER_PORT", NULL };
+
 long env_connections(const struct plan *plan)
 {
 	if (!plan->gpu)
@@ -19,7 +22,9 @@ long env_connections(const struct plan *plan)
 	if ((plan->tp > 1 || plan->cp > 1) && !plan_on(plan, KEY_EP_OVERLAP) &&
 	    !plan_on(plan, KEY_FSDP))
 		return 1;
-	return plan_features(plan) & WITH_FLEX ? 32 : 8;
+	if (plan_features(plan) & WITH_FLEX)
+		return 32;
+	return 8;
 }
 
 long env_hybridep_ranks(const struct plan *plan)
@@ -37,9 +42,9 @@ long env_hybridep_ranks(const struct plan *plan)
 /* No source gives a count for a group beyond one rack; the library then detects it. */
 static long hybridep_ranks(const struct plan *plan)
 {
-	return plan->gpu && (!plan->gpu->nvl72 || plan_experts_fit_a_domain(plan))
-		       ? env_hybridep_ranks(plan)
-		       : 0;
+	if (!plan->gpu || (plan->gpu->nvl72 && !plan_experts_fit_a_domain(plan)))
+		return 0;
+	return env_hybridep_ranks(plan);
 }
 
 const struct derived derived_variables[] = {
@@ -140,7 +145,7 @@ static const struct {
 	/* HybridEP's fused permutation asserts that its three chunk sizes are equal. */
 	{ COMBINE_CHUNK,
 	  "--moe?permute?fusion?into?hybridep *.moe_permute_fusion_into_hybridep=[Tt]*" },
-	/* Megatron's RL and unified memory use PyTorch's pools, which take no such segments. */
+	/* Megatron's RL and unified memory use PyTorch pools, which reject expandable segments. */
 	{ ALLOC_CONF, "--perform-rl-step --rl-* --*-unified-memory-level*" },
 	/* So does vLLM's sleep mode, which the RL frameworks turn on. */
 	{ ALLOC_CONF,

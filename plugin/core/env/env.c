@@ -67,11 +67,12 @@ static void lay(struct overlay *overlay, const char *name, const char *value,
 	if (source == FROM_USER && text_equal(below, value))
 		return;
 	bool users_below = slot->source == FROM_USER || slot->source == FROM_OVERRIDE;
-	if (conflicts && (source == FROM_USER || (source == FROM_LOCKED && users_below)))
-		slot->displaced =
-			slot->displaced && source == slot->source ? slot->displaced : below;
-	else if (source != slot->source)
+	bool displaces =
+		conflicts && (source == FROM_USER || (source == FROM_LOCKED && users_below));
+	if (source != slot->source)
 		slot->displaced = NULL;
+	if (displaces && !slot->displaced)
+		slot->displaced = below;
 	slot->value = value;
 	slot->source = source;
 	if (source <= FROM_RECIPE)
@@ -118,7 +119,10 @@ static int compare_names(const void *a, const void *b)
 		      ((const struct env_variable *)b)->name);
 }
 
-/* What a named recipe brings. A user's recipe may store what it likes. */
+/*
+ * Lays down the derived and stored variables of a named recipe, without those that would break its
+ * flags. The variables stored in a user's own recipe are always kept.
+ */
 static void lay_tuning(struct overlay *overlay, const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;

@@ -1,5 +1,4 @@
-/* Chooses, from all that the search finds, a few fixes that differ in kind and change nothing
- * needlessly. */
+/* Chooses a few of the search's fixes: of different kinds, and without needless changes. */
 #include "core/job/fixes.h"
 
 #include <stdlib.h>
@@ -38,25 +37,28 @@ static bool passes(struct arena *arena, struct search *search, check *how, struc
 	struct verdict verdict;
 	bool ok = how(&scratch, search, &cured, &verdict);
 
-	/* A whole command would make an error of that, so such a fix would only be refused later.
-	 */
+	/* Reject a fix that is far short of memory: the full command would be refused later. */
 	ok &= !memory_is_hopeless(&verdict) || memory_is_hopeless(search->verdict);
 	trial->size = verdict.size;
 	trial->doubtful = false;
 	for (size_t i = 0; i < verdict.findings.count; i++)
 		trial->doubtful |= verdict.findings.items[i].row->likely_fatal;
-	trial->candidate.pairs = ok ? words_duplicate(arena, &cured.pairs) : (struct words){ 0 };
+	trial->candidate.pairs = (struct words){ 0 };
+	if (ok)
+		trial->candidate.pairs = words_duplicate(arena, &cured.pairs);
 	arena_release(&scratch);
 	return ok;
 }
 
-/* Either end alone may split the layers too, but less evenly. */
+/* These two are never trimmed: one alone may pass, but splits the layers less evenly. */
 static bool is_an_end(const char *pair)
 {
 	return text_after(pair, "first_stage_layers=") || text_after(pair, "last_stage_layers=");
 }
 
-/* Tries the trial without one pair, or for NULL at the job's own size, and keeps that if it passes.
+/*
+ * Tries the fix without `pair`, or at the job's own size if that is NULL. Keeps the smaller fix if
+ * it passes.
  */
 static bool drop(struct arena *arena, struct search *search, struct trial *trial, const char *pair)
 {
@@ -84,13 +86,18 @@ static void trim(struct arena *arena, struct search *search, struct trial *trial
 	if (now->pairs.count + (now->gpus != own_gpus) < 2)
 		return;
 	for (size_t i = 0; i < now->pairs.count + (now->gpus != own_gpus);) {
-		const char *pair = i < now->pairs.count ? now->pairs.items[i] : NULL;
+		const char *pair = NULL;
 
-		i = drop(arena, search, trial, pair) ? 0 : i + 1;
+		if (i < now->pairs.count)
+			pair = now->pairs.items[i];
+		if (drop(arena, search, trial, pair))
+			i = 0;
+		else
+			i++;
 	}
 }
 
-/* Whether `first` leaves nothing to be said for `second`, which goes the same way but further. */
+/* Whether `first` makes `second` pointless: it is safer, or the same change but smaller. */
 static bool supersedes(const struct search *search, const struct trial *first,
 		       const struct trial *second)
 {
@@ -147,7 +154,10 @@ static int by_variety(const void *left, const void *right)
 	return a->rank < b->rank ? -1 : 1;
 }
 
-/* Prefers the best of each kind of change to several of one kind; node counts come in pairs. */
+/*
+ * Orders the best of each kind of change before the second best of any. For node counts, the best
+ * two share a rank.
+ */
 static struct trial *order_for_variety(struct arena *arena, const struct candidates *all)
 {
 	struct trial *trials = arena_alloc(arena, all->count, sizeof(*trials));
@@ -156,7 +166,9 @@ static struct trial *order_for_variety(struct arena *arena, const struct candida
 		if (all->items[i].knobs != all->items[first].knobs)
 			first = i;
 		trials[i].candidate = all->items[i];
-		trials[i].rank = (i - first) / (all->items[i].knobs == KNOB_GPUS ? 2 : 1);
+		trials[i].rank = i - first;
+		if (all->items[i].knobs == KNOB_GPUS)
+			trials[i].rank /= 2;
 	}
 	qsort(trials, all->count, sizeof(*trials), by_variety);
 	return trials;
@@ -175,7 +187,7 @@ static unsigned knobs_set_by(struct arena *arena, const struct words *pairs)
 	return knobs;
 }
 
-/* Most trials are trimmed to one that the list has, so the whole verdict comes last. */
+/* The full verdict is slow and comes last, since most trimmed fixes are in the list already. */
 static bool deserves_a_place(struct arena *arena, struct search *search,
 			     const struct shortlist *list, struct trial *trial)
 {
@@ -203,7 +215,9 @@ static struct shortlist choose(struct arena *arena, struct search *search,
 		if (deserves_a_place(arena, search, &list, &trials[i]) &&
 		    (!needed || needed & knobs_set_by(arena, &trials[i].candidate.pairs)))
 			consider(search, &list, &trials[i]);
-		/* The edits may have used up the steps, and what they found deserves a look. */
+		/*
+		 * The search may have spent all its steps, so allow some more to check its results.
+		 */
 		if ((list.count == MAX_FIXES && !list.items[0].doubtful) ||
 		    search->steps < -MAX_STEPS / 4)
 			break;
@@ -250,8 +264,10 @@ static int by_distance(const void *left, const void *right)
 	const struct candidate *a = left;
 	const struct candidate *b = right;
 
-	if (a->distance < b->distance || a->distance > b->distance)
-		return a->distance < b->distance ? -1 : 1;
+	if (a->distance < b->distance)
+		return -1;
+	if (a->distance > b->distance)
+		return 1;
 	return candidate_compare(a, b);
 }
 
@@ -289,8 +305,10 @@ static void add_fixes(struct arena *arena, const struct search *search, unsigned
 {
 	struct shortlist more = find(arena, *search, knobs & ~(unsigned)KNOB_GBS, 0);
 	bool mended = has_sound_fix(list);
-	unsigned mended_knobs = mended ? list->items[0].candidate.knobs : 0;
+	unsigned mended_knobs = 0;
 
+	if (mended)
+		mended_knobs = list->items[0].candidate.knobs;
 	if (!more.count && !list->count)
 		more = find(arena, *search, knobs, 0);
 	for (size_t i = 0; i < more.count; i++) {

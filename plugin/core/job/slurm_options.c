@@ -8,6 +8,16 @@
 #include "core/job/segment.h"
 #include "core/site/node_types.h"
 
+/* The values of --exclusive that give the job whole nodes. */
+static const char *const plain_exclusive[] = { "", "exclusive", "allocation", NULL };
+
+static const char *const gpu_options[] = { "gpus", "gpus-per-node", "gpus-per-socket",
+					   "gpus-per-task", NULL };
+static const char *const core_options[] = { "cpus-per-task", "cpus-per-gpu", "mincpus", NULL };
+static const char *const node_core_options[] = { "exclusive", "mincpus", "cpus-per-gpu", NULL };
+static const char *const memory_options[] = { "mem", "mem-per-cpu", "mem-per-gpu", NULL };
+static const char *const task_options[] = { "ntasks", "ntasks-per-node", "ntasks-per-gpu", NULL };
+
 static const char *get(const struct slurm_options *options, const char *name)
 {
 	return options->get(options, name);
@@ -15,7 +25,19 @@ static const char *get(const struct slurm_options *options, const char *name)
 
 static long leading_number(const char *text)
 {
-	return text ? number_min(number_scan(&text, LIMIT_GPUS), LIMIT_GPUS) : 0;
+	if (!text)
+		return 0;
+	return number_min(number_scan(&text, LIMIT_GPUS), LIMIT_GPUS);
+}
+
+/* The 8 of --nodes=4-8; 0 if the option is no range. */
+static long range_end(const char *nodes)
+{
+	const char *dash = strchr(text_or_else(nodes, ""), '-');
+
+	if (!dash)
+		return 0;
+	return leading_number(dash + 1);
 }
 
 static long count_option(const struct slurm_options *options, const char *name)
@@ -48,11 +70,9 @@ static long listed_nodes(const struct slurm_options *options)
 struct request slurm_options_request(const struct slurm_options *options)
 {
 	const char *nodes = get(options, "nodes");
-	const char *range = nodes ? strchr(nodes, '-') : NULL;
-	const char *exclusive = get(options, "exclusive");
 	struct request request = {
 		.nodes = leading_number(nodes),
-		.max_nodes = range ? leading_number(range + 1) : 0,
+		.max_nodes = range_end(nodes),
 		.listed_nodes = listed_nodes(options),
 		.tasks = count_option(options, "ntasks"),
 		.tasks_per_node = number_max(count_option(options, "ntasks-per-node"),
@@ -62,8 +82,7 @@ struct request slurm_options_request(const struct slurm_options *options)
 		.prefer = get(options, "prefer"),
 		.other_cluster = get(options, "clusters") || get(options, "cluster"),
 		.segment = count_option(options, "segment"),
-		.exclusive = exclusive &&
-			     (!*exclusive || comma_list_has("exclusive,allocation", exclusive)),
+		.exclusive = is_one_of(get(options, "exclusive"), plain_exclusive),
 	};
 	const char **type = &request.gpu_type;
 
@@ -80,12 +99,10 @@ struct request slurm_options_request(const struct slurm_options *options)
 	return request;
 }
 
-static bool any_set(const struct slurm_options *options, const char *names)
+static bool any_set(const struct slurm_options *options, const char *const *names)
 {
-	struct words each = words_split(options->arena, names, ",");
-
-	for (size_t i = 0; i < each.count; i++)
-		if (get(options, each.items[i]))
+	for (; *names; names++)
+		if (get(options, *names))
 			return true;
 	return false;
 }
@@ -94,8 +111,7 @@ bool slurm_options_name_gpus(const struct slurm_options *options)
 {
 	const char *type = NULL;
 
-	return any_set(options, "gpus,gpus-per-node,gpus-per-socket,gpus-per-task") ||
-	       gpu_option(options, "gres", false, &type) ||
+	return any_set(options, gpu_options) || gpu_option(options, "gres", false, &type) ||
 	       gpu_option(options, "tres-per-task", false, &type);
 }
 
@@ -169,25 +185,31 @@ static void want_node_type(const struct slurm_options *options, const struct req
 			      node_type_constraint(arena, type, request->prefer));
 }
 
+/* The user's option that shares the node, as a message spells it. */
+static const char *sharing_option(struct arena *arena, bool oversubscribes, const char *exclusive)
+{
+	if (oversubscribes)
+		return "oversubscribe";
+	return text_format(arena, "exclusive=%s", text_excerpt(arena, exclusive));
+}
+
 /* Only a plain --exclusive gives a job all of a node's cores; otherwise each task gets one. */
 static void want_whole_nodes(const struct slurm_options *options, const struct request *request,
 			     struct verdict *verdict, struct variables *missing)
 {
-	const char *memory = verdict->partition->mem ? verdict->partition->mem : "0";
+	const char *memory = text_or_else(verdict->partition->mem, "0");
 	const char *exclusive = get(options, "exclusive");
 	bool oversubscribes =
 		get(options, "oversubscribe") || text_equal(exclusive, "oversubscribe");
 
 	if (!exclusive && !oversubscribes)
 		variables_set(options->arena, missing, "exclusive", "");
-	else if (!request->exclusive && !any_set(options, "cpus-per-task,cpus-per-gpu,mincpus"))
+	else if (!request->exclusive && !any_set(options, core_options))
 		findings_add(&verdict->findings, RULE_FEW_CORES,
-			     "with --%s%s, Slurm gives each task one core unless the partition has "
+			     "with --%s, Slurm gives each task one core unless the partition has "
 			     "another default; add --cpus-per-gpu=N, or use a plain --exclusive",
-			     oversubscribes ? "oversubscribe" : "exclusive=",
-			     oversubscribes ? "" : text_excerpt(options->arena, exclusive));
-	if (!oversubscribes && !any_set(options, "mem,mem-per-cpu,mem-per-gpu") &&
-	    !text_equal(memory, "none"))
+			     sharing_option(options->arena, oversubscribes, exclusive));
+	if (!oversubscribes && !any_set(options, memory_options) && !text_equal(memory, "none"))
 		variables_set(options->arena, missing, "mem", memory);
 }
 
@@ -230,7 +252,7 @@ static void want_for_script(const struct slurm_options *options, const struct re
 {
 	const struct partition *partition = verdict->partition;
 	const struct size *size = &verdict->size;
-	bool has_tasks = any_set(options, "ntasks,ntasks-per-node,ntasks-per-gpu");
+	bool has_tasks = any_set(options, task_options);
 	bool has_gpus = slurm_options_name_gpus(options);
 	bool is_node_known = partition->gpus_per_node || verdict->plan.gpu;
 
@@ -248,8 +270,7 @@ static void want_for_script(const struct slurm_options *options, const struct re
 		return;
 	if (is_node_known && takes_whole_nodes(verdict))
 		want_whole_nodes(options, request, verdict, missing);
-	else if (!has_tasks && size->gpus_per_node > 1 &&
-		 !any_set(options, "exclusive,mincpus,cpus-per-gpu"))
+	else if (!has_tasks && size->gpus_per_node > 1 && !any_set(options, node_core_options))
 		variables_set_number(options->arena, missing, "mincpus", size->gpus_per_node);
 }
 

@@ -52,8 +52,8 @@ static const struct key_flag {
 };
 
 /*
- * How the values are written that a key's own flag does not take as they are. The first row counts
- * whose `start` the value begins with, and the rest of the value follows its flags.
+ * The flags for values that cannot simply follow the key's own flag. The first row whose `start`
+ * begins the value is used, and the rest of the value goes after the row's flags.
  */
 static const struct spelling {
 	enum key_id id;
@@ -153,16 +153,17 @@ static struct statement stated(struct arena *arena, const struct arguments *argu
 			       enum flag_id flag)
 {
 	const struct argument *argument = arguments_get(arguments, flag);
+	struct statement statement = { .flag = flag_table[flag].name };
 
-	return (struct statement){ argument ? words_join(arena, &argument->values, ",") : NULL,
-				   flag_table[flag].name };
+	if (argument)
+		statement.text = words_join(arena, &argument->values, ",");
+	return statement;
 }
 
 static const char *value_or_default(const struct arguments *arguments, enum flag_id flag)
 {
-	const char *value = arguments_value(arguments, flag);
-
-	return value ? value : form_fallback(&flag_table[flag].form);
+	return text_or_else(arguments_value(arguments, flag),
+			    form_fallback(&flag_table[flag].form));
 }
 
 static const char *fp8_recipe_in(const char *flags)
@@ -184,12 +185,14 @@ static const char *precision_of(const struct arguments *arguments)
 		for (size_t i = 0; i < COUNT_OF(spellings); i++)
 			if (text_equal(fp8_recipe_in(spellings[i].flags), recipe))
 				return spellings[i].start;
-		/* One that a variable holds, or a custom one. */
+		/* The FP8 recipe is in a shell variable, or is a custom one. */
 		return strchr(recipe, '$') ? recipe : "unspecified";
 	}
 	if (arguments_get(arguments, FLAG_bf16))
 		return "bf16";
-	return arguments_get(arguments, FLAG_fp16) ? "fp16" : NULL;
+	if (arguments_get(arguments, FLAG_fp16))
+		return "fp16";
+	return NULL;
 }
 
 static struct statement dispatcher_of(struct arena *arena, const struct arguments *arguments)
@@ -236,7 +239,9 @@ static struct statement router_score_of(struct arena *arena, const struct argume
 
 static const struct argument *later_of(const struct argument *a, const struct argument *b)
 {
-	return !a || (b && b > a) ? b : a;
+	if (!a || (b && b > a))
+		return b;
+	return a;
 }
 
 /* For a key that any one of its flags states: the last of them counts. */
@@ -396,7 +401,7 @@ bool flag_adds_to_key(struct arena *arena, const struct flag_list *given,
 
 	if (says_more(arena, argument, text, verbatim))
 		return true;
-	/* A stored flag takes the place of the key's own, so of two that clash both must stay. */
+	/* A stored flag replaces the key's own flag, so if two flags clash, both are stored. */
 	if (key_is_compound(id) && argument->id != FLAG_bf16)
 		return false;
 	for (size_t i = 0; i < given->count; i++) {

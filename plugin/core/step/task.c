@@ -51,9 +51,9 @@ struct variables task_plan_variables(struct arena *arena, const struct plan *pla
 	set_size(arena, &variables, "SMOE_EP", plan_known_size(plan, KEY_EP));
 	set_size(arena, &variables, "SMOE_ETP", plan_known_size(plan, KEY_ETP));
 	set_size(arena, &variables, "SMOE_DP", plan_without_guesses(*plan).dp);
-	variables_set(arena, &variables, "SMOE_PP_LAYOUT", layout ? layout : "");
+	variables_set(arena, &variables, "SMOE_PP_LAYOUT", text_or_else(layout, ""));
 	variables_set(arena, &variables, "SMOE_CPUS", NULL);
-	/* A script has its flags already, and would take in more wherever it names these. */
+	/* A script passes its own flags, and would get ours too if it expands these variables. */
 	if (recipe_is_scripts(plan->recipe))
 		return variables;
 	set_words(arena, &variables, "SMOE_MEGATRON_ARGS", flags_write_megatron(arena, plan));
@@ -78,7 +78,9 @@ static const char *first_host(struct arena *arena, const char *list)
 	struct words hosts = { 0 };
 	struct error error;
 
-	return list && hosts_expand(arena, list, &hosts, &error) ? hosts.items[0] : "localhost";
+	if (!list || !hosts_expand(arena, list, &hosts, &error))
+		return "localhost";
+	return hosts.items[0];
 }
 
 const char *task_rank_prefix(const struct recipe *recipe)
@@ -109,8 +111,9 @@ static void put(const struct ranker *ranker, const char *plain_name, const char 
 	    words_contain(&ranker->recipe->left_alone, name) ||
 	    (users && recipe_is_scripts(ranker->recipe)))
 		return;
-	variables_set(ranker->arena, ranker->variables, name,
-		      users && *users && !replace ? users : value);
+	if (users && *users && !replace)
+		value = users;
+	variables_set(ranker->arena, ranker->variables, name, value);
 }
 
 static void put_number(const struct ranker *ranker, const char *name, long number, bool replace)
@@ -123,14 +126,16 @@ void task_add_rank_variables(struct arena *arena, const struct recipe *recipe,
 			     struct variables *variables)
 {
 	const struct ranker ranker = { arena, recipe, saved, variables };
-	/* One rank for several tasks was not set for this step, and neither were its companions. */
+	/* A RANK that all tasks inherit is stale, and so are WORLD_SIZE and LOCAL_RANK. */
 	bool stale = task->ranks > 1 &&
 		     saved_env_user_value(saved, task_rank_name(arena, recipe, "RANK"));
 
 	if (task->kind == STEP_HELPER)
 		return;
-	put(&ranker, "MASTER_ADDR",
-	    task->master ? task->master : first_host(arena, task->node_list), false);
+	const char *master = task->master;
+	if (!master)
+		master = first_host(arena, task->node_list);
+	put(&ranker, "MASTER_ADDR", master, false);
 	put_number(&ranker, "MASTER_PORT", task_master_port(task->job_id, task->step_id), false);
 	if (task->ranks == task->nodes)
 		put_number(&ranker, "NODE_RANK", task->rank, task->nodes > 1);
@@ -153,8 +158,7 @@ void task_add_apptainer_variables(struct arena *arena, const struct env *env,
 		/* Hydra needs quotes round a layout, and takes either kind. */
 		if (text_equal(variable.name, BRIDGE_VARIABLE) && variable.value)
 			variable.value = text_replace(arena, variable.value, "\"", "'");
-		/* Apptainer has a shell evaluate these values, so only plain text may go this way.
-		 */
+		/* Apptainer passes these values through a shell, so only plain text is safe. */
 		if (!variable.value || strpbrk(variable.value, "$`\"\\") ||
 		    text_after(variable.name, APPTAINER_PREFIX) || variables_find(variables, name))
 			continue;

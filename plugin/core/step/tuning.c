@@ -11,7 +11,7 @@ static bool may_be_set(const struct recipe *recipe, const char *name)
 	for (const struct derived *row = derived_variables; row->name; row++)
 		if (text_equal(row->name, name))
 			return true;
-	return comma_list_has(RANK_VARIABLES, name) || variables_find(&recipe->env, name) ||
+	return is_one_of(name, rank_variable_names) || variables_find(&recipe->env, name) ||
 	       variable_is_judged(name);
 }
 
@@ -29,14 +29,15 @@ static void leave_defaults(struct arena *arena, struct recipe *recipe, const str
 	struct words names = { 0 };
 
 	for (size_t i = 0; i < claims->defaulted.count; i++)
-		if (!comma_list_has(RANK_VARIABLES, claims->defaulted.items[i]))
+		if (!is_one_of(claims->defaulted.items[i], rank_variable_names))
 			words_add(arena, &names, claims->defaulted.items[i]);
 	tuning_leave_alone(arena, recipe, &names);
 }
 
 /*
- * Under `script` the batch shell gets no variables, so what it sets or defaults shows at each step,
- * and what it unsets does not. Under a named recipe it is the other way round.
+ * Under `script` the batch shell gets no variables from smoe, so each step can see what the script
+ * set, but not what it unset. Under a named recipe a step can see what the script unset, but not
+ * the defaults that smoe's values kept from applying. So record here what a step cannot see.
  */
 void tuning_respect_script(struct arena *arena, struct recipe *recipe, const struct sight *script)
 {
@@ -48,16 +49,20 @@ void tuning_respect_script(struct arena *arena, struct recipe *recipe, const str
 	tuning_leave_alone(arena, recipe, &script->harmful);
 }
 
-/* Of several trainers in one step, none may get what another needs otherwise. */
+/*
+ * Reads the plan of the step's first trainer, and adds to `disputed` the variables for which
+ * another trainer needs a different value. False if some trainer's flags are not known.
+ */
 static bool read_trainers(struct arena *arena, const struct sight *sight, const struct plan *job,
 			  struct tuning *tuning, struct words *disputed)
 {
 	const struct invocation *invocation = &sight->invocation;
 	const struct run_context context = { job, .has_recipe = !recipe_is_scripts(job->recipe) };
 	struct variables first = { 0 };
+	bool trains_only_megatron = invocation->trains != RUNS_NEVER &&
+				    invocation->starts_megatron && !invocation->other_trainer;
 
-	if (sight->doubtful || sight->unseen || invocation->other_trainer ||
-	    invocation->trains == RUNS_NEVER || !invocation->starts_megatron)
+	if (sight->doubtful || sight->unseen || !trains_only_megatron)
 		return false;
 	for (size_t i = 0; i < invocation->command_count; i++) {
 		const struct trainer_command *command = &invocation->commands[i];
@@ -88,7 +93,7 @@ static void retune_named(struct arena *arena, const struct plan *job, struct tun
 		variables_put(arena, &tuning->recipe->env, changes.items[i]);
 }
 
-/* No flag says these. */
+/* The keys that no flag states, which keep the job's values. */
 static bool is_the_jobs(enum key_id id)
 {
 	return keys[id].section == SECTION_HARDWARE || id == KEY_MEGATRON ||
@@ -105,10 +110,12 @@ static void describe_trainer(struct arena *arena, struct tuning *tuning)
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		bool is_stated = tuning->known && id != KEY_ARGS && id != KEY_MODEL_ARGS;
 
-		if (!is_the_jobs(id))
-			recipe_put(arena, recipe, id,
-				   is_stated ? tuning->own.recipe->values[id]
-					     : (struct value){ 0 });
+		if (is_the_jobs(id))
+			continue;
+		if (is_stated)
+			recipe_put(arena, recipe, id, tuning->own.recipe->values[id]);
+		else
+			recipe_put(arena, recipe, id, (struct value){ 0 });
 	}
 	if (!tuning->known)
 		recipe_leave_sizes_open(arena, recipe);

@@ -10,11 +10,15 @@
 #include "core/flags/flag_list.h"
 #include "core/recipe/flag_keys.h"
 
-#define BRIDGE_SCRIPTS "run_script.py,run_recipe.py,setup_experiment.py"
-#define SWIFT_COMMANDS "pt,sft,rlhf,export"
-/* The sections of Bridge's configuration whose fields are named as Megatron-LM's flags are. */
-#define BRIDGE_SECTIONS "model,ddp,optimizer,comm_overlap,mixed_precision"
 #define MAX_LIST_ITEMS 32
+
+static const char *const bridge_scripts[] = { "run_script.py", "run_recipe.py",
+					      "setup_experiment.py", NULL };
+static const char *const swift_commands[] = { "pt", "sft", "rlhf", "export", NULL };
+/* The sections of Bridge's configuration whose fields are named as Megatron-LM's flags are. */
+static const char *const bridge_sections[] = { "model",		  "ddp",
+					       "optimizer",	  "comm_overlap",
+					       "mixed_precision", NULL };
 
 /* Only Megatron-Bridge's own scripts mean these. */
 static const struct {
@@ -50,8 +54,9 @@ static enum key_id key_of_field(const char *name)
 		const char *own = keys[id].bridge;
 		bool by_last_part = last == name || nemo || keys[id].section == SECTION_PARALLEL;
 
-		if (own &&
-		    (by_last_part ? text_equal(last_part(own), last) : text_equal(own, name)))
+		if (!own)
+			continue;
+		if (text_equal(own, name) || (by_last_part && text_equal(last_part(own), last)))
 			return id;
 	}
 	return KEY_COUNT;
@@ -66,7 +71,9 @@ static enum flag_id flag_of_field(struct arena *arena, const char *field)
 		words_add(arena, &parts, "format");
 	enum flag_id flag =
 		flag_find(text_format(arena, "--%s", words_join(arena, &parts, "-")), &negated);
-	return negated ? FLAG_COUNT : flag;
+	if (negated)
+		return FLAG_COUNT;
+	return flag;
 }
 
 static bool is_switch(const struct setting *setting)
@@ -135,7 +142,10 @@ static void add(struct reader *reader, struct setting setting, const char *value
 		return;
 	if (setting.id != KEY_COUNT)
 		setting.flag = keys[setting.id].flag;
-	setting.values = value ? (struct words){ &value, 1 } : take_values(reader, &setting);
+	if (value)
+		setting.values = (struct words){ &value, 1 };
+	else
+		setting.values = take_values(reader, &setting);
 	if (setting.values.count == 1)
 		setting.values = unwrap(reader->arena, &setting, setting.values.items[0]);
 	setting.off = is_off(&setting);
@@ -170,7 +180,7 @@ static void read_override(struct reader *reader, const char *name, const char *v
 		    text_after(path, "data.");
 	struct setting setting = { .name = name, .id = key_of_field(path), .flag = FLAG_COUNT };
 
-	if (comma_list_has(BRIDGE_SECTIONS, section))
+	if (is_one_of(section, bridge_sections))
 		setting.flag = flag_of_field(reader->arena, field);
 	add(reader, setting, value, nemo ? FRONT_END_NEMO : FRONT_END_BRIDGE);
 }
@@ -186,10 +196,10 @@ static void read_short_flag(struct reader *reader, const char *name, const char 
 static void read_program(struct reader *reader, const char *word)
 {
 	const struct words *words = reader->words;
-	bool bridge = comma_list_has(BRIDGE_SCRIPTS, path_base(word)) ||
+	bool bridge = is_one_of(path_base(word), bridge_scripts) ||
 		      (*word == '$' && strstr(word, "SMOE_BRIDGE_ARGS"));
 	bool swift = text_equal(path_base(word), "megatron") && reader->next < words->count &&
-		     comma_list_has(SWIFT_COMMANDS, words->items[reader->next]);
+		     is_one_of(words->items[reader->next], swift_commands);
 
 	if (!bridge && !swift)
 		return;
@@ -200,11 +210,14 @@ static void read_program(struct reader *reader, const char *word)
 static void read_word(struct reader *reader, const char *word)
 {
 	const char *equals = strchr(word, '=');
-	const char *value = equals ? equals + 1 : NULL;
-	const char *name =
-		equals ? arena_strndup(reader->arena, word, (size_t)(equals - word)) : word;
+	const char *name = word;
+	const char *value = NULL;
 	bool named = reader->foreign.named;
 
+	if (equals) {
+		name = arena_strndup(reader->arena, word, (size_t)(equals - word));
+		value = equals + 1;
+	}
 	if (text_after(word, "--")) {
 		if (named || strchr(name, '_'))
 			read_option(reader, name, value);
