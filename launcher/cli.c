@@ -132,9 +132,12 @@ static int parse(struct cli *cli, int argc, char **argv)
 			if (table[i].val == code)
 				cli_give(cli, options[i].name, optarg);
 	}
+	struct words *rest = &cli->operands;
+
+	if (cli->command->takes_words)
+		rest = &cli->words;
 	while (optind < argc)
-		words_add(cli->arena, cli->command->takes_words ? &cli->words : &cli->operands,
-			  argv[optind++]);
+		words_add(cli->arena, rest, argv[optind++]);
 	return EXIT_FINE;
 }
 

@@ -114,12 +114,15 @@ static void offer_argument(struct completion *completion, const char *option)
 static const struct cli_option *find_option(const struct cli_option *options, const char *word)
 {
 	for (; options->name; options++) {
-		const char *rest =
-			text_after(word, "--") ? text_after(word + 2, options->name) : NULL;
+		const char *rest = text_after(word, "--");
+
+		if (rest)
+			rest = text_after(rest, options->name);
+		bool by_name = rest && (!*rest || *rest == '=');
 		bool by_letter =
 			word[0] == '-' && word[1] && word[1] == options->letter && !word[2];
 
-		if (options->argument && (by_letter || (rest && (!*rest || *rest == '='))))
+		if (options->argument && (by_letter || by_name))
 			return options;
 	}
 	return NULL;

@@ -302,9 +302,11 @@ static void note_lost_overrides(const struct cli *cli, const struct recipe *name
 	struct frozen frozen;
 	struct error error;
 
-	if (!plan || cli->command->min_operands || cli_value(cli, "set") ||
-	    !frozen_read(arena, plan, &frozen, &error) || !frozen.recipe->overrides.count ||
-	    !text_equal(frozen.recipe->name, named->name))
+	if (!plan || cli->command->min_operands || cli_value(cli, "set"))
+		return;
+	if (!frozen_read(arena, plan, &frozen, &error))
+		return;
+	if (!frozen.recipe->overrides.count || !text_equal(frozen.recipe->name, named->name))
 		return;
 	const char *overrides = redact_overrides(arena, &frozen.recipe->overrides);
 	note_once(arena, text_format(arena,

@@ -8,7 +8,10 @@
 json_object *json_text(const char *text)
 {
 	struct arena scratch = { 0 };
-	json_object *string = text ? json_object_new_string(text_valid_utf8(&scratch, text)) : NULL;
+
+	if (!text)
+		return NULL;
+	json_object *string = json_object_new_string(text_valid_utf8(&scratch, text));
 
 	arena_release(&scratch);
 	return string;
@@ -16,7 +19,9 @@ json_object *json_text(const char *text)
 
 json_object *json_known(long number)
 {
-	return number ? json_object_new_int64(number) : NULL;
+	if (!number)
+		return NULL;
+	return json_object_new_int64(number);
 }
 
 json_object *json_add(json_object *object, const struct json_member *members)
@@ -54,7 +59,7 @@ json_object *json_value(const struct recipe *recipe, enum key_id id)
 json_object *json_plan(const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;
-	long stages = recipe->pp_layout ? recipe->pp_layout->stages : plan->pp * plan->vpp;
+	long stages = plan->pp * plan->vpp;
 	bool vpp_unknown = recipe_unspecified(recipe, KEY_VPP) && plan->vpp == 1;
 	struct plan known = plan_without_guesses(*plan);
 	json_object *object = JSON_OBJECT({ "recipe", json_text(recipe->name) });
@@ -62,24 +67,27 @@ json_object *json_plan(const struct plan *plan)
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (recipe->values[id].state != VALUE_UNSET)
 			JSON_ADD(object, { keys[id].name, json_value(recipe, id) });
+	if (recipe->pp_layout)
+		stages = recipe->pp_layout->stages;
+	json_object *vpp = vpp_unknown ? json_value(recipe, KEY_VPP) : json_known(plan->vpp);
+	const char *gpu = plan->gpu ? plan->gpu->name : NULL;
+
 	/* The plan's values replace the recipe's under the same keys. */
-	return JSON_ADD(
-		object, { "gpus", json_known(plan->gpus) },
-		{ "gpus_per_node", json_known(plan->gpus_per_node) },
-		{ "nodes", json_known(plan->nodes) }, { "segment", json_known(plan->segment) },
-		{ "layers", json_known(plan->layers) },
-		{ "tp", json_known(plan_known_size(plan, KEY_TP)) },
-		{ "pp", json_known(plan_known_size(plan, KEY_PP)) },
-		{ "vpp", vpp_unknown ? json_value(recipe, KEY_VPP) : json_known(plan->vpp) },
-		{ "cp", json_known(plan_known_size(plan, KEY_CP)) },
-		{ "ep", json_known(plan_known_size(plan, KEY_EP)) },
-		{ "etp", json_known(plan_known_size(plan, KEY_ETP)) },
-		{ "dp", json_known(known.dp) }, { "edp", json_known(known.edp) },
-		{ "microbatches", json_known(known.microbatches) },
-		{ "stages", json_known(stages) },
-		{ "gpu", json_text(plan->gpu ? plan->gpu->name : NULL) },
-		{ "sp", json_object_new_boolean(plan->sp) },
-		{ "mtp_layers", json_object_new_int64(plan->mtp_layers) });
+	return JSON_ADD(object, { "gpus", json_known(plan->gpus) },
+			{ "gpus_per_node", json_known(plan->gpus_per_node) },
+			{ "nodes", json_known(plan->nodes) },
+			{ "segment", json_known(plan->segment) },
+			{ "layers", json_known(plan->layers) },
+			{ "tp", json_known(plan_known_size(plan, KEY_TP)) },
+			{ "pp", json_known(plan_known_size(plan, KEY_PP)) }, { "vpp", vpp },
+			{ "cp", json_known(plan_known_size(plan, KEY_CP)) },
+			{ "ep", json_known(plan_known_size(plan, KEY_EP)) },
+			{ "etp", json_known(plan_known_size(plan, KEY_ETP)) },
+			{ "dp", json_known(known.dp) }, { "edp", json_known(known.edp) },
+			{ "microbatches", json_known(known.microbatches) },
+			{ "stages", json_known(stages) }, { "gpu", json_text(gpu) },
+			{ "sp", json_object_new_boolean(plan->sp) },
+			{ "mtp_layers", json_object_new_int64(plan->mtp_layers) });
 }
 
 json_object *json_findings(const struct findings *findings)
@@ -109,10 +117,11 @@ json_object *json_env(const struct env *env, bool redacted)
 		const char *name = env->items[i].name;
 		const char *value = env->items[i].value;
 
-		if (value)
-			JSON_ADD(object,
-				 { name,
-				   json_text(redacted ? env_shown_value(&env->items[i]) : value) });
+		if (!value)
+			continue;
+		if (redacted)
+			value = env_shown_value(&env->items[i]);
+		JSON_ADD(object, { name, json_text(value) });
 	}
 	return object;
 }

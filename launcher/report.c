@@ -56,11 +56,13 @@ const char *report_size(struct arena *arena, const struct plan *plan)
 
 	if (!plan->gpus)
 		return "no GPU count given";
-	text_add(&text, "%ld %s%sGPU%s", plan->gpus, plan->gpu ? plan->gpu->name : "",
-		 plan->gpu ? " " : "", plan->gpus == 1 ? "" : "s");
+	text_add(&text, "%ld ", plan->gpus);
+	if (plan->gpu)
+		text_add(&text, "%s ", plan->gpu->name);
+	text_add(&text, "GPU%s", plural(plan->gpus));
 	if (plan->nodes)
 		text_add(&text, " on %ld node%s of %ld", plan->nodes - spare,
-			 plan->nodes - spare == 1 ? "" : "s", plan->gpus_per_node);
+			 plural(plan->nodes - spare), plan->gpus_per_node);
 	if (spare)
 		text_add(&text, ", %ld more spare", spare);
 	if (plan->segment)
@@ -110,9 +112,11 @@ const char *report_published(struct arena *arena, const struct plan *plan)
 	const struct recipe *recipe = plan->recipe;
 	long per_node = plan_number(plan, KEY_GPUS_PER_NODE);
 
-	if (!recipe->published_tflops || is_retuned(arena, recipe) ||
-	    plan->gpus != plan_number(plan, KEY_GPUS) ||
-	    (per_node && plan->gpus_per_node != per_node) || is_respelled(arena, plan))
+	bool is_resized = plan->gpus != plan_number(plan, KEY_GPUS) ||
+			  (per_node && plan->gpus_per_node != per_node);
+
+	if (!recipe->published_tflops || is_retuned(arena, recipe) || is_resized ||
+	    is_respelled(arena, plan))
 		return NULL;
 	return recipe->published_tflops;
 }
@@ -132,7 +136,9 @@ static const char *routing_caveat(struct arena *arena, const struct plan *plan)
 
 	if (routing && !plan_is(plan, KEY_ROUTING, routing))
 		return text_format(arena, " only with --set routing=%s", routing);
-	return text_equal(routing, "forced-balance") ? " with forced routing" : "";
+	if (text_equal(routing, "forced-balance"))
+		return " with forced routing";
+	return "";
 }
 
 const char *report_throughput(struct arena *arena, const struct plan *plan)

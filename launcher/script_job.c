@@ -69,11 +69,14 @@ static bool load_recipe(const struct cli *cli, const char *reference, struct reh
 	const struct catalog *catalog = rehearsal->job.catalog;
 	bool is_scripts = !reference || comma_list_has("none,inherit", reference) ||
 			  rehearsal_gives_recipe(arena, catalog, reference);
-	struct recipe *recipe = is_scripts ? rehearsal_blank_recipe(arena)
-					   : recipe_load(arena, catalog, reference, error);
+	struct recipe *recipe;
 	struct words sets = values_of(cli, script, "set");
 	struct words skips = values_of(cli, script, "skip");
 
+	if (is_scripts)
+		recipe = rehearsal_blank_recipe(arena);
+	else
+		recipe = recipe_load(arena, catalog, reference, error);
 	rehearsal->job.recipe = recipe;
 	if (!recipe)
 		return false;
@@ -113,8 +116,10 @@ bool script_job_rehearse(const struct cli *cli, bool own_recipe, struct rehearsa
 			      .identity = policy_identify(arena, site, cli_value(cli, "user")) };
 	rehearsal->binds = !text_equal(variables_value(&script->options, "moe-bind"),
 				       bind_mode_names[BIND_NONE]);
-	const char *reference =
-		at ? cli->operands.items[0] : variables_value(&script->options, "moe-recipe");
+	const char *reference = variables_value(&script->options, "moe-recipe");
+
+	if (at > 0)
+		reference = cli->operands.items[0];
 	if (!take_options(cli, &script->options, error) ||
 	    !load_recipe(cli, reference, rehearsal, error))
 		return false;

@@ -154,17 +154,21 @@ static void assume(struct arena *arena, struct recipe *recipe, bool worst)
 {
 	struct error never;
 
-	recipe_assign(arena, recipe, KEY_DETERMINISTIC, worst ? "no" : "yes", NULL, &never);
-	recipe_assign(arena, recipe, KEY_ROUTING, worst ? "forced-balance" : "natural", NULL,
-		      &never);
+	if (worst) {
+		recipe_assign(arena, recipe, KEY_DETERMINISTIC, "no", NULL, &never);
+		recipe_assign(arena, recipe, KEY_ROUTING, "forced-balance", NULL, &never);
+	} else {
+		recipe_assign(arena, recipe, KEY_DETERMINISTIC, "yes", NULL, &never);
+		recipe_assign(arena, recipe, KEY_ROUTING, "natural", NULL, &never);
+	}
 }
 
 /* `base` is the recipe as it is today, or NULL. */
 static const struct recipe *rebuild(struct arena *arena, const struct claim *claim,
 				    const struct recipe *base, bool worst)
 {
-	struct recipe *recipe =
-		recipe_copy(arena, base ? base : &(struct recipe){ .origin = ORIGIN_SITE });
+	const struct recipe unknown = { .origin = ORIGIN_SITE };
+	struct recipe *recipe = recipe_copy(arena, base ? base : &unknown);
 
 	recipe->name = claim->name;
 	if (claim->is_inherited)

@@ -117,11 +117,16 @@ static void count_outcome(struct arena *arena, struct policy_tally *tally,
 		APPEND(arena, tally->users, tally->user_count,
 		       (struct user_tally){ .user = job->user });
 	struct user_tally *user = &tally->users[tally->user_count - 1];
-	struct numbers *examples = refused ? &user->examples : &user->unsure_examples;
-	tally->refused += refused;
-	tally->unsure += !refused;
-	user->refused += refused;
-	user->unsure += !refused;
+	struct numbers *examples = &user->examples;
+
+	if (refused) {
+		tally->refused++;
+		user->refused++;
+	} else {
+		tally->unsure++;
+		user->unsure++;
+		examples = &user->unsure_examples;
+	}
 	user->most_gpus = number_max(user->most_gpus, outcome->gpus);
 	if (examples->count < MAX_EXAMPLES)
 		numbers_add(arena, examples, job->id);

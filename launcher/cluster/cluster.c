@@ -227,14 +227,17 @@ static void read_partition_records(const struct query *query, struct cluster *cl
 static void read_config_file(struct cluster *cluster)
 {
 	const char *named = getenv("SLURM_CONF");
-	const char *path = file_exists(USUAL_CONFIG_FILE) ? USUAL_CONFIG_FILE : CACHED_CONFIG_FILE;
+	const char *path = USUAL_CONFIG_FILE;
 	struct error unreadable;
 
 	if (named && *named)
 		path = named;
+	else if (!file_exists(path))
+		path = CACHED_CONFIG_FILE;
 	const char *text = file_read(cluster->arena, path, NULL, NULL, &unreadable);
 
-	cluster->config_file = text ? path : NULL;
+	if (text)
+		cluster->config_file = path;
 	cluster->settings = words_split(cluster->arena, text, "\n");
 }
 

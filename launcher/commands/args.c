@@ -85,8 +85,12 @@ static int run(struct cli *cli)
 	else
 		tell_of_gaps(cli, &verdict);
 
-	struct words flags = cli_value(cli, "model") ? flags_write_model(cli->arena, &verdict.plan)
-						     : trainer->flags(cli->arena, &verdict.plan);
+	struct words flags;
+
+	if (cli_value(cli, "model"))
+		flags = flags_write_model(cli->arena, &verdict.plan);
+	else
+		flags = trainer->flags(cli->arena, &verdict.plan);
 	if (cli_value(cli, "json"))
 		json_print(JSON_OBJECT({ "for", json_text(trainer->name) },
 				       { "args", json_words(&flags) }));

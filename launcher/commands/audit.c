@@ -41,10 +41,12 @@ static void add_user_row(struct table *table, const struct user_tally *user)
 		text_separate(&examples, " ");
 		text_add(&examples, "%ld?", user->unsure_examples.items[i]);
 	}
+	const char *most_gpus = NULL;
+
+	if (user->most_gpus)
+		most_gpus = text_format(arena, "%ld", user->most_gpus);
 	table_row(table, user->user, text_format(arena, "%ld", user->refused),
-		  text_format(arena, "%ld", user->unsure),
-		  user->most_gpus ? text_format(arena, "%ld", user->most_gpus) : NULL,
-		  examples.data, broken.data);
+		  text_format(arena, "%ld", user->unsure), most_gpus, examples.data, broken.data);
 }
 
 static void print_policy(struct arena *arena, const struct policy_tally *tally)

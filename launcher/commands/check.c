@@ -29,7 +29,9 @@ static int status_of(const struct cli *cli, const struct verdict *verdict, bool 
 		return EXIT_REFUSED;
 	if (cli_value(cli, "strict") && findings_warn(&verdict->findings))
 		return EXIT_REFUSED;
-	return checked ? EXIT_FINE : EXIT_UNCHECKED;
+	if (!checked)
+		return EXIT_UNCHECKED;
+	return EXIT_FINE;
 }
 
 static json_object *json_verdict(const struct cli *cli, const struct verdict *verdict,
@@ -102,6 +104,14 @@ static void refuse_large_plan(struct arena *arena, const struct job *job, struct
 		findings_add(&verdict->findings, RULE_SIZE_LIMIT, "%s", error.message);
 }
 
+/* What the rehearsed script printed; NULL without --show-output. */
+static const char *shown_output(const struct cli *cli, const struct rehearsal *rehearsal)
+{
+	if (!cli_value(cli, "show-output"))
+		return NULL;
+	return rehearsal->outcome.output;
+}
+
 static json_object *json_script(const struct cli *cli, const struct rehearsal *rehearsal)
 {
 	const struct outcome *outcome = &rehearsal->outcome;
@@ -122,15 +132,14 @@ static json_object *json_script(const struct cli *cli, const struct rehearsal *r
 		{ "has_plan",
 		  json_object_new_boolean(plan_known_size(&rehearsal->verdict.plan, KEY_TP) &&
 					  plan_known_size(&rehearsal->verdict.plan, KEY_EP)) },
-		{ "output", json_text(cli_value(cli, "show-output") ? outcome->output : NULL) });
+		{ "output", json_text(shown_output(cli, rehearsal)) });
 }
 
 static void print_script(const struct cli *cli, const struct rehearsal *rehearsal,
 			 const struct verdict *verdict, const struct fixes *fixes)
 {
 	struct arena *arena = cli->arena;
-	struct words lines = words_split(
-		arena, cli_value(cli, "show-output") ? rehearsal->outcome.output : NULL, "\n");
+	struct words lines = words_split(arena, shown_output(cli, rehearsal), "\n");
 
 	for (size_t i = 0; i < lines.count; i++)
 		printf("> %s\n", text_printable(arena, lines.items[i]));
@@ -159,7 +168,10 @@ static int check_script(const struct cli *cli)
 	struct fixes fixes = rehearsal.fixes;
 	if (!findings_refuse(&rehearsal.findings) && !recipe_is_scripts(rehearsal.job.recipe))
 		fixes = advice_give(cli->arena, &rehearsal.job, &rehearsal.verdict);
-	struct verdict verdict = rehearsal.lone ? rehearsal.lone->verdict : rehearsal.verdict;
+	struct verdict verdict = rehearsal.verdict;
+
+	if (rehearsal.lone)
+		verdict = rehearsal.lone->verdict;
 	verdict.env = rehearsal.env;
 	verdict.findings = script_job_findings(&rehearsal);
 	if (cli_value(cli, "json"))
@@ -184,7 +196,9 @@ static int run(struct cli *cli)
 		return cli_unexpected(cli, 1);
 	if (!job_has_recipe(cli) && !cli_value(cli, "set") && !cli->words.count)
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
-	if (alone ? !load_command(cli, &command, &job, &error) : !job_load(cli, &job, &error))
+	if (alone && !load_command(cli, &command, &job, &error))
+		return cli_fail(&error);
+	if (!alone && !job_load(cli, &job, &error))
 		return cli_fail(&error);
 	if (cli->words.count)
 		job.command = &command;

@@ -33,11 +33,13 @@ static void print_json(const struct doctor *doctor)
 		json_object *object = JSON_OBJECT({ "rule", json_text(result->check) },
 						  { "message", json_text(result->message) });
 
-		if (result->cure)
-			JSON_ADD(object,
-				 { "severity", json_text(severity_names[result->severity]) },
-				 { "cure", json_text(result->cure) });
-		json_object_array_add(result->cure ? faults : passed, object);
+		if (!result->cure) {
+			json_object_array_add(passed, object);
+			continue;
+		}
+		JSON_ADD(object, { "severity", json_text(severity_names[result->severity]) },
+			 { "cure", json_text(result->cure) });
+		json_object_array_add(faults, object);
 	}
 	json_print(JSON_OBJECT({ "ok", json_object_new_boolean(!doctor->failed) },
 			       { "findings", faults }, { "passed", passed }));

@@ -18,8 +18,9 @@ static void print_exports(struct arena *arena, const struct env *env)
 		}
 		/* A shell needs the exact bytes, and a terminal must not get them. */
 		const char *word = text_shell_word(arena, variable->value);
-		printf("export %s=%s\n", variable->name,
-		       isatty(STDOUT_FILENO) ? text_printable(arena, word) : word);
+		if (isatty(STDOUT_FILENO))
+			word = text_printable(arena, word);
+		printf("export %s=%s\n", variable->name, word);
 	}
 }
 

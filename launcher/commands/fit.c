@@ -24,7 +24,9 @@
 
 static const char *order_of(const struct fitting *fitting)
 {
-	return fitting->bare ? COST_IN_WORDS "\n" NO_PROMISE : NEAREST_IN_WORDS "\n" NO_PROMISE;
+	if (fitting->bare)
+		return COST_IN_WORDS "\n" NO_PROMISE;
+	return NEAREST_IN_WORDS "\n" NO_PROMISE;
 }
 
 /* 0 if the shape says too little. */
@@ -32,7 +34,9 @@ static double floor_bytes(const struct plan *plan)
 {
 	struct floor floor;
 
-	return floor_find(plan, FLOOR_OPTIMIZER, &floor) ? floor_total(&floor) : 0;
+	if (!floor_find(plan, FLOOR_OPTIMIZER, &floor))
+		return 0;
+	return floor_total(&floor);
 }
 
 static json_object *json_fits(struct arena *arena, const struct fits *fits)
@@ -42,6 +46,10 @@ static json_object *json_fits(struct arena *arena, const struct fits *fits)
 	for (size_t i = 0; i < fits->count; i++) {
 		const struct fit *fit = &fits->items[i];
 
+		json_object *cost = NULL;
+
+		if (fit->cost > 0)
+			cost = json_object_new_double(fit->cost);
 		json_object_array_add(
 			list,
 			JSON_OBJECT(
@@ -49,9 +57,7 @@ static json_object *json_fits(struct arena *arena, const struct fits *fits)
 				{ "set", json_text(words_join(arena, &fit->pairs, ",")) },
 				{ "floor_bytes",
 				  json_known((long)floor_bytes(&fit->verdict.plan)) },
-				{ "memory", memory_json(&fit->verdict) },
-				{ "cost",
-				  fit->cost > 0 ? json_object_new_double(fit->cost) : NULL },
+				{ "memory", memory_json(&fit->verdict) }, { "cost", cost },
 				{ "spans_domains", json_object_new_boolean(fit->spans_domains) },
 				{ "plan", json_plan(&fit->verdict.plan) },
 				{ "findings", json_findings(&fit->verdict.findings) }));
@@ -72,34 +78,48 @@ static const char *cell(struct arena *arena, long number)
 	return number ? text_format(arena, "%ld", number) : NULL;
 }
 
+/* The peak, or else the floor. NULL if neither is known. */
+static const char *memory_cell(struct arena *arena, const struct verdict *verdict)
+{
+	double bytes = verdict->peak.total;
+
+	if (!verdict->peak.ranks)
+		bytes = floor_bytes(&verdict->plan);
+	if (bytes > 0)
+		return text_format(arena, "%.1f", bytes / GIB);
+	return NULL;
+}
+
+static void add_fit_row(struct table *table, const struct fit *fit)
+{
+	struct arena *arena = table->arena;
+	const struct plan *plan = &fit->verdict.plan;
+	const char *mark = fit->spans_domains ? "* " : "";
+	const char *vpp = plan->vpp > 1 ? cell(arena, plan->vpp) : NULL;
+	const char *overrides = "(as it is)";
+
+	if (fit->pairs.count)
+		overrides = text_shell_word(arena, words_join(arena, &fit->pairs, ","));
+	table_row(table, text_format(arena, "%s%ld", mark, plan->gpus), cell(arena, plan->tp),
+		  cell(arena, plan->pp), vpp, cell(arena, plan->cp), cell(arena, plan->ep),
+		  cell(arena, plan->etp), cell(arena, plan->dp),
+		  cell(arena, plan_number(plan, KEY_MBS)), memory_cell(arena, &fit->verdict),
+		  recipe_text(plan->recipe, KEY_DISPATCHER), overrides);
+}
+
 static void print_fits(struct arena *arena, const struct fits *fits)
 {
 	struct table table = {
 		.arena = arena, .columns = 12, .right_aligned = (1 << 10) - 1, .headed = true
 	};
+	const char *memory = fits->items[0].verdict.peak.ranks ? "PEAK GiB" : "FLOOR GiB";
 	bool any_spans = false;
 
-	table_row(&table, "GPUS", "TP", "PP", "VPP", "CP", "EP", "ETP", "DP", "MBS",
-		  fits->items[0].verdict.peak.ranks ? "PEAK GiB" : "FLOOR GiB", "DISPATCHER",
-		  "--set");
+	table_row(&table, "GPUS", "TP", "PP", "VPP", "CP", "EP", "ETP", "DP", "MBS", memory,
+		  "DISPATCHER", "--set");
 	for (size_t i = 0; i < fits->count; i++) {
-		const struct fit *fit = &fits->items[i];
-		const struct plan *plan = &fit->verdict.plan;
-		double bytes =
-			fit->verdict.peak.ranks ? fit->verdict.peak.total : floor_bytes(plan);
-
-		any_spans |= fit->spans_domains;
-		table_row(&table,
-			  text_format(arena, "%s%ld", fit->spans_domains ? "* " : "", plan->gpus),
-			  cell(arena, plan->tp), cell(arena, plan->pp),
-			  cell(arena, plan->vpp > 1 ? plan->vpp : 0), cell(arena, plan->cp),
-			  cell(arena, plan->ep), cell(arena, plan->etp), cell(arena, plan->dp),
-			  cell(arena, plan_number(plan, KEY_MBS)),
-			  bytes > 0 ? text_format(arena, "%.1f", bytes / GIB) : NULL,
-			  recipe_text(plan->recipe, KEY_DISPATCHER),
-			  fit->pairs.count
-				  ? text_shell_word(arena, words_join(arena, &fit->pairs, ","))
-				  : "(as it is)");
+		any_spans |= fits->items[i].spans_domains;
+		add_fit_row(&table, &fits->items[i]);
 	}
 	putchar('\n');
 	table_print(&table, stdout);
@@ -113,10 +133,10 @@ static const char *changed(struct arena *arena, const struct recipe *before,
 {
 	const char *was = recipe_text(before, id);
 
-	return recipe_is(after, id, was) || !was
-		       ? recipe_text(after, id)
-		       : text_format(arena, "%s, since %s does not suit this GPU",
-				     recipe_text(after, id), was);
+	if (!was || recipe_is(after, id, was))
+		return recipe_text(after, id);
+	return text_format(arena, "%s, since %s does not suit this GPU", recipe_text(after, id),
+			   was);
 }
 
 static void add_recipe_rows(struct table *table, const struct recipe *recipe,
@@ -140,23 +160,22 @@ static void add_setting_row(struct table *table, const char *title, const struct
 {
 	const char *text = recipe_text(plan->recipe, id);
 
-	if (text)
-		table_row(table, title,
-			  recipe_has(recipe, id)
-				  ? text
-				  : text_format(table->arena,
-						"%s, assumed; --set %s= gives another", text,
-						keys[id].name));
+	if (!text)
+		return;
+	if (!recipe_has(recipe, id))
+		text = text_format(table->arena, "%s, assumed; --set %s= gives another", text,
+				   keys[id].name);
+	table_row(table, title, text);
 }
 
 static void print_summary(struct arena *arena, const struct recipe *recipe,
 			  const struct fitting *fitting)
 {
-	struct plan plan = fitting->bare && fitting->layouts.count
-				   ? fitting->layouts.items[0].verdict.plan
-				   : fitting->unchanged.plan;
+	struct plan plan = fitting->unchanged.plan;
 	struct table table = { .arena = arena, .columns = 2, .indent = "  " };
 
+	if (fitting->bare && fitting->layouts.count)
+		plan = fitting->layouts.items[0].verdict.plan;
 	plan.segment = 0;
 	printf("%s on %s\n", text_printable(arena, recipe_label(recipe)),
 	       report_size(arena, &plan));
@@ -179,6 +198,14 @@ static void print_summary(struct arena *arena, const struct recipe *recipe,
 	table_print(&table, stdout);
 }
 
+/* Whether the catalog may have a recipe for the same model that is tuned for this GPU. */
+static bool may_have_better_recipe(const struct recipe *recipe, const struct gpu *gpu)
+{
+	if (!gpu || gpu->tuned_as || recipe_is(recipe, KEY_GPU, gpu->name))
+		return false;
+	return recipe_has(recipe, KEY_MODEL) && !catalog_is_path(recipe_text(recipe, KEY_MODEL));
+}
+
 static void print_layouts(struct arena *arena, const struct recipe *recipe,
 			  const struct fitting *fitting)
 {
@@ -188,9 +215,7 @@ static void print_layouts(struct arena *arena, const struct recipe *recipe,
 
 	print_fits(arena, &fitting->layouts);
 	puts(order_of(fitting));
-	if (plan->gpu && !plan->gpu->tuned_as && recipe_has(recipe, KEY_MODEL) &&
-	    !catalog_is_path(recipe_text(recipe, KEY_MODEL)) &&
-	    !recipe_is(recipe, KEY_GPU, plan->gpu->name))
+	if (may_have_better_recipe(recipe, plan->gpu))
 		printf("A recipe tuned for this GPU is a better start: smoe list --model %s --gpu "
 		       "%s\n",
 		       text_printable(arena,
@@ -210,10 +235,11 @@ static void print_refusal(struct arena *arena, const struct fitting *fitting)
 	const struct findings *findings = &fitting->unchanged.findings;
 	const struct plan *plan = &fitting->unchanged.plan;
 
-	printf("\nNo layout fits with this model and global batch. %s:\n",
-	       fitting->bare ? "With no size changed" : "As the recipe stands");
-	report_findings(findings, findings_refuse(findings) ? SEVERITY_ERROR : SEVERITY_WARNING,
-			stdout);
+	const char *heading = fitting->bare ? "With no size changed" : "As the recipe stands";
+	enum severity shown = findings_refuse(findings) ? SEVERITY_ERROR : SEVERITY_WARNING;
+
+	printf("\nNo layout fits with this model and global batch. %s:\n", heading);
+	report_findings(findings, shown, stdout);
 	if (fitting->other_counts.count) {
 		puts("\nThe nearest counts that fit:");
 		print_fits(arena, &fitting->other_counts);

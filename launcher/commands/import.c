@@ -38,11 +38,9 @@ static bool load_file(const struct cli *cli, const struct site *site, struct job
 	return job_from_brought(cli, site, &brought, job, error);
 }
 
-static bool load(const struct cli *cli, const struct site *site, struct job *job,
-		 struct error *error)
+static bool load_flags(const struct cli *cli, const struct site *site, struct job *job,
+		       struct error *error)
 {
-	if (cli->operands.count)
-		return load_file(cli, site, job, error);
 	struct imported imported = import_flags(cli->arena, &cli->words, NULL);
 	if (!states_something(&imported.run.flags))
 		return error_set(error, "no word after -- is a flag that a recipe can hold; give "
@@ -89,6 +87,16 @@ static bool load_script(const struct cli *cli, struct job *job, struct error *er
 	return true;
 }
 
+static bool load(const struct cli *cli, const struct site *site, bool is_script, struct job *job,
+		 struct error *error)
+{
+	if (is_script)
+		return load_script(cli, job, error);
+	if (cli->operands.count)
+		return load_file(cli, site, job, error);
+	return load_flags(cli, site, job, error);
+}
+
 static struct recipe *recipe_to_print(const struct cli *cli, const struct job *job,
 				      const struct verdict *verdict)
 {
@@ -101,7 +109,7 @@ static struct recipe *recipe_to_print(const struct cli *cli, const struct job *j
 		recipe_put_number(cli->arena, recipe, KEY_GPUS_PER_NODE,
 				  job->request.gpus_per_node);
 	recipe->description = text_format(cli->arena, "Imported from %s",
-					  recipe->name ? recipe->name : "a command line");
+					  text_or_else(recipe->name, "a command line"));
 	return recipe;
 }
 
@@ -127,7 +135,7 @@ static int run(struct cli *cli)
 	const struct site *site = job_site(cli, &error);
 	if (!site)
 		return cli_fail(&error);
-	if (is_script ? !load_script(cli, &job, &error) : !load(cli, site, &job, &error))
+	if (!load(cli, site, is_script, &job, &error))
 		return cli_fail(&error);
 	/* Writing a recipe starts no job, so neither policy nor the caller's shell has a say. */
 	job.environment = NULL;

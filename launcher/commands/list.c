@@ -16,7 +16,7 @@ static bool is_wanted(const struct cli *cli, const struct recipe *recipe)
 {
 	const char *model = cli_value(cli, "model");
 	const char *gpu = cli_value(cli, "gpu");
-	const char *own = recipe_has(recipe, KEY_MODEL) ? recipe_text(recipe, KEY_MODEL) : "";
+	const char *own = text_or_else(recipe_text(recipe, KEY_MODEL), "");
 
 	if (gpu && !recipe_is(recipe, KEY_GPU, text_lower(cli->arena, gpu)))
 		return false;

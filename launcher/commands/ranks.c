@@ -39,7 +39,9 @@ static json_object *json_rank(const struct job_map *map, long rank)
 
 	if (map->hosts.count)
 		JSON_ADD(object, { "host", json_text(map->hosts.items[rank / map->per_node]) });
-	return JSON_ADD(object, { "split", is_certain ? json_object_new_boolean(split) : NULL });
+	if (!is_certain)
+		return JSON_ADD(object, { "split", NULL });
+	return JSON_ADD(object, { "split", json_object_new_boolean(split) });
 }
 
 /* A rank at a time, so that a large job needs no more memory than a small one. */

@@ -32,8 +32,9 @@ static const char *variable_location(const struct recipe *recipe,
 {
 	const struct variable *stored = variables_find(&recipe->env, variable->name);
 
-	return variable->source == FROM_RECIPE && stored ? stored->location
-							 : env_source_names[variable->source];
+	if (variable->source == FROM_RECIPE && stored)
+		return stored->location;
+	return env_source_names[variable->source];
 }
 
 static void print_json(struct arena *arena, const struct verdict *verdict,
@@ -41,29 +42,28 @@ static void print_json(struct arena *arena, const struct verdict *verdict,
 {
 	const struct recipe *recipe = verdict->plan.recipe;
 	const char *figure = report_published(arena, &verdict->plan);
+	const char *routing = figure ? report_published_routing(recipe) : NULL;
 	json_object *locations = json_object_new_object();
 
 	for (size_t i = 0; i < verdict->env.count; i++)
 		JSON_ADD(locations,
 			 { verdict->env.items[i].name,
 			   json_text(variable_location(recipe, &verdict->env.items[i])) });
-	json_print(JSON_OBJECT({ "name", json_text(recipe->name) },
-			       { "origin", json_text(origin_names[recipe->origin]) },
-			       { "description", json_text(recipe->description) },
-			       { "files", json_words(&recipe->files) },
-			       { "sources", json_words(&recipe->sources) },
-			       { "model_sources", json_words(&recipe->model_sources) },
-			       { "bridge_recipe", json_text(bridge->function) },
-			       { "bridge_source", json_text(bridge->source) },
-			       { "notes", json_words(&recipe->notes) },
-			       { "model_notes", json_words(&recipe->model_notes) },
-			       { "published_tflops", json_text(figure) },
-			       { "published_routing",
-				 json_text(figure ? report_published_routing(recipe) : NULL) },
-			       { "settings", json_settings(recipe) },
-			       { "plan", json_plan(&verdict->plan) },
-			       { "env", json_env(&verdict->env, true) }, { "env_from", locations },
-			       { "findings", json_findings(&verdict->findings) }));
+	json_print(JSON_OBJECT(
+		{ "name", json_text(recipe->name) },
+		{ "origin", json_text(origin_names[recipe->origin]) },
+		{ "description", json_text(recipe->description) },
+		{ "files", json_words(&recipe->files) },
+		{ "sources", json_words(&recipe->sources) },
+		{ "model_sources", json_words(&recipe->model_sources) },
+		{ "bridge_recipe", json_text(bridge->function) },
+		{ "bridge_source", json_text(bridge->source) },
+		{ "notes", json_words(&recipe->notes) },
+		{ "model_notes", json_words(&recipe->model_notes) },
+		{ "published_tflops", json_text(figure) },
+		{ "published_routing", json_text(routing) }, { "settings", json_settings(recipe) },
+		{ "plan", json_plan(&verdict->plan) }, { "env", json_env(&verdict->env, true) },
+		{ "env_from", locations }, { "findings", json_findings(&verdict->findings) }));
 }
 
 static void print_heading(struct arena *arena, const char *heading)
@@ -106,11 +106,15 @@ static void print_section(struct arena *arena, const struct recipe *recipe, enum
 
 		if (keys[id].section != section || value->state == VALUE_UNSET)
 			continue;
-		table_row(
-			&table, value->location ? path_base(value->location) : NULL,
-			text_format(arena, "%s: %s", keys[id].name, has_flags ? "" : value->text));
-		if (has_flags)
+		const char *place = value->location ? path_base(value->location) : NULL;
+
+		if (has_flags) {
+			table_row(&table, place, text_format(arena, "%s: ", keys[id].name));
 			add_flag_rows(&table, recipe, id);
+		} else {
+			table_row(&table, place,
+				  text_format(arena, "%s: %s", keys[id].name, value->text));
+		}
 	}
 	if (table.cells.count)
 		print_heading(arena, section_names[section]);
@@ -124,10 +128,14 @@ static void print_env(struct arena *arena, const struct verdict *verdict)
 	for (size_t i = 0; i < verdict->env.count; i++) {
 		const struct env_variable *variable = &verdict->env.items[i];
 
-		table_row(&table, path_base(variable_location(verdict->plan.recipe, variable)),
-			  text_format(arena, "%s%s%s", variable->name,
-				      variable->value ? "=" : " is unset",
-				      variable->value ? env_shown_value(variable) : ""));
+		const char *place = path_base(variable_location(verdict->plan.recipe, variable));
+
+		if (variable->value)
+			table_row(&table, place,
+				  text_format(arena, "%s=%s", variable->name,
+					      env_shown_value(variable)));
+		else
+			table_row(&table, place, text_format(arena, "%s is unset", variable->name));
 	}
 	print_heading(arena, "env");
 	table_print(&table, stdout);
@@ -147,8 +155,8 @@ static void print_text(struct arena *arena, const struct verdict *verdict,
 	table_row(&table, "size", report_size(arena, plan));
 	table_row(&table, "layout", plan_describe(arena, plan));
 	table_row(&table, "published",
-		  report_throughput(arena, plan) ? report_throughput(arena, plan)
-						 : "no throughput figure for these settings");
+		  text_or_else(report_throughput(arena, plan),
+			       "no throughput figure for these settings"));
 	if (bridge->function)
 		table_row(&table, "Bridge recipe", bridge->function);
 	if (bridge->lender)

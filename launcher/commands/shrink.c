@@ -32,10 +32,10 @@ static void json_add_shrunk(json_object *object, const struct shrunk *shrunk)
 
 static const char *explanation(struct arena *arena, const struct shrunk *shrunk)
 {
-	return shrunk->changes.count
-		       ? text_format(arena, "%s: %s", changes_describe(arena, &shrunk->changes),
-				     shrunk->reason)
-		       : shrunk->reason;
+	if (!shrunk->changes.count)
+		return shrunk->reason;
+	return text_format(arena, "%s: %s", changes_describe(arena, &shrunk->changes),
+			   shrunk->reason);
 }
 
 static void print_file_json(const struct shrunk *shrunk, long gpus)
@@ -48,6 +48,16 @@ static void print_file_json(const struct shrunk *shrunk, long gpus)
 
 	json_add_shrunk(root, shrunk);
 	json_print(JSON_ADD(root, { "config", json_text(text) }));
+}
+
+static void print_file_text(struct arena *arena, const struct shrunk *shrunk, long gpus)
+{
+	if (shrunk->outcome != SHRINK_COPY)
+		fprintf(stderr, "smoe: %s for %ld GPU%s: %s\n",
+			shrink_outcome_names[shrunk->outcome], gpus, plural(gpus),
+			explanation(arena, shrunk));
+	if (shrunk->outcome != SHRINK_IMPOSSIBLE)
+		fwrite(shrunk->config.source.bytes, 1, shrunk->config.source.length, stdout);
 }
 
 static int shrink_file(const struct cli *cli, const char *path, const struct shrink_target *target)
@@ -71,16 +81,10 @@ static int shrink_file(const struct cli *cli, const char *path, const struct shr
 	if (!shrink_config(arena, &config, target, &shrunk, &error))
 		return cli_fail(&error);
 	bool ok = shrunk.outcome != SHRINK_IMPOSSIBLE;
-	if (cli_value(cli, "json")) {
+	if (cli_value(cli, "json"))
 		print_file_json(&shrunk, target->gpus);
-		return ok ? EXIT_FINE : EXIT_REFUSED;
-	}
-	if (shrunk.outcome != SHRINK_COPY)
-		fprintf(stderr, "smoe: %s for %ld GPU%s: %s\n",
-			shrink_outcome_names[shrunk.outcome], target->gpus,
-			target->gpus == 1 ? "" : "s", explanation(arena, &shrunk));
-	if (ok)
-		fwrite(shrunk.config.source.bytes, 1, shrunk.config.source.length, stdout);
+	else
+		print_file_text(arena, &shrunk, target->gpus);
 	return ok ? EXIT_FINE : EXIT_REFUSED;
 }
 
@@ -111,9 +115,10 @@ static void print_case(struct arena *arena, const struct tree_case *test)
 	static const char *const styles[SHRINK_OUTCOME_COUNT] = { STYLE_GREEN, STYLE_YELLOW,
 								  STYLE_RED };
 	enum shrink_outcome outcome = test->shrunk.outcome;
-	const char *word =
-		test->exists && outcome == SHRINK_COPY ? "kept" : shrink_outcome_names[outcome];
+	const char *word = shrink_outcome_names[outcome];
 
+	if (test->exists && outcome == SHRINK_COPY)
+		word = "kept";
 	printf("%s  %s/%s%s: %s\n",
 	       terminal_styled(arena, stdout, styles[outcome], text_format(arena, "%-10s", word)),
 	       test->model, text_printable(arena, test->name), test->slim ? " (slim)" : "",
@@ -124,7 +129,7 @@ static void print_tree(struct arena *arena, const struct tree_options *options,
 		       const struct tree *tree, bool written)
 {
 	const char *scopes = text_printable(arena, words_alternatives(arena, &options->scopes));
-	const char *plural = tree->file_count == 1 ? "" : "s";
+	long files = (long)tree->file_count;
 
 	for (size_t i = 0; i < tree->count; i++)
 		print_case(arena, &tree->cases[i]);
@@ -135,10 +140,17 @@ static void print_tree(struct arena *arena, const struct tree_options *options,
 		printf("No case has the scope %s. This tree uses: %s\n", scopes,
 		       text_printable(arena, words_join(arena, &tree->scopes, ", ")));
 	if (written)
-		printf("Wrote %zu file%s. New cases need golden values from a first run.\n",
-		       tree->file_count, plural);
-	else if (tree->file_count)
-		printf("With --write, smoe writes %zu file%s.\n", tree->file_count, plural);
+		printf("Wrote %ld file%s. New cases need golden values from a first run.\n", files,
+		       plural(files));
+	else if (files)
+		printf("With --write, smoe writes %ld file%s.\n", files, plural(files));
+}
+
+static bool write_file(struct arena *arena, const struct tree_file *file, struct error *error)
+{
+	if (file->replaces)
+		return save_over(arena, file->path, file->source.bytes, file->source.length, error);
+	return save_new(arena, file->path, file->source.bytes, file->source.length, error);
 }
 
 static bool write_tree(struct arena *arena, const struct tree *tree, struct error *error)
@@ -146,8 +158,7 @@ static bool write_tree(struct arena *arena, const struct tree *tree, struct erro
 	for (size_t i = 0; i < tree->file_count; i++) {
 		const struct tree_file *file = &tree->files[i];
 
-		if (!(file->replaces ? save_over : save_new)(arena, file->path, file->source.bytes,
-							     file->source.length, error))
+		if (!write_file(arena, file, error))
 			return error_set(error,
 					 "%s; mend that and run this again to write the rest",
 					 error->message);
@@ -159,7 +170,10 @@ static int shrink_tree(const struct cli *cli, const char *root, const struct shr
 {
 	struct arena *arena = cli->arena;
 	struct words named = cli_values(cli, "scope");
-	const char *scopes = named.count ? words_join(arena, &named, ",") : TREE_SCOPES;
+	const char *scopes = TREE_SCOPES;
+
+	if (named.count)
+		scopes = words_join(arena, &named, ",");
 	const struct tree_options options = { root, words_split(arena, scopes, ", "), target->skips,
 					      (const char *const *)environ };
 	bool write = cli_value(cli, "write") != NULL;
@@ -173,7 +187,10 @@ static int shrink_tree(const struct cli *cli, const char *root, const struct shr
 	if (!options.scopes.count)
 		return cli_misuse(cli, "--scope needs a name, such as nightly");
 	/* Two runs at once would each append to the same old list. Not every filesystem locks. */
-	int lock = write ? open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	int lock = -1;
+
+	if (write)
+		lock = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (lock >= 0)
 		flock(lock, LOCK_EX);
 	bool ok = tree_survey(arena, &options, &tree, &error) &&

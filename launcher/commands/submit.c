@@ -19,7 +19,9 @@ static const char *or_variable(const char *value, const char *name)
 {
 	const char *inherited = getenv(name);
 
-	return value || !inherited || !*inherited ? value : inherited;
+	if (!value && inherited && *inherited)
+		return inherited;
+	return value;
 }
 
 /* Completes the request as sbatch will see it, so that the verdict is about the real job. */
@@ -84,8 +86,10 @@ static bool read_command(const struct cli *cli, struct submission *submission, s
 {
 	const char *name = cli_value(cli, "args");
 	const char *bind = cli_value(cli, "bind");
-	const struct trainer *trainer = name ? trainer_find(cli->arena, name, error) : NULL;
+	const struct trainer *trainer = NULL;
 
+	if (name)
+		trainer = trainer_find(cli->arena, name, error);
 	if (name && !trainer)
 		return error_set(error, "--args: %s", error->message);
 	if (bind && !bind_mode_parse(bind, &submission->bind, error))
@@ -174,14 +178,15 @@ static void warn_of_gaps(const struct submission *submission, const struct sbatc
 static void print_json(const struct submission *submission, const struct words *options,
 		       const char *script, const char *answer)
 {
-	const char *digits = answer ? strpbrk(answer, "0123456789") : NULL;
+	const char *digits = strpbrk(text_or_else(answer, ""), "0123456789");
+	long job_id = digits ? number_scan(&digits, UINT32_MAX) : 0;
 
-	json_print(JSON_OBJECT(
-		{ "job_id", json_known(digits ? number_scan(&digits, UINT32_MAX) : 0) },
-		{ "plugin", json_object_new_boolean(!submission->frozen) },
-		{ "sbatch_options", json_words(options) }, { "script", json_text(script) },
-		{ "plan", json_plan(&submission->verdict->plan) },
-		{ "findings", json_findings(&submission->verdict->findings) }));
+	json_print(JSON_OBJECT({ "job_id", json_known(job_id) },
+			       { "plugin", json_object_new_boolean(!submission->frozen) },
+			       { "sbatch_options", json_words(options) },
+			       { "script", json_text(script) },
+			       { "plan", json_plan(&submission->verdict->plan) },
+			       { "findings", json_findings(&submission->verdict->findings) }));
 }
 
 static int hand_over(const struct submission *submission)
@@ -209,7 +214,9 @@ static int hand_over(const struct submission *submission)
 	else if (cli_value(cli, "dry-run"))
 		fputs(script, stdout);
 	/* Under --wait the status is the job's own. */
-	return status && !options_given(cli, "wait") ? EXIT_REFUSED : status;
+	if (status && !options_given(cli, "wait"))
+		return EXIT_REFUSED;
+	return status;
 }
 
 static int run(struct cli *cli)

@@ -34,17 +34,19 @@ static double crossing_share(const struct plan *plan)
 	long domain = plan_domain_ranks(plan);
 	long group = plan_expert_group(plan);
 
-	return domain && group > domain ? 1 - (double)domain / (double)group : 0;
+	if (!domain || group <= domain)
+		return 0;
+	return 1 - (double)domain / (double)group;
 }
 
 double cost_of_sizes(const struct plan *plan)
 {
+	long etp = plan_is_dense(plan) ? 1 : plan->etp;
 	double bubble = (double)(plan->pp - 1) /
 			(double)(number_max(plan->microbatches, 1) * number_max(plan->vpp, 1));
 
 	return TP_COST * doublings(plan->tp) + CP_COST * doublings(plan->cp) +
-	       ETP_COST * doublings(plan_is_dense(plan) ? 1 : plan->etp) +
-	       PP_COST * doublings(plan->pp) + bubble +
+	       ETP_COST * doublings(etp) + PP_COST * doublings(plan->pp) + bubble +
 	       LOCAL_EXPERTS_COST * doublings(plan_number(plan, KEY_EXPERTS) / plan->ep) +
 	       CROSSING_COST * crossing_share(plan);
 }
@@ -58,10 +60,10 @@ static double recompute_cost(const struct plan *plan)
 	if (text_after(text, "full"))
 		return FULL_RECOMPUTE_COST;
 	const char *modules = recipe_recomputed(plan->recipe);
-	return comma_list_has(modules, "moe") ||
-			       (comma_list_has(modules, "mlp") && plan_is_dense(plan))
-		       ? MLP_RECOMPUTE_COST
-		       : CHEAP_RECOMPUTE_COST;
+	if (comma_list_has(modules, "moe") ||
+	    (comma_list_has(modules, "mlp") && plan_is_dense(plan)))
+		return MLP_RECOMPUTE_COST;
+	return CHEAP_RECOMPUTE_COST;
 }
 
 /* The embedding and the loss each count as a layer. */
@@ -75,7 +77,9 @@ static double imbalance(const struct plan *plan)
 	for (long rank = 0; stages && rank < plan->pp; rank++)
 		most = number_max(most, stages_layers_on_rank(plan, stages, rank));
 	arena_release(&scratch);
-	return (double)most > share ? (double)most / share - 1 : 0;
+	if ((double)most > share)
+		return (double)most / share - 1;
+	return 0;
 }
 
 double cost_of(const struct plan *plan)

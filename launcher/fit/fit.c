@@ -66,7 +66,9 @@ static const struct rule *objects(const struct search *search, const struct plan
 	/* The bars of a hybrid pattern belong to the model, so they are the only split there is. */
 	if (plan->pp != own->pp && !(hybrid && hybrid->segments > 1) && !is_balanced(plan))
 		return &unbalanced;
-	return can_fit(fitter, plan) ? NULL : &rules[RULE_MEMORY_FLOOR];
+	if (!can_fit(fitter, plan))
+		return &rules[RULE_MEMORY_FLOOR];
+	return NULL;
 }
 
 /* A dispatcher's limits are only warnings, but no layout should walk into one anew. */
@@ -103,9 +105,10 @@ static void keep(struct fitter *fitter, const struct grid *grid, struct candidat
 	struct fit fit = { .pairs = words_copy(arena, &fitter->common),
 			   .cost = cost,
 			   .spans_domains = grid->spans_domains };
-	size_t at =
-		fitter->bare && fits->items ? twin_of(fits, &grid->sizes, found.gpus) : fits->count;
+	size_t at = fits->count;
 
+	if (fitter->bare && fits->items)
+		at = twin_of(fits, &grid->sizes, found.gpus);
 	if (at < fits->count && fits->items[at].cost <= cost)
 		return;
 	for (size_t i = 0; i < found.pairs.count; i++)
@@ -133,7 +136,9 @@ static void try_grid(struct fitter *fitter, const struct plan *from, const struc
 	search->knobs_met = 0;
 	search->steps -= STEPS_PER_ESTIMATE + from->layers / 16;
 	for (int pass = 0; pass < 3 && !ok; pass++) {
-		search->knobs = KNOB_OPTION | KNOB_MBS | (pass > 0 ? KNOBS_SPLIT : 0);
+		search->knobs = KNOB_OPTION | KNOB_MBS;
+		if (pass > 0)
+			search->knobs |= KNOBS_SPLIT;
 		search->keeps_options = pass < 2;
 		ok = search_nearest(&scratch, search, &start, from->gpus, &found, &verdict);
 		/* Only the whole verdict stood in the way, and no other split would sway that. */
@@ -168,16 +173,21 @@ static bool may_beat(const struct fitter *fitter, const struct grid *grid, const
 static void try_grids(struct fitter *fitter, const struct plan *from, const struct grids *all,
 		      bool last_resorts, size_t max, struct fits *fits)
 {
-	for (const struct grid *grid = all->items;
-	     grid && grid < all->items + all->count && may_beat(fitter, grid, fits, max - 1) &&
-	     fitter->search.steps > 0;
-	     grid++)
-		if ((grid->last_resort && !is_published(fitter, grid)) == last_resorts &&
-		    !*grid->dead &&
-		    (!fitter->bare ||
-		     may_beat(fitter, grid, fits, twin_of(fits, &grid->sizes, from->gpus))))
+	for (size_t i = 0; i < all->count; i++) {
+		const struct grid *grid = &all->items[i];
+
+		if (!may_beat(fitter, grid, fits, max - 1) || fitter->search.steps <= 0)
+			break;
+		bool is_last_resort = grid->last_resort && !is_published(fitter, grid);
+
+		if (is_last_resort != last_resorts || *grid->dead)
+			continue;
+		if (!fitter->bare ||
+		    may_beat(fitter, grid, fits, twin_of(fits, &grid->sizes, from->gpus)))
 			try_grid(fitter, from, grid, fits);
-	fits->count = fits->count < max ? fits->count : max;
+	}
+	if (fits->count > max)
+		fits->count = max;
 }
 
 static struct fits fit_count(struct fitter *fitter, long gpus, size_t max)
@@ -245,7 +255,9 @@ static long fewest_gpus(struct fitter *fitter)
 
 	if (fitter->capacity > 0)
 		fit_nearby(fitter, 0, true, 1, &fits);
-	return fits.count ? fits.items[0].verdict.plan.gpus : 0;
+	if (!fits.count)
+		return 0;
+	return fits.items[0].verdict.plan.gpus;
 }
 
 /* The rules only warn of a peak or an optimizer that does not fit, but no such layout is offered.

@@ -43,11 +43,11 @@ struct choices grids_choose_sizes(struct arena *arena, const struct plan *plan,
 				  const struct recipe *bare)
 {
 	bool dense = plan_is_dense(plan);
+	long experts = dense ? 1 : plan_number(plan, KEY_EXPERTS);
 	struct choices choices = {
 		.tp = sizes_dividing(arena, plan_number(plan, KEY_HEADS), MAX_TP, plan->tp),
 		.cp = sizes_dividing(arena, plan_number(plan, KEY_SEQ) / 2, MAX_CP, plan->cp),
-		.ep = sizes_dividing(arena, dense ? 1 : plan_number(plan, KEY_EXPERTS), MAX_EP,
-				     plan->ep),
+		.ep = sizes_dividing(arena, experts, MAX_EP, plan->ep),
 		.etp = sizes_dividing(arena, dense, MAX_ETP, plan->etp),
 		.by_cost = bare != NULL,
 	};
@@ -99,8 +99,13 @@ static void add_grid(struct arena *arena, const struct choices *choices, const s
 	if (!divides(sizes->etp * sizes->ep * sizes->pp, from->gpus) || all->count == MAX_GRIDS)
 		return;
 	struct plan plan = resized(from, sizes);
-	grid.distance = choices->by_cost ? cost_of_sizes(&plan) : distance_between(from, sizes);
-	grid.spans_domains = plan.gpu && segment_unit(&plan) > (plan.gpu->nvl72 ? NVL72_NODES : 1);
+	long domain_nodes = plan.gpu && plan.gpu->nvl72 ? NVL72_NODES : 1;
+
+	if (choices->by_cost)
+		grid.distance = cost_of_sizes(&plan);
+	else
+		grid.distance = distance_between(from, sizes);
+	grid.spans_domains = plan.gpu && segment_unit(&plan) > domain_nodes;
 	grid.last_resort = grid.spans_domains &&
 			   (plan.gpu->nvl72 ||
 			    !divides(number_lcm(plan.tp, plan.etp), plan_domain_ranks(&plan)));
@@ -194,8 +199,10 @@ static void note_count(struct gaps *gaps, long gpus)
 	long gap = (gpus - gaps->from) * gaps->direction;
 	size_t at = gaps->count;
 
-	if (gap <= 0 || (at == COUNTS_KEPT && gap > gaps->items[at - 1]) || gpus < gaps->min ||
-	    gpus > LIMIT_GPUS || (gpus > gaps->per_node && !divides(gaps->per_node, gpus)))
+	bool is_too_far = at == COUNTS_KEPT && gap > gaps->items[at - 1];
+	bool splits_a_node = gpus > gaps->per_node && !divides(gaps->per_node, gpus);
+
+	if (gap <= 0 || is_too_far || gpus < gaps->min || gpus > LIMIT_GPUS || splits_a_node)
 		return;
 	for (size_t start = 0; start < at;) {
 		size_t middle = (start + at) / 2;

@@ -28,9 +28,11 @@ static bool fits_with(const struct plan *plan, long mbs, const char *recompute)
 bool relief_is_possible(const struct plan *plan, struct leeway leeway)
 {
 	struct arena scratch = { 0 };
-	bool possible = fits_with(
-		plan, leeway.min_mbs,
-		leeway.recomputes ? recompute_raised(&scratch, plan, RECOMPUTE_ALL) : NULL);
+	const char *recompute = NULL;
+
+	if (leeway.recomputes)
+		recompute = recompute_raised(&scratch, plan, RECOMPUTE_ALL);
+	bool possible = fits_with(plan, leeway.min_mbs, recompute);
 
 	arena_release(&scratch);
 	return possible;
@@ -44,8 +46,11 @@ static long largest_batch(const struct plan *plan, struct leeway leeway, const c
 
 	if (!fits_with(plan, number_min(leeway.min_mbs, own), recompute))
 		return 0;
-	for (long mbs = plan->pp == 1 && share ? number_max(leeway.max_mbs, own) : own;
-	     mbs > leeway.min_mbs; mbs--)
+	long largest = own;
+
+	if (plan->pp == 1 && share)
+		largest = number_max(leeway.max_mbs, own);
+	for (long mbs = largest; mbs > leeway.min_mbs; mbs--)
 		if (divides(mbs, first_of(share, own)) && fits_with(plan, mbs, recompute))
 			return mbs;
 	return number_min(leeway.min_mbs, own);
@@ -59,7 +64,10 @@ bool relief_apply(struct arena *arena, struct search *search, struct leeway leew
 
 	for (enum recompute_level level = RECOMPUTE_NOTHING; level < levels; level++) {
 		const char *recompute = recompute_raised(arena, &plan, level);
-		long mbs = recompute || !level ? largest_batch(&plan, leeway, recompute) : 0;
+
+		if (level != RECOMPUTE_NOTHING && !recompute)
+			continue;
+		long mbs = largest_batch(&plan, leeway, recompute);
 		bool keeps_batch = mbs == number_max(plan_number(&plan, KEY_MBS), 1);
 		struct candidate relieved = *candidate;
 

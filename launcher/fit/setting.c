@@ -176,9 +176,13 @@ static const char *dispatcher_for(const struct plan *plan)
 {
 	if (!plan->gpu || plan->gpu->ampere || plan_expert_group(plan) == 1)
 		return "alltoall";
-	if (plan_experts_fit_a_domain(plan))
-		return plan->gpu->blackwell ? "hybridep" : "alltoall";
-	return plan->gpu->nvl72 ? "alltoall" : "deepep";
+	bool fits_a_domain = plan_experts_fit_a_domain(plan);
+
+	if (fits_a_domain && plan->gpu->blackwell)
+		return "hybridep";
+	if (!fits_a_domain && !plan->gpu->nvl72)
+		return "deepep";
+	return "alltoall";
 }
 
 struct recipe setting_for(struct arena *arena, const struct plan *own, const struct sizes *sizes)

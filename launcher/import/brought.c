@@ -33,8 +33,9 @@ static void take_settings(struct arena *arena, const char *path, const struct va
 	brought->imported = import_flags(arena, &words, NULL);
 	struct recipe *recipe = brought->imported.run.flags.recipe;
 	name_after(arena, path, recipe);
-	run_settle_extent(arena, &brought->imported.run,
-			  brought->kind == BROUGHT_LOG ? EXTENT_WHOLE : EXTENT_LIKELY);
+	enum extent extent = brought->kind == BROUGHT_LOG ? EXTENT_WHOLE : EXTENT_LIKELY;
+
+	run_settle_extent(arena, &brought->imported.run, extent);
 	long gpus = number_or(settings_get(settings, "world_size"), 1, LIMIT_GPUS, 0);
 	long replicas = number_or(settings_get(settings, "data_parallel_size"), 1, LIMIT_GPUS, 0);
 	struct plan plan = plan_resolve(recipe, NULL, 0, 0);
@@ -119,7 +120,7 @@ bool brought_read(struct arena *arena, const char *path, const char *const *envi
 	}
 	if (source_read(arena, path, &source, error))
 		return read_document(arena, &source, environment, brought, error);
-	return is_yaml || text_ends_with(path, ".json") || !file_exists(path)
-		       ? false
-		       : error_set(error, "%s. " TAKEN, error->message);
+	if (is_yaml || text_ends_with(path, ".json") || !file_exists(path))
+		return false;
+	return error_set(error, "%s. " TAKEN, error->message);
 }

@@ -43,8 +43,10 @@ static const char *variable_at(const struct reader *reader, const char **cursor)
 	const struct variable *own = variables_find(&reader->env, name);
 	/* The runner substitutes its own environment before it exports the file's. */
 	const char *value = environ_get(reader->config->environment, name);
-	const char *fallback = braced ? text_after(end, ":-") : NULL;
+	const char *fallback = NULL;
 
+	if (braced)
+		fallback = text_after(end, ":-");
 	if (!value && own)
 		value = own->value;
 	if (fallback)
@@ -52,7 +54,9 @@ static const char *variable_at(const struct reader *reader, const char **cursor)
 	if (fallback && (!value || !*value))
 		value = arena_strndup(reader->arena, fallback, (size_t)(end - fallback));
 	*cursor = end + braced;
-	return *name && (!braced || *end == '}') ? value : NULL;
+	if (!*name || (braced && *end != '}'))
+		return NULL;
+	return value;
 }
 
 /* The text as it is, unless every variable in it has a value. */
@@ -96,9 +100,12 @@ static bool value_of(const struct reader *reader, const struct entry *entry, con
 		return true;
 	if (!entry_words(arena, entry, &items, reader->error))
 		return false;
-	const char *text = entry->value->kind == NODE_LIST
-				   ? text_format(arena, "[%s]", words_join(arena, &items, ","))
-				   : items.items[0];
+	const char *text;
+
+	if (entry->value->kind == NODE_LIST)
+		text = text_format(arena, "[%s]", words_join(arena, &items, ","));
+	else
+		text = items.items[0];
 	*value = without_quotes(arena, text_trim(arena, substitute(reader, text)));
 	return true;
 }
@@ -158,18 +165,19 @@ static bool read_argument(const struct reader *reader, const struct entry *entry
 	}
 	enum flag_id id = flag_find(flag, NULL);
 	const struct flag_form *form = id == FLAG_COUNT ? NULL : &flag_table[id].form;
+	bool is_switch = form && form->kind == KIND_SWITCH;
+	const char *whose = reader->is_modelzoo ? "ModelZoo's" : "Megatron-LM's";
 
 	if (reader->is_modelzoo && strcasecmp(value, "false") == 0)
 		return true;
 	/* A variable may yet turn out to be true; import then leaves the switch to the user. */
-	if (form && form->kind == KIND_SWITCH && strcasecmp(value, "true") != 0 &&
+	if (is_switch && strcasecmp(value, "true") != 0 &&
 	    (flag_key(id) != KEY_COUNT || (*value && !strchr(value, '$'))))
 		return entry_error(entry, reader->error,
 				   "%s runner would pass the switch on with '%s' after it; write "
 				   "true, or remove the line to turn it off",
-				   reader->is_modelzoo ? "ModelZoo's" : "Megatron-LM's",
-				   text_excerpt(reader->arena, value));
-	if (form && form->kind == KIND_SWITCH && strchr(value, '$'))
+				   whose, text_excerpt(reader->arena, value));
+	if (is_switch && strchr(value, '$'))
 		words_add(reader->arena, words, text_format(reader->arena, "%s=%s", flag, value));
 	else
 		add_flag(reader->arena, flag, form, value, words);

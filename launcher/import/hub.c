@@ -58,6 +58,14 @@ static const struct node *language_model(const struct node *root)
 	return root;
 }
 
+/* Where the value stands in the file, or else where the language model does. */
+static const char *location_of(const struct hub_file *file, struct hub_value value)
+{
+	if (value.node)
+		return node_location(file->arena, value.node);
+	return node_location(file->arena, file->text);
+}
+
 static const struct type *type_of(const struct hub_file *file, struct error *error)
 {
 	struct hub_value name = hub_value_of(file, "model_type");
@@ -68,14 +76,15 @@ static const struct type *type_of(const struct hub_file *file, struct error *err
 			return type;
 		words_add(file->arena, &known, type->name);
 	}
+	const char *problem = "the model has no model_type";
+
+	if (name.text)
+		problem = text_format(file->arena, "the model_type '%s' is unknown",
+				      text_excerpt(file->arena, name.text));
 	error_format(
 		error,
 		"%s: %s; import the model's Megatron-LM flags, or write its keys. smoe knows %s",
-		node_location(file->arena, name.node ? name.node : file->text),
-		name.text ? text_format(file->arena, "the model_type '%s' is unknown",
-					text_excerpt(file->arena, name.text))
-			  : "the model has no model_type",
-		words_join(file->arena, &known, ", "));
+		location_of(file, name), problem, words_join(file->arena, &known, ", "));
 	return NULL;
 }
 
@@ -111,15 +120,28 @@ static const char *as_kind(struct arena *arena, enum flag_kind kind, const char 
 	char *end = NULL;
 	double number = strtod(text, &end);
 
+	bool is_boolean = text_equal(text, "true") || text_equal(text, "false");
+	bool is_one_word = *text && !strpbrk(text, " \t\r\n$`") && *text != '-';
+
 	if (kind == KIND_SWITCH)
-		return comma_list_has("true,false", text) ? text : NULL;
+		return is_boolean ? text : NULL;
 	if (kind != KIND_INTEGER && kind != KIND_REAL)
-		return *text && !strpbrk(text, " \t\r\n$`") && *text != '-' ? text : NULL;
+		return is_one_word ? text : NULL;
 	if (end == text || *end || !(number >= 0 && number < 1e15))
 		return NULL;
 	if (kind == KIND_REAL)
 		return text;
-	return (double)(long)number < number ? NULL : text_format(arena, "%ld", (long)number);
+	if ((double)(long)number < number)
+		return NULL;
+	return text_format(arena, "%ld", (long)number);
+}
+
+/* For a message: the row's first key, or its flag's name if the value is worked out. */
+static const char *source_name(struct arena *arena, const struct mapping *row)
+{
+	if (*row->source == '@')
+		return row->flag + strlen("--");
+	return arena_strndup(arena, row->source, strcspn(row->source, "|"));
 }
 
 static bool add_flag(const struct hub_file *file, const struct mapping *row, struct words *words,
@@ -134,28 +156,23 @@ static bool add_flag(const struct hub_file *file, const struct mapping *row, str
 	struct hub_value value = hub_value_of(file, row->source);
 	enum flag_kind kind = flag_table[flag_find(row->flag, NULL)].form.kind;
 
-	if (!value.text) {
-		bool is_needed = *row->source &&
-				 text_index(needed, COUNT_OF(needed), row->flag) < COUNT_OF(needed);
+	bool is_needed = text_index(needed, COUNT_OF(needed), row->flag) < COUNT_OF(needed);
 
-		return !is_needed ||
-		       error_set(error,
+	if (!value.text && is_needed && *row->source)
+		return error_set(error,
 				 "%s: nothing here gives the model's %s; take the whole file from "
 				 "the model's page",
-				 node_location(arena, file->text),
-				 *row->source == '@' ? row->flag + 2
-						     : arena_strndup(arena, row->source,
-								     strcspn(row->source, "|")));
-	}
+				 node_location(arena, file->text), source_name(arena, row));
+	if (!value.text)
+		return true;
 	const char *text = as_kind(arena, kind, value.text);
 	if (!text)
 		return error_set(error, "%s: '%s' stands for %s, and must be %s",
-				 node_location(arena, value.node ? value.node : file->text),
-				 text_excerpt(arena, value.text), row->flag, expected[kind]);
+				 location_of(file, value), text_excerpt(arena, value.text),
+				 row->flag, expected[kind]);
 	/* A count of 0 says that the model has no such part. */
 	if (text_equal(text, "false") ||
-	    (kind == KIND_INTEGER && text_equal(text, "0") &&
-	     text_index(needed, COUNT_OF(needed), row->flag) == COUNT_OF(needed)))
+	    (kind == KIND_INTEGER && text_equal(text, "0") && !is_needed))
 		return true;
 	words_add(arena, words, row->flag);
 	if (kind != KIND_SWITCH)

@@ -10,15 +10,22 @@
 static const struct node *node_at(const struct hub_file *file, const char *key)
 {
 	const char *dot = strchr(key, '.');
-	const struct node *map =
-		dot ? node_get(file->text, arena_strndup(file->arena, key, (size_t)(dot - key)))
-		    : file->text;
-	const struct node *node = node_get(map, dot ? dot + 1 : key);
+	const struct node *node;
+
+	if (dot) {
+		const char *outer = arena_strndup(file->arena, key, (size_t)(dot - key));
+
+		node = node_get(node_get(file->text, outer), dot + 1);
+	} else {
+		node = node_get(file->text, key);
+	}
 
 	/* A nested configuration may leave this one to the file around it. */
 	if (!node && text_equal(key, "tie_word_embeddings"))
 		node = node_get(file->outer, key);
-	return node && !node_is_null(node) ? node : NULL;
+	if (!node || node_is_null(node))
+		return NULL;
+	return node;
 }
 
 static const char *text_of(const struct hub_file *file, const char *source)
@@ -34,7 +41,9 @@ static long count_of(const struct hub_file *file, const char *source)
 
 static const char *from_count(const struct hub_file *file, long count)
 {
-	return count > 0 ? text_format(file->arena, "%ld", count) : NULL;
+	if (count <= 0)
+		return NULL;
+	return text_format(file->arena, "%ld", count);
 }
 
 static const char *from_truth(bool truth)
@@ -59,12 +68,13 @@ static const char *rotary_share(const struct hub_file *file)
 	long rotated = count_of(file, "rotary_dim");
 	long head = count_of(file, "head_dim");
 	const char *share =
-		rotated && head
-			? text_format(file->arena, "%g", (double)rotated / (double)head)
-			: text_of(file,
-				  "partial_rotary_factor|rope_parameters.partial_rotary_factor");
+		text_of(file, "partial_rotary_factor|rope_parameters.partial_rotary_factor");
 
-	return share && !text_equal(share, "1") ? share : NULL;
+	if (rotated && head)
+		share = text_format(file->arena, "%g", (double)rotated / (double)head);
+	if (text_equal(share, "1"))
+		return NULL;
+	return share;
 }
 
 static const char *shared_width(const struct hub_file *file)
@@ -79,12 +89,16 @@ static const char *shared_width(const struct hub_file *file)
 /* One group limits nothing. */
 static const char *router_groups(const struct hub_file *file)
 {
-	return count_of(file, "n_group") > 1 ? text_of(file, "n_group") : NULL;
+	if (count_of(file, "n_group") <= 1)
+		return NULL;
+	return text_of(file, "n_group");
 }
 
 static const char *router_group_topk(const struct hub_file *file)
 {
-	return router_groups(file) ? text_of(file, "topk_group") : NULL;
+	if (!router_groups(file))
+		return NULL;
+	return text_of(file, "topk_group");
 }
 
 static const char *unnormalized(const struct hub_file *file)
@@ -108,7 +122,7 @@ static const char *rope_size(const struct hub_file *file)
 {
 	long rest = count_of(file, "qk_head_dim") - count_of(file, "qk_nope_head_dim");
 
-	return rest > 0 ? from_count(file, rest) : text_of(file, "qk_rope_head_dim");
+	return text_or_else(from_count(file, rest), text_of(file, "qk_rope_head_dim"));
 }
 
 static const char *unrotated_size(const struct hub_file *file)
@@ -120,7 +134,9 @@ static const char *window(const struct hub_file *file)
 {
 	long size = count_of(file, "sliding_window");
 
-	return size ? text_format(file->arena, "%ld,0", size - 1) : NULL;
+	if (!size)
+		return NULL;
+	return text_format(file->arena, "%ld,0", size - 1);
 }
 
 /* One flag for each layer, as "[0]*3+[1]*58"; NULL if all of them are set. */
@@ -137,7 +153,9 @@ static const char *layer_list(const struct hub_file *file, const bool *flags)
 		text_add(&list, "[%d]*%ld", flags[first], end - first);
 		all &= flags[first];
 	}
-	return all ? NULL : text_string(&list);
+	if (all)
+		return NULL;
+	return text_string(&list);
 }
 
 static bool *new_flags(const struct hub_file *file)
@@ -159,9 +177,12 @@ static const char *first_sparse(const struct hub_file *file)
 static void mark_listed(const struct hub_file *file, const char *key, bool value, bool *flags)
 {
 	const struct node *node = node_at(file, key);
-	struct words listed = words_split(file->arena, node ? node->text : NULL, ", ");
 
-	for (size_t i = 0; node && i < node->count; i++)
+	if (!node)
+		return;
+	struct words listed = words_split(file->arena, node->text, ", ");
+
+	for (size_t i = 0; i < node->count; i++)
 		words_add(file->arena, &listed, node->entries[i].value->text);
 	for (size_t i = 0; i < listed.count; i++)
 		flags[number_or(listed.items[i], 0, layer_count(file), layer_count(file))] = value;
@@ -197,8 +218,8 @@ static const char *layers_other_than(const struct hub_file *file, const char *ke
 		return NULL;
 	for (long layer = 0; layer < layer_count(file); layer++)
 		flags[layer] = !text_equal(kinds->entries[layer].value->text, kind);
-	const char *list = layer_list(file, flags);
-	return list ? list : text_format(file->arena, "[1]*%ld", layer_count(file));
+	return text_or_else(layer_list(file, flags),
+			    text_format(file->arena, "[1]*%ld", layer_count(file)));
 }
 
 static const char *mlp_types(const struct hub_file *file)
@@ -243,11 +264,13 @@ static const char *has_mtp(const struct hub_file *file)
 static const char *pattern(const struct hub_file *file)
 {
 	const char *main = symbols(file, "hybrid_override_pattern", "layers_block_type");
-	long depths = has_mtp(file) ? count_of(file, "num_nextn_predict_layers") : 0;
+	long depths = count_of(file, "num_nextn_predict_layers");
 	struct text text = { .arena = file->arena };
 
 	if (!main)
 		return NULL;
+	if (!has_mtp(file))
+		return main;
 	text_add(&text, "%s", main);
 	for (; depths > 0 && text.length <= LIMIT_VALUE_BYTES; depths--)
 		text_add(&text, "/%s", mtp_symbols(file));
@@ -278,7 +301,9 @@ static struct hub_value stated(const struct hub_file *file, const char *key)
 
 	if (node && node->kind == NODE_LIST)
 		node = node->count ? node->entries[0].value : NULL;
-	const char *text = node ? node->text : NULL;
+	if (!node)
+		return (struct hub_value){ 0 };
+	const char *text = node->text;
 
 	/* Some programs write every number with a point. */
 	if (text && node->plain && text_ends_with(text, ".0") &&

@@ -24,7 +24,9 @@ static const char *place_of(const struct importer *importer, const char *flag)
 {
 	const struct node *places = importer->places;
 
-	for (size_t i = places ? places->count : 0; i-- > 0;)
+	if (!places)
+		return NULL;
+	for (size_t i = places->count; i-- > 0;)
 		if (text_equal(places->entries[i].key->text, flag))
 			return node_location(importer->arena, places->entries[i].key);
 	return NULL;
@@ -101,8 +103,9 @@ static long stated_count(const struct importer *importer, const char *flag, cons
 {
 	const struct node *node = node_get(importer->places, nemo_key);
 
-	return number_or(node ? node->text : flags_given(&importer->imported->run.flags, flag), 1,
-			 max, 0);
+	if (node)
+		return number_or(node->text, 1, max, 0);
+	return number_or(flags_given(&importer->imported->run.flags, flag), 1, max, 0);
 }
 
 /* torchrun's options and NeMo's trainer keys say how large the job is. */

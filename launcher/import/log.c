@@ -61,7 +61,10 @@ static void read_vocab(struct arena *arena, const char *rest, size_t length,
 		       struct variables *settings)
 {
 	const char *line = memmem(rest, length, VOCAB, strlen(VOCAB));
-	const char *digits = line ? line + strlen(VOCAB) : "";
+
+	if (!line)
+		return;
+	const char *digits = line + strlen(VOCAB);
 	long size = number_scan(&digits, LIMIT_TOKENS);
 
 	if (size && !settings_get(settings, "vocab_size"))
@@ -73,13 +76,16 @@ bool log_read_settings(struct arena *arena, const char *path, struct variables *
 {
 	size_t length = 0;
 	char *bytes = read_top(arena, path, &length);
-	char *start = bytes ? memmem(bytes, length, START, strlen(START)) : NULL;
-	char *end =
-		start ? memmem(start, length - (size_t)(start - bytes), END, strlen(END)) : NULL;
 
 	*settings = (struct variables){ 0 };
+	if (!bytes)
+		return true;
+	char *start = memmem(bytes, length, START, strlen(START));
+
 	if (!start)
 		return true;
+	char *end = memmem(start, length - (size_t)(start - bytes), END, strlen(END));
+
 	if (!end)
 		return error_set(
 			error,

@@ -33,7 +33,7 @@ static void emit(struct writer *writer, int initialized)
 static void put(struct writer *writer, const char *text)
 {
 	char *valid = arena_strdup(writer->text.arena,
-				   text_valid_utf8(writer->text.arena, text ? text : "null"));
+				   text_valid_utf8(writer->text.arena, text_or_else(text, "null")));
 	const struct node unquoted = { .text = valid, .plain = true };
 	bool plain = !text || !(node_is_null(&unquoted) || release_find(text));
 
@@ -43,9 +43,11 @@ static void put(struct writer *writer, const char *text)
 
 static void start_map(struct writer *writer, bool on_one_line)
 {
-	emit(writer, yaml_mapping_start_event_initialize(&writer->event, NULL, NULL, true,
-							 on_one_line ? YAML_FLOW_MAPPING_STYLE
-								     : YAML_BLOCK_MAPPING_STYLE));
+	yaml_mapping_style_t style = YAML_BLOCK_MAPPING_STYLE;
+
+	if (on_one_line)
+		style = YAML_FLOW_MAPPING_STYLE;
+	emit(writer, yaml_mapping_start_event_initialize(&writer->event, NULL, NULL, true, style));
 }
 
 static void put_list(struct writer *writer, const char *name, const struct words *items)
@@ -84,7 +86,7 @@ static void put_map(struct writer *writer, const char *name, const struct variab
 		return;
 	for (size_t i = 0; i < pairs->count; i++)
 		columns += strlen(pairs->items[i].name) + strlen(": , ") +
-			   strlen(pairs->items[i].value ? pairs->items[i].value : "null");
+			   strlen(text_or_else(pairs->items[i].value, "null"));
 	put(writer, name);
 	start_map(writer, columns <= ONE_LINE_COLUMNS && !args->count);
 	for (size_t i = 0; i < pairs->count; i++) {

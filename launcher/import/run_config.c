@@ -20,6 +20,8 @@ static const char *item_text(const struct node *node)
 	static const char *const backends[] = {
 		"None", "flash", "fused", "unfused", "local", "auto"
 	};
+	static const char *const yaml_true[] = { "true", "True", "TRUE", NULL };
+	static const char *const yaml_false[] = { "false", "False", "FALSE", NULL };
 	const struct node *target = node_get(node, "_target_");
 	const struct node *name = node_get(node, "_name_");
 	const struct node *arguments = node_get(node, "_args_");
@@ -29,10 +31,14 @@ static const char *item_text(const struct node *node)
 	if (target && text_ends_with(target->text, "AttnBackend") && arguments && arguments->count)
 		return backends[number_or(arguments->entries[0].value->text, 1,
 					  COUNT_OF(backends) - 1, 0)];
+	if (target && !arguments)
+		return target->text;
 	if (node->kind != NODE_SCALAR || node_is_null(node))
-		return target && !arguments ? target->text : "None";
-	if (node->plain && comma_list_has("true,True,TRUE,false,False,FALSE", node->text))
-		return strchr("tT", *node->text) ? "True" : "False";
+		return "None";
+	if (node->plain && is_one_of(node->text, yaml_true))
+		return "True";
+	if (node->plain && is_one_of(node->text, yaml_false))
+		return "False";
 	return node->text;
 }
 
@@ -62,8 +68,9 @@ static const char *value_text(struct arena *arena, const struct entry *entry)
 
 	if (text_equal(entry->key->text, "pipeline_model_parallel_layout") &&
 	    node->kind == NODE_MAP) {
-		node = node_get(node, "input_data") ? node_get(node, "input_data")
-						    : node_get(node, "layout");
+		node = node_get(entry->value, "input_data");
+		if (!node)
+			node = node_get(entry->value, "layout");
 		if (!node)
 			return "?";
 	}
@@ -117,6 +124,7 @@ bool run_config_read_settings(struct arena *arena, const struct node *root,
 	static const char *const sections[] = { "dataset",	"model", "mixed_precision",
 						"optimizer",	"ddp",	 "dist",
 						"comm_overlap", "train", "checkpoint" };
+	const struct node *model = node_get(root, "model");
 	const struct node *peft = node_get(root, "peft");
 
 	*settings = (struct variables){ 0 };
@@ -132,9 +140,7 @@ bool run_config_read_settings(struct arena *arena, const struct node *root,
 		return error_set(error,
 				 "%s: Megatron-LM has no flag for the activation %s; write the "
 				 "model's keys instead",
-				 node_location(arena, node_get(root, "model")
-							      ? node_get(root, "model")
-							      : root),
+				 node_location(arena, model ? model : root),
 				 text_excerpt(arena, settings_get(settings, "activation_func")));
 	const char *groups = settings_get(settings, "num_query_groups");
 	if (groups && !text_equal(groups, settings_get(settings, "num_attention_heads")) &&

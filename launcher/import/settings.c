@@ -129,11 +129,12 @@ static const struct {
 
 const char *settings_get(const struct variables *settings, const char *name)
 {
-	const struct variable *setting = variables_find(settings, name);
+	static const char *const unset[] = { "", "None", "False", "none", "[]", NULL };
+	const char *value = variables_value(settings, name);
 
-	return setting && !comma_list_has("None,False,none,[]", setting->value) && *setting->value
-		       ? setting->value
-		       : NULL;
+	if (is_one_of(value, unset))
+		return NULL;
+	return value;
 }
 
 static bool has_any(struct arena *arena, const struct variables *settings, const char *names)
@@ -161,9 +162,9 @@ static bool is_own(struct arena *arena, const struct variables *settings,
 			return false;
 	}
 	for (size_t i = 0; i < COUNT_OF(implied); i++) {
-		const char *other = text_equal(implied[i].name, setting->name)
-					    ? settings_get(settings, implied[i].other)
-					    : NULL;
+		if (!text_equal(implied[i].name, setting->name))
+			continue;
+		const char *other = settings_get(settings, implied[i].other);
 
 		if (other && (!implied[i].if_equal || text_equal(other, setting->value)))
 			return false;
@@ -201,9 +202,11 @@ static const char *plain_word(const char *word)
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		if (text_equal(word, types[i][0]))
 			return types[i][1];
-	return strchr(word, '.') && (*word == '<' || text_after(word, "AttnBackend."))
-		       ? strchr(word, '.') + 1
-		       : word;
+	bool is_enum = *word == '<' || text_after(word, "AttnBackend.");
+
+	if (is_enum && strchr(word, '.'))
+		return strchr(word, '.') + 1;
+	return word;
 }
 
 static struct words values_of(struct arena *arena, const struct flag_form *form, const char *text)
@@ -211,8 +214,8 @@ static struct words values_of(struct arena *arena, const struct flag_form *form,
 	struct words values = { 0 };
 
 	if (form->kind == KIND_PATTERN || form->kind == KIND_PAIR) {
-		struct words pieces =
-			words_split(arena, text, form->kind == KIND_PAIR ? " ()[]" : " ");
+		const char *dropped = form->kind == KIND_PAIR ? " ()[]" : " ";
+		struct words pieces = words_split(arena, text, dropped);
 
 		words_add(arena, &values, words_join(arena, &pieces, ""));
 		return values;
@@ -248,6 +251,14 @@ static bool is_kept(enum flag_id id)
 	return flag_key(id) != KEY_COUNT || flag_topic(id) == TOPIC_MODEL;
 }
 
+static bool is_model_size(enum flag_id id)
+{
+	enum key_id key = flag_key(id);
+
+	return key != KEY_COUNT && keys[key].section == SECTION_MODEL &&
+	       flag_table[id].form.kind == KIND_INTEGER;
+}
+
 static void add_setting(struct arena *arena, const struct variable *setting, enum flag_id id,
 			bool inverted, struct words *words)
 {
@@ -261,13 +272,12 @@ static void add_setting(struct arena *arena, const struct variable *setting, enu
 	struct argument argument = { .spelling = flag_table[id].name,
 				     .values = values_of(arena, form, setting->value) };
 	/* Before 0.18 the first has another default. */
-	bool always = id == FLAG_data_parallel_sharding_strategy ||
-		      (flag_key(id) != KEY_COUNT && keys[flag_key(id)].section == SECTION_MODEL &&
-		       form->kind == KIND_INTEGER);
+	bool always = id == FLAG_data_parallel_sharding_strategy || is_model_size(id);
+	bool is_off = text_equal(setting->value, "None") || text_equal(setting->value, "False");
 
-	if (!argument.values.count || text_equal(setting->value, "None") ||
-	    text_equal(setting->value, "False") ||
-	    (!always && is_default(form, words_join(arena, &argument.values, " "))))
+	if (!argument.values.count || is_off)
+		return;
+	if (!always && is_default(form, words_join(arena, &argument.values, " ")))
 		return;
 	argument.attached = argument.values.count == 1 && *argument.values.items[0] == '-';
 	argument_write(arena, &argument, words);

@@ -33,7 +33,9 @@ bool source_read(struct arena *arena, const char *path, struct source *source, s
 
 struct entry node_entry(const struct node *map, const char *key)
 {
-	for (size_t i = map && map->kind == NODE_MAP ? map->count : 0; i-- > 0;)
+	if (!map || map->kind != NODE_MAP)
+		return (struct entry){ 0 };
+	for (size_t i = map->count; i-- > 0;)
 		if (text_equal(map->entries[i].key->text, key))
 			return map->entries[i];
 	return (struct entry){ 0 };
@@ -61,13 +63,12 @@ static const char *line_end(const char *at)
 static const char *next_line(const char *at)
 {
 	at = line_end(at);
-	return *at ? after_break(at) : at;
+	return text_or_else(after_break(at), at);
 }
 
 static const char *locate(const struct source *source, struct position position)
 {
-	const char *unmarked = text_after(source->bytes, BYTE_ORDER_MARK);
-	const char *at = unmarked ? unmarked : source->bytes;
+	const char *at = text_or_else(text_after(source->bytes, BYTE_ORDER_MARK), source->bytes);
 
 	for (size_t line = 1; line < position.line; line++)
 		at = next_line(at);
@@ -137,7 +138,8 @@ bool source_set(struct arena *arena, struct source *source, const struct entry *
 		span.start = past(span.start + strcspn(span.start, TOKEN_ENDS), TOKEN_ENDS);
 	if (span.start > span.end)
 		span.start = span.end;
-	const char *quote = *span.start == '"' ? "\"" : *span.start == '\'' ? "'" : "";
+	bool is_quoted = *span.start == '"' || *span.start == '\'';
+	const char *quote = is_quoted ? arena_strndup(arena, span.start, 1) : "";
 	return splice(arena, source, span, text_format(arena, "%s%s%s", quote, text, quote),
 		      entry->key, error);
 }
@@ -160,7 +162,8 @@ bool source_remove(struct arena *arena, struct source *source, const struct entr
 			span.end = next_line(span.end);
 			whole_lines = true;
 		}
-		span.start = whole_lines ? line : span.start;
+		if (whole_lines)
+			span.start = line;
 	}
 	return splice(arena, source, span, "", entry->key, error);
 }
@@ -169,7 +172,9 @@ static const char *line_break_of(struct arena *arena, const struct source *sourc
 {
 	const char *first = source->bytes + strcspn(source->bytes, "\r\n");
 
-	return *first ? arena_strndup(arena, first, (size_t)(after_break(first) - first)) : "\n";
+	if (!*first)
+		return "\n";
+	return arena_strndup(arena, first, (size_t)(after_break(first) - first));
 }
 
 /* Gives an empty list, be it [] or null, or a missing one, a bare key for items to follow. */
@@ -205,9 +210,16 @@ bool source_append(struct arena *arena, struct source *source, const char *key,
 	if (!list.key)
 		return error_set(error, "%s: cannot add %s to this file", source->root->path, key);
 	const char *line_break = line_break_of(arena, source);
-	const char *end =
-		empty ? next_line(locate(source, list.key->end)) : locate(source, list.value->end);
-	size_t indent = empty ? list.key->start.column + USUAL_INDENT : list.value->start.column;
+	const char *end;
+	size_t indent;
+
+	if (empty) {
+		end = next_line(locate(source, list.key->end));
+		indent = list.key->start.column + USUAL_INDENT;
+	} else {
+		end = locate(source, list.value->end);
+		indent = list.value->start.column;
+	}
 
 	if (!strchr("\r\n", end[-1]))
 		text_add(&text, "%s", line_break);

@@ -46,6 +46,17 @@ static void add_floor(struct table *table, const struct plan *plan, const struct
 		  text_format(arena, "(a floor for pipeline rank %ld; %s)", floor->rank, remark));
 }
 
+static void add_peak(struct table *table, const struct plan *plan, const struct peak *peak)
+{
+	struct text text = { .arena = table->arena };
+
+	text_add(&text, "about %.1f%s GiB at the peak", peak->total / GIB,
+		 of_capacity(table->arena, plan));
+	if (peak->lacks_vocab)
+		text_add(&text, ", without the vocabulary; set vocab");
+	table_row(table, "memory", text_string(&text));
+}
+
 void memory_add_rows(struct table *table, const struct verdict *verdict)
 {
 	const struct plan *plan = &verdict->plan;
@@ -59,11 +70,7 @@ void memory_add_rows(struct table *table, const struct verdict *verdict)
 	if (!floor_find(plan, FLOOR_OPTIMIZER, &floor))
 		return;
 	if (peak->ranks)
-		table_row(table, "memory",
-			  text_format(arena, "about %.1f%s GiB at the peak%s", peak->total / GIB,
-				      of_capacity(arena, plan),
-				      peak->lacks_vocab ? ", without the vocabulary; set vocab"
-							: ""));
+		add_peak(table, plan, peak);
 	else
 		add_floor(table, plan, &floor);
 	if (!plan->recipe->from_flags && !plan_on(plan, KEY_FSDP) &&
@@ -123,12 +130,15 @@ void memory_print_bars(struct arena *arena, const struct peak *peak, FILE *out)
 		fprintf(out, " %5.1f GiB\n", peak->ranks[rank].total / GIB);
 	}
 	fprintf(out, INDENT "stage %*ld:", digits, peak->heaviest);
-	for (enum peak_part part = 0; part < PART_COUNT; part++)
-		fprintf(out, " %s %s %.1f%s",
+	for (enum peak_part part = 0; part < PART_COUNT; part++) {
+		if (part > 0)
+			fputc(',', out);
+		fprintf(out, " %s %s %.1f",
 			terminal_styled(arena, out, parts[part].style,
 					arena_strndup(arena, &parts[part].symbol, 1)),
-			parts[part].name, peak->ranks[peak->heaviest].parts[part] / GIB,
-			part + 1 < PART_COUNT ? "," : "\n\n");
+			parts[part].name, peak->ranks[peak->heaviest].parts[part] / GIB);
+	}
+	fputs("\n\n", out);
 }
 
 static json_object *json_bytes(double bytes)

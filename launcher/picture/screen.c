@@ -106,7 +106,10 @@ static void add_rows(struct screen *screen)
 
 	for (long rank = 0; rank < gpus; rank = row_at(screen, rank).end)
 		count++;
-	long hidden = count > MAX_ROWS ? count - MAX_ROWS + 1 : 0;
+	long hidden = 0;
+
+	if (count > MAX_ROWS)
+		hidden = count - MAX_ROWS + 1;
 	long first_hidden = count - LAST_ROWS - hidden;
 	for (long rank = 0; rank < gpus; rank = row_at(screen, rank).end, index++) {
 		if (index < first_hidden || index >= first_hidden + hidden)
@@ -132,9 +135,10 @@ static void print_legend(const struct screen *screen)
 	fputs(".\n", screen->out);
 	if (plan_expert_group(plan) == 1 && !screen->split)
 		return;
-	fprintf(screen->out, "%s holds %ld expert group%s of %ld ranks",
-		screen->block > screen->cell ? "Each [ ]" : "Each of them", groups, plural(groups),
-		plan_expert_group(plan));
+	const char *holder = screen->block > screen->cell ? "Each [ ]" : "Each of them";
+
+	fprintf(screen->out, "%s holds %ld expert group%s of %ld ranks", holder, groups,
+		plural(groups), plan_expert_group(plan));
 	if (screen->split)
 		fputs("; { } marks a split group", screen->out);
 	fputs(".\n", screen->out);

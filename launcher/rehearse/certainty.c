@@ -153,7 +153,9 @@ static void compare_starts(struct arena *arena, struct start *start, const struc
 {
 	start->words =
 		common_words(arena, start->words, without_unset(arena, start, &other->words));
-	merge_doubts(arena, start, other, take == TAKE_MARKED ? other : start);
+	const struct start *marked = take == TAKE_MARKED ? other : start;
+
+	merge_doubts(arena, start, other, marked);
 	compare_variables(arena, &start->variables, &other->variables);
 	if (start->last.count)
 		compare_variables(arena, &start->last, &other->last);

@@ -189,9 +189,11 @@ static bool has_stopped(const struct script *script, const struct outcome *outco
 		return false;
 	if (outcome->status || outcome->step_status)
 		return true;
+	bool mentions_training = strstr(script->text, "srun") || strstr(script->text, "torchrun") ||
+				 strstr(script->text, "pretrain");
+
 	return !outcome->has_steps && !outcome->submitted && strstr(script->text, "exit") &&
-	       (strstr(script->text, "srun") || strstr(script->text, "torchrun") ||
-		strstr(script->text, "pretrain"));
+	       mentions_training;
 }
 
 void ending_judge(const struct script *script, const struct outcome *outcome,

@@ -58,10 +58,12 @@ static void set_size(struct maker *maker)
 	long gpus = count_or(maker, size->gpus_per_node, USUAL_GPUS);
 	bool has_tasks = option(maker, "ntasks") || option(maker, "ntasks-per-node") ||
 			 option(maker, "ntasks-per-gpu");
-	long tasks = has_tasks ? count_or(maker, size->tasks_per_node, gpus) : 1;
+	long tasks = 1;
 	const char *node = maker->marked ? "node" MARK "-" : "node";
 	struct text devices = { .arena = arena };
 
+	if (has_tasks)
+		tasks = count_or(maker, size->tasks_per_node, gpus);
 	set(maker, "SLURM_NNODES SLURM_JOB_NUM_NODES", text_format(arena, "%ld", nodes));
 	set(maker, "SLURMD_NODENAME HOSTNAME", text_format(arena, "%s0001", node));
 	if (nodes > 1) {

@@ -52,10 +52,14 @@ struct launch launch_of(const struct start *start, const struct size *allocated)
 				   (program_is_python(start->words.items[0]) ||
 				    text_ends_with(start->words.items[0], ".py"));
 	/* With one task on each node, a script of the user's may start the other ranks itself. */
-	if ((launch.one_rank_per_task &&
-	     (launch.step_tasks != launch.step_nodes || allocated->gpus_per_node == 1 ||
-	      entry_script_is_one_rank(&start->words))) ||
-	    (launch.ranks_per_node == 1 && launch.nodes == launch.step_tasks)) {
+	bool tasks_are_ranks =
+		launch.one_rank_per_task &&
+		(launch.step_tasks != launch.step_nodes || allocated->gpus_per_node == 1 ||
+		 entry_script_is_one_rank(&start->words));
+	bool each_torchrun_is_a_rank =
+		launch.ranks_per_node == 1 && launch.nodes == launch.step_tasks;
+
+	if (tasks_are_ranks || each_torchrun_is_a_rank) {
 		launch.nodes = launch.step_nodes;
 		launch.ranks_per_node = exact_quotient(launch.step_tasks, launch.step_nodes);
 	}
@@ -246,12 +250,14 @@ static void judge_binder(const struct trial *trial)
 
 	if (!binder || !trial->setting->binds || !trial->launch.one_rank_per_task)
 		return;
-	bool alike = shared_value(trial->start, CONTEXT_BINDER) && trial->launch.ranks_per_node > 1;
+	const char *remark = "";
+
+	if (shared_value(trial->start, CONTEXT_BINDER) && trial->launch.ranks_per_node > 1)
+		remark = ", with the same one for all the ranks of a node";
 	findings_add(trial->findings, RULE_BINDING_REPLACED,
 		     "`%s` replaces the binding that smoe gives each rank%s; drop it, or add "
 		     "--moe-bind=none to keep yours",
-		     text_excerpt(trial->findings->arena, binder),
-		     alike ? ", with the same one for all the ranks of a node" : "");
+		     text_excerpt(trial->findings->arena, binder), remark);
 }
 
 static bool is_under(const char *path, const struct words *directories)
@@ -275,13 +281,14 @@ static void judge_path(const struct trial *trial, const char *name, const char *
 	if (is_under(trial->setting->directory, &local) &&
 	    !words_contain(&local, trial->setting->directory))
 		words_add(arena, &shared, trial->setting->directory);
-	if (path && is_under(path, &local) && !is_under(path, &shared))
-		findings_add(trial->findings, RULE_NODE_LOCAL_PATH,
-			     "%s is under %.*s, and each of the %ld nodes has its own, so they "
-			     "would not see each other's files; use a shared file system",
-			     name,
-			     (int)(text_after(path, "/tmp") ? strlen("/tmp") : strlen("/var/tmp")),
-			     path, trial->launch.nodes);
+	if (!path || !is_under(path, &local) || is_under(path, &shared))
+		return;
+	size_t shown = strlen(text_after(path, "/tmp") ? "/tmp" : "/var/tmp");
+
+	findings_add(trial->findings, RULE_NODE_LOCAL_PATH,
+		     "%s is under %.*s, and each of the %ld nodes has its own, so they "
+		     "would not see each other's files; use a shared file system",
+		     name, (int)shown, path, trial->launch.nodes);
 }
 
 static void judge_paths(const struct trial *trial)
@@ -294,8 +301,12 @@ static void judge_paths(const struct trial *trial)
 		char *value = arena_strdup(arena, words->items[i]);
 		const char *name = strsep(&value, "=");
 
-		if (is_one_of(name, shared_path_flags) && (value || i + 1 < words->count))
-			judge_path(trial, name, value ? value : words->items[i + 1]);
+		if (!is_one_of(name, shared_path_flags))
+			continue;
+		if (value)
+			judge_path(trial, name, value);
+		else if (i + 1 < words->count)
+			judge_path(trial, name, words->items[i + 1]);
 	}
 	for (size_t i = 0; i < variables.count; i++)
 		judge_path(trial, variables.items[i],

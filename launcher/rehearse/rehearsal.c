@@ -48,12 +48,16 @@ static bool is_known(const struct findings *known, const struct finding *found)
 {
 	bool by_rule = found->severity != SEVERITY_ERROR && !finding_is(found, RULE_ENV_DIFFERS);
 
-	for (size_t i = 0; i < known->count; i++)
-		if (known->items[i].severity <= SEVERITY_WARNING &&
-		    known->items[i].severity <= found->severity &&
-		    (by_rule ? text_equal(known->items[i].rule, found->rule)
-			     : text_equal(known->items[i].message, found->message)))
+	for (size_t i = 0; i < known->count; i++) {
+		const struct finding *earlier = &known->items[i];
+
+		if (earlier->severity > SEVERITY_WARNING || earlier->severity > found->severity)
+			continue;
+		if (by_rule && text_equal(earlier->rule, found->rule))
 			return true;
+		if (!by_rule && text_equal(earlier->message, found->message))
+			return true;
+	}
 	return false;
 }
 
@@ -181,8 +185,10 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct take_setup *setup,
 	rehearsal->env = env_to_set(arena, &verdict->plan, &verdict->env, job->environment);
 	struct verdict filling = *verdict;
 	filling.findings = findings_like(&verdict->findings);
-	struct variables missing = verdict->size.nodes ? slurm_options_missing(options, &filling)
-						       : (struct variables){ 0 };
+	struct variables missing = { 0 };
+
+	if (verdict->size.nodes)
+		missing = slurm_options_missing(options, &filling);
 	for (size_t i = 0; i < missing.count; i++)
 		variables_put(arena, &setup->allocation.options, missing.items[i]);
 	setup->allocation.size = verdict->size;

@@ -15,7 +15,7 @@ static struct words command_of(struct arena *arena, const struct start *start)
 	if (processes) {
 		words_add(arena, &command, "torchrun");
 		words_add(arena, &command,
-			  text_format(arena, "--nnodes=%s", nodes ? nodes : UNKNOWN));
+			  text_format(arena, "--nnodes=%s", text_or_else(nodes, UNKNOWN)));
 		words_add(arena, &command, text_format(arena, "--nproc-per-node=%s", processes));
 		words_add(arena, &command, "--no-python");
 	} else if (spawner) {

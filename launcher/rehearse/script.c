@@ -109,7 +109,10 @@ static void read_variables(struct arena *arena, struct variables *options)
 			arena_strdup(arena, text_format(arena, "SBATCH_%s", names.items[i]));
 
 		for (char *at = variable; *at; at++)
-			*at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
+			if (*at == '-')
+				*at = '_';
+			else
+				*at = (char)toupper((unsigned char)*at);
 		const char *value = getenv(variable);
 		if (value && *value)
 			variables_set(arena, options, names.items[i], value);
@@ -133,17 +136,21 @@ bool script_load(struct arena *arena, const char *path, struct script *script, s
 				 "%s has Windows line ends or a byte order mark, which sbatch "
 				 "refuses; run dos2unix on it",
 				 path);
+	const char *directory = getcwd(here, sizeof(here));
+
 	*script = (struct script){
 		.name = path,
 		.text = text,
 		.options = script_directives(arena, text),
-		.directory = arena_strdup(arena, getcwd(here, sizeof(here)) ? here : "/"),
+		.directory = arena_strdup(arena, text_or_else(directory, "/")),
 		.environment = words_from(arena, (const char *const *)environ),
 	};
 	/* Without such lines it may be meant to be run where it is. */
-	if (!script->options.count)
-		script->path =
-			*path == '/' ? path : text_format(arena, "%s/%s", script->directory, path);
+	if (!script->options.count) {
+		script->path = path;
+		if (*path != '/')
+			script->path = text_format(arena, "%s/%s", script->directory, path);
+	}
 	read_variables(arena, &script->options);
 	return true;
 }

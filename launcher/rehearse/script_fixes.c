@@ -54,6 +54,18 @@ struct fixes script_fixes_find(struct arena *arena, const struct lone_start *lon
 	return kept;
 }
 
+/* The key that KEY=VALUE sets to a number; else NULL. */
+static const struct key *numeric_key(struct arena *arena, const char *pair)
+{
+	enum key_id id = key_find(override_key(arena, pair));
+
+	if (id == KEY_COUNT || keys[id].type != TYPE_NUMBER)
+		return NULL;
+	if (text_equal(strchr(pair, '=') + 1, "none"))
+		return NULL;
+	return &keys[id];
+}
+
 const char *script_fix_text(struct arena *arena, const struct lone_start *lone,
 			    const struct fix *fix, const char *nodes_option)
 {
@@ -63,11 +75,7 @@ const char *script_fix_text(struct arena *arena, const struct lone_start *lone,
 	for (size_t i = 0; i < fix->pairs.count; i++) {
 		const char *pair = fix->pairs.items[i];
 		const char *value = strchr(pair, '=') + 1;
-		enum key_id id = key_find(override_key(arena, pair));
-		const struct key *key =
-			id == KEY_COUNT || keys[id].type != TYPE_NUMBER || text_equal(value, "none")
-				? NULL
-				: &keys[id];
+		const struct key *key = numeric_key(arena, pair);
 
 		text_separate(&text, " ");
 		if (text_after(pair, "env."))

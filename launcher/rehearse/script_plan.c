@@ -76,13 +76,12 @@ static void take_size(struct rehearsal *rehearsal, const struct start *start,
 	const struct request *request = &rehearsal->job.request;
 	struct launch launch = widened(launch_of(start, size), &rehearsal->outcome, size);
 	long per_node = first_of(size->gpus_per_node, launch.ranks_per_node);
+	long nodes = launch.by_torchrun ? launch.nodes : size->nodes;
 
 	if (!request->gpus && !request->gpus_per_node && !request->gpus_per_task)
 		recipe_put_number(arena, recipe, KEY_GPUS_PER_NODE, per_node);
-	if (!request_states_size(request) && (launch.by_torchrun ? launch.nodes : size->nodes))
-		recipe_put_number(
-			arena, recipe, KEY_GPUS,
-			gpus_times(launch.by_torchrun ? launch.nodes : size->nodes, per_node));
+	if (!request_states_size(request) && nodes)
+		recipe_put_number(arena, recipe, KEY_GPUS, gpus_times(nodes, per_node));
 }
 
 /* The flags of its largest trainer, under the user's overrides. */
@@ -111,8 +110,10 @@ bool script_plan_make(struct rehearsal *rehearsal, const struct size *size, stru
 	const struct start *start = script_plan_start(arena, &rehearsal->outcome);
 	struct recipe *recipe = recipe_of(rehearsal, start);
 
+	if (!start)
+		start = rehearsal->outcome.starts;
 	if (rehearsal->outcome.start_count)
-		take_size(rehearsal, start ? start : rehearsal->outcome.starts, size, recipe);
+		take_size(rehearsal, start, size, recipe);
 	recipe->skips = blank->skips;
 	recipe->left_alone = blank->left_alone;
 	rehearsal->recipe = recipe;
@@ -146,10 +147,13 @@ void script_plan_tune_batch(struct rehearsal *rehearsal, const struct start_sett
 	const struct start *start = rehearsal->outcome.starts;
 	struct recipe *recipe = rehearsal->recipe;
 
-	if (rehearsal->outcome.start_count != 1 || start_any_doubt(start) ||
-	    setting->verdict->size.nodes > 1 || variables_value(&start->variables, CONTEXT_STEP) ||
-	    !start_states_a_job(rehearsal->arena, start) ||
-	    variables_value(&rehearsal->script.options, "array"))
+	if (rehearsal->outcome.start_count != 1 || start_any_doubt(start))
+		return;
+	bool in_batch_shell = setting->verdict->size.nodes <= 1 &&
+			      !variables_value(&start->variables, CONTEXT_STEP);
+	bool is_array = variables_value(&rehearsal->script.options, "array") != NULL;
+
+	if (!in_batch_shell || is_array || !start_states_a_job(rehearsal->arena, start))
 		return;
 	struct env added = start_additions(setting, start);
 
@@ -169,12 +173,13 @@ struct variables script_plan_exports(const struct rehearsal *rehearsal)
 	for (size_t i = 0; start && i < start->variables.count; i++) {
 		struct variable variable = start->variables.items[i];
 
-		if (variable_is_judged(variable.name) && !word_is_unexpanded(variable.value) &&
-		    !text_equal(variable.name, "CUDA_VISIBLE_DEVICES") &&
-		    !text_equal(variable.value,
-				env_value(&rehearsal->verdict.env, variable.name)) &&
-		    !text_equal(variable.value,
-				environ_get(rehearsal->job.environment, variable.name)))
+		if (!variable_is_judged(variable.name) || word_is_unexpanded(variable.value) ||
+		    text_equal(variable.name, "CUDA_VISIBLE_DEVICES"))
+			continue;
+		const char *ours = env_value(&rehearsal->verdict.env, variable.name);
+		const char *inherited = environ_get(rehearsal->job.environment, variable.name);
+
+		if (!text_equal(variable.value, ours) && !text_equal(variable.value, inherited))
 			variables_accept(rehearsal->arena, &exports, variable, &error);
 	}
 	return exports;

@@ -13,9 +13,7 @@
 
 static const char *text_or(const struct records *request, const char *kind, const char *fallback)
 {
-	const char *text = records_text(request, kind);
-
-	return text ? text : fallback;
+	return text_or_else(records_text(request, kind), fallback);
 }
 
 static struct script script_of(struct arena *arena, const struct records *request)
@@ -91,9 +89,9 @@ void rehearsal_serve(struct arena *arena)
 	}
 	if (result == REHEARSED)
 		answer_with(&answer, &rehearsal);
+	else if (result == REHEARSAL_IMPOSSIBLE)
+		record_add_text(&answer, "impossible", error.message);
 	else
-		record_add_text(&answer,
-				result == REHEARSAL_IMPOSSIBLE ? "impossible" : "bad-input",
-				error.message);
+		record_add_text(&answer, "bad-input", error.message);
 	fputs(text_string(&answer), stdout);
 }

@@ -52,8 +52,9 @@ static bool edit(struct arena *arena, const struct changes *changes, struct sour
 					entry, error,
 					"over the limit of %d edits; write each flag once",
 					MAX_EDITS);
-			if (!(change->to ? source_set(arena, source, entry, change->to, error)
-					 : source_remove(arena, source, entry, error)))
+			if (change->to && !source_set(arena, source, entry, change->to, error))
+				return false;
+			if (!change->to && !source_remove(arena, source, entry, error))
 				return false;
 		}
 	}
@@ -73,8 +74,10 @@ static bool section_is_as_meant(const struct changes *changes, const char *secti
 		struct entry was = node_entry(before, name);
 		struct entry is = node_entry(after, name);
 
-		if (!text_equal(is.key ? is.value->text : NULL,
-				change ? change->to : was.value->text))
+		const char *actual = is.key ? is.value->text : NULL;
+		const char *expected = change ? change->to : was.value->text;
+
+		if (!text_equal(actual, expected))
 			return entry_error(&was, error,
 					   "in %s this shares its text with a value that must "
 					   "change; write each out, without the anchor",

@@ -136,7 +136,10 @@ static struct trial largest_that_works(const struct shrinker *shrinker, const st
 				return try_sizes(shrinker, shrinker->arena, pps.items[p],
 						 eps.items[e]);
 	/* For the reason: the largest EP that the ranks have room for. */
-	long room = divides(plan->etp, shrinker->gpus) ? shrinker->gpus / plan->etp : 1;
+	long room = 1;
+
+	if (divides(plan->etp, shrinker->gpus))
+		room = shrinker->gpus / plan->etp;
 	return try_sizes(shrinker, shrinker->arena, 1, number_gcd(plan->ep, room));
 }
 
@@ -170,10 +173,9 @@ static void conclude(const struct shrinker *shrinker, struct shrunk *shrunk,
 	if (shrunk->reason && outcome <= shrunk->outcome)
 		return;
 	shrunk->outcome = outcome;
-	shrunk->reason =
-		shrinker->run == shrinker->config->runs
-			? reason
-			: text_format(shrinker->arena, "%s: %s", shrinker->run->name, reason);
+	if (shrinker->run != shrinker->config->runs)
+		reason = text_format(shrinker->arena, "%s: %s", shrinker->run->name, reason);
+	shrunk->reason = reason;
 }
 
 static void shrink_run(const struct shrinker *shrinker, struct shrunk *shrunk)
@@ -188,13 +190,16 @@ static void shrink_run(const struct shrinker *shrinker, struct shrunk *shrunk)
 		return;
 	}
 	struct trial unsized = judge(arena, recipe_as_written(shrinker, arena), 0);
-	struct trial fitted =
-		unsized.error ? unsized : largest_that_works(shrinker, &written.verdict.plan);
+
 	if (unsized.error) {
 		conclude(shrinker, shrunk, SHRINK_IMPOSSIBLE,
 			 text_format(arena, "refused at any size: %s",
 				     finding_line(arena, unsized.error)));
-	} else if (fitted.error) {
+		return;
+	}
+	struct trial fitted = largest_that_works(shrinker, &written.verdict.plan);
+
+	if (fitted.error) {
 		conclude(shrinker, shrunk, SHRINK_IMPOSSIBLE,
 			 text_format(arena, "no lower PP or EP helps; with PP %ld and EP %ld, %s",
 				     fitted.verdict.plan.pp, fitted.verdict.plan.ep,
@@ -209,15 +214,17 @@ static void shrink_run(const struct shrinker *shrinker, struct shrunk *shrunk)
 static const char *fixed_size_exceeded(const struct shrinker *shrinker)
 {
 	const struct config_run *run = shrinker->run;
-	long fixed = run->gpus_per_node ? run->gpus_per_node
-					: recipe_number(run->imported.run.flags.recipe, KEY_GPUS);
+	long fixed = run->gpus_per_node;
+	const char *where = "MODEL_ENV_VARS";
 
-	return fixed > shrinker->target->gpus
-		       ? text_format(shrinker->arena, "the file itself asks for %ld GPUs, in %s",
-				     fixed,
-				     run->gpus_per_node ? "MODEL_ENV_VARS"
-							: "trainer.devices and trainer.num_nodes")
-		       : NULL;
+	if (!fixed) {
+		fixed = recipe_number(run->imported.run.flags.recipe, KEY_GPUS);
+		where = "trainer.devices and trainer.num_nodes";
+	}
+	if (fixed <= shrinker->target->gpus)
+		return NULL;
+	return text_format(shrinker->arena, "the file itself asks for %ld GPUs, in %s", fixed,
+			   where);
 }
 
 static struct shrinker shrinker_for(struct arena *arena, const struct config *config,
@@ -226,7 +233,7 @@ static struct shrinker shrinker_for(struct arena *arena, const struct config *co
 	const struct config_run *run = &config->runs[index];
 
 	return (struct shrinker){ arena, config, target, run,
-				  run->gpus_per_node ? run->gpus_per_node : target->gpus };
+				  first_of(run->gpus_per_node, target->gpus) };
 }
 
 /* The runs share ENV_VARS, and a key may be spelled two ways: only the result can tell. */

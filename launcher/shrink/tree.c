@@ -103,8 +103,9 @@ static bool shrink_case(const struct survey *survey, struct tree_case *test, str
 	if (!suite_name_is_plain(test->name))
 		return error_set(error, "its name is not a plain directory name");
 	test->exists = file_exists(path);
-	if (!source_read(arena, test->exists ? path : case_path(survey, test->model, test->name),
-			 &source, error) ||
+	const char *input = test->exists ? path : case_path(survey, test->model, test->name);
+
+	if (!source_read(arena, input, &source, error) ||
 	    !config_from_source(arena, &source, survey->options->environment, &config, error) ||
 	    !shrink_config(arena, &config, &target, &test->shrunk, error))
 		return false;
@@ -182,17 +183,20 @@ static bool list_cases(const struct survey *survey, const char *family, const st
 	struct suite small = *large;
 	size_t listed = 0;
 
-	if (exists ? !read_suite(survey, path, &small)
-		   : !suite_to_one_node(arena, &small, survey->error))
+	if (exists && !read_suite(survey, path, &small))
+		return false;
+	if (!exists && !suite_to_one_node(arena, &small, survey->error))
 		return false;
 	choose_slim(large, &small, cases, count);
 	for (size_t i = 0; i < count; i++) {
 		if (cases[i].shrunk.outcome == SHRINK_IMPOSSIBLE)
 			continue;
-		added[listed].name = small_name(survey, cases[i].name);
-		added[listed++].scopes = words_split(
-			arena, cases[i].slim ? SCOPE_GITHUB "," SCOPE_GITHUB_SLIM : SCOPE_GITHUB,
-			",");
+		struct suite_case *test = &added[listed++];
+
+		test->name = small_name(survey, cases[i].name);
+		words_add(arena, &test->scopes, SCOPE_GITHUB);
+		if (cases[i].slim)
+			words_add(arena, &test->scopes, SCOPE_GITHUB_SLIM);
 	}
 	if (!listed)
 		return true;
@@ -210,7 +214,7 @@ static bool survey_family(const struct survey *survey, const char *family, const
 
 	if (!read_suite(survey, path, &large))
 		return false;
-	const char *model = large.model ? large.model : family;
+	const char *model = text_or_else(large.model, family);
 	if (!suite_name_is_plain(model))
 		return error_set(survey->error, "%s: the model '%s' is not a plain directory name",
 				 path, text_excerpt(survey->arena, model));

@@ -79,8 +79,10 @@ static void add_resources(struct writer *writer)
 		const struct variable *option =
 			variables_find(&writer->submission->resources, in_order[i]);
 
-		if (option)
-			add_text(writer, option->name, *option->value ? option->value : NULL);
+		if (option && *option->value)
+			add_text(writer, option->name, option->value);
+		else if (option)
+			add_line(writer, option->name, NULL);
 	}
 }
 

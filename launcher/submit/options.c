@@ -97,10 +97,13 @@ static void learn(struct parser *parser, const char *name, char letter, struct g
 static void learn_all(struct parser *parser, struct arena *arena)
 {
 	for (const struct cli_option *own = cli_options(arena, parser->cli->command); own->name;
-	     own++)
-		learn(parser, own->name, own->letter,
-		      (struct group){ own->argument ? NEEDS_VALUE : NO_VALUE, USE_SMOE, NULL,
-				      NULL });
+	     own++) {
+		struct group group = { .arity = NO_VALUE, .use = USE_SMOE };
+
+		if (own->argument)
+			group.arity = NEEDS_VALUE;
+		learn(parser, own->name, own->letter, group);
+	}
 	for (size_t group = 0; group < COUNT_OF(groups); group++) {
 		struct words entries = words_split(arena, groups[group].names, " ");
 
@@ -234,6 +237,13 @@ static bool take_letters(struct parser *parser, const char *word)
 	return true;
 }
 
+static bool take_option(struct parser *parser, const char *word)
+{
+	if (word[1] == '-')
+		return take_long(parser, word);
+	return take_letters(parser, word);
+}
+
 bool options_parse(struct cli *cli, char **arguments, struct error *error)
 {
 	struct parser parser = { .cli = cli, .next = arguments, .error = error };
@@ -245,10 +255,7 @@ bool options_parse(struct cli *cli, char **arguments, struct error *error)
 		cli_give(cli, "set", inherited);
 	for (const char *word; (word = *parser.next) && !text_equal(*parser.next++, "--");) {
 		if (word[0] == '-' && word[1]) {
-			bool taken = word[1] == '-' ? take_long(&parser, word)
-						    : take_letters(&parser, word);
-
-			if (!taken)
+			if (!take_option(&parser, word))
 				return false;
 		} else if (cli->operands.count) {
 			return error_set(error,

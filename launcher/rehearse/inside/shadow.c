@@ -42,8 +42,10 @@ static void add_entry(struct arena *arena, const char *real, const char *name, b
 		      int directory)
 {
 	const char *entry = text_format(arena, "%s/%s", real, name);
-	const char *target = may_be_link ? link_target(arena, entry) : "";
+	const char *target = "";
 
+	if (may_be_link)
+		target = link_target(arena, entry);
 	if (!*target)
 		target = entry;
 	if (symlinkat(target, directory, name) != 0)

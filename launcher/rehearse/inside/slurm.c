@@ -178,7 +178,9 @@ static void export_ours(struct srun *srun, long task, long local)
 	if (srun->only_adds && srun->sight.invocation.trains == RUNS_NEVER &&
 	    !sight_is_partial(&srun->sight))
 		return;
-	export_place(srun, "MASTER_ADDR", srun->hosts.count ? srun->hosts.items[0] : MARK, false);
+	const char *master = srun->hosts.count ? srun->hosts.items[0] : MARK;
+
+	export_place(srun, "MASTER_ADDR", master, false);
 	export_place(srun, "MASTER_PORT", unknown_value(self, "29500"), false);
 	if (srun->tasks == srun->nodes)
 		export_place(srun, "NODE_RANK", text_format(arena, "%ld", task), srun->nodes > 1);
@@ -354,7 +356,8 @@ int stand_in_sbatch(struct stand_in *self, struct words command)
 
 int stand_in_scontrol(struct stand_in *self, struct words command)
 {
-	struct words hosts = hosts_of(self->arena, command.count > 3 ? command.items[3] : NULL);
+	const char *list = command.count > 3 ? command.items[3] : NULL;
+	struct words hosts = hosts_of(self->arena, list);
 
 	if (command.count < 3 || !text_equal(command.items[1], "show") ||
 	    !text_after(command.items[2], "hostname") || !hosts.count)

@@ -151,7 +151,12 @@ static _Noreturn void become_script(struct supervisor *supervisor, const struct 
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 2 * MAX_WRITTEN_BYTES, 2 * MAX_WRITTEN_BYTES });
 	setrlimit(RLIMIT_NPROC, &(struct rlimit){ 2UL * MAX_PROCESSES, 2UL * MAX_PROCESSES });
 	const char *directory = records_text(&supervisor->orders, "directory");
-	int listener = chdir(directory) == 0 ? calls_intercept() : -errno;
+	int listener;
+
+	if (chdir(directory) == 0)
+		listener = calls_intercept();
+	else
+		listener = -errno;
 
 	if (write(report, &listener, sizeof(listener)) > 0 && listener >= 0) {
 		words_add(supervisor->arena, &argv, NULL);

@@ -78,8 +78,9 @@ int stand_in_torchrun(struct stand_in *self, struct words command)
 {
 	bool elastic = text_equal(path_base(command.items[0]), "ft_launcher");
 	struct variables options = read_torchrun_options(self->arena, &command);
-	const char *backend = option_of(&options, "rdzv-backend", "PET_RDZV_BACKEND",
-					elastic ? "c10d" : "static");
+	const char *usual_backend = elastic ? "c10d" : "static";
+	const char *backend =
+		option_of(&options, "rdzv-backend", "PET_RDZV_BACKEND", usual_backend);
 	const char *master = option_of(&options, "rdzv-endpoint", "PET_RDZV_ENDPOINT", "");
 	bool alone = variables_find(&options, "standalone") != NULL;
 	bool fixed = text_equal(backend, "static") && !alone;
