@@ -67,7 +67,8 @@ static bool load_recipe(const struct cli *cli, const char *reference, struct reh
 	struct arena *arena = cli->arena;
 	const struct script *script = &rehearsal->script;
 	const struct catalog *catalog = rehearsal->job.catalog;
-	bool is_scripts = !reference || comma_list_has("none,inherit", reference) ||
+	bool is_scripts = !reference || text_equal(reference, "none") ||
+			  text_equal(reference, "inherit") ||
 			  rehearsal_gives_recipe(arena, catalog, reference);
 	struct recipe *recipe;
 	struct words sets = values_of(cli, script, "set");

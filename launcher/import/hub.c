@@ -12,11 +12,12 @@
 
 #define EXPERTS "num_experts|num_local_experts|n_routed_experts|moe_num_experts"
 
+#define TRAITS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define TYPE(...) { __VA_ARGS__ },
 #define MAP(...)
 static const struct type {
 	const char *name;
-	const char *traits;
+	const char *const *traits;
 	const char *lacks;
 } types[] = {
 #include "launcher/import/hub_types.def"
@@ -93,7 +94,7 @@ static bool has_experts(const struct hub_file *file, const struct type *type)
 {
 	if (text_equal(type->name, "nemotron_h"))
 		return hub_value_of(file, EXPERTS).text != NULL;
-	return !comma_list_has(type->traits, "dense");
+	return !is_one_of("dense", type->traits);
 }
 
 static bool applies(const struct hub_file *file, const struct type *type, const struct mapping *row)
@@ -101,8 +102,9 @@ static bool applies(const struct hub_file *file, const struct type *type, const 
 	if (!has_experts(file, type) &&
 	    (text_equal(row->trait, "experts") || text_after(row->flag, "--moe-")))
 		return false;
-	return comma_list_has("*,experts", row->trait) || text_equal(row->trait, type->name) ||
-	       comma_list_has(type->traits, row->trait);
+	if (text_equal(row->trait, "*") || text_equal(row->trait, "experts"))
+		return true;
+	return text_equal(row->trait, type->name) || is_one_of(row->trait, type->traits);
 }
 
 static bool is_replaced(const struct hub_file *file, const struct type *type,

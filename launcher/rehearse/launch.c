@@ -8,6 +8,9 @@
 
 #define LOCAL_DIRECTORIES "/tmp /var/tmp /dev/shm"
 
+const char *const shared_path_variables[] = { "NEMO_HOME", "NEMO_DATASETS_CACHE",
+					      "NEMO_MODELS_CACHE", NULL };
+
 static const char *const shared_path_flags[] = {
 	"--save",	   "--load",	      "--data-cache-path",     "--output_dir",
 	"checkpoint.save", "checkpoint.load", "dataset.path_to_cache", NULL
@@ -295,7 +298,7 @@ static void judge_paths(const struct trial *trial)
 {
 	struct arena *arena = trial->findings->arena;
 	const struct words *words = &trial->start->words;
-	struct words variables = words_split(arena, SHARED_PATH_VARIABLES, ",");
+	struct words variables = words_from(arena, shared_path_variables);
 
 	for (size_t i = 0; i < words->count; i++) {
 		char *value = arena_strdup(arena, words->items[i]);

@@ -79,7 +79,7 @@ enum take {
 /* Follows a value of torchrun's that the script does not give, and that a site's wrapper may. */
 #define BY_DEFAULT " by default"
 
-/* Each names a directory that every node must see. */
-#define SHARED_PATH_VARIABLES "NEMO_HOME,NEMO_DATASETS_CACHE,NEMO_MODELS_CACHE"
+/* Each names a directory that every node must see. Ends with NULL; defined in launch.c. */
+extern const char *const shared_path_variables[];
 
 #endif

@@ -14,25 +14,27 @@
 
 #define DIRECTIVE "#SBATCH"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define SCRIPT_ENDINGS "sh,bash,sbatch,slurm,sub"
-
 /* sbatch takes these from SBATCH_ variables, which beat the script's lines. */
 #define FROM_VARIABLES \
 	"partition account qos reservation constraint gres gpus gpus-per-node moe-recipe"
 
 bool script_recognised(struct arena *arena, const char *path)
 {
-	const char *dot = strrchr(path, '.');
+	static const char *const yaml_endings[] = { ".yaml", ".yml", NULL };
+	static const char *const script_endings[] = { ".sh",	".bash", ".sbatch",
+						      ".slurm", ".sub",	 NULL };
+	const char *ending = text_or_else(strrchr(path, '.'), "");
 	char start[sizeof(BYTE_ORDER_MARK "#!")] = "";
 	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	bool read = file >= 0 && pread(file, start, sizeof(start) - 1, 0) > 0;
 
 	if (file >= 0)
 		close(file);
-	if (dot && comma_list_has("yaml,yml", dot + 1))
+	if (is_one_of(ending, yaml_endings))
 		return false;
-	return (dot && comma_list_has(SCRIPT_ENDINGS, text_lower(arena, dot + 1))) ||
-	       (read && (text_after(start, "#!") || text_after(start, BYTE_ORDER_MARK "#!")));
+	if (is_one_of(text_lower(arena, ending), script_endings))
+		return true;
+	return read && (text_after(start, "#!") || text_after(start, BYTE_ORDER_MARK "#!"));
 }
 
 static const char *line_after(const char *line)

@@ -6,15 +6,66 @@
 #include "core/command/program.h"
 
 #define SWITCH_LETTERS "EHIKOQVWXZhklsuv"
-#define SWITCHES \
-	"async,bcast,compress,consolidate-segments,container-entrypoint,container-entrypoint-log," \
-	"container-mount-home,container-readonly,container-remap-root,container-writable," \
-	"contiguous,disable-status,exact,exclusive,external-launcher,get-user-env,hold," \
-	"ignore-pbs,immediate,interactive,kill-on-bad-exit,label,moe-deterministic,multi-prog," \
-	"nice,oom-kill-step,overcommit,overlap,oversubscribe,parsable,preserve-env,propagate,pty," \
-	"quiet,quit-on-interrupt,reboot,requeue,resv-ports,spread-job,spread-segments,stepmgr," \
-	"test-only,unbuffered,use-min-nodes,verbose,wait,whole,x11"
-#define ADDING_UP "moe-set,moe-skip"
+
+/* The long options that never take the next word as their value. */
+static const char *const switches[] = { "async",
+					"bcast",
+					"compress",
+					"consolidate-segments",
+					"container-entrypoint",
+					"container-entrypoint-log",
+					"container-mount-home",
+					"container-readonly",
+					"container-remap-root",
+					"container-writable",
+					"contiguous",
+					"disable-status",
+					"exact",
+					"exclusive",
+					"external-launcher",
+					"get-user-env",
+					"hold",
+					"ignore-pbs",
+					"immediate",
+					"interactive",
+					"kill-on-bad-exit",
+					"label",
+					"moe-deterministic",
+					"multi-prog",
+					"nice",
+					"oom-kill-step",
+					"overcommit",
+					"overlap",
+					"oversubscribe",
+					"parsable",
+					"preserve-env",
+					"propagate",
+					"pty",
+					"quiet",
+					"quit-on-interrupt",
+					"reboot",
+					"requeue",
+					"resv-ports",
+					"spread-job",
+					"spread-segments",
+					"stepmgr",
+					"test-only",
+					"unbuffered",
+					"use-min-nodes",
+					"verbose",
+					"wait",
+					"whole",
+					"x11",
+					NULL };
+
+/* These take the next word even if it is the name of a program, as in --job-name python. */
+static const char *const free_text_options[] = { "job-name",  "comment",     "wrap",
+						 "output",    "error",	     "prolog",
+						 "epilog",    "task-prolog", "task-epilog",
+						 "partition", "account",     NULL };
+
+/* If one of these is repeated, its values are joined with commas. */
+static const char *const cumulative_options[] = { "moe-set", "moe-skip", NULL };
 
 /* Those that a rehearsal goes by, so that their letters and abbreviations matter. */
 static const struct {
@@ -62,13 +113,10 @@ static const char *in_full(const char *name)
 /* An option of some plugin may be a switch too, which shows in the word after it. */
 static bool takes_next_word(const struct reader *reader, const char *name)
 {
-	if (comma_list_has(SWITCHES, name) || text_after(name, "no-") || !reader->words.count)
+	if (is_one_of(name, switches) || text_after(name, "no-") || !reader->words.count)
 		return false;
 	const char *next = reader->words.items[0];
-	return *next != '-' && (comma_list_has("job-name,comment,wrap,output,error,prolog,epilog,"
-					       "task-prolog,task-epilog,partition,account",
-					       name) ||
-				!program_is_known(next));
+	return *next != '-' && (is_one_of(name, free_text_options) || !program_is_known(next));
 }
 
 static void read_long(struct reader *reader, const char *word)
@@ -82,7 +130,7 @@ static void read_long(struct reader *reader, const char *word)
 		value = word + length + 1;
 	else if (takes_next_word(reader, name))
 		value = next_word(reader);
-	if (earlier && comma_list_has(ADDING_UP, name))
+	if (earlier && is_one_of(name, cumulative_options))
 		value = text_format(reader->arena, "%s,%s", earlier, value);
 	variables_set(reader->arena, reader->options, name, value);
 }

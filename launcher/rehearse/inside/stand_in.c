@@ -78,7 +78,7 @@ static bool is_judged(const struct stand_in *self, const char *entry)
 		if (strncmp(tuned.items[i], entry, strlen(name) + 1) == 0)
 			return true;
 	return variable_is_judged(name) || is_one_of(name, rank_variables) ||
-	       comma_list_has(SHARED_PATH_VARIABLES, name);
+	       is_one_of(name, shared_path_variables);
 }
 
 static bool record_if_trainer(const struct stand_in *self, const struct words *command)
