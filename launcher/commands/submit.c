@@ -27,7 +27,7 @@ static const char *or_variable(const char *value, const char *name)
 /* Completes the request as sbatch will see it, so that the verdict is about the real job. */
 static bool read_request(const struct cli *cli, struct job *job, struct error *error)
 {
-	const struct cli_foreign *listed = options_given(cli, "nodelist");
+	const struct cli_foreign *listed = options_find_foreign(cli, "nodelist");
 	struct slurm_options options = options_for_sbatch(cli);
 	long count = 0;
 
@@ -202,7 +202,7 @@ static int hand_over(const struct submission *submission)
 
 	/* Where the trainer's flags are in sight, a rehearsal would only repeat our verdict. */
 	if (command_shows_trainer(submission->job->command) &&
-	    !options_given(cli, "moe-rehearse") &&
+	    !options_find_foreign(cli, "moe-rehearse") &&
 	    sbatch_has(sbatch_ask(cli->arena), "moe-rehearse"))
 		words_add(cli->arena, &options, "--moe-rehearse=no");
 	if (!cli_value(cli, "dry-run"))
@@ -214,7 +214,7 @@ static int hand_over(const struct submission *submission)
 	else if (cli_value(cli, "dry-run"))
 		fputs(script, stdout);
 	/* Under --wait the status is the job's own. */
-	if (status && !options_given(cli, "wait"))
+	if (status && !options_find_foreign(cli, "wait"))
 		return EXIT_REFUSED;
 	return status;
 }

@@ -152,7 +152,7 @@ struct directives submission_directives(const struct submission *submission)
 {
 	struct writer writer = { .arena = submission->cli->arena, .submission = submission };
 
-	if (!options_given(submission->cli, "job-name"))
+	if (!options_find_foreign(submission->cli, "job-name"))
 		add_line(&writer, "job-name",
 			 text_printable(writer.arena, recipe_label(submission->job->recipe)));
 	add_resources(&writer);

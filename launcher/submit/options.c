@@ -289,7 +289,7 @@ enum option_use options_use(const char *name)
 	return USE_JOB;
 }
 
-const struct cli_foreign *options_given(const struct cli *cli, const char *name)
+const struct cli_foreign *options_find_foreign(const struct cli *cli, const char *name)
 {
 	for (size_t i = cli->foreign_count; i > 0; i--)
 		if (text_equal(name, cli->foreign[i - 1].name))
@@ -310,7 +310,7 @@ static const char *get_for_sbatch(const struct slurm_options *options, const cha
 		{ "clusters", "SBATCH_CLUSTERS" },
 		{ "clusters", "SLURM_CLUSTERS" },
 	};
-	const struct cli_foreign *given = options_given(options->source, name);
+	const struct cli_foreign *given = options_find_foreign(options->source, name);
 
 	if (given)
 		return text_or_else(given->value, "");

@@ -21,7 +21,7 @@ bool options_parse(struct cli *cli, char **arguments, struct error *error);
 enum option_use options_use(const char *name);
 
 /* The last of sbatch's options with this name, or NULL. */
-const struct cli_foreign *options_given(const struct cli *cli, const char *name);
+const struct cli_foreign *options_find_foreign(const struct cli *cli, const char *name);
 
 /* The options that sbatch will see beside ours, its SBATCH_ variables included. */
 struct slurm_options options_for_sbatch(const struct cli *cli);

@@ -75,7 +75,7 @@ static void add_word(struct script_writer *script, const char *string)
 bool submission_has_container(const struct submission *submission)
 {
 	return cli_value(submission->cli, "container-image") ||
-	       options_given(submission->cli, "container-name");
+	       options_find_foreign(submission->cli, "container-name");
 }
 
 static bool starts_torchrun(const struct submission *submission)
@@ -95,7 +95,7 @@ static bool mounts_rank_helper(const struct submission *submission)
 {
 	return starts_torchrun(submission) && submission->bind != BIND_NONE &&
 	       !submission->frozen && cli_value(submission->cli, "container-image") &&
-	       !options_given(submission->cli, "container-name") &&
+	       !options_find_foreign(submission->cli, "container-name") &&
 	       !strpbrk(rank_helper(submission), ":,");
 }
 
@@ -286,7 +286,7 @@ static void add_master(struct script_writer *script)
 static void add_srun(struct script_writer *script)
 {
 	const struct submission *submission = script->submission;
-	const struct cli_foreign *cpus = options_given(submission->cli, "cpus-per-task");
+	const struct cli_foreign *cpus = options_find_foreign(submission->cli, "cpus-per-task");
 
 	script->line_start = script->text.length;
 	if (script->ends_with_any_task)
@@ -298,8 +298,8 @@ static void add_srun(struct script_writer *script)
 	if (cpus)
 		add_word(script, options_spelling(script->arena, cpus->name, cpus->value));
 	/* srun would inherit the job's --export, and withhold what the script has set. */
-	if (options_given(submission->cli, "export") ||
-	    options_given(submission->cli, "export-file") || getenv("SBATCH_EXPORT"))
+	if (options_find_foreign(submission->cli, "export") ||
+	    options_find_foreign(submission->cli, "export-file") || getenv("SBATCH_EXPORT"))
 		add_code(script, "--export=ALL");
 	add_container(script);
 	if (submission->command.items[0][0] == '-')
