@@ -26,7 +26,9 @@ static bool smoe_named_site(struct arena *arena, const char *path)
 	       text_equal(copy.site.path, path);
 }
 
-/* These are the user's own choice of file, checked only for the user's own sake. */
+/*
+ * The user chooses this file and it affects only the user, so its owner and mode are not checked.
+ */
 static bool open_site(const struct cli *cli, struct site_source *source, struct error *error)
 {
 	const char *named = cli_value(cli, "site");
@@ -234,7 +236,10 @@ static bool changes_the_job(const struct cli *cli)
 	return false;
 }
 
-/* `own` is the count of the overrides that came with the plan. */
+/*
+ * Uses the running job's size, unless the user changes it. The first `own` overrides are the plan's
+ * own.
+ */
 static void take_size(struct arena *arena, const struct frozen *frozen, size_t own, struct job *job)
 {
 	struct request running = task_job_request(frozen, job->environment);
@@ -294,7 +299,7 @@ static bool load_enclosing(const struct cli *cli, const struct site *site, struc
 	return true;
 }
 
-/* `smoe args $SMOE_RECIPE` looks like the job's own flags, and is not. */
+/* `smoe args $SMOE_RECIPE` seems to print the job's own flags, but it lacks the job's overrides. */
 static void note_lost_overrides(const struct cli *cli, const struct recipe *named)
 {
 	const char *plan = getenv(FROZEN_VARIABLE);

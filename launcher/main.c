@@ -83,7 +83,7 @@ int main(int argc, char **argv)
 	int code = dispatch(&arena, argc, argv);
 
 	arena_release(&arena);
-	/* A reader that has seen enough is no fault, but a full disk is. */
+	/* A closed pipe, as under `| head`, is not an error, but a full disk is. */
 	if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
 		fprintf(stderr, "smoe: cannot write the output: %s\n", strerror(errno));
 		return EXIT_USAGE;

@@ -71,8 +71,9 @@ const char *report_size(struct arena *arena, const struct plan *plan)
 }
 
 /*
- * rank_variables changes nothing about how the job trains. The release is judged by itself, and so
- * is the routing of a figure that names its own.
+ * Whether an override makes the published throughput inapplicable. rank_variables does not affect
+ * training. is_respelled() checks the Megatron release, and routing_caveat() covers a figure that
+ * states its own routing.
  */
 static bool is_retuned(struct arena *arena, const struct recipe *recipe)
 {
@@ -95,7 +96,10 @@ static const char *all_flags(struct arena *arena, const struct plan *plan)
 	return words_join(arena, &flags, " ");
 }
 
-/* A figure is for the release that its recipe's file states, or else for the newest. */
+/*
+ * Whether the plan's Megatron release gets other flags than the one that the published figure is
+ * for. That is the release in the recipe's file, or else the newest.
+ */
 static bool is_respelled(struct arena *arena, const struct plan *plan)
 {
 	struct plan newest = *plan;

@@ -48,7 +48,9 @@ static bool take_options(const struct cli *cli, struct variables *options, struc
 	return true;
 }
 
-/* The script's own --moe option, and then the command's. */
+/*
+ * The value of --moe-NAME in the script's #SBATCH lines, then those of --NAME on our command line.
+ */
 static struct words values_of(const struct cli *cli, const struct script *script, const char *name)
 {
 	const char *own =

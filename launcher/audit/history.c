@@ -1,4 +1,4 @@
-/* Reads past jobs from sacct. One that never started counts as it asked. */
+/* Reads past jobs from sacct. A job that never started counts with the GPUs that it requested. */
 #include "core/base/text.h"
 #include "core/job/request.h"
 #include "launcher/audit/sources.h"

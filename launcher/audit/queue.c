@@ -1,4 +1,6 @@
-/* Reads the queue. A running job counts with the GPUs that it has, and a pending one as it asks. */
+/*
+ * Reads the queue. A running job counts with the GPUs that it has, a pending one with its request.
+ */
 #include <string.h>
 
 #include "core/base/hostlist.h"
@@ -204,7 +206,8 @@ static long shares_in(const struct reader *reader, const struct request *request
 	       gpus_times(tres_shares(arena, reader->row[PER_TASK]), request->tasks);
 }
 
-/* Where Slurm does not track GPUs, a running job's are worked out from its request and its nodes.
+/*
+ * Where Slurm does not track GPUs, a running job's are worked out from its request and its nodes.
  */
 static long gpus_on(const struct reader *reader, const char *partition)
 {

@@ -92,7 +92,8 @@ static const char *option_value(const struct words *words, size_t at, const char
 	return text_after(rest, "=");
 }
 
-/* Slurm joins the arguments with spaces and no quotes, so nothing shows where --wrap's text ends.
+/*
+ * Slurm joins the arguments with spaces and no quotes, so nothing shows where --wrap's text ends.
  */
 static struct claim claim_in_line(struct arena *arena, const char *line)
 {

@@ -22,7 +22,8 @@ struct audited_job {
 	long gpus; /* or GPUS_UNKNOWN */
 	const char *admin_comment;
 	const char *submit_line;
-	/* From sacct, for a job that has not ended. The queue's record has all but the submit line.
+	/*
+	 * From sacct, for a job that has not ended. The queue's record has all but the submit line.
 	 */
 	bool is_unfinished;
 };

@@ -12,8 +12,10 @@
 #include "launcher/report.h"
 #include "launcher/trainer.h"
 
-/* A shell removes no quotes from what $(...) gives it, but needs them in what is pasted, or for
- * eval. */
+/*
+ * The flags are quoted only for pasting from a terminal, or if they need eval. A shell would keep
+ * the quotes in the output of a plain $(...).
+ */
 static void print_line(struct arena *arena, struct words flags)
 {
 	bool pasted = isatty(STDOUT_FILENO) || flags_need_quotes(&flags);

@@ -1,5 +1,7 @@
-/* `smoe audit`: replays the site's policies over Slurm's jobs, and prints the tally as text or
- * JSON. */
+/*
+ * `smoe audit`: replays the site's policies over Slurm's jobs, and prints the tally as text or
+ * JSON.
+ */
 #include "launcher/audit/gaps.h"
 #include "launcher/audit/sources.h"
 #include "launcher/commands.h"

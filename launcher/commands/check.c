@@ -94,7 +94,7 @@ static bool load_command(const struct cli *cli, const struct invocation *command
 	return site && job_from_command(cli, site, command, job, error);
 }
 
-/* sbatch would find this out when it writes the plan into the job. */
+/* Refuses a plan that is too large to store in the job, as sbatch would. */
 static void refuse_large_plan(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
 	struct error error;

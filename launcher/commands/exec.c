@@ -85,7 +85,7 @@ static void locate_tasks(struct arena *arena, const struct step *step, const str
 	step_judge_racks(step, &racks, node_of_task, verdict);
 }
 
-/* A Slurm task that was set up once keeps its master and its binding. */
+/* If smoe has set up this Slurm task already, it keeps its MASTER_ADDR and its binding. */
 static void keep_earlier_setup(struct arena *arena, const struct saved_env *saved,
 			       struct task_context *context)
 {
@@ -169,7 +169,10 @@ static int run(struct cli *cli)
 	struct step_verdict verdict = step_judge(arena, &step);
 	struct frozen tuned = frozen;
 
-	/* srun may have seen further into a script than we can. */
+	/*
+	 * If the trainer is hidden from us, keep srun's tuning: it may have seen more of the
+	 * script.
+	 */
 	if (verdict.tuning.known || frozen.recipe->scope != SCOPE_TRAINER)
 		tuned.recipe = verdict.tuning.recipe;
 	struct task_context context = { .frozen = &tuned,

@@ -98,7 +98,8 @@ static int run(struct cli *cli)
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
 	if (!job_load(cli, &job, &error) || !read_hosts(cli, &job, &hosts, &error))
 		return cli_fail(&error);
-	/* A refused job is still drawn if it has ranks, since the picture may show what is wrong.
+	/*
+	 * A refused job is still drawn if it has ranks, since the picture may show what is wrong.
 	 */
 	int code = report_gate(cli->arena, &job, &verdict) ? EXIT_FINE : EXIT_REFUSED;
 	if (!verdict.plan.gpus && code == EXIT_FINE)

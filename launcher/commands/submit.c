@@ -49,7 +49,7 @@ static bool read_request(const struct cli *cli, struct job *job, struct error *e
 	return cli_number(cli, "segment", LIMIT_SIZE, &job->request.segment, error);
 }
 
-/* sbatch lets these beat the script's own lines. */
+/* Unsets the SBATCH_ variables that would override the size in the script's #SBATCH lines. */
 static void drop_size_variables(struct arena *arena, const struct variables *resources)
 {
 	static const char *const names[] = {
@@ -68,12 +68,15 @@ static void drop_size_variables(struct arena *arena, const struct variables *res
 			names[i], text_printable(arena, text_excerpt(arena, value)));
 		unsetenv(names[i]);
 	}
-	/* Ours includes the user's. */
+	/* The script's --constraint already includes the user's. */
 	if (variables_find(resources, "constraint"))
 		unsetenv("SBATCH_CONSTRAINT");
 }
 
-/* The recipe is named, and the overrides are among ours by now, so sbatch must see neither. */
+/*
+ * The command line names the recipe, and options_parse() has read the inherited overrides. sbatch
+ * must not apply either variable again.
+ */
 static void drop_recipe_variables(void)
 {
 	if (or_variable(NULL, SBATCH_SET_VARIABLE))

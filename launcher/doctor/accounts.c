@@ -128,7 +128,10 @@ static bool has_hidden_qos(const struct cluster_association *association)
 	       !text_equal(association->qos, ASSUMED_QOS);
 }
 
-/* With `missed`, those whom the policy should cover and does not; otherwise the reverse. */
+/*
+ * Warns of users that the policy misjudges for lack of a DefaultQOS: with `missed`, those that it
+ * should cover and does not; otherwise those that it wrongly covers.
+ */
 static void check_default_qos(struct doctor *doctor, const struct policy *policy, bool missed)
 {
 	struct arena *arena = doctor->arena;

@@ -14,7 +14,8 @@
 
 #define TIMEOUT_SECONDS 15
 
-/* All that sbatch prints, or NULL. It gets no SBATCH_ variable, which could stop it before it asks.
+/*
+ * All that sbatch prints, or NULL. It gets no SBATCH_ variable, which could stop it before it asks.
  */
 static const char *ask_controller(struct arena *arena, struct error *error)
 {
@@ -155,8 +156,10 @@ void doctor_controller(struct doctor *doctor)
 
 	if (!cluster->config_file)
 		return;
-	/* A running controller names its own slurm.conf, which may be elsewhere than this
-	 * machine's. */
+	/*
+	 * A running controller names its own slurm.conf, which may be elsewhere than this
+	 * machine's.
+	 */
 	const char *own = cluster_setting(cluster, "SLURM_CONF");
 	if (!own)
 		own = cluster->config_file;

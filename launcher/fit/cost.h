@@ -1,5 +1,5 @@
 /*
- * How dear a layout is, for ordering those of a model that has no recipe. The weights are round
+ * A layout's cost, for ordering the layouts of a model that has no recipe. The weights are round
  * figures for what an expert avoids first. They were not measured, and promise no throughput.
  */
 #ifndef SMOE_FIT_COST_H
@@ -12,10 +12,12 @@
 	"bubble, up to 20% for expert traffic between NVLink domains, and up to a third\n" \
 	"for recomputation."
 
-/* What its sizes cost, as a share of a step's bare computation. It reads no stage. */
+/*
+ * The overhead of the parallel sizes, as a share of a step's computation. Ignores the layer split.
+ */
 double cost_of_sizes(const struct plan *plan);
 
-/* And its recomputation, and the wait for its fullest pipeline rank. */
+/* cost_of_sizes(), plus recomputation and the wait for the fullest pipeline rank. */
 double cost_of(const struct plan *plan);
 
 #endif

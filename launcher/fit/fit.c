@@ -51,7 +51,10 @@ static bool can_fit(const struct fitter *fitter, const struct plan *plan)
 	return !fitter->limits_peak || relief_is_possible(plan, fitter->leeway);
 }
 
-/* What Megatron would start, but is not worth offering. */
+/*
+ * Rejects a layout that Megatron would run but that is not worth offering. The returned rule tells
+ * the search which settings to change.
+ */
 static const struct rule *objects(const struct search *search, const struct plan *plan)
 {
 	static const struct rule unbalanced = { .knobs = KNOBS_SPLIT };
@@ -71,7 +74,10 @@ static const struct rule *objects(const struct search *search, const struct plan
 	return NULL;
 }
 
-/* A dispatcher's limits are only warnings, but no layout should walk into one anew. */
+/*
+ * Whether the search must get rid of this finding: any error, and any warning about a dispatcher's
+ * limits that the original recipe does not have.
+ */
 static bool cures(const struct search *search, const struct finding *finding)
 {
 	const struct findings *known =
@@ -83,7 +89,10 @@ static bool cures(const struct search *search, const struct finding *finding)
 	return anew || finding->severity == SEVERITY_ERROR;
 }
 
-/* A bare model gets one row for each TP, PP and EP. Returns its place, or else the count. */
+/*
+ * The index of the row with the same GPU count, TP, PP and EP, or else the number of rows. A bare
+ * model gets only one such row.
+ */
 static size_t twin_of(const struct fits *fits, const struct sizes *sizes, long gpus)
 {
 	size_t at = 0;
@@ -122,7 +131,10 @@ static void keep(struct fitter *fitter, const struct grid *grid, struct candidat
 	fits->items[at] = fit;
 }
 
-/* A smaller micro-batch is tried before another split, and that before an option is given up. */
+/*
+ * Searches in three passes. The first may lower the micro-batch, the second may also split the
+ * layers differently, and the third may also turn options off.
+ */
 static void try_grid(struct fitter *fitter, const struct plan *from, const struct grid *grid,
 		     struct fits *fits)
 {
@@ -141,7 +153,10 @@ static void try_grid(struct fitter *fitter, const struct plan *from, const struc
 			search->knobs |= KNOBS_SPLIT;
 		search->keeps_options = pass < 2;
 		ok = search_nearest(&scratch, search, &start, from->gpus, &found, &verdict);
-		/* Only the whole verdict stood in the way, and no other split would sway that. */
+		/*
+		 * A candidate was found. If the full verdict refused it, another pass would not
+		 * help.
+		 */
 		if (found.gpus)
 			break;
 	}
@@ -260,7 +275,8 @@ static long fewest_gpus(struct fitter *fitter)
 	return fits.items[0].verdict.plan.gpus;
 }
 
-/* The rules only warn of a peak or an optimizer that does not fit, but no such layout is offered.
+/*
+ * The rules only warn of a peak or an optimizer that does not fit, but no such layout is offered.
  */
 static void limit_memory(struct fitter *fitter, const struct plan *plan)
 {
@@ -274,7 +290,9 @@ static void limit_memory(struct fitter *fitter, const struct plan *plan)
 	fitter->min_gpus += (long)smaller(floor_of_model(plan) / fitter->capacity, LIMIT_GPUS);
 }
 
-/* What the user has set for a bare model stays, and so does any recomputation by override. */
+/*
+ * A bare model keeps a micro-batch that it states. Recomputation that an override sets is kept too.
+ */
 static struct leeway leeway_of(const struct recipe *recipe, bool bare)
 {
 	long mbs = recipe_number(recipe, KEY_MBS);

@@ -4,7 +4,7 @@
 
 #include "core/job/verdict.h"
 
-/* Whole, like a fix: the same job with this world size and one more override passes. */
+/* One layout. The job passes with this world size and with `pairs` as further overrides. */
 struct fit {
 	struct words pairs; /* KEY=VALUE; may be empty */
 	struct verdict verdict;

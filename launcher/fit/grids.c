@@ -65,7 +65,7 @@ struct choices grids_choose_sizes(struct arena *arena, const struct plan *plan,
 	return choices;
 }
 
-/* Only its sizes hold: the stages are not split yet. */
+/* The plan with other parallel sizes. Its split of layers into stages is not updated. */
 static struct plan resized(const struct plan *from, const struct sizes *sizes)
 {
 	struct plan plan = *from;

@@ -20,10 +20,10 @@ struct sizes {
 
 struct grid {
 	struct sizes sizes;
-	double distance; /* or the least that it can cost */
+	double distance; /* from the recipe's sizes; with by_cost, a lower bound on the cost */
 	bool spans_domains;
-	bool last_resort; /* a TP group spans nodes, or any group racks */
-	bool *dead;	  /* shared by all with this TP, CP and PP, once no expert sizes can help */
+	bool last_resort; /* a TP group spans nodes, or any group spans racks */
+	bool *dead;	  /* no EP or ETP works with this TP, CP and PP; those grids share it */
 };
 
 struct grids {
@@ -39,7 +39,9 @@ struct choices grids_choose_sizes(struct arena *arena, const struct plan *plan,
 struct grids grids_for_count(struct arena *arena, const struct choices *choices,
 			     const struct plan *from);
 
-/* Counts on one side of the plan's that might have one, nearest first: whole nodes, from `min`.
+/*
+ * The GPU counts above or below the plan's that might have a layout, nearest first. Each is at
+ * least `min`, and is whole nodes or part of one node.
  */
 struct numbers grids_nearby_counts(struct arena *arena, const struct choices *choices,
 				   const struct plan *plan, long per_node, long min, bool above);

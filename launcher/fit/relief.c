@@ -38,7 +38,10 @@ bool relief_is_possible(const struct plan *plan, struct leeway leeway)
 	return possible;
 }
 
-/* A larger one than the plan's is only worth having where it widens no bubble. 0 if none fits. */
+/*
+ * The largest micro-batch that fits, or 0. It exceeds the plan's only without a pipeline, where it
+ * cannot widen the bubble.
+ */
 static long largest_batch(const struct plan *plan, struct leeway leeway, const char *recompute)
 {
 	long own = number_max(plan_number(plan, KEY_MBS), 1);

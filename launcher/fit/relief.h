@@ -15,8 +15,8 @@ struct leeway {
 bool relief_is_possible(const struct plan *plan, struct leeway leeway);
 
 /*
- * Adds to a candidate that passes the least recomputation that lets it fit, and then the largest
- * micro-batch. False if nothing does; both it and its verdict are then spent.
+ * For a candidate that passes the rules: adds the least recomputation that makes it fit in memory,
+ * with the largest micro-batch that then fits. On failure, use neither it nor its verdict again.
  */
 bool relief_apply(struct arena *arena, struct search *search, struct leeway leeway,
 		  struct candidate *candidate, struct verdict *verdict);

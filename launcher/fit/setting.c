@@ -171,7 +171,10 @@ static void interleave(struct arena *arena, const struct plan *plan, struct reci
 		recipe_assign(arena, recipe, KEY_LAYOUT, layout, NULL, &error);
 }
 
-/* As the published recipes choose. A dispatcher's own limits may still bring alltoall back. */
+/*
+ * Follows the published recipes. The search may still fall back to alltoall at a dispatcher's
+ * limits.
+ */
 static const char *dispatcher_for(const struct plan *plan)
 {
 	if (!plan->gpu || plan->gpu->ampere || plan_expert_group(plan) == 1)

@@ -23,7 +23,7 @@ bool config_recognised(const struct node *root)
 	       node_get(root, "TEST_TYPE") || text_equal(path_base(root->path), CONFIG_FILE);
 }
 
-/* Its files have the same two sections, but are named after their model and are no tests. */
+/* ModelZoo's files also have ENV_VARS and MODEL_ARGS, but no TEST_TYPE, and other file names. */
 static bool is_modelzoo(const struct node *root)
 {
 	return node_get(root, CONFIG_ENV) && !node_get(root, "TEST_TYPE") &&

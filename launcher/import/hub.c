@@ -182,7 +182,10 @@ static bool add_flag(const struct hub_file *file, const struct mapping *row, str
 	return true;
 }
 
-/* Every flag is the model's here, also those that an import would put in `args`. */
+/*
+ * A config.json describes only the model, so all of its flags go to `model_args`, and none to
+ * `args`.
+ */
 static struct recipe *model_of(struct arena *arena, const struct recipe *imported)
 {
 	struct recipe *recipe = arena_alloc(arena, 1, sizeof(*recipe));

@@ -86,7 +86,7 @@ static const char *shared_width(const struct hub_file *file)
 				 "n_shared_experts|num_shared_experts|moe_num_shared_experts"));
 }
 
-/* One group limits nothing. */
+/* A single group does not restrict the router, so it needs no flag. */
 static const char *router_groups(const struct hub_file *file)
 {
 	if (count_of(file, "n_group") <= 1)
@@ -232,7 +232,10 @@ static const char *linear_layers(const struct hub_file *file)
 	return layers_other_than(file, "layer_types", "full_attention");
 }
 
-/* A kind that is not known stays as ?, which no pattern takes. */
+/*
+ * A hybrid pattern, from its text or from a list of layer kinds. An unknown kind becomes ?, so that
+ * the pattern is refused later.
+ */
 static const char *symbols(const struct hub_file *file, const char *as_text, const char *as_list)
 {
 	static const char *const kinds[] = { "mamba",	  "linear_attention",
@@ -294,7 +297,7 @@ static const struct {
 	DERIVED(unnormalized),	    DERIVED(unrotated_size), DERIVED(window),
 };
 
-/* Of a list, as one for each layer or modality, the first item stands for all. */
+/* If the value is a list, with an item for each layer or modality, this takes the first item. */
 static struct hub_value stated(const struct hub_file *file, const char *key)
 {
 	const struct node *node = node_at(file, key);

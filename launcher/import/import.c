@@ -45,8 +45,8 @@ static void object(const struct importer *importer, enum key_id id, const char *
 }
 
 /*
- * The rules skip a size of the model that they do not know. A parallel size would be taken for 1,
- * and the verdict would be about another job.
+ * An unreadable model size can stay unspecified, since the rules then skip it. An unreadable
+ * parallel size is an error: it would count as 1, and the verdict would be about another job.
  */
 static void explain_unreadable(const struct importer *importer, enum key_id id)
 {
@@ -54,7 +54,7 @@ static void explain_unreadable(const struct importer *importer, enum key_id id)
 	const char *text = flags->unreadable[id];
 	struct error error;
 
-	/* A rule about flags says what such a value lacks. */
+	/* An incomplete value is no error here, since a flag rule reports what it lacks. */
 	if (flags->problems[id] && !key_is_half_said(id, text)) {
 		object(importer, id, flags->stated_by[id], flags->problems[id]);
 	} else if (keys[id].section == SECTION_PARALLEL) {
@@ -79,7 +79,10 @@ static void explain_absent(const struct importer *importer, enum key_id id)
 				   keys[id].megatron));
 }
 
-/* A fork's flags pass as they are, so a misspelt size would otherwise be taken for one. */
+/*
+ * Unknown flags are accepted, as a fork of Megatron-LM may have them. So a misspelt parallel size
+ * would go unnoticed without this check.
+ */
 static void look_for_slips(const struct importer *importer, enum key_id id)
 {
 	const struct flags *flags = &importer->imported->run.flags;

@@ -17,8 +17,7 @@ struct imported import_flags(struct arena *arena, const struct words *words,
 /* For a command that is a job of its own: its run, where a key that it cannot give is unknown. */
 struct run *import_as_job(struct arena *arena, const struct trainer_command *command);
 
-/* Makes its recipe one for the whole command, if it is that and has no value that may be private.
- */
+/* Sets whole_command in the recipe, if it holds all the command's flags and none may be private. */
 void import_seal(struct arena *arena, const struct imported *imported);
 
 /* The first key with a problem that no override has settled since, or KEY_COUNT. */

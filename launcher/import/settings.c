@@ -86,7 +86,10 @@ static const char *const kept[] = {
 	"--wgrad-deferral-limit",
 };
 
-/* A setting that was filled in, or that means nothing, unless another is there. */
+/*
+ * A setting that matches `patterns` is left out unless one of `others` is set. Without them it is
+ * only a filled-in default, or has no effect.
+ */
 static const struct {
 	const char *patterns;
 	const char *others;
@@ -271,7 +274,10 @@ static void add_setting(struct arena *arena, const struct variable *setting, enu
 	}
 	struct argument argument = { .spelling = flag_table[id].name,
 				     .values = values_of(arena, form, setting->value) };
-	/* Before 0.18 the first has another default. */
+	/*
+	 * Kept even at their defaults. The sharding strategy has another default before Megatron
+	 * 0.18.
+	 */
 	bool always = id == FLAG_data_parallel_sharding_strategy || is_model_size(id);
 	bool is_off = text_equal(setting->value, "None") || text_equal(setting->value, "False");
 

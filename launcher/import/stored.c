@@ -30,7 +30,8 @@ static void add_note(struct arena *arena, struct recipe *recipe, const char *wha
 							    words_join(arena, names, ", "))));
 }
 
-/* Its text in `args`, or NULL if that would not give the flag back. A recipe expands no variable.
+/*
+ * Its text in `args`, or NULL if that would not give the flag back. A recipe expands no variable.
  */
 static const char *stored_text(struct arena *arena, struct argument *argument)
 {
@@ -103,7 +104,10 @@ bool stored_flags_sort(struct arena *arena, const struct run *run)
 	struct store rest = { 0 };
 	struct words left_out = { 0 };
 
-	/* With another front end's defaults left behind, its other settings would be half a job. */
+	/*
+	 * Another front end's other settings only make sense with its defaults, which a recipe
+	 * lacks.
+	 */
 	if (!front_end_is_megatron(run->flags.front_end)) {
 		recipe_put_flags(arena, recipe, KEY_ARGS, &rest.flags);
 		words_add(arena, &recipe->notes,
@@ -154,7 +158,10 @@ void stored_flags_seal(struct arena *arena, const struct run *run)
 	struct error error;
 
 	recipe_assign(arena, recipe, KEY_WHOLE_COMMAND, "yes", NULL, &error);
-	/* Stating that default would silence the warning about it. */
+	/*
+	 * If the command names no dispatcher, leave the key unset, so that smoe still warns of the
+	 * default.
+	 */
 	if (!run->flags.stated_by[KEY_DISPATCHER])
 		recipe_put(arena, recipe, KEY_DISPATCHER, (struct value){ 0 });
 	run_keep_flags(arena, run);
@@ -162,7 +169,10 @@ void stored_flags_seal(struct arena *arena, const struct run *run)
 	struct flag_list written = written_flags(arena, recipe);
 	struct flag_list args = recipe_flags(arena, recipe, KEY_ARGS);
 
-	/* A flag with a key is written with the value that the trainer would assume without it. */
+	/*
+	 * Drop each flag that smoe would add but the command lacks. A flag with a recipe key can
+	 * stay, since smoe writes it with the trainer's own default.
+	 */
 	for (size_t i = 0; i < written.count; i++) {
 		enum flag_id id = written.items[i].id;
 

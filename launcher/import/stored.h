@@ -1,12 +1,12 @@
-/* Which flags of a command an imported recipe stores, so that smoe writes the same command again.
+/*
+ * Which flags of a command an imported recipe stores, so that smoe writes the same command again.
  */
 #ifndef SMOE_IMPORT_STORED_H
 #define SMOE_IMPORT_STORED_H
 
 #include "core/run/run.h"
 
-/* Shares them out between `args` and `model_args`. False if its notes name one that it cannot hold.
- */
+/* Sorts the flags into `args` and `model_args`. False if any was left out; the notes say which. */
 bool stored_flags_sort(struct arena *arena, const struct run *run);
 
 /*
@@ -15,7 +15,8 @@ bool stored_flags_sort(struct arena *arena, const struct run *run);
  */
 void stored_flags_seal(struct arena *arena, const struct run *run);
 
-/* Before the recipe is printed: takes out what may be private, and notes what its user must know.
+/*
+ * Before the recipe is printed: takes out what may be private, and notes what its user must know.
  */
 void stored_flags_publish(struct arena *arena, struct recipe *recipe);
 

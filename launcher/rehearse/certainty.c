@@ -161,7 +161,7 @@ static void compare_starts(struct arena *arena, struct start *start, const struc
 		compare_variables(arena, &start->last, &other->last);
 }
 
-/* A take in which the job fails early says nothing against the starts that it never came to. */
+/* If the failing take ends early, the starts that it never reached are not put in doubt. */
 static void compare_takes(struct arena *arena, struct outcome *outcome, const struct outcome *other,
 			  enum take take)
 {
@@ -232,7 +232,9 @@ void certainty_narrow(const struct take_setup *setup, struct outcome *outcome)
 
 		if (!start_is_traceable(start))
 			continue;
-		/* The guess that has no bounds is a better reason than the first one. */
+		/*
+		 * As the reason, name the guess that could not be traced, not just the first guess.
+		 */
 		if (other->is_untraceable && mark_number(setup->arena, other->doubts.whole) < 0)
 			start->doubts.whole = other->doubts.whole;
 		if (!other->is_untraceable)
@@ -260,7 +262,10 @@ static bool is_same_start(struct arena *arena, const struct start *a, const stru
 	       text_equal(words_join(arena, &a->words, "\n"), words_join(arena, &b->words, "\n"));
 }
 
-/* Trying the same command again is no way out, and neither is going on to the next step. */
+/*
+ * Whether the script starts a substitute when this trainer fails. A retry of the same command does
+ * not count, and neither does the script's usual next step.
+ */
 static bool falls_back(struct arena *arena, const struct outcome *usual,
 		       const struct outcome *failed, size_t index)
 {

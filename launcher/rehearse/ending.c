@@ -73,7 +73,7 @@ static size_t expansion_length(const char *at)
 	return 2;
 }
 
-/* A message of nothing but variables could have printed any line, and so tells nothing. */
+/* Whether the script's message could print this line. One that is all variables never matches. */
 static bool could_print(struct arena *arena, const char *prefix, const char *message,
 			const char *line)
 {

@@ -114,7 +114,10 @@ static void set_slurms(struct maker *maker, const struct script *script)
 		set(maker, echoed[i].variables, option(maker, echoed[i].option));
 	}
 	set_size(maker);
-	/* Scripts test whether they have one, and that is no guess. */
+	/*
+	 * The job id differs between takes but is not MARK, so testing for it does not count as a
+	 * guess.
+	 */
 	set(maker, "SLURM_JOB_ID SLURM_JOBID", maker->marked ? "2002" : "1001");
 	set(maker, "SLURM_PROCID SLURM_LOCALID SLURM_NODEID", "0");
 	set(maker, "ENVIRONMENT", "BATCH");

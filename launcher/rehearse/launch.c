@@ -201,7 +201,8 @@ static const struct meeting *meeting_of(const struct trial *trial)
 	return NULL;
 }
 
-/* A Python script may set its variables itself, and a site's wrapper may give torchrun's options.
+/*
+ * A Python script may set its variables itself, and a site's wrapper may give torchrun's options.
  */
 static bool may_be_replaced(const struct trial *trial, const char *value)
 {
@@ -230,7 +231,7 @@ static bool is_loopback(struct arena *arena, const char *address)
 	       text_equal(host, "0.0.0.0") || text_equal(address, "::1");
 }
 
-/* The first node may well reach itself that way, so this goes by the last. */
+/* Checks the last task's address, since the first node may rightly use loopback to reach itself. */
 static void judge_master(const struct trial *trial, const struct meeting *meeting)
 {
 	struct arena *arena = trial->findings->arena;

@@ -92,7 +92,10 @@ static int arity_of(const char *flag)
 	return flag_table[id].form.arity;
 }
 
-/* A mark that is no flag's first value may stand for more flags, and the last of a flag wins. */
+/*
+ * A mark that is not a flag's first value may stand for more flags. Those could override earlier
+ * ones, since the last value of a flag wins.
+ */
 static void add_loose_mark(struct follower *follower, const char *mark,
 			   const struct variables *earlier)
 {
@@ -113,7 +116,9 @@ static bool is_bare_mark(const char *word)
 	       (!word[strspn(word, DIGITS)] || text_after(word, UNSET_MARK));
 }
 
-/* Each flag with the text of its values. `plain` is the same for the other take, or NULL in that.
+/*
+ * Each flag with the text of its values. For the tracing take, `plain` is this function's result
+ * for the first take; otherwise it is NULL.
  */
 static struct variables read_flags(struct follower *follower, const struct words *words,
 				   const struct variables *plain)

@@ -43,7 +43,10 @@ static void describe_job(struct rehearsal *rehearsal, const struct slurm_options
 	job->identity.reservation = get_option(options, "reservation");
 }
 
-/* A flag's warning is the same news whether the recipe or the script draws it. */
+/*
+ * Whether the finding was reported already. Warnings match by rule, since the recipe and the script
+ * word the same one differently. Errors and differing variables match by message.
+ */
 static bool is_known(const struct findings *known, const struct finding *found)
 {
 	bool by_rule = found->severity != SEVERITY_ERROR && !finding_is(found, RULE_ENV_DIFFERS);

@@ -1,6 +1,6 @@
 /*
  * Rehearsing a job script: running it in a sandbox, and judging each trainer that it starts.
- * docs/scripts.md describes it for users, and docs/architecture.md shows its parts.
+ * docs/rehearsal.md describes it for users, and docs/architecture.md shows its parts.
  */
 #ifndef SMOE_REHEARSAL_H
 #define SMOE_REHEARSAL_H

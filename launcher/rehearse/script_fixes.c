@@ -4,7 +4,7 @@
 
 #include "core/recipe/overrides.h"
 
-/* The search mends overrides first, so the size that a rule points at is presented as one. */
+/* The sizes that the failed rules blame, as overrides, since the search changes overrides first. */
 static struct words suspects(struct arena *arena, const struct lone_start *lone)
 {
 	static const struct {

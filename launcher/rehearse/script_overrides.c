@@ -12,7 +12,10 @@ static struct words flags_of(struct arena *arena, const struct recipe *recipe)
 	return flags;
 }
 
-/* A whole command also says something by leaving a flag out, except about the model's shape. */
+/*
+ * Whether the command decides this key. In a complete command an absent flag means the default,
+ * except for the model's and the hardware's keys.
+ */
 static bool is_settled(const struct flags *flags, enum key_id id)
 {
 	if (flags->unreadable[id] || recipe_unspecified(flags->recipe, id))

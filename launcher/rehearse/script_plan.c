@@ -25,7 +25,10 @@ struct size script_plan_size(const struct rehearsal *rehearsal)
 	return request_resolve(&request, &(struct recipe){ 0 }, partition_of(rehearsal), &ignored);
 }
 
-/* A checkpoint's converter has parallel sizes but no batch, and a trial run has fewer nodes. */
+/*
+ * Scores how likely a start is the job's main trainer. One without a batch size, such as a
+ * checkpoint converter, scores low. Among the rest, more nodes win over a small trial run.
+ */
 static long claim_to_plan(struct arena *arena, const struct start *start)
 {
 	if (!start_states_a_job(arena, start))
@@ -68,7 +71,7 @@ static struct launch widened(struct launch launch, const struct outcome *outcome
 	return launch;
 }
 
-/* What the options leave open is as the script's own launcher has it, or else as Slurm would. */
+/* Fills in the sizes that sbatch's options lack: from the script's torchrun, or as Slurm would. */
 static void take_size(struct rehearsal *rehearsal, const struct start *start,
 		      const struct size *size, struct recipe *recipe)
 {

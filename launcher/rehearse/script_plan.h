@@ -13,10 +13,10 @@ const struct start *script_plan_start(struct arena *arena, const struct outcome 
 /* Replaces the job's blank recipe, from a take at `size`. Fails on a bad override. */
 bool script_plan_make(struct rehearsal *rehearsal, const struct size *size, struct error *error);
 
-/* Runs the script with smoe's variables set, and leaves alone those that no longer are. */
+/* Runs the script with smoe's variables set. smoe will not set those that the script unsets. */
 void script_plan_find_unsets(struct rehearsal *rehearsal, const struct take_setup *setup);
 
-/* A lone trainer that the batch shell starts itself has no other step to be tuned in. */
+/* If the only trainer starts without srun, no step can tune it, so the job gets its variables. */
 void script_plan_tune_batch(struct rehearsal *rehearsal, const struct start_setting *setting);
 
 /* The variables that the script itself exports to that start, as far as a recipe is about them. */

@@ -67,7 +67,7 @@ static const char *const free_text_options[] = { "job-name",  "comment",     "wr
 /* If one of these is repeated, its values are joined with commas. */
 static const char *const cumulative_options[] = { "moe-set", "moe-skip", NULL };
 
-/* Those that a rehearsal goes by, so that their letters and abbreviations matter. */
+/* The options that a rehearsal reads, and so must recognise by letter or abbreviation too. */
 static const struct {
 	char letter;
 	const char *name;
@@ -110,7 +110,7 @@ static const char *in_full(const char *name)
 	return matches == 1 ? match : name;
 }
 
-/* An option of some plugin may be a switch too, which shows in the word after it. */
+/* An unknown option is taken for a switch if another option or a known program follows it. */
 static bool takes_next_word(const struct reader *reader, const char *name)
 {
 	if (is_one_of(name, switches) || text_after(name, "no-") || !reader->words.count)

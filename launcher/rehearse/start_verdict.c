@@ -177,7 +177,7 @@ static const char *size_plan(const struct start_setting *setting, const struct s
 	const char *doubt = launch_size_doubt(start);
 	bool may_have_all = launch.by_torchrun || launch.step_nodes == allocated->nodes;
 
-	/* A command without sizes is held to the plan only as far as the plugin would hold it. */
+	/* If the command states no parallel sizes, count the step's nodes, as the plugin does. */
 	if (!command->states_sizes && launch.by_torchrun && launch.step_nodes)
 		launch.nodes =
 			number_max(launch.step_nodes - plan_number(plan, KEY_SPARE_NODES), 0);
@@ -193,7 +193,7 @@ static const char *size_plan(const struct start_setting *setting, const struct s
 	return doubt;
 }
 
-/* As the step will be held to its recipe, but with the words that the trainer really gets. */
+/* Compares the start with the recipe as srun will, but using the trainer's expanded arguments. */
 static void judge_beside_recipe(const struct start_setting *setting, const struct start *start,
 				const struct invocation *command, struct run_context context,
 				struct findings *findings)
@@ -206,7 +206,8 @@ static void judge_beside_recipe(const struct start_setting *setting, const struc
 					  (is_full && context.plan->gpus) };
 	struct env env = env_of(setting, start);
 
-	/* A trainer that is being debugged takes its sizes from elsewhere, unless it states them.
+	/*
+	 * A trainer that is being debugged takes its sizes from elsewhere, unless it states them.
 	 */
 	if (hold.layout == RUNS_CERTAINLY && !is_full && !command->states_sizes)
 		hold.layout = RUNS_PERHAPS;

@@ -231,7 +231,10 @@ static void read_guess(struct reader *reader, const char *kind, const char *deta
 	reader->outcome->guessed = true;
 }
 
-/* Only bash tells of its tests, and only bash can trace a guess. */
+/*
+ * Only bash reports its tests and traces guesses. So once another shell has run, any answer from a
+ * stand-in is a doubt that cannot be narrowed.
+ */
 static void read_shell(struct reader *reader, const char *kind, const char *detail)
 {
 	reader->answered |= text_equal(kind, "answered");

@@ -113,7 +113,9 @@ static bool sizes_work(const struct shrinker *shrinker, long pp, long ep)
 {
 	struct arena scratch = { 0 };
 	struct trial trial = try_sizes(shrinker, &scratch, pp, ep);
-	/* Stated ends leave the rest to the other stages, which cannot be checked without layers.
+	/*
+	 * With a fixed first or last stage, a lower PP cannot be checked unless the layer count is
+	 * known.
 	 */
 	bool unchecked = plan_is_uneven(&trial.verdict.plan) && !trial.verdict.plan.layers &&
 			 pp < recipe_number(shrinker->run->imported.run.flags.recipe, KEY_PP);
@@ -123,7 +125,7 @@ static bool sizes_work(const struct shrinker *shrinker, long pp, long ep)
 	return ok;
 }
 
-/* Divisors keep whole the layers and experts that split before; for a power of two they halve. */
+/* Tries only divisors of PP and EP, so that layers and experts still divide evenly. */
 static struct trial largest_that_works(const struct shrinker *shrinker, const struct plan *plan)
 {
 	struct numbers eps = number_divisors(shrinker->arena, number_gcd(plan->ep, shrinker->gpus));
@@ -135,7 +137,7 @@ static struct trial largest_that_works(const struct shrinker *shrinker, const st
 			    sizes_work(shrinker, pps.items[p], eps.items[e]))
 				return try_sizes(shrinker, shrinker->arena, pps.items[p],
 						 eps.items[e]);
-	/* For the reason: the largest EP that the ranks have room for. */
+	/* Nothing works. Try PP 1 with the largest EP that fits, to get an error to report. */
 	long room = 1;
 
 	if (divides(plan->etp, shrinker->gpus))
@@ -210,7 +212,7 @@ static void shrink_run(const struct shrinker *shrinker, struct shrunk *shrunk)
 	}
 }
 
-/* The GPUs that a run would take whatever its flags say, if more than there are; else NULL. */
+/* A message if the file fixes the run's GPU count above the target; else NULL. */
 static const char *fixed_size_exceeded(const struct shrinker *shrinker)
 {
 	const struct config_run *run = shrinker->run;
@@ -236,7 +238,7 @@ static struct shrinker shrinker_for(struct arena *arena, const struct config *co
 				  first_of(run->gpus_per_node, target->gpus) };
 }
 
-/* The runs share ENV_VARS, and a key may be spelled two ways: only the result can tell. */
+/* Checks the rewritten file again, since runs share ENV_VARS and a key may have two spellings. */
 static bool result_passes(struct arena *arena, const struct config *result,
 			  const struct shrink_target *target, struct error *error)
 {

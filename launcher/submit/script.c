@@ -338,7 +338,7 @@ static void add_command(struct script_writer *script)
 	const struct submission *submission = script->submission;
 	struct words command = { 0 };
 
-	/* As torchrun itself would, were it not starting smoe exec. */
+	/* torchrun gets --no-python, so put Python before a script as torchrun would have. */
 	if (starts_torchrun(submission) && text_ends_with(submission->command.items[0], ".py"))
 		command = words_split(script->arena, "python -u", " ");
 	words_add_all(script->arena, &command, submission->command);

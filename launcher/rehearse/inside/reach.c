@@ -357,7 +357,10 @@ static bool reads_unannounced(const struct syntax *node)
 	return false;
 }
 
-/* Adds what may have made the guess between two commands that bash told of. */
+/*
+ * Adds the statements that bash does not report, between two that it did. Any may have made the
+ * guess.
+ */
 static void add_unannounced(struct reach *reach, const struct syntax *all, long line, long next)
 {
 	long first = line;

@@ -309,7 +309,7 @@ int stand_in_srun(struct stand_in *self, struct words command)
 	int status = run_task(&srun, false);
 	bool trains = append_to(STARTS, ".") > starts + 1;
 
-	/* The first task's start has answered for the guesses so far. */
+	/* The guesses so far count against the first task's start, so the last task skips them. */
 	if (getenv(CONTEXT_TRACED))
 		stand_in_export_number(self, CONTEXT_TRACED, append_to(GUESSES, ""));
 	if (srun.tasks > 1 && trains)
