@@ -115,7 +115,6 @@ const char *report_published(struct arena *arena, const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;
 	long per_node = plan_number(plan, KEY_GPUS_PER_NODE);
-
 	bool is_resized = plan->gpus != plan_number(plan, KEY_GPUS) ||
 			  (per_node && plan->gpus_per_node != per_node);
 

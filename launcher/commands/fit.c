@@ -234,7 +234,6 @@ static void print_refusal(struct arena *arena, const struct fitting *fitting)
 {
 	const struct findings *findings = &fitting->unchanged.findings;
 	const struct plan *plan = &fitting->unchanged.plan;
-
 	const char *heading = fitting->bare ? "With no size changed" : "As the recipe stands";
 	enum severity shown = findings_refuse(findings) ? SEVERITY_ERROR : SEVERITY_WARNING;
 

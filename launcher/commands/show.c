@@ -127,7 +127,6 @@ static void print_env(struct arena *arena, const struct verdict *verdict)
 
 	for (size_t i = 0; i < verdict->env.count; i++) {
 		const struct env_variable *variable = &verdict->env.items[i];
-
 		const char *place = path_base(variable_location(verdict->plan.recipe, variable));
 
 		if (variable->value)

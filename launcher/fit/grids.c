@@ -198,7 +198,6 @@ static void note_count(struct gaps *gaps, long gpus)
 {
 	long gap = (gpus - gaps->from) * gaps->direction;
 	size_t at = gaps->count;
-
 	bool is_too_far = at == COUNTS_KEPT && gap > gaps->items[at - 1];
 	bool splits_a_node = gpus > gaps->per_node && !divides(gaps->per_node, gpus);
 

@@ -121,7 +121,6 @@ static const char *as_kind(struct arena *arena, enum flag_kind kind, const char 
 {
 	char *end = NULL;
 	double number = strtod(text, &end);
-
 	bool is_boolean = text_equal(text, "true") || text_equal(text, "false");
 	bool is_one_word = *text && !strpbrk(text, " \t\r\n$`") && *text != '-';
 
@@ -157,7 +156,6 @@ static bool add_flag(const struct hub_file *file, const struct mapping *row, str
 	struct arena *arena = file->arena;
 	struct hub_value value = hub_value_of(file, row->source);
 	enum flag_kind kind = flag_table[flag_find(row->flag, NULL)].form.kind;
-
 	bool is_needed = text_index(needed, COUNT_OF(needed), row->flag) < COUNT_OF(needed);
 
 	if (!value.text && is_needed && *row->source)

@@ -73,7 +73,6 @@ static bool section_is_as_meant(const struct changes *changes, const char *secti
 		const struct change *change = find(changes, section, name);
 		struct entry was = node_entry(before, name);
 		struct entry is = node_entry(after, name);
-
 		const char *actual = is.key ? is.value->text : NULL;
 		const char *expected = change ? change->to : was.value->text;
 
