@@ -56,11 +56,13 @@ const char *report_size(struct arena *arena, const struct plan *plan)
 
 	if (!plan->gpus)
 		return "no GPU count given";
-	text_add(&text, "%ld %s%sGPU%s", plan->gpus, plan->gpu ? plan->gpu->name : "",
-		 plan->gpu ? " " : "", plan->gpus == 1 ? "" : "s");
+	text_add(&text, "%ld ", plan->gpus);
+	if (plan->gpu)
+		text_add(&text, "%s ", plan->gpu->name);
+	text_add(&text, "GPU%s", plural(plan->gpus));
 	if (plan->nodes)
 		text_add(&text, " on %ld node%s of %ld", plan->nodes - spare,
-			 plan->nodes - spare == 1 ? "" : "s", plan->gpus_per_node);
+			 plural(plan->nodes - spare), plan->gpus_per_node);
 	if (spare)
 		text_add(&text, ", %ld more spare", spare);
 	if (plan->segment)
@@ -69,8 +71,9 @@ const char *report_size(struct arena *arena, const struct plan *plan)
 }
 
 /*
- * rank_variables changes nothing about how the job trains. The release is judged by itself, and so
- * is the routing of a figure that names its own.
+ * Whether an override makes the published throughput inapplicable. rank_variables does not affect
+ * training. is_respelled() checks the Megatron release, and routing_caveat() covers a figure that
+ * states its own routing.
  */
 static bool is_retuned(struct arena *arena, const struct recipe *recipe)
 {
@@ -93,7 +96,10 @@ static const char *all_flags(struct arena *arena, const struct plan *plan)
 	return words_join(arena, &flags, " ");
 }
 
-/* A figure is for the release that its recipe's file states, or else for the newest. */
+/*
+ * Whether the plan's Megatron release gets other flags than the one that the published figure is
+ * for. That is the release in the recipe's file, or else the newest.
+ */
 static bool is_respelled(struct arena *arena, const struct plan *plan)
 {
 	struct plan newest = *plan;
@@ -109,10 +115,11 @@ const char *report_published(struct arena *arena, const struct plan *plan)
 {
 	const struct recipe *recipe = plan->recipe;
 	long per_node = plan_number(plan, KEY_GPUS_PER_NODE);
+	bool is_resized = plan->gpus != plan_number(plan, KEY_GPUS) ||
+			  (per_node && plan->gpus_per_node != per_node);
 
-	if (!recipe->published_tflops || is_retuned(arena, recipe) ||
-	    plan->gpus != plan_number(plan, KEY_GPUS) ||
-	    (per_node && plan->gpus_per_node != per_node) || is_respelled(arena, plan))
+	if (!recipe->published_tflops || is_retuned(arena, recipe) || is_resized ||
+	    is_respelled(arena, plan))
 		return NULL;
 	return recipe->published_tflops;
 }
@@ -132,7 +139,9 @@ static const char *routing_caveat(struct arena *arena, const struct plan *plan)
 
 	if (routing && !plan_is(plan, KEY_ROUTING, routing))
 		return text_format(arena, " only with --set routing=%s", routing);
-	return text_equal(routing, "forced-balance") ? " with forced routing" : "";
+	if (text_equal(routing, "forced-balance"))
+		return " with forced routing";
+	return "";
 }
 
 const char *report_throughput(struct arena *arena, const struct plan *plan)

@@ -12,8 +12,10 @@
 #include "launcher/report.h"
 #include "launcher/trainer.h"
 
-/* A shell removes no quotes from what $(...) gives it, but needs them in what is pasted, or for
- * eval. */
+/*
+ * The flags are quoted only for pasting from a terminal, or if they need eval. A shell would keep
+ * the quotes in the output of a plain $(...).
+ */
 static void print_line(struct arena *arena, struct words flags)
 {
 	bool pasted = isatty(STDOUT_FILENO) || flags_need_quotes(&flags);
@@ -85,8 +87,12 @@ static int run(struct cli *cli)
 	else
 		tell_of_gaps(cli, &verdict);
 
-	struct words flags = cli_value(cli, "model") ? flags_write_model(cli->arena, &verdict.plan)
-						     : trainer->flags(cli->arena, &verdict.plan);
+	struct words flags;
+
+	if (cli_value(cli, "model"))
+		flags = flags_write_model(cli->arena, &verdict.plan);
+	else
+		flags = trainer->flags(cli->arena, &verdict.plan);
 	if (cli_value(cli, "json"))
 		json_print(JSON_OBJECT({ "for", json_text(trainer->name) },
 				       { "args", json_words(&flags) }));

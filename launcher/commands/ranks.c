@@ -39,7 +39,9 @@ static json_object *json_rank(const struct job_map *map, long rank)
 
 	if (map->hosts.count)
 		JSON_ADD(object, { "host", json_text(map->hosts.items[rank / map->per_node]) });
-	return JSON_ADD(object, { "split", is_certain ? json_object_new_boolean(split) : NULL });
+	if (!is_certain)
+		return JSON_ADD(object, { "split", NULL });
+	return JSON_ADD(object, { "split", json_object_new_boolean(split) });
 }
 
 /* A rank at a time, so that a large job needs no more memory than a small one. */
@@ -96,7 +98,8 @@ static int run(struct cli *cli)
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
 	if (!job_load(cli, &job, &error) || !read_hosts(cli, &job, &hosts, &error))
 		return cli_fail(&error);
-	/* A refused job is still drawn if it has ranks, since the picture may show what is wrong.
+	/*
+	 * A refused job is still drawn if it has ranks, since the picture may show what is wrong.
 	 */
 	int code = report_gate(cli->arena, &job, &verdict) ? EXIT_FINE : EXIT_REFUSED;
 	if (!verdict.plan.gpus && code == EXIT_FINE)

@@ -19,13 +19,15 @@ static const char *or_variable(const char *value, const char *name)
 {
 	const char *inherited = getenv(name);
 
-	return value || !inherited || !*inherited ? value : inherited;
+	if (!value && inherited && *inherited)
+		return inherited;
+	return value;
 }
 
 /* Completes the request as sbatch will see it, so that the verdict is about the real job. */
 static bool read_request(const struct cli *cli, struct job *job, struct error *error)
 {
-	const struct cli_foreign *listed = options_given(cli, "nodelist");
+	const struct cli_foreign *listed = options_find_foreign(cli, "nodelist");
 	struct slurm_options options = options_for_sbatch(cli);
 	long count = 0;
 
@@ -47,7 +49,7 @@ static bool read_request(const struct cli *cli, struct job *job, struct error *e
 	return cli_number(cli, "segment", LIMIT_SIZE, &job->request.segment, error);
 }
 
-/* sbatch lets these beat the script's own lines. */
+/* Unsets the SBATCH_ variables that would override the size in the script's #SBATCH lines. */
 static void drop_size_variables(struct arena *arena, const struct variables *resources)
 {
 	static const char *const names[] = {
@@ -66,12 +68,15 @@ static void drop_size_variables(struct arena *arena, const struct variables *res
 			names[i], text_printable(arena, text_excerpt(arena, value)));
 		unsetenv(names[i]);
 	}
-	/* Ours includes the user's. */
+	/* The script's --constraint already includes the user's. */
 	if (variables_find(resources, "constraint"))
 		unsetenv("SBATCH_CONSTRAINT");
 }
 
-/* The recipe is named, and the overrides are among ours by now, so sbatch must see neither. */
+/*
+ * The command line names the recipe, and options_parse() has read the inherited overrides. sbatch
+ * must not apply either variable again.
+ */
 static void drop_recipe_variables(void)
 {
 	if (or_variable(NULL, SBATCH_SET_VARIABLE))
@@ -84,8 +89,10 @@ static bool read_command(const struct cli *cli, struct submission *submission, s
 {
 	const char *name = cli_value(cli, "args");
 	const char *bind = cli_value(cli, "bind");
-	const struct trainer *trainer = name ? trainer_find(cli->arena, name, error) : NULL;
+	const struct trainer *trainer = NULL;
 
+	if (name)
+		trainer = trainer_find(cli->arena, name, error);
 	if (name && !trainer)
 		return error_set(error, "--args: %s", error->message);
 	if (bind && !bind_mode_parse(bind, &submission->bind, error))
@@ -174,14 +181,15 @@ static void warn_of_gaps(const struct submission *submission, const struct sbatc
 static void print_json(const struct submission *submission, const struct words *options,
 		       const char *script, const char *answer)
 {
-	const char *digits = answer ? strpbrk(answer, "0123456789") : NULL;
+	const char *digits = strpbrk(text_or_else(answer, ""), "0123456789");
+	long job_id = digits ? number_scan(&digits, UINT32_MAX) : 0;
 
-	json_print(JSON_OBJECT(
-		{ "job_id", json_known(digits ? number_scan(&digits, UINT32_MAX) : 0) },
-		{ "plugin", json_object_new_boolean(!submission->frozen) },
-		{ "sbatch_options", json_words(options) }, { "script", json_text(script) },
-		{ "plan", json_plan(&submission->verdict->plan) },
-		{ "findings", json_findings(&submission->verdict->findings) }));
+	json_print(JSON_OBJECT({ "job_id", json_known(job_id) },
+			       { "plugin", json_object_new_boolean(!submission->frozen) },
+			       { "sbatch_options", json_words(options) },
+			       { "script", json_text(script) },
+			       { "plan", json_plan(&submission->verdict->plan) },
+			       { "findings", json_findings(&submission->verdict->findings) }));
 }
 
 static int hand_over(const struct submission *submission)
@@ -197,7 +205,7 @@ static int hand_over(const struct submission *submission)
 
 	/* Where the trainer's flags are in sight, a rehearsal would only repeat our verdict. */
 	if (command_shows_trainer(submission->job->command) &&
-	    !options_given(cli, "moe-rehearse") &&
+	    !options_find_foreign(cli, "moe-rehearse") &&
 	    sbatch_has(sbatch_ask(cli->arena), "moe-rehearse"))
 		words_add(cli->arena, &options, "--moe-rehearse=no");
 	if (!cli_value(cli, "dry-run"))
@@ -209,7 +217,9 @@ static int hand_over(const struct submission *submission)
 	else if (cli_value(cli, "dry-run"))
 		fputs(script, stdout);
 	/* Under --wait the status is the job's own. */
-	return status && !options_given(cli, "wait") ? EXIT_REFUSED : status;
+	if (status && !options_find_foreign(cli, "wait"))
+		return EXIT_REFUSED;
+	return status;
 }
 
 static int run(struct cli *cli)

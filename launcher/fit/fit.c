@@ -51,7 +51,10 @@ static bool can_fit(const struct fitter *fitter, const struct plan *plan)
 	return !fitter->limits_peak || relief_is_possible(plan, fitter->leeway);
 }
 
-/* What Megatron would start, but is not worth offering. */
+/*
+ * Rejects a layout that Megatron would run but that is not worth offering. The returned rule tells
+ * the search which settings to change.
+ */
 static const struct rule *objects(const struct search *search, const struct plan *plan)
 {
 	static const struct rule unbalanced = { .knobs = KNOBS_SPLIT };
@@ -66,10 +69,15 @@ static const struct rule *objects(const struct search *search, const struct plan
 	/* The bars of a hybrid pattern belong to the model, so they are the only split there is. */
 	if (plan->pp != own->pp && !(hybrid && hybrid->segments > 1) && !is_balanced(plan))
 		return &unbalanced;
-	return can_fit(fitter, plan) ? NULL : &rules[RULE_MEMORY_FLOOR];
+	if (!can_fit(fitter, plan))
+		return &rules[RULE_MEMORY_FLOOR];
+	return NULL;
 }
 
-/* A dispatcher's limits are only warnings, but no layout should walk into one anew. */
+/*
+ * Whether the search must get rid of this finding: any error, and any warning about a dispatcher's
+ * limits that the original recipe does not have.
+ */
 static bool cures(const struct search *search, const struct finding *finding)
 {
 	const struct findings *known =
@@ -81,7 +89,10 @@ static bool cures(const struct search *search, const struct finding *finding)
 	return anew || finding->severity == SEVERITY_ERROR;
 }
 
-/* A bare model gets one row for each TP, PP and EP. Returns its place, or else the count. */
+/*
+ * The index of the row with the same GPU count, TP, PP and EP, or else the number of rows. A bare
+ * model gets only one such row.
+ */
 static size_t twin_of(const struct fits *fits, const struct sizes *sizes, long gpus)
 {
 	size_t at = 0;
@@ -103,9 +114,10 @@ static void keep(struct fitter *fitter, const struct grid *grid, struct candidat
 	struct fit fit = { .pairs = words_copy(arena, &fitter->common),
 			   .cost = cost,
 			   .spans_domains = grid->spans_domains };
-	size_t at =
-		fitter->bare && fits->items ? twin_of(fits, &grid->sizes, found.gpus) : fits->count;
+	size_t at = fits->count;
 
+	if (fitter->bare && fits->items)
+		at = twin_of(fits, &grid->sizes, found.gpus);
 	if (at < fits->count && fits->items[at].cost <= cost)
 		return;
 	for (size_t i = 0; i < found.pairs.count; i++)
@@ -119,7 +131,10 @@ static void keep(struct fitter *fitter, const struct grid *grid, struct candidat
 	fits->items[at] = fit;
 }
 
-/* A smaller micro-batch is tried before another split, and that before an option is given up. */
+/*
+ * Searches in three passes. The first may lower the micro-batch, the second may also split the
+ * layers differently, and the third may also turn options off.
+ */
 static void try_grid(struct fitter *fitter, const struct plan *from, const struct grid *grid,
 		     struct fits *fits)
 {
@@ -133,10 +148,15 @@ static void try_grid(struct fitter *fitter, const struct plan *from, const struc
 	search->knobs_met = 0;
 	search->steps -= STEPS_PER_ESTIMATE + from->layers / 16;
 	for (int pass = 0; pass < 3 && !ok; pass++) {
-		search->knobs = KNOB_OPTION | KNOB_MBS | (pass > 0 ? KNOBS_SPLIT : 0);
+		search->knobs = KNOB_OPTION | KNOB_MBS;
+		if (pass > 0)
+			search->knobs |= KNOBS_SPLIT;
 		search->keeps_options = pass < 2;
 		ok = search_nearest(&scratch, search, &start, from->gpus, &found, &verdict);
-		/* Only the whole verdict stood in the way, and no other split would sway that. */
+		/*
+		 * A candidate was found. If the full verdict refused it, another pass would not
+		 * help.
+		 */
 		if (found.gpus)
 			break;
 	}
@@ -168,16 +188,21 @@ static bool may_beat(const struct fitter *fitter, const struct grid *grid, const
 static void try_grids(struct fitter *fitter, const struct plan *from, const struct grids *all,
 		      bool last_resorts, size_t max, struct fits *fits)
 {
-	for (const struct grid *grid = all->items;
-	     grid && grid < all->items + all->count && may_beat(fitter, grid, fits, max - 1) &&
-	     fitter->search.steps > 0;
-	     grid++)
-		if ((grid->last_resort && !is_published(fitter, grid)) == last_resorts &&
-		    !*grid->dead &&
-		    (!fitter->bare ||
-		     may_beat(fitter, grid, fits, twin_of(fits, &grid->sizes, from->gpus))))
+	for (size_t i = 0; i < all->count; i++) {
+		const struct grid *grid = &all->items[i];
+
+		if (!may_beat(fitter, grid, fits, max - 1) || fitter->search.steps <= 0)
+			break;
+		bool is_last_resort = grid->last_resort && !is_published(fitter, grid);
+
+		if (is_last_resort != last_resorts || *grid->dead)
+			continue;
+		if (!fitter->bare ||
+		    may_beat(fitter, grid, fits, twin_of(fits, &grid->sizes, from->gpus)))
 			try_grid(fitter, from, grid, fits);
-	fits->count = fits->count < max ? fits->count : max;
+	}
+	if (fits->count > max)
+		fits->count = max;
 }
 
 static struct fits fit_count(struct fitter *fitter, long gpus, size_t max)
@@ -245,10 +270,13 @@ static long fewest_gpus(struct fitter *fitter)
 
 	if (fitter->capacity > 0)
 		fit_nearby(fitter, 0, true, 1, &fits);
-	return fits.count ? fits.items[0].verdict.plan.gpus : 0;
+	if (!fits.count)
+		return 0;
+	return fits.items[0].verdict.plan.gpus;
 }
 
-/* The rules only warn of a peak or an optimizer that does not fit, but no such layout is offered.
+/*
+ * The rules only warn of a peak or an optimizer that does not fit, but no such layout is offered.
  */
 static void limit_memory(struct fitter *fitter, const struct plan *plan)
 {
@@ -262,7 +290,9 @@ static void limit_memory(struct fitter *fitter, const struct plan *plan)
 	fitter->min_gpus += (long)smaller(floor_of_model(plan) / fitter->capacity, LIMIT_GPUS);
 }
 
-/* What the user has set for a bare model stays, and so does any recomputation by override. */
+/*
+ * A bare model keeps a micro-batch that it states. Recomputation that an override sets is kept too.
+ */
 static struct leeway leeway_of(const struct recipe *recipe, bool bare)
 {
 	long mbs = recipe_number(recipe, KEY_MBS);

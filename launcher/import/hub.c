@@ -12,11 +12,12 @@
 
 #define EXPERTS "num_experts|num_local_experts|n_routed_experts|moe_num_experts"
 
+#define TRAITS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define TYPE(...) { __VA_ARGS__ },
 #define MAP(...)
 static const struct type {
 	const char *name;
-	const char *traits;
+	const char *const *traits;
 	const char *lacks;
 } types[] = {
 #include "launcher/import/hub_types.def"
@@ -58,6 +59,14 @@ static const struct node *language_model(const struct node *root)
 	return root;
 }
 
+/* Where the value stands in the file, or else where the language model does. */
+static const char *location_of(const struct hub_file *file, struct hub_value value)
+{
+	if (value.node)
+		return node_location(file->arena, value.node);
+	return node_location(file->arena, file->text);
+}
+
 static const struct type *type_of(const struct hub_file *file, struct error *error)
 {
 	struct hub_value name = hub_value_of(file, "model_type");
@@ -68,14 +77,15 @@ static const struct type *type_of(const struct hub_file *file, struct error *err
 			return type;
 		words_add(file->arena, &known, type->name);
 	}
+	const char *problem = "the model has no model_type";
+
+	if (name.text)
+		problem = text_format(file->arena, "the model_type '%s' is unknown",
+				      text_excerpt(file->arena, name.text));
 	error_format(
 		error,
 		"%s: %s; import the model's Megatron-LM flags, or write its keys. smoe knows %s",
-		node_location(file->arena, name.node ? name.node : file->text),
-		name.text ? text_format(file->arena, "the model_type '%s' is unknown",
-					text_excerpt(file->arena, name.text))
-			  : "the model has no model_type",
-		words_join(file->arena, &known, ", "));
+		location_of(file, name), problem, words_join(file->arena, &known, ", "));
 	return NULL;
 }
 
@@ -84,7 +94,7 @@ static bool has_experts(const struct hub_file *file, const struct type *type)
 {
 	if (text_equal(type->name, "nemotron_h"))
 		return hub_value_of(file, EXPERTS).text != NULL;
-	return !comma_list_has(type->traits, "dense");
+	return !is_one_of("dense", type->traits);
 }
 
 static bool applies(const struct hub_file *file, const struct type *type, const struct mapping *row)
@@ -92,8 +102,9 @@ static bool applies(const struct hub_file *file, const struct type *type, const 
 	if (!has_experts(file, type) &&
 	    (text_equal(row->trait, "experts") || text_after(row->flag, "--moe-")))
 		return false;
-	return comma_list_has("*,experts", row->trait) || text_equal(row->trait, type->name) ||
-	       comma_list_has(type->traits, row->trait);
+	if (text_equal(row->trait, "*") || text_equal(row->trait, "experts"))
+		return true;
+	return text_equal(row->trait, type->name) || is_one_of(row->trait, type->traits);
 }
 
 static bool is_replaced(const struct hub_file *file, const struct type *type,
@@ -110,16 +121,28 @@ static const char *as_kind(struct arena *arena, enum flag_kind kind, const char 
 {
 	char *end = NULL;
 	double number = strtod(text, &end);
+	bool is_boolean = text_equal(text, "true") || text_equal(text, "false");
+	bool is_one_word = *text && !strpbrk(text, " \t\r\n$`") && *text != '-';
 
 	if (kind == KIND_SWITCH)
-		return comma_list_has("true,false", text) ? text : NULL;
+		return is_boolean ? text : NULL;
 	if (kind != KIND_INTEGER && kind != KIND_REAL)
-		return *text && !strpbrk(text, " \t\r\n$`") && *text != '-' ? text : NULL;
+		return is_one_word ? text : NULL;
 	if (end == text || *end || !(number >= 0 && number < 1e15))
 		return NULL;
 	if (kind == KIND_REAL)
 		return text;
-	return (double)(long)number < number ? NULL : text_format(arena, "%ld", (long)number);
+	if ((double)(long)number < number)
+		return NULL;
+	return text_format(arena, "%ld", (long)number);
+}
+
+/* For a message: the row's first key, or its flag's name if the value is worked out. */
+static const char *source_name(struct arena *arena, const struct mapping *row)
+{
+	if (*row->source == '@')
+		return row->flag + strlen("--");
+	return arena_strndup(arena, row->source, strcspn(row->source, "|"));
 }
 
 static bool add_flag(const struct hub_file *file, const struct mapping *row, struct words *words,
@@ -133,29 +156,23 @@ static bool add_flag(const struct hub_file *file, const struct mapping *row, str
 	struct arena *arena = file->arena;
 	struct hub_value value = hub_value_of(file, row->source);
 	enum flag_kind kind = flag_table[flag_find(row->flag, NULL)].form.kind;
+	bool is_needed = text_index(needed, COUNT_OF(needed), row->flag) < COUNT_OF(needed);
 
-	if (!value.text) {
-		bool is_needed = *row->source &&
-				 text_index(needed, COUNT_OF(needed), row->flag) < COUNT_OF(needed);
-
-		return !is_needed ||
-		       error_set(error,
+	if (!value.text && is_needed && *row->source)
+		return error_set(error,
 				 "%s: nothing here gives the model's %s; take the whole file from "
 				 "the model's page",
-				 node_location(arena, file->text),
-				 *row->source == '@' ? row->flag + 2
-						     : arena_strndup(arena, row->source,
-								     strcspn(row->source, "|")));
-	}
+				 node_location(arena, file->text), source_name(arena, row));
+	if (!value.text)
+		return true;
 	const char *text = as_kind(arena, kind, value.text);
 	if (!text)
 		return error_set(error, "%s: '%s' stands for %s, and must be %s",
-				 node_location(arena, value.node ? value.node : file->text),
-				 text_excerpt(arena, value.text), row->flag, expected[kind]);
+				 location_of(file, value), text_excerpt(arena, value.text),
+				 row->flag, expected[kind]);
 	/* A count of 0 says that the model has no such part. */
 	if (text_equal(text, "false") ||
-	    (kind == KIND_INTEGER && text_equal(text, "0") &&
-	     text_index(needed, COUNT_OF(needed), row->flag) == COUNT_OF(needed)))
+	    (kind == KIND_INTEGER && text_equal(text, "0") && !is_needed))
 		return true;
 	words_add(arena, words, row->flag);
 	if (kind != KIND_SWITCH)
@@ -163,7 +180,10 @@ static bool add_flag(const struct hub_file *file, const struct mapping *row, str
 	return true;
 }
 
-/* Every flag is the model's here, also those that an import would put in `args`. */
+/*
+ * A config.json describes only the model, so all of its flags go to `model_args`, and none to
+ * `args`.
+ */
 static struct recipe *model_of(struct arena *arena, const struct recipe *imported)
 {
 	struct recipe *recipe = arena_alloc(arena, 1, sizeof(*recipe));

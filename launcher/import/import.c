@@ -24,7 +24,9 @@ static const char *place_of(const struct importer *importer, const char *flag)
 {
 	const struct node *places = importer->places;
 
-	for (size_t i = places ? places->count : 0; i-- > 0;)
+	if (!places)
+		return NULL;
+	for (size_t i = places->count; i-- > 0;)
 		if (text_equal(places->entries[i].key->text, flag))
 			return node_location(importer->arena, places->entries[i].key);
 	return NULL;
@@ -43,8 +45,8 @@ static void object(const struct importer *importer, enum key_id id, const char *
 }
 
 /*
- * The rules skip a size of the model that they do not know. A parallel size would be taken for 1,
- * and the verdict would be about another job.
+ * An unreadable model size can stay unspecified, since the rules then skip it. An unreadable
+ * parallel size is an error: it would count as 1, and the verdict would be about another job.
  */
 static void explain_unreadable(const struct importer *importer, enum key_id id)
 {
@@ -52,7 +54,7 @@ static void explain_unreadable(const struct importer *importer, enum key_id id)
 	const char *text = flags->unreadable[id];
 	struct error error;
 
-	/* A rule about flags says what such a value lacks. */
+	/* An incomplete value is no error here, since a flag rule reports what it lacks. */
 	if (flags->problems[id] && !key_is_half_said(id, text)) {
 		object(importer, id, flags->stated_by[id], flags->problems[id]);
 	} else if (keys[id].section == SECTION_PARALLEL) {
@@ -77,7 +79,10 @@ static void explain_absent(const struct importer *importer, enum key_id id)
 				   keys[id].megatron));
 }
 
-/* A fork's flags pass as they are, so a misspelt size would otherwise be taken for one. */
+/*
+ * Unknown flags are accepted, as a fork of Megatron-LM may have them. So a misspelt parallel size
+ * would go unnoticed without this check.
+ */
 static void look_for_slips(const struct importer *importer, enum key_id id)
 {
 	const struct flags *flags = &importer->imported->run.flags;
@@ -101,8 +106,9 @@ static long stated_count(const struct importer *importer, const char *flag, cons
 {
 	const struct node *node = node_get(importer->places, nemo_key);
 
-	return number_or(node ? node->text : flags_given(&importer->imported->run.flags, flag), 1,
-			 max, 0);
+	if (node)
+		return number_or(node->text, 1, max, 0);
+	return number_or(flags_given(&importer->imported->run.flags, flag), 1, max, 0);
 }
 
 /* torchrun's options and NeMo's trainer keys say how large the job is. */

@@ -73,7 +73,7 @@ static size_t expansion_length(const char *at)
 	return 2;
 }
 
-/* A message of nothing but variables could have printed any line, and so tells nothing. */
+/* Whether the script's message could print this line. One that is all variables never matches. */
 static bool could_print(struct arena *arena, const char *prefix, const char *message,
 			const char *line)
 {
@@ -189,9 +189,11 @@ static bool has_stopped(const struct script *script, const struct outcome *outco
 		return false;
 	if (outcome->status || outcome->step_status)
 		return true;
+	bool mentions_training = strstr(script->text, "srun") || strstr(script->text, "torchrun") ||
+				 strstr(script->text, "pretrain");
+
 	return !outcome->has_steps && !outcome->submitted && strstr(script->text, "exit") &&
-	       (strstr(script->text, "srun") || strstr(script->text, "torchrun") ||
-		strstr(script->text, "pretrain"));
+	       mentions_training;
 }
 
 void ending_judge(const struct script *script, const struct outcome *outcome,

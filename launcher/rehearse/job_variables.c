@@ -58,10 +58,12 @@ static void set_size(struct maker *maker)
 	long gpus = count_or(maker, size->gpus_per_node, USUAL_GPUS);
 	bool has_tasks = option(maker, "ntasks") || option(maker, "ntasks-per-node") ||
 			 option(maker, "ntasks-per-gpu");
-	long tasks = has_tasks ? count_or(maker, size->tasks_per_node, gpus) : 1;
+	long tasks = 1;
 	const char *node = maker->marked ? "node" MARK "-" : "node";
 	struct text devices = { .arena = arena };
 
+	if (has_tasks)
+		tasks = count_or(maker, size->tasks_per_node, gpus);
 	set(maker, "SLURM_NNODES SLURM_JOB_NUM_NODES", text_format(arena, "%ld", nodes));
 	set(maker, "SLURMD_NODENAME HOSTNAME", text_format(arena, "%s0001", node));
 	if (nodes > 1) {
@@ -112,7 +114,10 @@ static void set_slurms(struct maker *maker, const struct script *script)
 		set(maker, echoed[i].variables, option(maker, echoed[i].option));
 	}
 	set_size(maker);
-	/* Scripts test whether they have one, and that is no guess. */
+	/*
+	 * The job id differs between takes but is not MARK, so testing for it does not count as a
+	 * guess.
+	 */
 	set(maker, "SLURM_JOB_ID SLURM_JOBID", maker->marked ? "2002" : "1001");
 	set(maker, "SLURM_PROCID SLURM_LOCALID SLURM_NODEID", "0");
 	set(maker, "ENVIRONMENT", "BATCH");

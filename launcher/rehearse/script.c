@@ -14,25 +14,27 @@
 
 #define DIRECTIVE "#SBATCH"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define SCRIPT_ENDINGS "sh,bash,sbatch,slurm,sub"
-
 /* sbatch takes these from SBATCH_ variables, which beat the script's lines. */
 #define FROM_VARIABLES \
 	"partition account qos reservation constraint gres gpus gpus-per-node moe-recipe"
 
 bool script_recognised(struct arena *arena, const char *path)
 {
-	const char *dot = strrchr(path, '.');
+	static const char *const yaml_endings[] = { ".yaml", ".yml", NULL };
+	static const char *const script_endings[] = { ".sh",	".bash", ".sbatch",
+						      ".slurm", ".sub",	 NULL };
+	const char *ending = text_or_else(strrchr(path, '.'), "");
 	char start[sizeof(BYTE_ORDER_MARK "#!")] = "";
 	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	bool read = file >= 0 && pread(file, start, sizeof(start) - 1, 0) > 0;
 
 	if (file >= 0)
 		close(file);
-	if (dot && comma_list_has("yaml,yml", dot + 1))
+	if (is_one_of(ending, yaml_endings))
 		return false;
-	return (dot && comma_list_has(SCRIPT_ENDINGS, text_lower(arena, dot + 1))) ||
-	       (read && (text_after(start, "#!") || text_after(start, BYTE_ORDER_MARK "#!")));
+	if (is_one_of(text_lower(arena, ending), script_endings))
+		return true;
+	return read && (text_after(start, "#!") || text_after(start, BYTE_ORDER_MARK "#!"));
 }
 
 static const char *line_after(const char *line)
@@ -109,7 +111,10 @@ static void read_variables(struct arena *arena, struct variables *options)
 			arena_strdup(arena, text_format(arena, "SBATCH_%s", names.items[i]));
 
 		for (char *at = variable; *at; at++)
-			*at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
+			if (*at == '-')
+				*at = '_';
+			else
+				*at = (char)toupper((unsigned char)*at);
 		const char *value = getenv(variable);
 		if (value && *value)
 			variables_set(arena, options, names.items[i], value);
@@ -133,17 +138,21 @@ bool script_load(struct arena *arena, const char *path, struct script *script, s
 				 "%s has Windows line ends or a byte order mark, which sbatch "
 				 "refuses; run dos2unix on it",
 				 path);
+	const char *directory = getcwd(here, sizeof(here));
+
 	*script = (struct script){
 		.name = path,
 		.text = text,
 		.options = script_directives(arena, text),
-		.directory = arena_strdup(arena, getcwd(here, sizeof(here)) ? here : "/"),
+		.directory = arena_strdup(arena, text_or_else(directory, "/")),
 		.environment = words_from(arena, (const char *const *)environ),
 	};
 	/* Without such lines it may be meant to be run where it is. */
-	if (!script->options.count)
-		script->path =
-			*path == '/' ? path : text_format(arena, "%s/%s", script->directory, path);
+	if (!script->options.count) {
+		script->path = path;
+		if (*path != '/')
+			script->path = text_format(arena, "%s/%s", script->directory, path);
+	}
 	read_variables(arena, &script->options);
 	return true;
 }

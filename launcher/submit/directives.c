@@ -79,8 +79,10 @@ static void add_resources(struct writer *writer)
 		const struct variable *option =
 			variables_find(&writer->submission->resources, in_order[i]);
 
-		if (option)
-			add_text(writer, option->name, *option->value ? option->value : NULL);
+		if (option && *option->value)
+			add_text(writer, option->name, option->value);
+		else if (option)
+			add_line(writer, option->name, NULL);
 	}
 }
 
@@ -150,7 +152,7 @@ struct directives submission_directives(const struct submission *submission)
 {
 	struct writer writer = { .arena = submission->cli->arena, .submission = submission };
 
-	if (!options_given(submission->cli, "job-name"))
+	if (!options_find_foreign(submission->cli, "job-name"))
 		add_line(&writer, "job-name",
 			 text_printable(writer.arena, recipe_label(submission->job->recipe)));
 	add_resources(&writer);
