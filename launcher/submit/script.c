@@ -207,7 +207,7 @@ static void add_container(struct script_writer *script)
 	for (size_t i = 0; i < ours.count; i++)
 		if (ours.items[i].value)
 			text_add(&names, "%s,", ours.items[i].name);
-	struct words ranks = words_split(script->arena, RANK_VARIABLES, ",");
+	struct words ranks = words_from(script->arena, rank_variable_names);
 	for (size_t i = 0; i < ranks.count; i++) {
 		if (i > 0)
 			text_add(&names, ",");

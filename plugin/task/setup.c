@@ -88,7 +88,7 @@ static void prepare_launcher(const struct task_context *context, struct variable
 static void keep_launchers_variables(struct arena *arena, const struct recipe *recipe,
 				     const struct saved_env *saved, struct variables *wanted)
 {
-	struct words names = words_split(arena, RANK_VARIABLES, ",");
+	struct words names = words_from(arena, rank_variable_names);
 
 	for (size_t i = 0, count = names.count; i < count; i++)
 		words_add(arena, &names, task_rank_name(arena, recipe, names.items[i]));

@@ -136,6 +136,8 @@ TEST(a_slip_gets_the_nearest_flag_or_choice)
 	assert_contains(said(judged(ON_H100, "", STOCK DENSE "--fp8-recipe mxpf8"), SEVERITY_ERROR,
 			     "value-choice"),
 			"did you mean mxfp8?");
+	said(judged(ON_H100, "", STOCK DENSE "--fp8-recipe tensorwise,delayed"), SEVERITY_ERROR,
+	     "value-choice");
 }
 
 TEST(an_unknown_flag_may_be_a_forks_unless_a_release_is_stated)

@@ -143,8 +143,10 @@ bool is_one_of(const char *word, const char *const *names)
 
 bool comma_list_has(const char *list, const char *item)
 {
-	size_t length = strlen(item);
+	size_t length = strcspn(item, ",");
 
+	if (item[length])
+		return false;
 	for (const char *at = list; at; at = strchr(at, ',')) {
 		at += *at == ',';
 		if (strncmp(at, item, length) == 0 && (at[length] == ',' || !at[length]))

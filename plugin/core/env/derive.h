@@ -15,8 +15,6 @@
 
 /* The variables that tell a task its rank and its master. Ends with NULL. */
 extern const char *const rank_variable_names[];
-/* The same names with commas between. */
-#define RANK_VARIABLES "RANK,WORLD_SIZE,LOCAL_RANK,NODE_RANK,MASTER_ADDR,MASTER_PORT"
 
 struct derived {
 	const char *name;

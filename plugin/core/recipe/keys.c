@@ -54,6 +54,11 @@ static bool same_word(const char *a, const char *b)
 	return !*a && !*b;
 }
 
+bool key_is_named(enum key_id id, const char *name)
+{
+	return same_word(keys[id].name, name);
+}
+
 enum key_id key_find(const char *name)
 {
 	int first = folded(*name);

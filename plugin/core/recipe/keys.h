@@ -65,6 +65,9 @@ extern const char *const section_names[SECTION_COUNT];
 /* In any letter case, with - for _. KEY_COUNT if there is no such key. */
 enum key_id key_find(const char *name);
 
+/* The same question for one key, which is quicker to answer. */
+bool key_is_named(enum key_id id, const char *name);
+
 struct words key_names(struct arena *arena);
 
 /* The error names the cause but not the key or the place. */

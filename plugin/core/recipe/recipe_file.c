@@ -283,7 +283,7 @@ static enum key_id key_of(const struct reading *reading, const struct entry *ent
 {
 	enum key_id id = key_find(entry->key->text);
 	bool of_model = (reading->is_model && !reading->has_model_args) ||
-			(section && key_find(section->key->text) == KEY_MODEL);
+			(section && key_is_named(KEY_MODEL, section->key->text));
 
 	if (id == KEY_ARGS && of_model)
 		return KEY_MODEL_ARGS;
@@ -377,12 +377,12 @@ enum pass {
 static enum pass pass_of(const struct reading *reading, const struct entry *entry,
 			 const struct entry *section)
 {
-	enum key_id id = key_of(reading, entry, section);
 	bool top = !section;
 
-	if (id == KEY_ARGS)
+	if (key_is_named(KEY_ARGS, entry->key->text) && key_of(reading, entry, section) == KEY_ARGS)
 		return PASS_ARGS;
-	if (id == KEY_MODEL_ARGS)
+	if (key_is_named(KEY_ARGS, entry->key->text) ||
+	    key_is_named(KEY_MODEL_ARGS, entry->key->text))
 		return PASS_MODEL_ARGS;
 	if (top && strcasecmp(entry->key->text, "format") == 0)
 		return PASS_FORMAT;
