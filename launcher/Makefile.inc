@@ -48,6 +48,8 @@ liblauncher_la_SOURCES = \
 	launcher/rehearse/certainty.h \
 	launcher/rehearse/ending.c \
 	launcher/rehearse/ending.h \
+	launcher/rehearse/inside/syntax.c \
+	launcher/rehearse/inside/syntax.h \
 	launcher/rehearse/job_variables.c \
 	launcher/rehearse/job_variables.h \
 	launcher/rehearse/launch.c \
@@ -201,8 +203,6 @@ stand_in_SOURCES = \
 	launcher/rehearse/inside/stand_in.h \
 	launcher/rehearse/inside/supervisor.c \
 	launcher/rehearse/inside/supervisor.h \
-	launcher/rehearse/inside/syntax.c \
-	launcher/rehearse/inside/syntax.h \
 	launcher/rehearse/inside/tools.c \
 	launcher/rehearse/inside/tools.h \
 	launcher/rehearse/inside/usage.c \

@@ -181,10 +181,7 @@ void complete_print(struct arena *arena, const struct command *const *commands, 
 	if (line->count == 1 && completion.stem[0] == '-')
 		offer_list(&completion, (const char *[]){ "--help", "--version", NULL });
 
-	/*
-	 * bash splits words at =, and replaces only the last piece, which is empty right after an
-	 * =.
-	 */
+	/* bash splits words at =, and replaces only the last piece, which may be empty. */
 	while (typed[1])
 		typed++;
 	const char *piece = text_equal(*typed, "=") ? "" : *typed;

@@ -61,8 +61,7 @@ static struct words list_groups(struct arena *arena)
 /* A directory service such as SSSD usually answers for a name, but lists none. */
 static bool is_listed_locally(struct arena *arena, const char *database)
 {
-	static const char *names[] = { "files", "systemd", "[SUCCESS=merge]" };
-	const struct words local = { names, COUNT_OF(names) };
+	static const char *const local[] = { "files", "systemd", "[SUCCESS=merge]", NULL };
 	struct error absent;
 	struct words lines = words_split(
 		arena, file_read(arena, "/etc/nsswitch.conf", NULL, NULL, &absent), "\n");
@@ -72,7 +71,7 @@ static bool is_listed_locally(struct arena *arena, const char *database)
 			words_split(arena, text_after(lines.items[i], database), " \t");
 
 		for (size_t j = 0; j < services.count; j++)
-			if (!words_contain(&local, services.items[j]))
+			if (!is_one_of(services.items[j], local))
 				return false;
 	}
 	return true;

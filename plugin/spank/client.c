@@ -215,10 +215,9 @@ static enum bind_mode bind_mode_of(const struct plugin *plugin, enum bind_mode m
 
 static bool overrides_size(struct arena *arena, const char *override)
 {
-	static const char *keys_of_size[] = { "gpus", "gpus_per_node", "spare_nodes" };
+	static const char *const size_keys[] = { "gpus", "gpus_per_node", "spare_nodes", NULL };
 
-	return words_contain(&(struct words){ keys_of_size, COUNT_OF(keys_of_size) },
-			     override_key(arena, override));
+	return is_one_of(override_key(arena, override), size_keys);
 }
 
 /* Returns "yes" or "no", as the plan spells them. */

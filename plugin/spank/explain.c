@@ -104,7 +104,8 @@ void explain_task(struct arena *arena, const struct task_context *context,
 	}
 	if (bound->cpus)
 		explain("%s is bound to CPUs %s, for GPU %s under --moe-bind=%s", task, bound->cpus,
-			shown_or(bound->gpu, "unknown"), bind_mode_names[context->frozen->bind]);
+			text_or_else(bound->gpu, "unknown"),
+			bind_mode_names[context->frozen->bind]);
 	else
 		explain("%s has no CPUs of its own, since %s", task, why_unbound(context));
 	if (bound->memory_nodes)

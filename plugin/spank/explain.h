@@ -5,15 +5,8 @@
 #ifndef SMOE_EXPLAIN_H
 #define SMOE_EXPLAIN_H
 
+#include "core/base/text.h"
 #include "task/setup.h"
-
-/* For a message: the text, or these words if there is none. */
-static inline const char *shown_or(const char *text, const char *otherwise)
-{
-	if (text)
-		return text;
-	return otherwise;
-}
 
 /* One line, made printable. */
 void explain(const char *format, ...) PRINTF_LIKE(1, 2);

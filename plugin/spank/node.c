@@ -64,7 +64,8 @@ static void node_user_init(spank_t spank, struct plugin *plugin)
 	node.binder = binder_open_trusted(arena, plugin->install.module_dir,
 					  plugin->topology_argument, &plugin->trust);
 	explain("read %zu CPUs and %zu GPUs from %s", node.binder.machine.cpu_count,
-		node.binder.machine.gpu_count, shown_or(plugin->topology_argument, "this machine"));
+		node.binder.machine.gpu_count,
+		text_or_else(plugin->topology_argument, "this machine"));
 }
 
 static void node_exit(void)
@@ -111,15 +112,15 @@ static void report_binding(spank_t spank, struct arena *arena, const struct task
 	const struct findings *findings = &setup->findings;
 	const struct bound *bound = &setup->bound;
 	const char *name = environ_get(job_environment(spank), "SLURMD_NODENAME");
-	const char *where = shown_or(name, "this node");
+	const char *where = text_or_else(name, "this node");
 
 	for (size_t i = 0; i < findings->count; i++)
 		say(arena, "%s: rank %ld on %s: %s", severity_names[findings->items[i].severity],
 		    task->rank, where, finding_line(arena, &findings->items[i]));
 	if (node.config.verbose && (bound->cpus || bound->memory_nodes))
 		say(arena, "rank %ld on %s: GPU %s, CPUs %s, memory nodes %s", task->rank, where,
-		    shown_or(bound->gpu, "unknown"), shown_or(bound->cpus, "unchanged"),
-		    shown_or(bound->memory_nodes, "unchanged"));
+		    text_or_else(bound->gpu, "unknown"), text_or_else(bound->cpus, "unchanged"),
+		    text_or_else(bound->memory_nodes, "unchanged"));
 }
 
 static struct task describe_task(spank_t spank)

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -180,12 +179,9 @@ struct script_report rehearse_script(struct plugin *plugin, const struct site *s
 {
 	struct arena *arena = &plugin->arena;
 	struct script_report report = { .script = *script, .findings.arena = arena };
-	const char *text = script->text;
-
-	if (!text)
-		text = "";
-	struct sight sight = sight_of_script(arena, text, &script->arguments,
-					     client_exported_environment(arena));
+	struct sight sight =
+		sight_of_script(arena, text_or_else(script->text, ""), &script->arguments,
+				client_exported_environment(arena));
 	bool is_scripts = recipe_is_scripts(frozen->recipe);
 	bool wanted = is_wanted(site, frozen);
 
@@ -298,5 +294,5 @@ void rehearse_step(struct plugin *plugin, struct step *step, const struct words 
 	if (starts)
 		learn(arena, &answer, &step->sight);
 	explain("the step's command may hide a trainer; its rehearsal starts %s",
-		shown_or(starts, "an unknown number"));
+		text_or_else(starts, "an unknown number"));
 }

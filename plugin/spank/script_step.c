@@ -84,7 +84,7 @@ static const char *additions(struct arena *arena, const struct step *step,
 		text_separate(&text, " ");
 		text_add(&text, "%s=%s", env.items[i].name, env.items[i].value);
 	}
-	return shown_or(text.data, "nothing");
+	return text_or_else(text.data, "nothing");
 }
 
 void script_step_report(struct arena *arena, const struct step *step,

@@ -264,10 +264,8 @@ static bool is_inherited_binding(struct plugin *plugin, const char *value)
 /* Whether the option asks for a binding, and not just for a report of it. */
 static bool binds_itself(struct plugin *plugin, const char *option, bool *verbose)
 {
-	static const char *verbose_names[] = { "v", "verbose" };
-	static const char *other_names[] = { "q", "quiet", "sort", "nosort" };
-	const struct words verbose_words = { verbose_names, COUNT_OF(verbose_names) };
-	const struct words other_modifiers = { other_names, COUNT_OF(other_names) };
+	static const char *const verbose_words[] = { "v", "verbose", NULL };
+	static const char *const other_modifiers[] = { "q", "quiet", "sort", "nosort", NULL };
 	struct arena *arena = &plugin->arena;
 	const char *value = internals_get(arena, option);
 	struct words parts = words_split(arena, value, ",");
@@ -277,9 +275,9 @@ static bool binds_itself(struct plugin *plugin, const char *option, bool *verbos
 	if (value && text_equal(option, "cpu-bind") && is_inherited_binding(plugin, value))
 		return false;
 	for (size_t i = 0; i < parts.count; i++) {
-		if (words_contain(&verbose_words, parts.items[i]))
+		if (is_one_of(parts.items[i], verbose_words))
 			*verbose = true;
-		else if (!words_contain(&other_modifiers, parts.items[i]))
+		else if (!is_one_of(parts.items[i], other_modifiers))
 			binds = true;
 	}
 	return binds;
@@ -312,7 +310,7 @@ static void instruct_nodes(struct plugin *plugin, const struct step *step,
 		setenv("SLURM_GPU_BIND", gpu_bind, 1);
 	setenv(STEP_CONFIG_VARIABLE, step_config_write(arena, &config), 1);
 	explain("the master is %s; CPUs are bound by %s, and memory by %s",
-		shown_or(config.master, "not needed or unknown"),
+		text_or_else(config.master, "not needed or unknown"),
 		bound_by(config.cpus, "--cpu-bind"), bound_by(config.memory, "--mem-bind"));
 	if (step_ends_with_any_task(step) && !internals_get(arena, "kill-on-bad-exit"))
 		internals_set("kill-on-bad-exit", "1");

@@ -1,6 +1,7 @@
-/* A job script's #SBATCH lines; then the same text as srun's words, and as a sandbox's answer. */
+/* A job script's #SBATCH lines and statements; then the text as srun's words and as records. */
 #include "core/base/record.h"
 #include "core/command/program.h"
+#include "launcher/rehearse/inside/syntax.h"
 #include "launcher/rehearse/launch.h"
 #include "launcher/rehearse/slurm_words.h"
 #include "tests/fuzz/support.h"
@@ -28,6 +29,9 @@ void fuzz(struct arena *arena, const char *bytes, size_t length)
 
 	script_check_directives(&script, &findings);
 	program_is_shell_script(arena, bytes);
+	const struct syntax *all = syntax_parse(arena, bytes);
+	for (const struct syntax *node = all; node; node = syntax_walk(all, node))
+		promise(node->first_line <= node->last_line);
 	records_parse(arena, bytes);
 	records_read_back(arena, &start.words);
 	/* An option such as --SMOE_REHEARSAL_NPROC=8 stands for that variable. */

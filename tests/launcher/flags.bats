@@ -170,6 +170,11 @@ args() {
 	contains "$(json .args)" '"--wandb-exp-name","two  words"' "\"--wandb-project=it's mine\""
 	equal "$(eval "printf '%s\n' $(smoe args mine.yaml 2>/dev/null)")" "$(json '.args[]')"
 
+	run -0 --separate-stderr smoe import -- --num-layers 4 --wandb-exp-name "it's a \"big\" run"
+	echo "$output" >quotes.yaml
+	run -0 --separate-stderr smoe args quotes.yaml --json
+	equal "$(json '.args[-1]')" "it's a \"big\" run"
+
 	local line="python pretrain_gpt.py \$SMOE_MODEL_ARGS \$SMOE_MEGATRON_ARGS ${SCHEDULE[*]}"
 	run -1 smoe check mine.yaml -- bash -c "$line"
 	contains "$output" "[args-split]"

@@ -41,8 +41,7 @@ struct invocation {
 	/* The simple commands that start a trainer, or state some of its settings. */
 	struct trainer_command *commands;
 	size_t command_count;
-	struct trainer_command
-		first; /* the first with sizes or for Megatron-LM, or else the last */
+	struct trainer_command first; /* with sizes or for Megatron-LM; without one, the last */
 	bool states_sizes;
 	bool starts_megatron;
 	bool other_trainer; /* starts Megatron-Bridge, NeMo or ms-swift */

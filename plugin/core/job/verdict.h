@@ -18,8 +18,7 @@ struct job {
 	const struct catalog *catalog;	/* where advice looks for other recipes; may be NULL */
 
 	const struct invocation *command; /* what the job will run; NULL if that is not known */
-	const struct run
-		*run; /* the one of its trainers whose keys `recipe` is; NULL for a real recipe */
+	const struct run *run; /* the trainer whose keys `recipe` is; NULL for a real recipe */
 	unsigned front_ends; /* that may take the recipe's flags; 0 stands for Megatron-LM */
 	bool running;	     /* it has been admitted, and its user has had the warnings */
 };

@@ -197,7 +197,7 @@ const char *args_text_write(struct arena *arena, const struct words *words)
 		text_separate(&text, " ");
 		if (!strpbrk(word, BLANKS) && *word != '#')
 			text_append(&text, word, strlen(word));
-		else if (strchr(word, '\''))
+		else if (strchr(word, '\'') && !strstr(word, "\" "))
 			text_add(&text, "\"%s\"", word);
 		else
 			text_add(&text, "'%s'", word);
