@@ -54,8 +54,7 @@ static void explain_unreadable(const struct importer *importer, enum key_id id)
 	const char *text = flags->unreadable[id];
 	struct error error;
 
-	/* An incomplete value is no error here, since a flag rule reports what it lacks. */
-	if (flags->problems[id] && !key_is_half_said(id, text)) {
+	if (flags_are_rejected(flags, id)) {
 		object(importer, id, flags->stated_by[id], flags->problems[id]);
 	} else if (keys[id].section == SECTION_PARALLEL) {
 		object(importer, id, flags->stated_by[id],

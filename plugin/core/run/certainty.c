@@ -139,7 +139,8 @@ void run_absences(const struct run *run, unsigned char confidences[FLAG_COUNT])
 	/* These only lift rules, and a job that trains has neither. */
 	if (run->loose || run->doubts.more_flags)
 		lifting = PERHAPS;
-	confidences[FLAG_skip_train] = confidences[FLAG_recompute_activations] = lifting;
+	confidences[FLAG_skip_train] = (unsigned char)lifting;
+	confidences[FLAG_recompute_activations] = (unsigned char)lifting;
 	for (size_t i = 0; i < run->doubts.flags.count; i++) {
 		enum flag_id id = flag_find(run->doubts.flags.items[i].name, NULL);
 

@@ -144,6 +144,8 @@ void run_keep_flags(struct arena *arena, const struct run *run)
 	for (size_t i = 0; i < given.count; i++) {
 		enum key_id id = flag_key(given.items[i].id);
 
+		if (id != KEY_COUNT && flags_are_rejected(flags, id))
+			continue;
 		if (id == KEY_COUNT || flag_adds_to_key(arena, &given, &given.items[i],
 							recipe_text(flags->recipe, id), verbatim))
 			APPEND(arena, kept.items, kept.count, given.items[i]);

@@ -56,6 +56,9 @@ struct flags {
 /* Takes a whole command or bare flags, and never fails. It leaves the recipe's `args` unset. */
 struct flags flags_read(struct arena *arena, const struct words *words);
 
+/* Whether the key's flags have a value that no other flag could make right. */
+bool flags_are_rejected(const struct flags *flags, enum key_id id);
+
 /* The place of the first Python file that is no flag's value, or else the count of the words. */
 size_t flags_script_place(const struct words *command);
 

@@ -147,6 +147,11 @@ static size_t first_own_word(const struct words *words, const struct arguments *
 	return known;
 }
 
+bool flags_are_rejected(const struct flags *flags, enum key_id id)
+{
+	return flags->problems[id] && !key_is_half_said(id, flags->unreadable[id]);
+}
+
 size_t flags_script_place(const struct words *command)
 {
 	for (size_t at = 0; at < command->count; at++) {
