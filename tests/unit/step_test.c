@@ -344,7 +344,18 @@ TEST(a_steps_config_reaches_the_nodes_whole_and_an_earlier_one_still_reads)
 	assert_true(earlier.kind == STEP_RANKS && earlier.cpus && earlier.gpus_per_node == 4);
 }
 
-TEST_MAIN(CASE(tells_ranks_from_launchers_and_helpers),
+TEST(a_trainer_after_very_many_other_commands_is_not_taken_for_known)
+{
+	struct text line = { .arena = arena };
+
+	for (int i = 0; i < 20; i++)
+		text_add(&line, "python prepare.py --moe-token-dispatcher-type alltoall; ");
+	text_add(&line, "python pretrain_hybrid.py $SMOE_MODEL_ARGS $SMOE_MEGATRON_ARGS");
+	assert_false(ultra_step(64, 256, BASH(text_string(&line))).tuning.known);
+}
+
+TEST_MAIN(CASE(a_trainer_after_very_many_other_commands_is_not_taken_for_known),
+	  CASE(tells_ranks_from_launchers_and_helpers),
 	  CASE(warns_of_another_size_in_every_spelling), CASE(reads_inside_shell_strings),
 	  CASE(says_nothing_when_the_command_agrees_or_does_not_say),
 	  CASE(never_guesses_at_a_variable), CASE(refuses_a_layout_that_no_hidden_value_could_save),

@@ -19,8 +19,8 @@ struct job {
 
 	const struct invocation *command; /* what the job will run; NULL if that is not known */
 	const struct run *run; /* the trainer whose keys `recipe` is; NULL for a real recipe */
-	unsigned front_ends; /* that may take the recipe's flags; 0 stands for Megatron-LM */
-	bool running;	     /* it has been admitted, and its user has had the warnings */
+	unsigned front_ends;   /* that may take the recipe's flags; 0 stands for Megatron-LM */
+	bool running;	       /* it has been admitted, and its user has had the warnings */
 };
 
 /* All but the findings describe the job on its first partition. */

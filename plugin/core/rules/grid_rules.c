@@ -41,7 +41,7 @@ static bool is_off_expert_grid(const struct plan *plan, struct text *why)
 {
 	const char *first =
 		plan_has(plan, KEY_EXPERT_WEIGHT_SHARDS) ? "expert_weight_shards" : "ETP";
-	long shards = plan->expert_grid / (plan->ep * plan->pp);
+	long shards = exact_quotient(plan->expert_grid, plan->ep * plan->pp);
 
 	/* Without EP this grid usually lies inside the other, and fails only because that does. */
 	if (plan->ep == 1 && divides(plan->expert_grid, plan->dense_grid) &&

@@ -82,7 +82,8 @@ static bool read_trainers(struct arena *arena, const struct sight *sight, const 
 					variables_value(&other, first.items[j].name)))
 				words_add(arena, disputed, first.items[j].name);
 	}
-	return true;
+	/* An invocation keeps only its first few commands, and the trainer may come later. */
+	return tuning->own.recipe != NULL;
 }
 
 static void retune_named(struct arena *arena, const struct plan *job, struct tuning *tuning)
