@@ -175,6 +175,7 @@ _smoe_is_reserved() {
 	_ | _smoe* | BASH* | COMP_* | EPOCH* | HIST* | LC_* | LD_* | PS[0-4] | SHELL* | SLURM* | SMOE_*) ;;
 	DIRSTACK | FUNCNAME | GROUPS | IFS | LINENO | OPTARG | OPTERR | OPTIND | PIPESTATUS | RANDOM) ;;
 	HOME | LANG | OLDPWD | PATH | PWD | SECONDS | SHLVL | SRANDOM | TMPDIR | USER) ;;
+	ASAN_OPTIONS | UBSAN_OPTIONS) ;; # a stand-in that is built with sanitizers dies of a mark there
 	*) return 1 ;;
 	esac
 }
