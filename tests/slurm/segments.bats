@@ -26,8 +26,9 @@ teardown() {
 @test "the filled segment keeps Ultra's groups in their racks" {
 	script 'srun --ntasks-per-node=1 ./pretrain_gpt.py'
 	run_job "$ULTRA" job.sh
-	contains "$(cat submit)" "--segment=16" "the smallest safe one, 4"
-	lacks "$(cat submit err)" group-spans-domains segment-unsupported
+	contains "$(cat submit)" "--segment=16"
+	contains "$(as_user smoe check nemotron3-ultra-256 --json)" "the smallest safe one, 4"
+	lacks "$(cat submit err)" group-spans-domains segment-unsupported segment-choice
 	equal "$(cat seen.* | grep ^SLURM_TOPOLOGY_ADDR= | cut -d. -f1 | sort | uniq -c | awk '{ print $1 }' | xargs)" "16 16 16 16"
 	equal "$(grep -c '^smoe: racks: .* | .* | .* | ' err)" 1
 }
