@@ -195,8 +195,8 @@ static const char *size_plan(const struct start_setting *setting, const struct s
 
 /* Compares the start with the recipe as srun will, but using the trainer's expanded arguments. */
 static void judge_beside_recipe(const struct start_setting *setting, const struct start *start,
-				const struct invocation *command, struct run_context context,
-				struct findings *findings)
+				const struct invocation *command, const struct env *env,
+				struct run_context context, struct findings *findings)
 {
 	struct launch launch = launch_of(start, &setting->verdict->size);
 	bool is_full =
@@ -204,14 +204,13 @@ static void judge_beside_recipe(const struct start_setting *setting, const struc
 	struct hold hold = { .layout = command->trains,
 			     .variables = command->trains == RUNS_CERTAINLY ||
 					  (is_full && context.plan->gpus) };
-	struct env env = env_of(setting, start);
 
 	/*
 	 * A trainer that is being debugged takes its sizes from elsewhere, unless it states them.
 	 */
 	if (hold.layout == RUNS_CERTAINLY && !is_full && !command->states_sizes)
 		hold.layout = RUNS_PERHAPS;
-	context.env = &env;
+	context.env = env;
 	context.has_recipe = true;
 	command_judge_in_job(command, &context, &hold, findings);
 }
@@ -229,14 +228,14 @@ static void judge_by_itself(const struct start_setting *setting, const struct in
 
 /* `plan` is the job's, on one of its partitions. */
 static void judge_on(const struct start_setting *setting, const struct start *start,
-		     struct plan plan, struct findings *findings)
+		     const struct invocation *command, const struct env *env, struct plan plan,
+		     struct findings *findings)
 {
-	const struct invocation *command = invocation_of(setting, start);
 	struct run_context context = { &plan, .doubts = start->doubts };
 
 	context.size_doubt = size_plan(setting, start, command, &plan);
 	if (!recipe_is_scripts(plan.recipe))
-		judge_beside_recipe(setting, start, command, context, findings);
+		judge_beside_recipe(setting, start, command, env, context, findings);
 	else if (command->trains != RUNS_NEVER && command_shows_trainer(command))
 		judge_by_itself(setting, command, &context, findings);
 }
@@ -257,26 +256,27 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 
 	if (start_is_auxiliary(start))
 		return findings;
-	struct invocation command = command_inspect(setting->arena, &start->words);
+	const struct invocation *command = invocation_of(setting, start);
 	struct findings launched = findings_like(&findings);
 
-	if (command.other_trainer)
+	if (command->other_trainer)
 		findings.under.front_ends = OTHER_FRONT_ENDS;
 	launch_judge(start, &around, &launched);
 	/* Any other program may well leave GPUs idle. */
 	for (size_t i = 0; i < launched.count; i++)
-		if (command.trains != RUNS_NEVER || launched.items[i].severity == SEVERITY_ERROR)
+		if (command->trains != RUNS_NEVER || launched.items[i].severity == SEVERITY_ERROR)
 			findings_append(&findings, launched.items[i]);
 	/* A step with --moe options of its own is checked against that plan when it starts. */
 	if (variables_value(&start->variables, CONTEXT_OWN_PLAN) ||
 	    findings_include(&findings, rules[RULE_TORCHRUN_PER_GPU].name, SEVERITY_NOTE))
 		return findings;
-	judge_on(setting, start, verdict->plan, &findings);
+	struct env env = env_of(setting, start);
+
+	judge_on(setting, start, command, &env, verdict->plan, &findings);
 	for (size_t i = 0; i < verdict->other_count && recipe_is_scripts(verdict->plan.recipe); i++)
-		judge_on(setting, start, verdict->others[i].plan, &findings);
+		judge_on(setting, start, command, &env, verdict->others[i].plan, &findings);
 
 	struct findings replaced = findings_like(&findings);
-	struct env env = env_of(setting, start);
 	findings_take(&replaced, &findings, SEVERITY_ERROR);
 	env_report_replacements(&verdict->plan, &env, &replaced);
 	findings_take(&findings, &replaced, SEVERITY_WARNING);

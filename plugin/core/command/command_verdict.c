@@ -89,7 +89,7 @@ static void judge_planned_layout(const struct run_context *context, const struct
 }
 
 static void judge_planned_variables(const struct run_context *context, const struct hold *hold,
-				    bool is_judged, struct findings *findings)
+				    struct findings *findings)
 {
 	struct run_context tuned = *context;
 	struct findings found = findings_like(findings);
@@ -98,8 +98,7 @@ static void judge_planned_variables(const struct run_context *context, const str
 		tuned.plan = hold->tuned_for;
 	struct run run = run_with_variables(findings->arena, &tuned);
 	found.under.may_not_train = !hold->variables;
-	if (!is_judged)
-		judge_run(&run, PHASE_ENV, &found);
+	judge_run(&run, PHASE_ENV, &found);
 	if (hold->is_new)
 		findings_take(findings, &found, SEVERITY_NOTE);
 	else
@@ -126,7 +125,8 @@ bool command_judge_in_job(const struct invocation *invocation, const struct run_
 		own = command_judge(invocation, context, ALL_PHASES, NULL, findings);
 	if (!own.departs && hold->layout != RUNS_NEVER)
 		judge_planned_layout(context, hold, findings);
-	judge_planned_variables(context, hold, own.is_whole, findings);
+	if (!own.is_whole)
+		judge_planned_variables(context, hold, findings);
 	if (hold->is_new && hold->layout != RUNS_NEVER && !invocation->starts_megatron)
 		judge_planned_flags(context, hold, findings);
 	findings_take_news(findings, &own.findings, SEVERITY_WARNING);
