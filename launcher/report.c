@@ -90,9 +90,8 @@ static bool is_retuned(struct arena *arena, const struct recipe *recipe)
 
 static const char *all_flags(struct arena *arena, const struct plan *plan)
 {
-	struct words flags = flags_write_model(arena, plan);
+	struct words flags = flags_write_all(arena, plan);
 
-	words_add_all(arena, &flags, flags_write_megatron(arena, plan));
 	return words_join(arena, &flags, " ");
 }
 

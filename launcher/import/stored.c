@@ -144,9 +144,8 @@ bool stored_flags_sort(struct arena *arena, const struct run *run)
 static struct flag_list written_flags(struct arena *arena, const struct recipe *recipe)
 {
 	struct plan plan = plan_resolve(recipe, NULL, 0, 0);
-	struct words words = flags_write_model(arena, &plan);
+	struct words words = flags_write_all(arena, &plan);
 
-	words_add_all(arena, &words, flags_write_megatron(arena, &plan));
 	return flag_list_of(arena, &words);
 }
 

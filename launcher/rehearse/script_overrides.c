@@ -6,10 +6,8 @@
 static struct words flags_of(struct arena *arena, const struct recipe *recipe)
 {
 	struct plan plan = plan_resolve(recipe, NULL, 0, 0);
-	struct words flags = flags_write_model(arena, &plan);
 
-	words_add_all(arena, &flags, flags_write_megatron(arena, &plan));
-	return flags;
+	return flags_write_all(arena, &plan);
 }
 
 /*

@@ -87,11 +87,6 @@ static const char *nearest_flag(const struct flag_check *check, const char *spel
 	return nearest;
 }
 
-static bool adds_no_flags(const struct run *run)
-{
-	return run->entry == ENTRY_STOCK || run->entry == ENTRY_UNSAID;
-}
-
 static void check_unknown(struct flag_check *check, const struct argument *argument)
 {
 	struct arena *arena = check->situation.arena;
@@ -99,8 +94,8 @@ static void check_unknown(struct flag_check *check, const struct argument *argum
 	unsigned stated = run->plan.release;
 	bool slip = false;
 	const char *nearest = nearest_flag(check, argument->spelling, &slip);
-	struct hit hit =
-		parser_hit(check, RULE_FLAG_UNKNOWN, stated && (slip || adds_no_flags(run)));
+	struct hit hit = parser_hit(check, RULE_FLAG_UNKNOWN,
+				    stated && (slip || entry_adds_no_flags(run->entry)));
 
 	if (run->entry == ENTRY_OWN && !check->whole && !slip)
 		return;

@@ -112,9 +112,7 @@ static enum extent extent_of(const struct run *run)
 	if (!front_end_is_megatron(flags->front_end))
 		return EXTENT_FOREIGN;
 	if (arguments_are_whole(&flags->arguments)) {
-		bool adds_nothing = run->entry == ENTRY_STOCK || run->entry == ENTRY_UNSAID;
-
-		if (adds_nothing && !hides_a_value(&flags->arguments))
+		if (entry_adds_no_flags(run->entry) && !hides_a_value(&flags->arguments))
 			return EXTENT_WHOLE;
 		return EXTENT_LIKELY;
 	}
@@ -218,6 +216,13 @@ static void leave_unknown(struct arena *arena, struct recipe *recipe, enum key_i
 		recipe->values[id].number = 1;
 }
 
+static void leave_unreadable_unknown(struct arena *arena, const struct flags *flags)
+{
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (flags->unreadable[id])
+			leave_unknown(arena, flags->recipe, id);
+}
+
 void run_mark_unknown(struct arena *arena, struct run *run)
 {
 	static const enum key_id sizes[] = { KEY_TP, KEY_PP, KEY_CP, KEY_EP, KEY_ETP };
@@ -227,9 +232,7 @@ void run_mark_unknown(struct arena *arena, struct run *run)
 	bool leaves_sizes = run->loose || flags->front_end == FRONT_END_BRIDGE ||
 			    flags->front_end == FRONT_END_NEMO;
 
-	for (enum key_id id = 0; id < KEY_COUNT; id++)
-		if (flags->unreadable[id])
-			leave_unknown(arena, flags->recipe, id);
+	leave_unreadable_unknown(arena, flags);
 	for (size_t i = 0; leaves_sizes && i < COUNT_OF(sizes); i++)
 		if (!flags->stated_by[sizes[i]])
 			leave_unknown(arena, flags->recipe, sizes[i]);
@@ -266,11 +269,10 @@ static void borrow_from_plan(struct arena *arena, struct run *run, const struct 
 		else if (!key_holds_flags(id) && departs_from_default(plan, id))
 			leave_unknown(arena, own, id);
 	}
-	for (enum key_id id = 0; id < KEY_COUNT; id++)
-		if (run->flags.unreadable[id])
-			leave_unknown(arena, own, id);
 	if (run->loose)
 		run_mark_unknown(arena, run);
+	else
+		leave_unreadable_unknown(arena, &run->flags);
 }
 
 /* How a word names the variable: $NAME, ${NAME}, or ${NAME[@]} for its words as they are. */

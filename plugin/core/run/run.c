@@ -119,9 +119,8 @@ static void take_words(struct arena *arena, struct run *run, struct words words)
 struct run run_from_recipe(struct arena *arena, const struct run_context *context)
 {
 	struct run run = run_with_variables(arena, context);
-	struct words words = flags_write_model(arena, context->plan);
+	struct words words = flags_write_all(arena, context->plan);
 
-	words_add_all(arena, &words, flags_write_megatron(arena, context->plan));
 	take_words(arena, &run, words);
 	run.first_own = words.count;
 	if (run.has_recipe)

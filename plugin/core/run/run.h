@@ -19,6 +19,11 @@ enum entry_script {
 	ENTRY_LATER   /* a recipe's flags, to which a job script will add data and a schedule */
 };
 
+static inline bool entry_adds_no_flags(enum entry_script entry)
+{
+	return entry == ENTRY_STOCK || entry == ENTRY_UNSAID;
+}
+
 /* One simple command that starts a trainer, or states some of a trainer's settings. */
 struct trainer_command {
 	struct words words; /* from its program on */

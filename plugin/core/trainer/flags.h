@@ -15,7 +15,10 @@ struct words flags_write_megatron(struct arena *arena, const struct plan *plan);
 /* Likewise for the model's architecture: its keys and then `model_args`. */
 struct words flags_write_model(struct arena *arena, const struct plan *plan);
 
-/* The same as Megatron-Bridge's KEY=VALUE overrides. */
+/* Both, the model's first. */
+struct words flags_write_all(struct arena *arena, const struct plan *plan);
+
+/* The plan as Megatron-Bridge's KEY=VALUE overrides. */
 struct words flags_write_bridge(struct arena *arena, const struct plan *plan);
 
 /* The value that a key is written with, once all that is automatic is settled. NULL for none. */

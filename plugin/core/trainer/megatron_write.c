@@ -178,3 +178,11 @@ struct words flags_write_megatron(struct arena *arena, const struct plan *plan)
 	flag_list_put_all(arena, &list, &stored);
 	return spelling_write(arena, plan, &list);
 }
+
+struct words flags_write_all(struct arena *arena, const struct plan *plan)
+{
+	struct words words = flags_write_model(arena, plan);
+
+	words_add_all(arena, &words, flags_write_megatron(arena, plan));
+	return words;
+}
