@@ -17,9 +17,8 @@ struct span {
 bool source_parse(struct arena *arena, const char *path, const char *bytes, size_t length,
 		  struct source *source, struct error *error)
 {
-	*source = (struct source){
-		bytes, length, document_parse(arena, path, bytes, length, DUPLICATES_KEPT, error)
-	};
+	*source = (struct source){ bytes, length,
+				   document_parse_foreign(arena, path, bytes, length, error) };
 	return source->root != NULL;
 }
 

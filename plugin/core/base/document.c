@@ -18,6 +18,7 @@ struct reader {
 	const char *bytes;
 	size_t length;
 	enum duplicate_keys duplicates;
+	bool from_python;
 	struct error *error;
 	yaml_parser_t parser;
 	yaml_event_t event;
@@ -258,11 +259,16 @@ static bool read_scalar(struct reader *reader, struct node *node)
 static const char *const standard_tags[] = { "str", "int", "float", "bool", "null",
 					     "seq", "map", "merge", NULL };
 
-/* YAML's own tags, such as !!str, only say what the key table already knows. */
-static bool is_standard_tag(const char *tag)
+/*
+ * YAML's own tags, such as !!str, only say what the key table already knows. Python's say which
+ * type a map or a list had, and nothing here depends on that.
+ */
+static bool takes_tag(const struct reader *reader, const char *tag)
 {
 	const char *name = text_after(tag, "tag:yaml.org,2002:");
 
+	if (name && reader->from_python && (text_equal(name, "set") || text_after(name, "python/")))
+		return true;
 	return is_one_of(name, standard_tags);
 }
 
@@ -296,7 +302,7 @@ static bool read_node(struct reader *reader, int depth, const struct node **resu
 		anchor = event->data.mapping_start.anchor;
 		tag = event->data.mapping_start.tag;
 	}
-	if (tag && !is_standard_tag((const char *)tag))
+	if (tag && !takes_tag(reader, (const char *)tag))
 		return reader_error(reader, "%.80s is a YAML tag; quote it if it is text", tag);
 	const char *name = anchor ? arena_strdup(reader->arena, (const char *)anchor) : NULL;
 	bool ok = add_bulk(reader, (struct bulk){ .nodes = 1 });
@@ -352,6 +358,35 @@ static size_t count_tag_directives(const char *bytes, size_t length)
 	return count;
 }
 
+static const struct node *parse(struct reader *reader)
+{
+	const char *path = reader->path;
+	struct error *error = reader->error;
+	const struct node *root = NULL;
+
+	if (count_tag_directives(reader->bytes, reader->length) > LIMIT_YAML_DIRECTIVES) {
+		error_format(error, "%s: over the limit of %d %%TAG directives", path,
+			     LIMIT_YAML_DIRECTIVES);
+		return NULL;
+	}
+	if (!yaml_parser_initialize(&reader->parser)) {
+		error_format(error, "%s: out of memory", path);
+		return NULL;
+	}
+	yaml_parser_set_input_string(&reader->parser, (const unsigned char *)reader->bytes,
+				     reader->length);
+	bool ok = read_stream(reader, &root);
+	yaml_event_delete(&reader->event);
+	yaml_parser_delete(&reader->parser);
+	if (!ok)
+		return NULL;
+	if (root)
+		return root;
+	struct node *empty = arena_alloc(reader->arena, 1, sizeof(*empty));
+	*empty = (struct node){ .kind = NODE_MAP, .path = path, .start = { 1, 0 }, .text = "" };
+	return empty;
+}
+
 const struct node *document_parse(struct arena *arena, const char *path, const char *bytes,
 				  size_t length, enum duplicate_keys duplicates,
 				  struct error *error)
@@ -362,28 +397,22 @@ const struct node *document_parse(struct arena *arena, const char *path, const c
 				 .length = length,
 				 .duplicates = duplicates,
 				 .error = error };
-	const struct node *root = NULL;
 
-	if (count_tag_directives(bytes, length) > LIMIT_YAML_DIRECTIVES) {
-		error_format(error, "%s: over the limit of %d %%TAG directives", path,
-			     LIMIT_YAML_DIRECTIVES);
-		return NULL;
-	}
-	if (!yaml_parser_initialize(&reader.parser)) {
-		error_format(error, "%s: out of memory", path);
-		return NULL;
-	}
-	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)bytes, length);
-	bool ok = read_stream(&reader, &root);
-	yaml_event_delete(&reader.event);
-	yaml_parser_delete(&reader.parser);
-	if (!ok)
-		return NULL;
-	if (root)
-		return root;
-	struct node *empty = arena_alloc(arena, 1, sizeof(*empty));
-	*empty = (struct node){ .kind = NODE_MAP, .path = path, .start = { 1, 0 }, .text = "" };
-	return empty;
+	return parse(&reader);
+}
+
+const struct node *document_parse_foreign(struct arena *arena, const char *path, const char *bytes,
+					  size_t length, struct error *error)
+{
+	struct reader reader = { .arena = arena,
+				 .path = path,
+				 .bytes = bytes,
+				 .length = length,
+				 .duplicates = DUPLICATES_KEPT,
+				 .from_python = true,
+				 .error = error };
+
+	return parse(&reader);
 }
 
 const struct node *document_read(struct arena *arena, const char *path, const struct trust *trust,

@@ -56,6 +56,10 @@ const struct node *document_parse(struct arena *arena, const char *path, const c
 				  size_t length, enum duplicate_keys duplicates,
 				  struct error *error);
 
+/* For another program's file: keeps duplicate keys, and passes over tags such as !!set. */
+const struct node *document_parse_foreign(struct arena *arena, const char *path, const char *bytes,
+					  size_t length, struct error *error);
+
 const struct node *document_read(struct arena *arena, const char *path, const struct trust *trust,
 				 enum duplicate_keys duplicates, struct error *error);
 
