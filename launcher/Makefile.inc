@@ -25,6 +25,8 @@ liblauncher_la_SOURCES = \
 	launcher/import/config.h \
 	launcher/import/hub.c \
 	launcher/import/hub.h \
+	launcher/import/hub_json.c \
+	launcher/import/hub_json.h \
 	launcher/import/hub_types.def \
 	launcher/import/hub_values.c \
 	launcher/import/hub_values.h \

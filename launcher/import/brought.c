@@ -7,6 +7,7 @@
 #include "core/recipe/recipe_file.h"
 #include "launcher/import/config.h"
 #include "launcher/import/hub.h"
+#include "launcher/import/hub_json.h"
 #include "launcher/import/log.h"
 #include "launcher/import/run_config.h"
 #include "launcher/import/settings.h"
@@ -39,7 +40,11 @@ static void take_settings(struct arena *arena, const char *path, const struct va
 	long gpus = number_or(settings_get(settings, "world_size"), 1, LIMIT_GPUS, 0);
 	long replicas = number_or(settings_get(settings, "data_parallel_size"), 1, LIMIT_GPUS, 0);
 	struct plan plan = plan_resolve(recipe, NULL, 0, 0);
-	if (gpus || (replicas && plan.dense_grid <= LIMIT_GPUS))
+	/* A file that was written outside its job has the replicas of one process. */
+	bool holds_experts = replicas && plan.dense_grid <= LIMIT_GPUS &&
+			     divides(plan.expert_grid, replicas * plan.dense_grid);
+
+	if (gpus || holds_experts)
 		recipe_put_number(arena, recipe, KEY_GPUS,
 				  first_of(gpus, replicas * plan.dense_grid));
 	if (settings_get(settings, "frozen_weights") || settings_get(settings, "skip_train"))
@@ -79,7 +84,8 @@ static bool read_document(struct arena *arena, const struct source *source,
 	struct variables settings;
 	struct config config;
 
-	if (config_recognised(root)) {
+	/* Megatron-Bridge's files may have env_vars too, but only they name a class. */
+	if (config_recognised(root) && !node_get(root, "_target_")) {
 		if (!config_from_source(arena, source, environment, &config, error))
 			return false;
 		*brought = (struct brought){ BROUGHT_CONFIG, config.runs[0].imported,
@@ -103,6 +109,14 @@ static bool read_document(struct arena *arena, const struct source *source,
 	return true;
 }
 
+static bool read_source(struct arena *arena, const char *path, struct source *source,
+			struct error *error)
+{
+	if (text_ends_with(path, ".json"))
+		return hub_json_read(arena, path, source, error);
+	return source_read(arena, path, source, error);
+}
+
 bool brought_read(struct arena *arena, const char *path, const char *const *environment,
 		  struct brought *brought, struct error *error)
 {
@@ -118,7 +132,7 @@ bool brought_read(struct arena *arena, const char *path, const char *const *envi
 		take_settings(arena, path, &settings, brought);
 		return true;
 	}
-	if (source_read(arena, path, &source, error))
+	if (read_source(arena, path, &source, error))
 		return read_document(arena, &source, environment, brought, error);
 	if (is_yaml || text_ends_with(path, ".json") || !file_exists(path))
 		return false;

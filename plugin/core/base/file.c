@@ -27,7 +27,8 @@ static const char *kind_of(mode_t mode)
 	return "a device or socket";
 }
 
-static bool read_all(int descriptor, const char *path, struct text *text, struct error *error)
+static bool read_all(int descriptor, const char *path, size_t limit, struct text *text,
+		     struct error *error)
 {
 	char buffer[16384];
 
@@ -40,13 +41,13 @@ static bool read_all(int descriptor, const char *path, struct text *text, struct
 		if (got == 0)
 			return true;
 		text_append(text, buffer, (size_t)got);
-		if (text->length > LIMIT_FILE_BYTES)
-			return error_set(error, "%s is larger than the limit of %ld bytes", path,
-					 LIMIT_FILE_BYTES);
+		if (text->length > limit)
+			return error_set(error, "%s is larger than the limit of %zu bytes", path,
+					 limit);
 	}
 }
 
-static bool read_regular(const char *path, struct text *text, struct error *error)
+static bool read_regular(const char *path, size_t limit, struct text *text, struct error *error)
 {
 	struct stat status;
 
@@ -59,23 +60,29 @@ static bool read_regular(const char *path, struct text *text, struct error *erro
 	int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (descriptor < 0)
 		return system_error(error, path);
-	bool ok = read_all(descriptor, path, text, error);
+	bool ok = read_all(descriptor, path, limit, text, error);
 	close(descriptor);
 	return ok;
+}
+
+const char *file_read_up_to(struct arena *arena, const char *path, size_t limit, size_t *length,
+			    struct error *error)
+{
+	struct text text = { .arena = arena };
+
+	if (!read_regular(path, limit, &text, error))
+		return NULL;
+	if (length)
+		*length = text.length;
+	return text_string(&text);
 }
 
 const char *file_read(struct arena *arena, const char *path, const struct trust *trust,
 		      size_t *length, struct error *error)
 {
-	struct text text = { .arena = arena };
-
 	if (trust && !file_is_trusted(path, trust, error))
 		return NULL;
-	if (!read_regular(path, &text, error))
-		return NULL;
-	if (length)
-		*length = text.length;
-	return text_string(&text);
+	return file_read_up_to(arena, path, LIMIT_FILE_BYTES, length, error);
 }
 
 static bool entry_is_trusted(const char *entry, const struct stat *status,

@@ -16,6 +16,10 @@ struct trust {
 const char *file_read(struct arena *arena, const char *path, const struct trust *trust,
 		      size_t *length, struct error *error);
 
+/* The same for a user's file, with a limit of the caller's. */
+const char *file_read_up_to(struct arena *arena, const char *path, size_t limit, size_t *length,
+			    struct error *error);
+
 /* All that a descriptor has left, without its NUL bytes. */
 const char *file_read_rest(struct arena *arena, int descriptor);
 
