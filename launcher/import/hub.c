@@ -72,6 +72,10 @@ static const struct type *type_of(const struct hub_file *file, struct error *err
 	struct hub_value name = hub_value_of(file, "model_type");
 	struct words known = { 0 };
 
+	/* Some nested configurations leave their type to the file around them. */
+	if (!name.text)
+		name = hub_value_of(&(struct hub_file){ file->arena, file->outer, file->outer },
+				    "model_type");
 	for (const struct type *type = types; type < types + COUNT_OF(types); type++) {
 		if (text_equal(type->name, name.text))
 			return type;
@@ -89,10 +93,9 @@ static const struct type *type_of(const struct hub_file *file, struct error *err
 	return NULL;
 }
 
-/* Nemotron-H is one type with and without experts. */
 static bool has_experts(const struct hub_file *file, const struct type *type)
 {
-	if (text_equal(type->name, "nemotron_h"))
+	if (is_one_of("dense_or_not", type->traits))
 		return hub_value_of(file, EXPERTS).text != NULL;
 	return !is_one_of("dense", type->traits);
 }
@@ -240,8 +243,8 @@ struct recipe *hub_read(struct arena *arena, const struct node *root, struct err
 	}
 	struct recipe *recipe = model_of(arena, imported.run.flags.recipe);
 	/* Unlike a list of layers, this key stays right when the user changes their number. */
-	long dense =
-		number_or(hub_value_of(&file, "first_k_dense_replace").text, 1, LIMIT_LAYERS, 0);
+	long dense = number_or(hub_value_of(&file, "@leading_dense|first_k_dense_replace").text, 1,
+			       LIMIT_LAYERS, 0);
 	if (dense && recipe_has(recipe, KEY_EXPERTS) && !recipe->moe_layers)
 		recipe_put_number(arena, recipe, KEY_DENSE_LAYERS, dense);
 	add_notes(&file, type, recipe);

@@ -227,6 +227,71 @@ static const char *mlp_types(const struct hub_file *file)
 	return layers_other_than(file, "mlp_layer_types", "dense");
 }
 
+/* Which layers have experts, if the file has a list that says so of each; else NULL. */
+static const bool *sparse_flags(const struct hub_file *file)
+{
+	static const char *const lists[] = { "mlp_layer_types", "moe_layer_freq", "is_moe_layer" };
+	static const char *const dense[] = { "dense", "0", "false", NULL };
+	long layers = layer_count(file);
+
+	for (size_t i = 0; layers && i < COUNT_OF(lists); i++) {
+		const struct node *list = node_at(file, lists[i]);
+
+		if (!list || (long)list->count < layers)
+			continue;
+		bool *flags = new_flags(file);
+
+		for (long layer = 0; layer < layers; layer++)
+			flags[layer] = !is_one_of(list->entries[layer].value->text, dense);
+		return flags;
+	}
+	return NULL;
+}
+
+static long first_set(const struct hub_file *file, const bool *flags)
+{
+	long layer = 0;
+
+	while (layer < layer_count(file) && !flags[layer])
+		layer++;
+	return layer;
+}
+
+static const char *leading_dense(const struct hub_file *file)
+{
+	const bool *flags = sparse_flags(file);
+
+	if (!flags)
+		return NULL;
+	return text_format(file->arena, "%ld", first_set(file, flags));
+}
+
+/* A list is needed only if a dense layer follows one with experts. */
+static const char *mixed_layers(const struct hub_file *file)
+{
+	const bool *flags = sparse_flags(file);
+
+	if (!flags)
+		return NULL;
+	for (long layer = first_set(file, flags); layer < layer_count(file); layer++)
+		if (!flags[layer])
+			return layer_list(file, flags);
+	return NULL;
+}
+
+/* Kimi lists its linear layers by number, counting from 1. */
+static const char *delta_layers(const struct hub_file *file)
+{
+	const struct node *listed = node_at(file, "linear_attn_config.kda_layers");
+	bool *flags = new_flags(file);
+
+	if (!listed)
+		return NULL;
+	for (size_t i = 0; i < listed->count; i++)
+		flags[number_or(listed->entries[i].value->text, 1, layer_count(file), 0)] = true;
+	return layer_list(file, flags + 1);
+}
+
 static const char *linear_layers(const struct hub_file *file)
 {
 	return layers_other_than(file, "layer_types", "full_attention");
@@ -289,8 +354,9 @@ static const struct {
 	const char *name;
 	const char *(*work_out)(const struct hub_file *file);
 } derived[] = {
-	DERIVED(first_sparse),	    DERIVED(grouped),	     DERIVED(has_mtp),
-	DERIVED(linear_layers),	    DERIVED(listed_layers),  DERIVED(mlp_types),
+	DERIVED(delta_layers),	    DERIVED(first_sparse),   DERIVED(grouped),
+	DERIVED(has_mtp),	    DERIVED(leading_dense),  DERIVED(linear_layers),
+	DERIVED(listed_layers),	    DERIVED(mixed_layers),   DERIVED(mlp_types),
 	DERIVED(pattern),	    DERIVED(rope_size),	     DERIVED(rotary_share),
 	DERIVED(router_group_topk), DERIVED(router_groups),  DERIVED(said_untied),
 	DERIVED(scales_rope),	    DERIVED(shared_width),   DERIVED(sparse_step),

@@ -77,6 +77,43 @@ setup() {
 	equal "$(smoe args capitals.yaml --model)" "$(smoe args "$MODELS/run_config.yaml" --model)"
 }
 
+@test "a list of the layers' kinds gives the dense ones, whatever the type" {
+	local type
+	for type in glm4_moe hy_v3 qwen3_moe; do
+		jq --arg type $type '.model_type = $type | del(.first_k_dense_replace) |
+			.mlp_layer_types = [range(46) | if . < 2 then "dense" else "sparse" end]' config.json >leading.json
+		run -0 --separate-stderr smoe check leading.json --json
+		equal "$(json '.plan | [.dense_layers, .moe_layer_freq]')" '[2,null]'
+		jq '.mlp_layer_types[45] = "dense"' leading.json >mixed.json
+		run -0 --separate-stderr smoe check mixed.json --json
+		equal "$(json '.plan | [.dense_layers, .moe_layer_freq]')" '[null,"[0]*2+[1]*43+[0]*1"]'
+	done
+}
+
+@test "a quantization_config of any length is passed over, and the lines after it keep their numbers" {
+	{
+		echo '{"note": "\"quantization_config\": {", "quantization_config": {'
+		seq -f '"layers.%.0f.mlp": {"pattern": "}\"{", "bits": 4},' 60000
+		echo '"last": {}},'
+		tail -n +2 config.json
+	} >quantized.json
+	equal "$(smoe args quantized.json --model)" "$(smoe args config.json --model)"
+	sed -i 's/4096,/"wide",/' quantized.json
+	run -2 smoe check quantized.json
+	contains "$output" quantized.json:60005
+}
+
+@test "Python's tags are passed over in a run_config.yaml, but not in a recipe or a site file" {
+	{ cat "$MODELS/run_config.yaml" && printf 'env_vars: {}\nkept: !!set {a: null}\npair: !!python/tuple [1, 2]\n'; } >tagged.yaml
+	equal "$(smoe args tagged.yaml)" "$(smoe args "$MODELS/run_config.yaml")"
+	printf 'extends: qwen3-30b-gb200-8-bf16\nenv: !!set {}\n' >recipe.yaml
+	run -2 smoe check recipe.yaml
+	contains "$output" recipe.yaml:2 "is a YAML tag"
+	echo 'partitions: !!set {}' >site.yaml
+	run -2 smoe check qwen3-30b-gb200-8-bf16 --site site.yaml
+	contains "$output" site.yaml:1 "is a YAML tag"
+}
+
 @test "a log gives the run's size, layout and settings, and nothing that was derived" {
 	run -0 smoe check "$MODELS/megatron.out" --set gpu=h100,megatron=0.20 --json
 	equal "$(json '.plan | [.gpus, .pp, .vpp, .ep, .vocab, .recompute, .cuda_graph_scopes]')" \
@@ -103,6 +140,9 @@ setup() {
 	sed 's/^peft: null/peft: {dim: 8}/' "$MODELS/run_config.yaml" >lora.yaml
 	run -0 smoe check lora.yaml --json
 	equal "$(json .memory.gradient_bytes)" 0
+	sed 's/data_parallel_size: 8/data_parallel_size: 1/' "$MODELS/run_config.yaml" >unsized.yaml
+	run -0 smoe check unsized.yaml --json
+	equal "$(json .plan.gpus)" null
 	sed 's/functional.silu/functional.tanh/' "$MODELS/run_config.yaml" >other.yaml
 	run -2 smoe import other.yaml
 	contains "$output" "no flag for the activation" tanh
