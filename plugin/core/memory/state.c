@@ -13,6 +13,9 @@ static bool is_frozen(const struct recipe *recipe)
 {
 	const char *args = recipe_text(recipe, KEY_ARGS);
 
+	/* Where it is unknown what trains, only the weights are certain. */
+	if (recipe_unspecified(recipe, KEY_FROZEN_WEIGHTS))
+		return true;
 	if (recipe->values[KEY_FROZEN_WEIGHTS].state != VALUE_UNSET)
 		return recipe_on(recipe, KEY_FROZEN_WEIGHTS);
 	return recipe_uses_flag(recipe, FLAG_freeze_all_layers) ||

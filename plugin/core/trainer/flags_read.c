@@ -113,6 +113,45 @@ static void read_translated_keys(struct arena *arena, struct flags *flags)
 	}
 }
 
+/* With one of these, ms-swift may train only a part of the weights. */
+static bool may_freeze(const struct variable *given)
+{
+	static const char *const prefixes[] = {
+		"--lora-",	 "--adapter",		"--mcore-adapter",
+		"--ref-adapter", "--mcore-ref-adapter", "--freeze-parameters",
+		"--freeze-llm"
+	};
+	static const char *const off[] = { "false", "False", "0", NULL };
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (text_after(given->name, prefixes[i]))
+			return !is_one_of(given->value, off);
+	return false;
+}
+
+/* ms-swift's --train_type became --tuner_type in its release 4. */
+static void read_swift_tuner(struct arena *arena, struct flags *flags)
+{
+	const char *type = text_or_else(flags_given(flags, "--tuner-type"),
+					flags_given(flags, "--train-type"));
+	bool is_full = text_equal(type, "full");
+	const char *frozen = NULL;
+	struct error error;
+
+	for (size_t i = 0; i < flags->given.count; i++) {
+		const struct variable *given = &flags->given.items[i];
+
+		if (may_freeze(given) && !(is_full && text_after(given->name, "--lora-")))
+			frozen = "unspecified";
+	}
+	if (type && text_after(type, "lora"))
+		frozen = "yes";
+	else if (type && !is_full)
+		frozen = "unspecified";
+	if (frozen)
+		recipe_assign(arena, flags->recipe, KEY_FROZEN_WEIGHTS, frozen, LOCATION, &error);
+}
+
 static void note_given(struct arena *arena, struct flags *flags, const struct arguments *arguments)
 {
 	for (size_t i = 0; i < arguments->count && flags->given.count < LIMIT_YAML_KEYS; i++) {
@@ -205,5 +244,7 @@ struct flags flags_read(struct arena *arena, const struct words *words)
 	flags.arguments = arguments_parse(arena, &flags.words, NEWEST_RELEASE);
 	if (flags.front_end != FRONT_END_MEGATRON)
 		read_translated_keys(arena, &flags);
+	if (flags.front_end == FRONT_END_SWIFT)
+		read_swift_tuner(arena, &flags);
 	return flags;
 }
