@@ -44,6 +44,8 @@ liblauncher_la_SOURCES = \
 	launcher/import/source.h \
 	launcher/import/stored.c \
 	launcher/import/stored.h \
+	launcher/model_path.c \
+	launcher/model_path.h \
 	launcher/picture/ranks.c \
 	launcher/picture/ranks.h \
 	launcher/rehearse/certainty.c \
@@ -81,6 +83,8 @@ liblauncher_la_SOURCES = \
 	launcher/rehearse/start_verdict.h \
 	launcher/rehearse/take.c \
 	launcher/rehearse/take.h \
+	launcher/resolve.c \
+	launcher/resolve.h \
 	launcher/shrink/changes.c \
 	launcher/shrink/changes.h \
 	launcher/shrink/shrink.c \

@@ -7,6 +7,7 @@
 #include "launcher/json.h"
 #include "launcher/picture/memory.h"
 #include "launcher/report.h"
+#include "launcher/resolve.h"
 #include "launcher/script_job.h"
 #include "launcher/terminal.h"
 
@@ -188,6 +189,7 @@ static int run(struct cli *cli)
 	struct verdict verdict;
 	struct job job;
 	struct invocation command = command_inspect(cli->arena, &cli->words);
+	struct surroundings here = surroundings_here();
 	bool alone = cli->words.count && !job_has_recipe(cli);
 
 	if (script_job_is_named(cli))
@@ -196,6 +198,7 @@ static int run(struct cli *cli)
 		return cli_unexpected(cli, 1);
 	if (!job_has_recipe(cli) && !cli_value(cli, "set") && !cli->words.count)
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
+	resolve_invocation(cli->arena, &here, &command);
 	if (alone && !load_command(cli, &command, &job, &error))
 		return cli_fail(&error);
 	if (!alone && !job_load(cli, &job, &error))

@@ -10,6 +10,7 @@
 #include "launcher/job.h"
 #include "launcher/json.h"
 #include "launcher/report.h"
+#include "launcher/resolve.h"
 #include "launcher/submit/options.h"
 #include "launcher/submit/sbatch.h"
 #include "launcher/submit/submission.h"
@@ -117,7 +118,13 @@ static struct invocation inspect_command(const struct cli *cli)
 		words_add(cli->arena, &command, "${SMOE_MEGATRON_ARGS[@]}");
 	if (text_equal(cli_value(cli, "args"), "bridge"))
 		words_add(cli->arena, &command, "$SMOE_BRIDGE_ARGS");
-	return command_inspect(cli->arena, &command);
+	struct invocation invocation = command_inspect(cli->arena, &command);
+	struct surroundings here = surroundings_here();
+
+	/* sbatch's options may give the job another directory. */
+	here.directory = NULL;
+	resolve_invocation(cli->arena, &here, &invocation);
+	return invocation;
 }
 
 /* The plugin sees the recipe but not the command, so it repeats only the recipe's warnings. */

@@ -110,7 +110,7 @@ static long stated_count(const struct importer *importer, const char *flag, cons
 	return number_or(flags_given(&importer->imported->run.flags, flag), 1, max, 0);
 }
 
-/* torchrun's options and NeMo's trainer keys say how large the job is. */
+/* torchrun's options, NeMo's trainer keys and ms-swift's variables say how large the job is. */
 static void read_size(const struct importer *importer)
 {
 	struct recipe *recipe = importer->imported->run.flags.recipe;
@@ -120,6 +120,8 @@ static void read_size(const struct importer *importer)
 	long nodes = stated_count(importer, "--nnodes", "trainer.num_nodes", LIMIT_GPUS);
 	struct error error;
 
+	per_node = first_of(per_node, importer->imported->run.command->ranks_per_node);
+	nodes = first_of(nodes, importer->imported->run.command->nodes);
 	if (per_node)
 		recipe_assign(arena, recipe, KEY_GPUS_PER_NODE, text_format(arena, "%ld", per_node),
 			      place_of(importer, "trainer.devices"), &error);
@@ -167,6 +169,9 @@ struct run *import_as_job(struct arena *arena, const struct trainer_command *com
 	struct run *run = arena_alloc(arena, 1, sizeof(*run));
 
 	*run = import(arena, command, NULL).run;
+	/* An import drops the settings that have no key, but memory depends on some of them. */
+	if (run->flags.front_end == FRONT_END_SWIFT || run->has_named_model)
+		run_keep_flags(arena, run);
 	run_mark_unknown(arena, run);
 	return run;
 }

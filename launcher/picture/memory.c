@@ -40,7 +40,7 @@ static void add_floor(struct table *table, const struct plan *plan, const struct
 			      floor->optimizer / GIB));
 	const char *remark = "give mbs and seq to count activations";
 
-	if (plan_has(plan, KEY_MBS) && plan_has(plan, KEY_SEQ))
+	if (recipe_is_open(plan->recipe) || (plan_has(plan, KEY_MBS) && plan_has(plan, KEY_SEQ)))
 		remark = "activations are not counted";
 	table_row(table, "",
 		  text_format(arena, "(a floor for pipeline rank %ld; %s)", floor->rank, remark));
@@ -73,8 +73,8 @@ void memory_add_rows(struct table *table, const struct verdict *verdict)
 		add_peak(table, plan, peak);
 	else
 		add_floor(table, plan, &floor);
-	if (!plan->recipe->from_flags && !plan_on(plan, KEY_FSDP) &&
-	    !plan_has(plan, KEY_DISTRIBUTED_OPTIMIZER) &&
+	if (!plan->recipe->from_flags && !recipe_is_open(plan->recipe) &&
+	    !plan_on(plan, KEY_FSDP) && !plan_has(plan, KEY_DISTRIBUTED_OPTIMIZER) &&
 	    !recipe_off(plan->recipe, KEY_DISTRIBUTED_OPTIMIZER))
 		table_row(table, "",
 			  "(if you pass --use-distributed-optimizer, or set "

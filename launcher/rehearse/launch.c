@@ -20,17 +20,29 @@ static const char *const shared_path_flags[] = {
 static const char *const size_variables[] = { CONTEXT_NODES, CONTEXT_TASKS, CONTEXT_NNODES,
 					      CONTEXT_NPROC };
 
+static bool is_by_swift(const struct start *start)
+{
+	return variables_value(&start->variables, CONTEXT_SWIFT) != NULL;
+}
+
 const char *launch_size_doubt(const struct start *start)
 {
 	const char *doubt = NULL;
 
 	for (size_t i = 0; !doubt && i < COUNT_OF(size_variables); i++)
 		doubt = variables_value(&start->doubts.variables, size_variables[i]);
+	if (!doubt && is_by_swift(start))
+		return start->doubts.environment;
 	return doubt;
 }
 
 static long count_of(const struct start *start, const char *name)
 {
+	bool is_default = text_equal(variables_value(&start->variables, CONTEXT_SWIFT), name);
+
+	/* ms-swift reads its size itself, from variables that an absent file may set. */
+	if (is_default && (start->doubts.whole || start->doubts.environment))
+		return 0;
 	return number_or(variables_value(&start->variables, name), 1, LIMIT_GPUS, 0);
 }
 
@@ -69,6 +81,19 @@ struct launch launch_of(const struct start *start, const struct size *allocated)
 	return launch;
 }
 
+/* How the user gives torchrun its options. */
+struct spelling {
+	const char *nodes;
+	const char *processes;
+};
+
+static struct spelling spelling_of(const struct start *start)
+{
+	if (is_by_swift(start))
+		return (struct spelling){ "NNODES", "NPROC_PER_NODE" };
+	return (struct spelling){ "--nnodes", "--nproc-per-node" };
+}
+
 struct trial {
 	const struct start *start;
 	const struct launch_setting *setting;
@@ -94,6 +119,7 @@ static void judge_nodes(const struct trial *trial)
 	long wanted = count_of(trial->start, CONTEXT_NNODES);
 	long allocated = trial->setting->allocated->nodes;
 	long copies = launch->step_tasks;
+	const char *option = spelling_of(trial->start).nodes;
 	const char *result = "they do not all train together";
 
 	if (!launch->in_step && wanted > 1 && allocated)
@@ -104,8 +130,8 @@ static void judge_nodes(const struct trial *trial)
 	else if (!launch->in_step && wanted == 1 && allocated > 1)
 		findings_raise(trial->findings, likely,
 			       "torchrun trains on one of the job's %ld nodes; ask for one, or "
-			       "start it on each with srun and --nnodes=%ld",
-			       allocated, allocated);
+			       "start it on each with srun and %s=%ld",
+			       allocated, option, allocated);
 	if (!wanted || !copies || wanted == copies ||
 	    wanted + trial->setting->spare_nodes == copies)
 		return;
@@ -117,9 +143,9 @@ static void judge_nodes(const struct trial *trial)
 	if (wanted > copies)
 		result = "it would wait for the others in vain";
 	findings_raise(trial->findings, fault_of(trial, RULE_TORCHRUN_SIZE, NULL, may_be_meant),
-		       "torchrun has --nnodes=%ld, but the step starts it on %ld, so %s; use "
-		       "--nnodes=$SLURM_NNODES, or --nodes=%ld for the job",
-		       wanted, copies, result, wanted);
+		       "torchrun has %s=%ld, but the step starts it on %ld, so %s; use "
+		       "%s=$SLURM_NNODES, or --nodes=%ld for the job",
+		       option, wanted, copies, result, option, wanted);
 }
 
 static void judge_torchrun(const struct trial *trial)
@@ -146,8 +172,9 @@ static void judge_torchrun(const struct trial *trial)
 		return;
 	findings_raise(trial->findings, fault_of(trial, RULE_TORCHRUN_SIZE, NULL, processes < gpus),
 		       "torchrun starts %ld rank%s on each node, but the job has %ld GPUs "
-		       "there; use --nproc-per-node=%ld, or --gpus-per-node=%ld for the job",
-		       processes, plural(processes), gpus, gpus, processes);
+		       "there; use %s=%ld, or --gpus-per-node=%ld for the job",
+		       processes, plural(processes), gpus, spelling_of(trial->start).processes,
+		       gpus, processes);
 }
 
 static void judge_tasks(const struct trial *trial)
@@ -190,11 +217,19 @@ static const struct meeting *meeting_of(const struct trial *trial)
 		"--node-rank=$SLURM_NODEID", CONTEXT_MASTER,
 		"give torchrun the first name from `scontrol show hostnames`"
 	};
+	static const struct meeting by_swift = {
+		CONTEXT_NODE_RANK, "node has the NODE_RANK ", "NODE_RANK=$SLURM_NODEID",
+		CONTEXT_MASTER, "set MASTER_ADDR to the first name from `scontrol show hostnames`"
+	};
 	static const struct meeting by_variables = { "RANK", "task has RANK=", "RANK=$SLURM_PROCID",
 						     "MASTER_ADDR",
 						     "leave MASTER_ADDR unset, and smoe sets it" };
 
-	if (trial->launch.by_torchrun && count_of(trial->start, CONTEXT_NNODES) > 1)
+	bool has_nodes = trial->launch.by_torchrun && count_of(trial->start, CONTEXT_NNODES) > 1;
+
+	if (has_nodes && is_by_swift(trial->start))
+		return &by_swift;
+	if (has_nodes)
 		return &by_torchrun;
 	if (trial->launch.one_rank_per_task)
 		return &by_variables;

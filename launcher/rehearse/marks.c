@@ -181,10 +181,9 @@ static void compare_flags(struct follower *follower, const struct start *start)
 static void compare_variable(struct follower *follower, const char *name,
 			     const struct variables *ours, const struct variables *theirs)
 {
-	static const char *const bookkeeping[] = { CONTEXT_STEP,  CONTEXT_MARK,
-						   CONTEXT_TEST,  CONTEXT_TRACED,
-						   CONTEXT_UNSET, CONTEXT_OPTIONS,
-						   NULL };
+	static const char *const bookkeeping[] = { CONTEXT_STEP,   CONTEXT_MARK,  CONTEXT_TEST,
+						   CONTEXT_TRACED, CONTEXT_UNSET, CONTEXT_OPTIONS,
+						   CONTEXT_CWD,	   NULL };
 	const char *value = variables_value(theirs, name);
 
 	/* An image may set one that is unset here, which no guess of the script's causes. */

@@ -64,6 +64,8 @@ enum take {
 #define CONTEXT_DIRECTORY CONTEXT "DIRECTORY" /* a mark, if the job may work in another one */
 #define CONTEXT_OPTIONS CONTEXT "OPTIONS"     /* the marks among srun's options */
 #define CONTEXT_CONTAINER CONTEXT "CONTAINER" /* where it has mounts, with commas between */
+#define CONTEXT_CWD CONTEXT "CWD"	      /* the trainer's, with mounts and links followed */
+#define CONTEXT_MODEL CONTEXT "MODEL"	      /* likewise the config.json that its command names */
 #define CONTEXT_STEP CONTEXT "STEP"	      /* tells one srun from another */
 #define CONTEXT_NODES CONTEXT "NODES"
 #define CONTEXT_TASKS CONTEXT "TASKS"	    /* unset if only Slurm could tell */
@@ -75,6 +77,10 @@ enum take {
 #define CONTEXT_NPROC CONTEXT "NPROC"
 #define CONTEXT_NODE_RANK CONTEXT "NODE_RANK" /* unset unless the rendezvous is static */
 #define CONTEXT_MASTER CONTEXT "MASTER"
+
+/* Set if ms-swift starts torchrun. It names the one of the two sizes that is left to its default.
+ */
+#define CONTEXT_SWIFT CONTEXT "SWIFT"
 
 /* Follows a value of torchrun's that the script does not give, and that a site's wrapper may. */
 #define BY_DEFAULT " by default"

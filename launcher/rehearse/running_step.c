@@ -12,7 +12,7 @@ static struct words command_of(struct arena *arena, const struct start *start)
 	const char *nodes = variables_value(&start->variables, CONTEXT_NNODES);
 	struct words command = { 0 };
 
-	if (processes) {
+	if (processes && !variables_value(&start->variables, CONTEXT_SWIFT)) {
 		words_add(arena, &command, "torchrun");
 		words_add(arena, &command,
 			  text_format(arena, "--nnodes=%s", text_or_else(nodes, UNKNOWN)));

@@ -70,6 +70,7 @@ const char *script_fix_text(struct arena *arena, const struct lone_start *lone,
 			    const struct fix *fix, const char *nodes_option)
 {
 	const struct invocation *command = lone->job.command;
+	bool is_swift = lone->job.run->flags.front_end == FRONT_END_SWIFT;
 	struct text text = { .arena = arena };
 
 	for (size_t i = 0; i < fix->pairs.count; i++) {
@@ -80,6 +81,8 @@ const char *script_fix_text(struct arena *arena, const struct lone_start *lone,
 		text_separate(&text, " ");
 		if (text_after(pair, "env."))
 			text_add(&text, "export %s", text_after(pair, "env."));
+		else if (key && key->bridge && is_swift)
+			text_add(&text, "--%s %s", strrchr(key->bridge, '.') + 1, value);
 		else if (key && key->bridge && command->other_trainer)
 			text_add(&text, "%s=%s", key->bridge, value);
 		else if (key && key->megatron)

@@ -9,6 +9,7 @@
 #include "core/step/tuning.h"
 #include "launcher/rehearse/certainty.h"
 #include "launcher/rehearse/script_overrides.h"
+#include "launcher/resolve.h"
 
 #define BY_SCRIPT "from the script"
 
@@ -124,16 +125,30 @@ static struct start tuned(const struct start_setting *setting, const struct star
 	return whole;
 }
 
-/* The command with the variables that its trainer gets. */
+static struct surroundings surroundings_of(struct arena *arena, const struct start *start)
+{
+	const char *const *environment = environment_of(arena, start);
+
+	return (struct surroundings){ .directory = environ_get(environment, CONTEXT_CWD),
+				      .environment = environment,
+				      .is_rehearsed = true,
+				      .model_path = environ_get(environment, CONTEXT_MODEL),
+				      .model_doubt = variables_value(&start->doubts.variables,
+								     CONTEXT_MODEL) };
+}
+
+/* The command with the variables that its trainer gets, and the files that it names. */
 static struct invocation *invocation_of(const struct start_setting *setting,
 					const struct start *start)
 {
 	struct start whole = tuned(setting, start);
+	struct surroundings around = surroundings_of(setting->arena, &whole);
 	struct invocation *invocation = start_command(setting->arena, start);
 
 	invocation->first.assignments = assignments_of(setting, &whole);
 	for (size_t i = 0; i < invocation->command_count; i++)
 		invocation->commands[i].assignments = invocation->first.assignments;
+	resolve_invocation(setting->arena, &around, invocation);
 	return invocation;
 }
 

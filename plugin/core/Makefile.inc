@@ -210,6 +210,7 @@ libcore_la_SOURCES = \
 	plugin/core/run/certainty.c \
 	plugin/core/run/certainty.h \
 	plugin/core/run/from_command.c \
+	plugin/core/run/named_model.c \
 	plugin/core/run/run.c \
 	plugin/core/run/run.h \
 	plugin/core/run/settle.h \

@@ -16,6 +16,8 @@ setup() {
 	prints_as_shown docs/new-model.md 2
 	prints_as_shown docs/new-model.md 3
 	prints_as_shown docs/new-model.md 5
+	mkdir air && cp config.json air
+	prints_as_shown docs/new-model.md 6
 }
 
 @test "each type's parameters are within 3% of the published total, and its import is the same model" {

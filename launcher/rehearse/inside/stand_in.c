@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@
 #include "core/command/command.h"
 #include "core/command/program.h"
 #include "core/env/saved_env.h"
+#include "launcher/model_path.h"
 #include "launcher/rehearse/inside/calls.h"
 #include "launcher/rehearse/inside/tools.h"
 
@@ -81,6 +83,31 @@ static bool is_judged(const struct stand_in *self, const char *entry)
 	       is_one_of(name, shared_path_variables);
 }
 
+/* Where the file is outside the sandbox. NULL if the script has made or changed it. */
+static const char *path_outside(struct arena *arena, const char *path)
+{
+	char real[PATH_MAX];
+	struct stat ours;
+	struct stat theirs;
+
+	if (!path || !realpath(path, real) || stat(real, &ours) != 0 ||
+	    stat(text_format(arena, HOST "%s", real), &theirs) != 0)
+		return NULL;
+	if (!S_ISDIR(ours.st_mode) &&
+	    (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino))
+		return NULL;
+	return arena_strdup(arena, real);
+}
+
+static void export_files(struct arena *arena, const struct words *command)
+{
+	struct model_name name = model_name_in(arena, command);
+	const char *model = model_path_find(arena, &name, ".", (const char *const *)environ);
+
+	stand_in_export(CONTEXT_CWD, path_outside(arena, "."));
+	stand_in_export(CONTEXT_MODEL, path_outside(arena, model));
+}
+
 static bool record_if_trainer(const struct stand_in *self, const struct words *command)
 {
 	struct invocation invocation = command_inspect(self->arena, command);
@@ -92,6 +119,7 @@ static bool record_if_trainer(const struct stand_in *self, const struct words *c
 		return false;
 	if (words_contain(command, "--help") || words_contain(command, "-h"))
 		return false;
+	export_files(self->arena, command);
 	for (char **entry = environ; *entry; entry++)
 		if (is_judged(self, *entry))
 			words_add(self->arena, &variables, *entry);
@@ -311,6 +339,7 @@ static imitation *imitation_of(const char *name)
 		{ "nvidia-smi", nvidia_smi },
 		{ "sleep", skip_sleep },
 		{ "smoe", smoe },
+		{ "megatron", stand_in_swift },
 		{ "mpirun", stand_in_wrapper },
 		{ "mpiexec", stand_in_wrapper },
 	};

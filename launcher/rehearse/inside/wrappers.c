@@ -6,6 +6,7 @@
 
 #include "core/base/file.h"
 #include "core/base/variables.h"
+#include "core/command/entry_script.h"
 #include "core/command/program.h"
 #include "launcher/rehearse/inside/stand_in.h"
 
@@ -74,33 +75,37 @@ static const char *option_of(const struct variables *options, const char *name,
 	return text_or_else(getenv(variable), fallback);
 }
 
-int stand_in_torchrun(struct stand_in *self, struct words command)
+static void export_launch(const struct variables *options, const char *usual_backend)
 {
-	bool elastic = text_equal(path_base(command.items[0]), "ft_launcher");
-	struct variables options = read_torchrun_options(self->arena, &command);
-	const char *usual_backend = elastic ? "c10d" : "static";
-	const char *backend =
-		option_of(&options, "rdzv-backend", "PET_RDZV_BACKEND", usual_backend);
-	const char *master = option_of(&options, "rdzv-endpoint", "PET_RDZV_ENDPOINT", "");
-	bool alone = variables_find(&options, "standalone") != NULL;
+	const char *backend = option_of(options, "rdzv-backend", "PET_RDZV_BACKEND", usual_backend);
+	const char *master = option_of(options, "rdzv-endpoint", "PET_RDZV_ENDPOINT", "");
+	bool alone = variables_find(options, "standalone") != NULL;
 	bool fixed = text_equal(backend, "static") && !alone;
 	const char *node_rank = NULL;
-	struct words whole = { 0 };
 
 	if (!*master && fixed)
-		master = option_of(&options, "master-addr", "PET_MASTER_ADDR",
+		master = option_of(options, "master-addr", "PET_MASTER_ADDR",
 				   "127.0.0.1" BY_DEFAULT);
 	if (alone)
 		master = "localhost";
 	if (fixed)
-		node_rank = option_of(&options, "node-rank", "PET_NODE_RANK", "0" BY_DEFAULT);
+		node_rank = option_of(options, "node-rank", "PET_NODE_RANK", "0" BY_DEFAULT);
 	stand_in_export(CONTEXT_MASTER, master);
-	stand_in_export(CONTEXT_NNODES, option_of(&options, "nnodes", "PET_NNODES", "1"));
+	stand_in_export(CONTEXT_NNODES, option_of(options, "nnodes", "PET_NNODES", "1"));
 	stand_in_export(CONTEXT_NPROC,
-			option_of(&options, "nproc-per-node", "PET_NPROC_PER_NODE", "1"));
+			option_of(options, "nproc-per-node", "PET_NPROC_PER_NODE", "1"));
 	stand_in_export(CONTEXT_NODE_RANK, node_rank);
 	stand_in_export("RANK", "0");
 	stand_in_export("LOCAL_RANK", "0");
+}
+
+int stand_in_torchrun(struct stand_in *self, struct words command)
+{
+	bool elastic = text_equal(path_base(command.items[0]), "ft_launcher");
+	struct variables options = read_torchrun_options(self->arena, &command);
+	struct words whole = { 0 };
+
+	export_launch(&options, elastic ? "c10d" : "static");
 	if (variables_find(&options, "no-python"))
 		return stand_in_pass_on(self, command);
 	words_add(self->arena, &whole, "python");
@@ -110,6 +115,31 @@ int stand_in_torchrun(struct stand_in *self, struct words command)
 		words_add(self->arena, &whole, "-m");
 	words_add_all(self->arena, &whole, command);
 	return stand_in_unknown(self, whole);
+}
+
+/* ms-swift starts torchrun if either of the first two variables is set. */
+int stand_in_swift(struct stand_in *self, struct words command)
+{
+	static const char *const passed[][2] = { { "NNODES", "nnodes" },
+						 { "NPROC_PER_NODE", "nproc-per-node" },
+						 { "NODE_RANK", "node-rank" },
+						 { "MASTER_ADDR", "master-addr" } };
+	struct variables options = { 0 };
+	const char *unset = "";
+
+	if (!entry_script_is_swift(&command) || getenv(CONTEXT_NPROC) ||
+	    (!getenv("NNODES") && !getenv("NPROC_PER_NODE")))
+		return stand_in_unknown(self, command);
+	for (size_t i = 0; i < COUNT_OF(passed); i++)
+		if (getenv(passed[i][0]))
+			variables_set(self->arena, &options, passed[i][1], getenv(passed[i][0]));
+	export_launch(&options, "static");
+	if (!getenv("NNODES"))
+		unset = CONTEXT_NNODES;
+	if (!getenv("NPROC_PER_NODE"))
+		unset = CONTEXT_NPROC;
+	stand_in_export(CONTEXT_SWIFT, unset);
+	return stand_in_unknown(self, command);
 }
 
 static void link_mount(struct arena *arena, const char *source, const char *target)

@@ -22,6 +22,7 @@ struct inspector {
 	int forwards;
 	struct variables exported;   /* so far, and for the simple command at hand */
 	const char *variables_doubt; /* why the trainer may have other variables than those */
+	bool has_moved;		     /* to another directory, perhaps */
 };
 
 static void inspect(struct inspector *inspector, struct words command, enum certainty certainty);
@@ -151,6 +152,7 @@ static void note_command(struct inspector *inspector, const struct words *words,
 		.words = *words,
 		.entry = entry_script_of(words, flags),
 		.assignments = variables_copy(arena, &inspector->exported),
+		.may_be_elsewhere = inspector->has_moved,
 		.doubts = { .whole = doubt_about(arena, words, certainty),
 			    .environment = inspector->variables_doubt }
 	};
@@ -279,6 +281,18 @@ static void inspect_program(struct inspector *inspector, struct words command,
 		inspect_arguments(inspector, &command, kind, certainty);
 }
 
+static bool changes_directory(const struct words *command)
+{
+	static const char *const options[] = { "--chdir", "--container-workdir", "--workdir",
+					       "--pwd" };
+
+	for (size_t i = 1; i < command->count; i++)
+		for (size_t j = 0; j < COUNT_OF(options); j++)
+			if (text_after(command->items[i], options[j]))
+				return true;
+	return text_equal(command->items[0], "cd") || text_equal(command->items[0], "pushd");
+}
+
 static void inspect(struct inspector *inspector, struct words command, enum certainty certainty)
 {
 	static const char *const readers[] = { "source", ".", "eval", "module", NULL };
@@ -290,6 +304,7 @@ static void inspect(struct inspector *inspector, struct words command, enum cert
 	bool assigns = shell_is_assignment(first) && !program.word;
 	bool unsets = text_equal(first, "unset");
 
+	inspector->has_moved |= changes_directory(&command);
 	/* We cannot tell what a sourced file or a branch sets, or what `env -u` removes. */
 	if (is_one_of(first, readers) ||
 	    (text_equal(first, "env") && words_contain(&command, "-u")))

@@ -98,6 +98,32 @@ enum entry_script entry_script_of(const struct words *command, const struct flag
 	return ENTRY_OTHER;
 }
 
+size_t entry_script_swift_options(const struct words *command)
+{
+	static const char *const verbs[] = {
+		"pt", "sft", "rlhf", "pt.py", "sft.py", "rlhf.py", NULL
+	};
+
+	for (size_t i = 0; i < command->count; i++) {
+		const char *word = command->items[i];
+		bool is_file =
+			strstr(word, "swift/cli/_megatron/") && is_one_of(path_base(word), verbs);
+
+		if (is_file || is_one_of(text_after(word, "swift.cli._megatron."), verbs))
+			return i + 1;
+		if (i && text_equal(path_base(command->items[i - 1]), "megatron") &&
+		    is_one_of(word, verbs))
+			return i + 1;
+	}
+	return 0;
+}
+
+bool entry_script_is_swift(const struct words *command)
+{
+	return entry_script_swift_options(command) == 2 &&
+	       text_equal(path_base(command->items[0]), "megatron");
+}
+
 bool entry_script_is_hidden(const struct words *command)
 {
 	const char *program = path_base(command->items[0]);

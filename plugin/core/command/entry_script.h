@@ -20,4 +20,10 @@ bool entry_script_trains(const struct words *command, const struct flags *flags,
 /* Whether `command` is a script that is one rank in each process, and never forks others. */
 bool entry_script_is_one_rank(const struct words *command);
 
+/* Where the options start if it runs one of ms-swift's Megatron trainers; else 0. */
+size_t entry_script_swift_options(const struct words *command);
+
+/* Whether it does so as `megatron sft` does, which starts torchrun itself. */
+bool entry_script_is_swift(const struct words *command);
+
 #endif

@@ -272,6 +272,16 @@ static const char *doubt_about_flags_of(const struct run *run, enum key_id id)
 	return NULL;
 }
 
+static const char *named_model_doubt(const struct run *run)
+{
+	if (!run->has_named_model || overrides_include(run->plan.recipe, KEY_MODEL))
+		return NULL;
+	const struct named_model *model = &run->command->model;
+	const char *doubt = text_or_else(run_presence_doubt(run, model->flag), model->doubt);
+
+	return text_or_else(doubt, model->hidden_settings);
+}
+
 const char *run_key_doubt(struct arena *arena, const struct run *run, enum key_id id,
 			  bool default_matters)
 {
@@ -285,6 +295,8 @@ const char *run_key_doubt(struct arena *arena, const struct run *run, enum key_i
 		return NULL;
 	if (doubt_about_flags_of(run, id))
 		return doubt_about_flags_of(run, id);
+	if (!stated_by && keys[id].section == SECTION_MODEL && named_model_doubt(run))
+		return named_model_doubt(run);
 	if (!stated_by)
 		return more_flags_doubt(arena, run);
 	/* One more flag can change what several say together. */
@@ -300,5 +312,7 @@ const char *run_any_doubt(struct arena *arena, const struct run *run)
 	for (size_t i = 0; i < flags->count; i++)
 		if (flag_topic(flag_find(flags->items[i].name, NULL)) != TOPIC_JOB)
 			return flags->items[i].value;
+	if (named_model_doubt(run))
+		return named_model_doubt(run);
 	return text_or_else(more_flags_doubt(arena, run), run->size_doubt);
 }

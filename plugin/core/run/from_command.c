@@ -203,6 +203,7 @@ struct run run_read(struct arena *arena, const struct trainer_command *command)
 	struct run run = read_words(arena, command, &command->words);
 
 	assume_defaults(arena, &run);
+	run_take_named_model(arena, &run);
 	return run;
 }
 
@@ -262,13 +263,17 @@ static void borrow_from_plan(struct arena *arena, struct run *run, const struct 
 	run_keep_flags(arena, run);
 	for (enum key_id id = 0; id < KEY_COUNT; id++) {
 		if (run->flags.stated_by[id] || keys[id].section == SECTION_HARDWARE ||
-		    id == KEY_WHOLE_COMMAND)
+		    id == KEY_WHOLE_COMMAND || id == KEY_FROZEN_WEIGHTS)
 			continue;
 		if (keys[id].section == SECTION_MODEL || takes_all)
 			recipe_put(arena, own, id, plan->recipe->values[id]);
 		else if (!key_holds_flags(id) && departs_from_default(plan, id))
 			leave_unknown(arena, own, id);
 	}
+	/* ms-swift has no recipe of its own, and its ETP does not follow TP. */
+	if (run->flags.front_end == FRONT_END_SWIFT && !run->flags.stated_by[KEY_ETP] &&
+	    !recipe_has(own, KEY_ETP))
+		recipe_put_number(arena, own, KEY_ETP, 1);
 	if (run->loose)
 		run_mark_unknown(arena, run);
 	else
@@ -338,11 +343,14 @@ static struct run read_beside_plan(struct arena *arena, const struct trainer_com
 	return run;
 }
 
-/* No flag says these. */
-static bool is_the_jobs(enum key_id id)
+/* No flag says these, but for an adapter. A script's plan has that from one of its trainers. */
+static bool is_the_jobs(const struct recipe *job, enum key_id id)
 {
-	return id == KEY_GPU || id == KEY_GPU_MEMORY || id == KEY_FROZEN_WEIGHTS ||
-	       id == KEY_MEGATRON;
+	if (id == KEY_FROZEN_WEIGHTS && recipe_is_scripts(job))
+		return overrides_include(job, id);
+	if (id == KEY_FROZEN_WEIGHTS)
+		return job->values[id].state != VALUE_UNSET;
+	return id == KEY_GPU || id == KEY_GPU_MEMORY || id == KEY_MEGATRON;
 }
 
 /* An override of a script's job also settles what its command leaves open. */
@@ -361,7 +369,7 @@ void run_inherit(struct arena *arena, struct run *run, const struct recipe *job)
 	struct recipe *own = run->flags.recipe;
 
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
-		if (is_the_jobs(id) || is_left_to_override(run, job, id))
+		if (is_the_jobs(job, id) || is_left_to_override(run, job, id))
 			recipe_put(arena, own, id, job->values[id]);
 	own->name = job->name;
 	own->skips = job->skips;
@@ -384,6 +392,7 @@ struct run run_from_command(struct arena *arena, const struct trainer_command *c
 		assume_defaults(arena, &run);
 		run_mark_unknown(arena, &run);
 	}
+	run_take_named_model(arena, &run);
 	run_inherit(arena, &run, job->recipe);
 
 	struct plan plan = plan_resolve(own, job->gpu, job->gpus, job->gpus_per_node);

@@ -24,6 +24,15 @@ static inline bool entry_adds_no_flags(enum entry_script entry)
 	return entry == ENTRY_STOCK || entry == ENTRY_UNSAID;
 }
 
+/* The model whose config.json a command names. */
+struct named_model {
+	const struct recipe *recipe; /* only its shape; NULL if there is none that smoe can read */
+	const char *flag;	     /* that names it, as it is written */
+	const char *doubt;	     /* why the trainer may get another file; may be NULL */
+	/* Why the trainer may have settings that its command does not show; NULL if it cannot. */
+	const char *hidden_settings;
+};
+
 /* One simple command that starts a trainer, or states some of a trainer's settings. */
 struct trainer_command {
 	struct words words; /* from its program on */
@@ -31,6 +40,13 @@ struct trainer_command {
 	struct variables assignments; /* made before it; a location says by whom */
 	struct doubts doubts;
 	const char *mark; /* once a shell has expanded the words: what stands for an unknown one */
+	bool may_be_elsewhere; /* a `cd` or the like comes before it */
+
+	/* What only its files and variables tell. The `smoe` command finds these, the plugin none.
+	 */
+	struct named_model model;
+	long nodes; /* these two are 0 unless variables give the size */
+	long ranks_per_node;
 };
 
 /* Where a trainer runs. */
@@ -54,6 +70,7 @@ struct run {
 	struct words after_loose; /* the words that this variable cannot override */
 	size_t first_own;	  /* of the flags' words, the first that the user would count */
 	struct words planned;	  /* the words that smoe wrote, for the newest release */
+	bool has_named_model;	  /* the model's keys that it does not state are that model's */
 
 	/* These come with its place. */
 	struct plan plan;

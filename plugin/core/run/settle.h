@@ -8,4 +8,7 @@
 struct run run_settle(struct arena *arena, struct run run, const struct plan *plan,
 		      const struct run_context *context);
 
+/* Fills in the model that its command names, if there is one. The defaults come first. */
+void run_take_named_model(struct arena *arena, struct run *run);
+
 #endif

@@ -1,0 +1,137 @@
+#include "launcher/resolve.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "core/base/limits.h"
+#include "core/base/number.h"
+#include "core/command/entry_script.h"
+#include "launcher/import/hub.h"
+#include "launcher/import/hub_json.h"
+#include "launcher/model_path.h"
+
+struct surroundings surroundings_here(void)
+{
+	return (struct surroundings){ .directory = ".",
+				      .environment = (const char *const *)environ };
+}
+
+static const char *const *environment_of(struct arena *arena, const struct surroundings *around,
+					 const struct trainer_command *command)
+{
+	const struct variables *own = &command->assignments;
+	struct words entries = { 0 };
+
+	for (size_t i = 0; i < own->count; i++)
+		if (own->items[i].value)
+			words_add(arena, &entries,
+				  text_format(arena, "%s=%s", own->items[i].name,
+					      own->items[i].value));
+	for (const char *const *entry = around->environment; entry && *entry; entry++)
+		if (!variables_find(own, arena_strndup(arena, *entry, strcspn(*entry, "="))))
+			words_add(arena, &entries, *entry);
+	words_add(arena, &entries, NULL);
+	return entries.items;
+}
+
+/* ms-swift hands these two to torchrun, which takes one node unless it is told otherwise. */
+static void resolve_size(const char *const *environment, struct trainer_command *command)
+{
+	const char *nodes = environ_get(environment, "NNODES");
+
+	if (!entry_script_is_swift(&command->words) || command->doubts.environment)
+		return;
+	command->ranks_per_node =
+		number_or(environ_get(environment, "NPROC_PER_NODE"), 1, LIMIT_GPUS_PER_NODE, 0);
+	command->nodes = number_or(text_or_else(nodes, "1"), 1, LIMIT_GPUS, 0);
+}
+
+/* Any program may have a --model, and few besides Megatron's trainers have these sizes. */
+static bool trains_with_megatron(struct arena *arena, const struct words *words)
+{
+	static const enum key_id sizes[] = { KEY_TP, KEY_PP, KEY_EP };
+	struct flags flags = flags_read(arena, words);
+
+	if (entry_script_swift_options(words))
+		return true;
+	/* Megatron-LM's own flags for a model count, whatever else the command names. */
+	if (front_end_is_megatron(flags.front_end) &&
+	    (flags.stated_by[KEY_HIDDEN] || flags_name_stock_script(words)))
+		return false;
+	if (entry_script_is_auxiliary(words) || words_contain(words, "export"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(sizes); i++)
+		if (flags.stated_by[sizes[i]])
+			return true;
+	return flags.front_end == FRONT_END_BRIDGE;
+}
+
+/* Only of ms-swift is it known that it builds the file's model, with the command's settings. */
+static const char *hidden_settings(struct arena *arena, const struct words *words)
+{
+	static const char *const openings[] = { "--config", "--megatron_extra_kwargs",
+						"--extra_megatron_kwargs", NULL };
+	size_t first = entry_script_swift_options(words);
+
+	if (!first)
+		return "the trainer may change the model that it loads";
+	for (size_t i = first; i < words->count; i++) {
+		const char *word = words->items[i];
+		const char *flag = arena_strndup(arena, word, strcspn(word, "="));
+
+		/* A first word that is no option names a file of options. */
+		if (is_one_of(flag, openings) || (i == first && *word != '-'))
+			return text_format(arena, "%s may hold more settings",
+					   text_excerpt(arena, flag));
+	}
+	return NULL;
+}
+
+static const struct recipe *read_model(struct arena *arena, const char *path)
+{
+	struct source source;
+	struct error error;
+
+	if (!path || !hub_json_read(arena, path, &source, &error))
+		return NULL;
+	return hub_read(arena, source.root, &error);
+}
+
+static void resolve_model(struct arena *arena, const struct surroundings *around,
+			  struct trainer_command *command)
+{
+	struct model_name name = model_name_in(arena, &command->words);
+	const char *path = around->model_path;
+
+	if (!name.flag || !trains_with_megatron(arena, &command->words))
+		return;
+	if (!around->is_rehearsed)
+		path = model_path_find(arena, &name, around->directory, around->environment);
+	command->model =
+		(struct named_model){ read_model(arena, path), name.flag, around->model_doubt,
+				      hidden_settings(arena, &command->words) };
+}
+
+static void resolve_command(struct arena *arena, struct surroundings around,
+			    struct trainer_command *command)
+{
+	around.environment = environment_of(arena, &around, command);
+	if (command->may_be_elsewhere)
+		around.directory = NULL;
+	resolve_size(around.environment, command);
+	resolve_model(arena, &around, command);
+}
+
+void resolve_invocation(struct arena *arena, const struct surroundings *around,
+			struct invocation *invocation)
+{
+	resolve_command(arena, *around, &invocation->first);
+	for (size_t i = 0; i < invocation->command_count; i++) {
+		struct trainer_command *command = &invocation->commands[i];
+
+		if (command->words.items == invocation->first.words.items)
+			*command = invocation->first;
+		else
+			resolve_command(arena, *around, command);
+	}
+}
