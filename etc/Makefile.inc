@@ -1,4 +1,4 @@
-EXTRA_DIST += etc/recipes etc/models
+EXTRA_DIST += etc/recipes etc/models etc/bridge/README.md
 
 .PHONY: install-catalog uninstall-catalog
 install-catalog:
@@ -11,6 +11,9 @@ uninstall-catalog:
 	for file in $(srcdir)/etc/recipes/*.yaml $(srcdir)/etc/models/*.yaml; do \
 		rm -f "$(DESTDIR)$(pkgdatadir)/$${file#$(srcdir)/etc/}" || exit; \
 	done
+
+bridgedir = $(pkgdatadir)/bridge
+dist_bridge_DATA = etc/bridge/0.6.tsv etc/bridge/0.7.tsv
 
 # Examples only: installing never creates or changes the site's own files.
 exampledir = $(pkgdatadir)/examples

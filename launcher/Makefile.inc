@@ -9,6 +9,32 @@ liblauncher_la_SOURCES = \
 	launcher/audit/records.h \
 	launcher/audit/replay.c \
 	launcher/audit/replay.h \
+	launcher/bridge/as_flags.c \
+	launcher/bridge/as_flags.h \
+	launcher/bridge/call.c \
+	launcher/bridge/call.h \
+	launcher/bridge/command.c \
+	launcher/bridge/command.h \
+	launcher/bridge/config.c \
+	launcher/bridge/config.h \
+	launcher/bridge/fixes.c \
+	launcher/bridge/fixes.h \
+	launcher/bridge/hydra.c \
+	launcher/bridge/hydra.h \
+	launcher/bridge/hydra_value.c \
+	launcher/bridge/hydra_value.h \
+	launcher/bridge/options.c \
+	launcher/bridge/options.h \
+	launcher/bridge/perf_runner.c \
+	launcher/bridge/recipe_runner.c \
+	launcher/bridge/runners.c \
+	launcher/bridge/runners.h \
+	launcher/bridge/saved.c \
+	launcher/bridge/saved.h \
+	launcher/bridge/startup.c \
+	launcher/bridge/startup.h \
+	launcher/bridge/table.c \
+	launcher/bridge/table.h \
 	launcher/fit/fit.c \
 	launcher/fit/fit.h \
 	launcher/fit/grids.c \
@@ -104,6 +130,8 @@ smoe_SOURCES = \
 	launcher/audit/sources.h \
 	launcher/audit/tres.c \
 	launcher/audit/tres.h \
+	launcher/bridge_job.c \
+	launcher/bridge_job.h \
 	launcher/bridge_recipe.c \
 	launcher/bridge_recipe.h \
 	launcher/cli.c \

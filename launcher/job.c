@@ -8,6 +8,7 @@
 #include "core/base/number.h"
 #include "core/recipe/recipe_file.h"
 #include "core/recipe/redact.h"
+#include "launcher/bridge_job.h"
 #include "launcher/report.h"
 #include "task/setup.h"
 #include "core/job/amend.h"
@@ -182,8 +183,8 @@ static bool names_a_file(const struct cli *cli, const struct catalog *catalog,
 		!catalog_find(cli->arena, catalog, CATALOG_RECIPES, reference, &place));
 }
 
-bool job_load_on(const struct cli *cli, const struct site *site, struct job *job,
-		 struct error *error)
+static bool load_named(const struct cli *cli, const struct site *site, struct job *job,
+		 struct bridge_place *place, struct error *error)
 {
 	const char *reference = cli->operands.items[0];
 	struct catalog catalog = job_catalog(cli, site);
@@ -196,10 +197,20 @@ bool job_load_on(const struct cli *cli, const struct site *site, struct job *job
 		if (!catalog_is_path(reference))
 			reference = text_format(cli->arena, "./%s", reference);
 	}
+	if (brought.resolved && cli->command->takes_runs)
+		return bridge_job_from_saved(cli, site, &brought, job, error);
 	if (brought.kind != BROUGHT_RECIPE)
 		return job_from_brought(cli, site, &brought, job, error);
+	if (bridge_job_is_named(cli, &catalog))
+		return bridge_job_from_name(cli, site, job, place, error);
 	struct recipe *recipe = recipe_load(cli->arena, &catalog, reference, error);
 	return recipe && job_from_recipe(cli, site, recipe, job, error);
+}
+
+bool job_load_on(const struct cli *cli, const struct site *site, struct job *job,
+		 struct error *error)
+{
+	return load_named(cli, site, job, &(struct bridge_place){ 0 }, error);
 }
 
 bool job_is_enclosing(const struct cli *cli)
@@ -320,7 +331,7 @@ static void note_lost_overrides(const struct cli *cli, const struct recipe *name
 				     named->name, text_excerpt(arena, overrides)));
 }
 
-bool job_load(const struct cli *cli, struct job *job, struct error *error)
+bool job_load_placed(const struct cli *cli, struct job *job, struct bridge_place *place, struct error *error)
 {
 	const struct site *site = job_site(cli, error);
 
@@ -331,8 +342,13 @@ bool job_load(const struct cli *cli, struct job *job, struct error *error)
 	if (!job_has_recipe(cli))
 		return job_from_recipe(cli, site, arena_alloc(cli->arena, 1, sizeof(struct recipe)),
 				       job, error);
-	if (!job_load_on(cli, site, job, error))
+	if (!load_named(cli, site, job, place, error))
 		return false;
 	note_lost_overrides(cli, job->recipe);
 	return true;
+}
+
+bool job_load(const struct cli *cli, struct job *job, struct error *error)
+{
+	return job_load_placed(cli, job, &(struct bridge_place){ 0 }, error);
 }

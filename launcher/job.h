@@ -5,6 +5,7 @@
 #include "launcher/import/brought.h"
 #include "core/job/verdict.h"
 #include "core/step/site_source.h"
+#include "launcher/bridge/command.h"
 #include "launcher/cli.h"
 
 /* For the help of each command whose recipe is optional. */
@@ -52,6 +53,10 @@ bool job_has_recipe(const struct cli *cli);
  * the recipe is empty.
  */
 bool job_load(const struct cli *cli, struct job *job, struct error *error);
+
+/* The same, and fills in `place` if the operand names a recipe of Megatron-Bridge's. */
+bool job_load_placed(const struct cli *cli, struct job *job, struct bridge_place *place,
+		     struct error *error);
 
 /* The same for a named recipe, with a site that has been read already. */
 bool job_load_on(const struct cli *cli, const struct site *site, struct job *job,

@@ -3,6 +3,7 @@
 #include "core/flags/release.h"
 #include "core/recipe/overrides.h"
 #include "core/trainer/flags.h"
+#include "launcher/bridge/fixes.h"
 #include "launcher/terminal.h"
 
 static const char *prefix_for(FILE *out)
@@ -41,7 +42,9 @@ void report_fixes(struct arena *arena, const struct job *job, const struct verdi
 			text_add(&options, " --nodes %ld", fix->size.nodes);
 		if (resized && (!job->request.nodes || job->request.gpus))
 			text_add(&options, " --gpus %ld", fix->gpus);
-		if (fix->pairs.count)
+		if (fix->words.count)
+			text_add(&options, " %s", fix_in_words(arena, fix));
+		else if (fix->pairs.count)
 			text_add(&options, " --set %s",
 				 text_shell_word(arena, words_join(arena, &fix->pairs, ",")));
 		fprintf(out, "%s%s%s\n", prefix_for(out),
@@ -82,7 +85,7 @@ static bool is_retuned(struct arena *arena, const struct recipe *recipe)
 
 		if (id == KEY_ROUTING && recipe->published_routing)
 			continue;
-		if (id != KEY_RANK_VARIABLES && id != KEY_MEGATRON)
+		if (id != KEY_RANK_VARIABLES && !key_is_a_release(id))
 			return true;
 	}
 	return false;

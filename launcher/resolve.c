@@ -135,3 +135,59 @@ void resolve_invocation(struct arena *arena, const struct surroundings *around,
 			resolve_command(arena, *around, command);
 	}
 }
+
+/* The job may run on any of its partitions, so it has a stated release only if each of them has. */
+static unsigned stated_bridges(const struct job *job, const struct verdict *verdict)
+{
+	unsigned own = bridge_release_find(recipe_text(job->recipe, KEY_BRIDGE));
+	unsigned releases = verdict->partition->bridge;
+
+	for (size_t i = 0; releases && i < verdict->other_count; i++) {
+		unsigned other = verdict->others[i].partition->bridge;
+
+		releases = other ? releases | other : 0;
+	}
+	return own ? own : releases;
+}
+
+struct bridge_place resolve_place(const struct job *job, const struct verdict *verdict,
+				  struct bridge_tables *tables)
+{
+	return (struct bridge_place){ tables, stated_bridges(job, verdict), &verdict->plan,
+				      .has_recipe = !job->run && !recipe_is_scripts(job->recipe),
+				      .environment = job->environment };
+}
+
+struct bridge_place resolve_place_here(struct arena *arena, const struct job *job,
+				       const char *data_dir, const struct trainer_command *command)
+{
+	struct verdict *verdict = arena_alloc(arena, 1, sizeof(*verdict));
+	const char *file = bridge_overrides_file(&command->words);
+
+	verdict_reach_only(arena, job, 0, verdict);
+	struct bridge_place place = resolve_place(job, verdict, bridge_tables_in(arena, data_dir));
+
+	if (file && (*file == '/' || !command->may_be_elsewhere))
+		place.file = bridge_overrides_read(arena, file);
+	return place;
+}
+
+void resolve_bridge(struct arena *arena, const struct bridge_place *place,
+		    struct invocation *invocation)
+{
+	struct trainer_command *first = &invocation->first;
+	bool is_listed = false;
+
+	bridge_resolve(arena, place, first);
+	/* A recipe names its own model, and only a recipe of an older release takes another. */
+	if (first->resolved)
+		first->model.recipe = NULL;
+	for (size_t i = 0; i < invocation->command_count; i++) {
+		if (invocation->commands[i].words.items == first->words.items) {
+			invocation->commands[i] = *first;
+			is_listed = true;
+		}
+	}
+	if (!is_listed && (first->resolved || first->objections.count))
+		APPEND(arena, invocation->commands, invocation->command_count, *first);
+}

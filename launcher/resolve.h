@@ -6,7 +6,8 @@
 #ifndef SMOE_RESOLVE_H
 #define SMOE_RESOLVE_H
 
-#include "core/command/command.h"
+#include "core/job/verdict.h"
+#include "launcher/bridge/command.h"
 
 /* Where a command runs. */
 struct surroundings {
@@ -23,7 +24,19 @@ struct surroundings {
 /* This process's own. */
 struct surroundings surroundings_here(void);
 
+/* All but Megatron-Bridge's recipes, which depend on the job's size and so come later. */
 void resolve_invocation(struct arena *arena, const struct surroundings *around,
 			struct invocation *invocation);
+
+/* For a command that runs in the job, as its verdict has settled that. */
+struct bridge_place resolve_place(const struct job *job, const struct verdict *verdict,
+				  struct bridge_tables *tables);
+
+/* The same, and settles the job for it. A command's file of overrides is sought from here. */
+struct bridge_place resolve_place_here(struct arena *arena, const struct job *job,
+				       const char *data_dir, const struct trainer_command *command);
+
+void resolve_bridge(struct arena *arena, const struct bridge_place *place,
+		    struct invocation *invocation);
 
 #endif

@@ -2,6 +2,8 @@
 #include "core/memory/model.h"
 #include "core/recipe/frozen.h"
 #include "core/recipe/redact.h"
+#include "launcher/bridge/fixes.h"
+#include "launcher/bridge_job.h"
 #include "launcher/commands.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
@@ -20,7 +22,8 @@ static json_object *json_fixes(struct arena *arena, const struct fixes *fixes)
 			list,
 			JSON_OBJECT({ "gpus", json_known(fixes->items[i].gpus) },
 				    { "set",
-				      json_text(words_join(arena, &fixes->items[i].pairs, ",")) }));
+				      json_text(words_join(arena, &fixes->items[i].pairs, ",")) },
+				    { "bridge", json_words(&fixes->items[i].words) }));
 	return list;
 }
 
@@ -83,8 +86,8 @@ static void print_text(struct arena *arena, const struct verdict *verdict)
 	report_findings(&verdict->findings, refused ? SEVERITY_WARNING : SEVERITY_NOTE, stdout);
 }
 
-static bool load_command(const struct cli *cli, const struct invocation *command, struct job *job,
-			 struct error *error)
+static bool load_command(const struct cli *cli, struct invocation *command, struct job *job,
+			 struct bridge_place *place, struct error *error)
 {
 	const struct site *site = job_site(cli, error);
 
@@ -92,7 +95,33 @@ static bool load_command(const struct cli *cli, const struct invocation *command
 		return error_set(
 			error, "the command after -- shows no trainer's flags; give the line that "
 			       "starts the trainer, or its flags alone");
-	return site && job_from_command(cli, site, command, job, error);
+	return site && job_from_command(cli, site, command, job, error) &&
+	       bridge_job_from_command(cli, command, job, place, error);
+}
+
+/* The job of a recipe, a command, or both. `place` is set for a run of Megatron-Bridge's. */
+static bool load(const struct cli *cli, struct job *job, struct bridge_place *place,
+		 struct error *error)
+{
+	struct invocation *command = arena_alloc(cli->arena, 1, sizeof(*command));
+	struct surroundings here = surroundings_here();
+
+	*command = command_inspect(cli->arena, &cli->words);
+	resolve_invocation(cli->arena, &here, command);
+	if (cli->words.count && !job_has_recipe(cli))
+		return load_command(cli, command, job, place, error);
+	if (!job_load_placed(cli, job, place, error))
+		return false;
+	if (!cli->words.count || place->is_recipe_alone)
+		return true;
+	if (bridge_is_called(&command->first.words)) {
+		struct bridge_place beside =
+			resolve_place_here(cli->arena, job, cli->install.data_dir, &command->first);
+
+		resolve_bridge(cli->arena, &beside, command);
+	}
+	job->command = command;
+	return true;
 }
 
 /* Refuses a plan that is too large to store in the job, as sbatch would. */
@@ -188,9 +217,7 @@ static int run(struct cli *cli)
 	struct error error;
 	struct verdict verdict;
 	struct job job;
-	struct invocation command = command_inspect(cli->arena, &cli->words);
-	struct surroundings here = surroundings_here();
-	bool alone = cli->words.count && !job_has_recipe(cli);
+	struct bridge_place place = { 0 };
 
 	if (script_job_is_named(cli))
 		return check_script(cli);
@@ -198,16 +225,13 @@ static int run(struct cli *cli)
 		return cli_unexpected(cli, 1);
 	if (!job_has_recipe(cli) && !cli_value(cli, "set") && !cli->words.count)
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
-	resolve_invocation(cli->arena, &here, &command);
-	if (alone && !load_command(cli, &command, &job, &error))
+	if (!load(cli, &job, &place, &error))
 		return cli_fail(&error);
-	if (!alone && !job_load(cli, &job, &error))
-		return cli_fail(&error);
-	if (cli->words.count)
-		job.command = &command;
 	verdict_reach(cli->arena, &job, &verdict);
 	refuse_large_plan(cli->arena, &job, &verdict);
 	struct fixes fixes = advice_give(cli->arena, &job, &verdict);
+
+	bridge_fixes_spell(cli->arena, &place, &job, &fixes);
 	if (cli_value(cli, "json")) {
 		json_print(json_verdict(cli, &verdict, &fixes, true));
 	} else {
@@ -246,5 +270,6 @@ const struct command check_command = {
 		},
 	.max_operands = SIZE_MAX,
 	.takes_words = true,
+	.takes_runs = true,
 	.run = run,
 };

@@ -333,5 +333,6 @@ const struct command fit_command = {
 			{ 0 },
 		},
 	.max_operands = 1,
+	.takes_runs = true,
 	.run = run,
 };

@@ -148,5 +148,6 @@ const struct command ranks_command = {
 			{ 0 },
 		},
 	.max_operands = 1,
+	.takes_runs = true,
 	.run = run,
 };

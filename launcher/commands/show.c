@@ -233,5 +233,6 @@ const struct command show_command = {
 		    "  smoe show ./mine.yaml --set tp=2\n",
 	.groups = OPTIONS_JOB | OPTIONS_JSON,
 	.max_operands = 1,
+	.takes_runs = true,
 	.run = run,
 };

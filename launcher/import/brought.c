@@ -81,7 +81,7 @@ static bool read_document(struct arena *arena, const struct source *source,
 			  struct error *error)
 {
 	const struct node *root = source->root;
-	struct variables settings;
+	struct run_config saved;
 	struct config config;
 
 	/* Megatron-Bridge's files may have env_vars too, but only they name a class. */
@@ -89,12 +89,13 @@ static bool read_document(struct arena *arena, const struct source *source,
 		if (!config_from_source(arena, source, environment, &config, error))
 			return false;
 		*brought = (struct brought){ BROUGHT_CONFIG, config.runs[0].imported,
-					     config.runs[0].gpus_per_node };
+					     .gpus_per_node = config.runs[0].gpus_per_node };
 	} else if (run_config_recognised(root)) {
-		if (!run_config_read_settings(arena, root, &settings, error))
+		if (!run_config_read(arena, root, &saved, error))
 			return false;
-		brought->kind = BROUGHT_RUN_CONFIG;
-		take_settings(arena, root->path, &settings, brought);
+		*brought = (struct brought){ BROUGHT_RUN_CONFIG, .resolved = saved.resolved };
+		take_settings(arena, root->path, &saved.settings, brought);
+		brought->imported.problems[KEY_MODEL] = saved.problem;
 	} else if (hub_recognised(root)) {
 		brought->kind = BROUGHT_MODEL;
 		brought->imported.run.flags.recipe = hub_read(arena, root, error);

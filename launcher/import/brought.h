@@ -16,6 +16,7 @@ struct brought {
 	enum brought_kind kind;
 	struct imported imported;
 	long gpus_per_node; /* if the file fixes how many ranks start on each node; else 0 */
+	const struct resolved *resolved; /* of a run_config.yaml; else NULL */
 };
 
 /* `environment` fills in a configuration's variables. Fails for a file of any other kind. */

@@ -170,7 +170,7 @@ struct run *import_as_job(struct arena *arena, const struct trainer_command *com
 
 	*run = import(arena, command, NULL).run;
 	/* An import drops the settings that have no key, but memory depends on some of them. */
-	if (run->flags.front_end == FRONT_END_SWIFT || run->has_named_model)
+	if (run->flags.front_end == FRONT_END_SWIFT || run->has_named_model || run->resolved)
 		run_keep_flags(arena, run);
 	run_mark_unknown(arena, run);
 	return run;

@@ -150,6 +150,19 @@ static bool has_any(struct arena *arena, const struct variables *settings, const
 	return false;
 }
 
+static bool is_implied(const struct variables *settings, const struct variable *setting)
+{
+	for (size_t i = 0; i < COUNT_OF(implied); i++) {
+		if (!text_equal(implied[i].name, setting->name))
+			continue;
+		const char *other = settings_get(settings, implied[i].other);
+
+		if (other && (!implied[i].if_equal || text_equal(other, setting->value)))
+			return true;
+	}
+	return false;
+}
+
 static bool is_own(struct arena *arena, const struct variables *settings,
 		   const struct variable *setting)
 {
@@ -164,15 +177,7 @@ static bool is_own(struct arena *arena, const struct variables *settings,
 		    !has_any(arena, settings, dependent[i].others))
 			return false;
 	}
-	for (size_t i = 0; i < COUNT_OF(implied); i++) {
-		if (!text_equal(implied[i].name, setting->name))
-			continue;
-		const char *other = settings_get(settings, implied[i].other);
-
-		if (other && (!implied[i].if_equal || text_equal(other, setting->value)))
-			return false;
-	}
-	return true;
+	return !is_implied(settings, setting);
 }
 
 static enum flag_id flag_for(struct arena *arena, const char *name, bool *inverted)
@@ -299,6 +304,27 @@ struct words settings_as_flags(struct arena *arena, const struct variables *sett
 		enum flag_id id = flag_for(arena, setting->name, &inverted);
 
 		if (id != FLAG_COUNT && is_kept(id) && is_own(arena, settings, setting))
+			add_setting(arena, setting, id, inverted, &words);
+	}
+	return words;
+}
+
+struct words settings_as_all_flags(struct arena *arena, const struct variables *settings,
+				   const char *spellings[FLAG_COUNT])
+{
+	struct words words = { 0 };
+
+	for (size_t i = 0; i < settings->count; i++) {
+		const struct variable *setting = &settings->items[i];
+		bool inverted = false;
+		enum flag_id id = flag_for(arena, setting->name, &inverted);
+
+		if (id == FLAG_COUNT)
+			continue;
+		if (setting->location && !spellings[id])
+			spellings[id] = text_format(arena, "%s%s", setting->location, inverted ? "=false" : "");
+		/* Only Megatron-LM refuses a count of virtual stages beside what implies it. */
+		if (id == FLAG_num_virtual_stages_per_pipeline_rank || !is_implied(settings, setting))
 			add_setting(arena, setting, id, inverted, &words);
 	}
 	return words;

@@ -6,12 +6,20 @@
 #define SMOE_SETTINGS_H
 
 #include "core/base/variables.h"
+#include "core/flags/flag.h"
 
 /*
  * Each value is as Python prints it: True, None, torch.bfloat16, ['a', 'b']. Keeps those about the
  * model, the layout, memory and speed that are not the default.
  */
 struct words settings_as_flags(struct arena *arena, const struct variables *settings);
+
+/*
+ * The same with every setting that has a flag, for the rules. Each flag's spelling becomes its
+ * setting's location.
+ */
+struct words settings_as_all_flags(struct arena *arena, const struct variables *settings,
+				   const char *spellings[FLAG_COUNT]);
 
 /* NULL if it is absent, None or False. */
 const char *settings_get(const struct variables *settings, const char *name);

@@ -66,6 +66,7 @@ enum take {
 #define CONTEXT_CONTAINER CONTEXT "CONTAINER" /* where it has mounts, with commas between */
 #define CONTEXT_CWD CONTEXT "CWD"	      /* the trainer's, with mounts and links followed */
 #define CONTEXT_MODEL CONTEXT "MODEL"	      /* likewise the config.json that its command names */
+#define CONTEXT_OVERRIDES CONTEXT "OVERRIDES" /* and its file of overrides for Bridge */
 #define CONTEXT_STEP CONTEXT "STEP"	      /* tells one srun from another */
 #define CONTEXT_NODES CONTEXT "NODES"
 #define CONTEXT_TASKS CONTEXT "TASKS"	    /* unset if only Slurm could tell */

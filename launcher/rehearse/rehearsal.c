@@ -72,7 +72,8 @@ static struct start_setting setting_of(const struct rehearsal *rehearsal)
 				       .name = rehearsal->script.name,
 				       .directory = rehearsal->script.directory,
 				       .start_count = rehearsal->outcome.start_count,
-				       .binds = rehearsal->binds };
+				       .binds = rehearsal->binds,
+				       .bridge_tables = rehearsal->bridge_tables };
 }
 
 /* Returns the first start that is refused, or NULL. */
@@ -307,6 +308,7 @@ enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 	enum rehearsed result = REHEARSED;
 
 	describe_job(rehearsal, &options);
+	rehearsal->bridge_tables = bridge_tables_in(rehearsal->arena, rehearsal->install->data_dir);
 	rehearsal->findings = (struct findings){ .arena = rehearsal->arena };
 	if (!program_is_shell_script(rehearsal->arena, rehearsal->script.text)) {
 		error_format(error, "it is not a script for bash, sh, dash, ksh or zsh");

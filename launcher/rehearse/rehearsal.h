@@ -18,6 +18,7 @@ struct rehearsal {
 	struct budget budget;
 
 	/* `job` is completed, and these are filled in. */
+	struct bridge_tables *bridge_tables;
 	struct verdict verdict; /* on that job, without its script */
 	struct outcome outcome;
 	struct findings findings;  /* all that the script adds to the verdict's */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/recipe/overrides.h"
+#include "launcher/bridge/fixes.h"
 
 /* The sizes that the failed rules blame, as overrides, since the search changes overrides first. */
 static struct words suspects(struct arena *arena, const struct lone_start *lone)
@@ -51,6 +52,7 @@ struct fixes script_fixes_find(struct arena *arena, const struct lone_start *lon
 	for (size_t i = 0; i < all.count; i++)
 		if (all.items[i].size.gpus_per_node == verdict.size.gpus_per_node)
 			kept.items[kept.count++] = all.items[i];
+	bridge_fixes_spell(arena, &lone->place, &lone->job, &kept);
 	return kept;
 }
 
@@ -73,7 +75,9 @@ const char *script_fix_text(struct arena *arena, const struct lone_start *lone,
 	bool is_swift = lone->job.run->flags.front_end == FRONT_END_SWIFT;
 	struct text text = { .arena = arena };
 
-	for (size_t i = 0; i < fix->pairs.count; i++) {
+	if (fix->words.count)
+		text_add(&text, "%s", fix_in_words(arena, fix));
+	for (size_t i = 0; !fix->words.count && i < fix->pairs.count; i++) {
 		const char *pair = fix->pairs.items[i];
 		const char *value = strchr(pair, '=') + 1;
 		const struct key *key = numeric_key(arena, pair);

@@ -21,7 +21,7 @@ static bool is_settled(const struct flags *flags, enum key_id id)
 	if (flags->stated_by[id])
 		return true;
 	return flags->recipe->extent >= EXTENT_LIKELY && keys[id].section > SECTION_HARDWARE &&
-	       id != KEY_MEGATRON && id != KEY_WHOLE_COMMAND;
+	       !key_is_a_release(id) && id != KEY_WHOLE_COMMAND;
 }
 
 static bool lacks_a_flag(struct arena *arena, const struct flags *flags,

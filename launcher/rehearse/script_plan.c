@@ -34,7 +34,8 @@ static long claim_to_plan(struct arena *arena, const struct start *start)
 	if (!start_states_a_job(arena, start))
 		return 0;
 	const struct recipe *stated = flags_read(arena, &start->words).recipe;
-	if (!recipe_has(stated, KEY_GBS) && !recipe_has(stated, KEY_MBS))
+	if (!recipe_has(stated, KEY_GBS) && !recipe_has(stated, KEY_MBS) &&
+	    !bridge_is_called(&start->words))
 		return 1;
 	return 1 + number_or(variables_value(&start->variables, CONTEXT_NODES), 1, LIMIT_GPUS, 1);
 }
@@ -87,6 +88,21 @@ static void take_size(struct rehearsal *rehearsal, const struct start *start,
 		recipe_put_number(arena, recipe, KEY_GPUS, gpus_times(nodes, per_node));
 }
 
+static void resolve_for_plan(struct rehearsal *rehearsal, const struct start *start,
+			     struct invocation *command)
+{
+	struct verdict verdict;
+	struct start_setting setting = { rehearsal->arena, &rehearsal->job, &verdict,
+					 .bridge_tables = rehearsal->bridge_tables };
+
+	if (!bridge_is_called(&start->words))
+		return;
+	verdict_reach_only(rehearsal->arena, &rehearsal->job, 0, &verdict);
+	struct bridge_place place = start_place(&setting, start, &verdict.plan);
+
+	bridge_resolve(rehearsal->arena, &place, &command->first);
+}
+
 /* The flags of its largest trainer, under the user's overrides. */
 static struct recipe *recipe_of(struct rehearsal *rehearsal, const struct start *start)
 {
@@ -95,9 +111,14 @@ static struct recipe *recipe_of(struct rehearsal *rehearsal, const struct start 
 
 	if (!start)
 		return rehearsal_blank_recipe(arena);
-	struct recipe *recipe =
-		import_as_job(arena, &start_command(arena, start)->first)->flags.recipe;
+	struct invocation *command = start_command(arena, start);
 
+	resolve_for_plan(rehearsal, start, command);
+	struct recipe *recipe = import_as_job(arena, &command->first)->flags.recipe;
+
+	/* A plan has no use for the rest of a recipe of Bridge's, and every task would carry it. */
+	if (command->first.resolved)
+		recipe_put(arena, recipe, KEY_ARGS, (struct value){ 0 });
 	redact_recipe_flags(arena, recipe);
 	recipe->name = SCRIPT_RECIPE;
 	recipe->scope = SCOPE_SCRIPT;

@@ -137,21 +137,6 @@ static struct surroundings surroundings_of(struct arena *arena, const struct sta
 								     CONTEXT_MODEL) };
 }
 
-/* The command with the variables that its trainer gets, and the files that it names. */
-static struct invocation *invocation_of(const struct start_setting *setting,
-					const struct start *start)
-{
-	struct start whole = tuned(setting, start);
-	struct surroundings around = surroundings_of(setting->arena, &whole);
-	struct invocation *invocation = start_command(setting->arena, start);
-
-	invocation->first.assignments = assignments_of(setting, &whole);
-	for (size_t i = 0; i < invocation->command_count; i++)
-		invocation->commands[i].assignments = invocation->first.assignments;
-	resolve_invocation(setting->arena, &around, invocation);
-	return invocation;
-}
-
 /* The job's variables, with those that the script sets in their place. */
 static struct env env_of(const struct start_setting *setting, const struct start *start)
 {
@@ -206,6 +191,43 @@ static const char *size_plan(const struct start_setting *setting, const struct s
 					launch.ranks_per_node),
 			   plan->release);
 	return doubt;
+}
+
+struct bridge_place start_place(const struct start_setting *setting, const struct start *start,
+				const struct plan *plan)
+{
+	struct bridge_place place =
+		resolve_place(setting->job, setting->verdict, setting->bridge_tables);
+
+	place.plan = plan;
+	place.doubts = &start->doubts;
+	place.file = bridge_overrides_read(setting->arena,
+					   variables_value(&start->variables, CONTEXT_OVERRIDES));
+	return place;
+}
+
+/* The command with the variables that its trainer gets, and the files that it names.
+ * `place` is set for one of Megatron-Bridge's. */
+static struct invocation *invocation_of(const struct start_setting *setting,
+					const struct start *start, struct bridge_place *place)
+{
+	struct start whole = tuned(setting, start);
+	struct surroundings around = surroundings_of(setting->arena, &whole);
+	struct invocation *invocation = start_command(setting->arena, start);
+
+	invocation->first.assignments = assignments_of(setting, &whole);
+	for (size_t i = 0; i < invocation->command_count; i++)
+		invocation->commands[i].assignments = invocation->first.assignments;
+	resolve_invocation(setting->arena, &around, invocation);
+	if (!bridge_is_called(&invocation->first.words))
+		return invocation;
+	struct plan *plan = arena_alloc(setting->arena, 1, sizeof(*plan));
+
+	*plan = setting->verdict->plan;
+	size_plan(setting, start, invocation, plan);
+	*place = start_place(setting, start, plan);
+	resolve_bridge(setting->arena, place, invocation);
+	return invocation;
 }
 
 /* Compares the start with the recipe as srun will, but using the trainer's expanded arguments. */
@@ -271,7 +293,7 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 
 	if (start_is_auxiliary(start))
 		return findings;
-	const struct invocation *command = invocation_of(setting, start);
+	const struct invocation *command = invocation_of(setting, start, &(struct bridge_place){ 0 });
 	struct findings launched = findings_like(&findings);
 
 	if (command->other_trainer)
@@ -303,7 +325,7 @@ struct lone_start *start_judge_alone(const struct start_setting *setting, const 
 	struct arena *arena = setting->arena;
 	struct lone_start *lone = arena_alloc(arena, 1, sizeof(*lone));
 	struct launch launch = training_launch(setting, start);
-	const struct invocation *command = invocation_of(setting, start);
+	const struct invocation *command = invocation_of(setting, start, &lone->place);
 	struct run *run = import_as_job(arena, &command->first);
 	struct job *job = &lone->job;
 

@@ -2,6 +2,7 @@
 #ifndef SMOE_REHEARSE_START_VERDICT_H
 #define SMOE_REHEARSE_START_VERDICT_H
 
+#include "launcher/bridge/command.h"
 #include "launcher/import/import.h"
 #include "launcher/rehearse/launch.h"
 
@@ -13,12 +14,14 @@ struct start_setting {
 	const char *directory;
 	size_t start_count;
 	bool binds;
+	struct bridge_tables *bridge_tables;
 };
 
 /* The start as a job of its own, like `smoe check -- COMMAND`: for showing, and for its fixes. */
 struct lone_start {
 	struct job job;
 	struct verdict verdict;
+	struct bridge_place place;
 };
 
 /* Whether it is an evaluation, a conversion or the like, which is never judged. */
@@ -26,6 +29,10 @@ bool start_is_auxiliary(const struct start *start);
 
 /* What its words show, where only UNKNOWN stands for a variable. */
 struct invocation *start_command(struct arena *arena, const struct start *start);
+
+/* Where Megatron-Bridge would run it, under a plan. */
+struct bridge_place start_place(const struct start_setting *setting, const struct start *start,
+				const struct plan *plan);
 
 /* Whether it trains, and its words say anything that a recipe can hold. */
 bool start_states_a_job(struct arena *arena, const struct start *start);

@@ -209,8 +209,11 @@ libcore_la_SOURCES = \
 	plugin/core/rules/runtime_rules.c \
 	plugin/core/run/certainty.c \
 	plugin/core/run/certainty.h \
+	plugin/core/run/fields.c \
+	plugin/core/run/fields.h \
 	plugin/core/run/from_command.c \
 	plugin/core/run/named_model.c \
+	plugin/core/run/resolved.h \
 	plugin/core/run/run.c \
 	plugin/core/run/run.h \
 	plugin/core/run/settle.h \

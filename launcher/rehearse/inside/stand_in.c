@@ -18,6 +18,7 @@
 #include "core/command/command.h"
 #include "core/command/program.h"
 #include "core/env/saved_env.h"
+#include "launcher/bridge/call.h"
 #include "launcher/model_path.h"
 #include "launcher/rehearse/inside/calls.h"
 #include "launcher/rehearse/inside/tools.h"
@@ -106,6 +107,7 @@ static void export_files(struct arena *arena, const struct words *command)
 
 	stand_in_export(CONTEXT_CWD, path_outside(arena, "."));
 	stand_in_export(CONTEXT_MODEL, path_outside(arena, model));
+	stand_in_export(CONTEXT_OVERRIDES, path_outside(arena, bridge_overrides_file(command)));
 }
 
 static bool record_if_trainer(const struct stand_in *self, const struct words *command)

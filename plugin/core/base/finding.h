@@ -40,6 +40,7 @@ struct circumstances {
 	const struct words *skips; /* the rules that the user skips */
 	unsigned front_ends;	   /* that may take the job; 0 stands for Megatron-LM */
 	unsigned releases;	   /* that may run it; 0 holds it to the rules of all of them */
+	bool knows_front_end;	   /* all that it checks, so the others' rules are left unsaid */
 	bool admitted;		   /* the job is running already */
 	bool may_not_train;	   /* what is judged may not be the trainer that will run */
 	const char *doubt;	   /* the same, with its reason; see doubts.h */

@@ -16,7 +16,7 @@
 #define PLUGIN_BUILD_PREFIX "smoe build "
 
 struct install {
-	const char *data_dir;	/* holds recipes/, models/ and job_submit.lua */
+	const char *data_dir;	/* holds recipes/, models/, bridge/ and job_submit.lua */
 	const char *module_dir; /* holds the modules */
 	const char *plugin_dir; /* holds spank_smoe.so */
 	const char *bin_dir;

@@ -214,6 +214,22 @@ const char *words_suggest(struct arena *arena, const struct words *candidates, c
 	return text_format(arena, "; did you mean %s?", nearest);
 }
 
+const char *words_nearest(const struct words *candidates, const char *word)
+{
+	const char *nearest = "";
+	size_t min = SIZE_MAX;
+
+	for (size_t i = 0; i < candidates->count; i++) {
+		size_t distance = words_distance(word, candidates->items[i]);
+
+		if (distance < min) {
+			min = distance;
+			nearest = candidates->items[i];
+		}
+	}
+	return nearest;
+}
+
 struct words words_after(struct words words, size_t count)
 {
 	if (count >= words.count)

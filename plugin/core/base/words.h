@@ -52,6 +52,9 @@ bool comma_list_has(const char *list, const char *item);
 /* The edits between two words, ignoring case; swapping two neighbours is one edit. */
 size_t words_distance(const char *a, const char *b);
 
+/* However far that is. "" if there is no candidate. */
+const char *words_nearest(const struct words *candidates, const char *word);
+
 /* "; did you mean X?" for the candidate nearest to `typo`, or "" if none is near. */
 const char *words_suggest(struct arena *arena, const struct words *candidates, const char *typo);
 

@@ -18,6 +18,7 @@ static const enum key_id sizes[] = {
 	KEY_GBS,
 	KEY_SEQ,
 	KEY_LAYERS,
+	KEY_HIDDEN,
 	KEY_EXPERTS,
 };
 

@@ -19,6 +19,7 @@ enum front_end {
 
 /* Those whose command Megatron-LM's own parser and argument check see. */
 #define MEGATRON_LM (FRONT_END_BIT(FRONT_END_MEGATRON) | FRONT_END_BIT(FRONT_END_MODELZOO))
+#define MEGATRON_BRIDGE FRONT_END_BIT(FRONT_END_BRIDGE)
 #define OTHER_FRONT_ENDS (ALL_FRONT_ENDS & ~MEGATRON_LM)
 
 static inline bool front_end_is_megatron(enum front_end front_end)

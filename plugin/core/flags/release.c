@@ -34,6 +34,24 @@ unsigned release_find(const char *name)
 	return RELEASE(minor);
 }
 
+const char *bridge_release_name(unsigned release)
+{
+	static const char *const bridge_names[] = { BRIDGE_NAMES };
+
+	return bridge_names[__builtin_ctz(release / OLDEST_BRIDGE)];
+}
+
+unsigned bridge_release_find(const char *name)
+{
+	for (unsigned release = OLDEST_BRIDGE; name && release <= NEWEST_BRIDGE; release *= 2) {
+		const char *rest = text_after(name + (*name == 'v'), bridge_release_name(release));
+
+		if (rest && (!*rest || (*rest == '.' && isdigit((unsigned char)rest[1]))))
+			return release;
+	}
+	return 0;
+}
+
 const char *releases_text(struct arena *arena, unsigned releases)
 {
 	unsigned first = 0;

@@ -1,4 +1,4 @@
-/* The releases of Megatron-LM that smoe knows. A set of them is an unsigned of bits. */
+/* The releases of Megatron that smoe knows. A set of them is an unsigned of bits. */
 #ifndef SMOE_RELEASE_H
 #define SMOE_RELEASE_H
 
@@ -14,10 +14,22 @@
 #define ALL_RELEASES SINCE(OLDEST_MINOR)
 #define NEWEST_RELEASE RELEASE(NEWEST_MINOR)
 
+/* Each release of Megatron-Bridge is known by the bit of the Megatron-LM that it is built on. */
+#define BRIDGE_NAMES "0.6", "0.7"
+#define BRIDGE_RELEASE(minor) RELEASE((minor) + 13)
+#define OLDEST_BRIDGE BRIDGE_RELEASE(6)
+#define NEWEST_BRIDGE BRIDGE_RELEASE(7)
+#define ALL_BRIDGES (2 * NEWEST_BRIDGE - OLDEST_BRIDGE)
+
 #include "core/base/arena.h"
 
 /* The set of the one release named as 0.18, 0.18.2 or core_v0.18.2; 0 for NULL or any other. */
 unsigned release_find(const char *name);
+
+/* The same for Megatron-Bridge's, named as 0.6, 0.6.0 or v0.6.0. */
+unsigned bridge_release_find(const char *name);
+
+const char *bridge_release_name(unsigned release);
 
 /* "0.18", "0.16 and 0.17" or "0.17 to 0.20", for a set without gaps. */
 const char *releases_text(struct arena *arena, unsigned releases);

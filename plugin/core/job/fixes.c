@@ -359,6 +359,6 @@ struct fixes fixes_find(struct arena *arena, const struct job *job, struct verdi
 		add_fixes(arena, &search, ALL_KNOBS, &list);
 	for (const struct trial *next = list.items; fixes.count < list.count; next++)
 		fixes.items[fixes.count++] =
-			(struct fix){ next->candidate.gpus, next->size, next->candidate.pairs };
+			(struct fix){ next->candidate.gpus, next->size, .pairs = next->candidate.pairs };
 	return fixes;
 }

@@ -67,7 +67,7 @@ static bool try_cure(struct curer *curer, enum key_id id, const char *value, lon
 
 	if (cures) {
 		struct fix fix = { gpus, verdict.size,
-				   words_duplicate(curer->arena, &found.pairs) };
+				   .pairs = words_duplicate(curer->arena, &found.pairs) };
 
 		if (!curer->fixes.count)
 			curer->first_peak = verdict.peak.total;

@@ -190,6 +190,8 @@ bool value_parse(struct arena *arena, enum key_id id, const char *text, struct v
 	}
 	if (id == KEY_MEGATRON && release_find(value->text))
 		value->text = releases_text(arena, release_find(value->text));
+	if (id == KEY_BRIDGE && bridge_release_find(value->text))
+		value->text = bridge_release_name(bridge_release_find(value->text));
 	for (const char *const *word = keys[id].words; word && *word; word++) {
 		if (same_word(value->text, *word)) {
 			value->text = *word;

@@ -62,6 +62,12 @@ struct value {
 extern const struct key keys[KEY_COUNT];
 extern const char *const section_names[SECTION_COUNT];
 
+/* Such a key describes the software that a job runs, and none of the trainer's settings. */
+static inline bool key_is_a_release(enum key_id id)
+{
+	return id == KEY_MEGATRON || id == KEY_BRIDGE;
+}
+
 /* In any letter case, with - for _. KEY_COUNT if there is no such key. */
 enum key_id key_find(const char *name);
 

@@ -46,7 +46,8 @@ struct recipe {
 	struct variables rederived;	/* stored values that an override made fatal */
 	struct flag_set own_flags;	/* the stored flags that no built-in file gave */
 	struct flag_set left_out;	/* built-in flags that the user's keys made fatal */
-	bool from_flags;		/* read from Megatron's flags, where vpp excludes layout */
+	bool from_flags;		/* read from a trainer's own settings */
+	unsigned front_ends; /* of a run that is known to be another's than Megatron-LM's; else 0 */
 	enum extent extent;
 	enum scope scope;
 	struct words left_alone; /* variables that the job has a say in */
@@ -97,6 +98,12 @@ static inline bool recipe_is_scripts(const struct recipe *recipe)
 static inline bool recipe_is_verbatim(const struct recipe *recipe)
 {
 	return recipe->from_flags || recipe->values[KEY_WHOLE_COMMAND].number;
+}
+
+/* Megatron-LM's flags refuse the two together, where Megatron-Bridge wants them to agree. */
+static inline bool recipe_vpp_excludes_layout(const struct recipe *recipe)
+{
+	return recipe_is_verbatim(recipe) && !recipe->front_ends;
 }
 
 /* Whether the key has a value that smoe does not know. */

@@ -2,6 +2,8 @@
  * The language of the rows about flags in rules.def, and whether one of its conditions holds.
  *
  *   --flag, $NAME        the flag is given, or the variable is set
+ *   section.field        that field of Megatron-Bridge's is neither null, false nor empty
+ *   _fact                the same for what smoe notes beside the fields
  *   X is a,b; X has a,b  a value of X, or else its default, is one of the words
  *   X within a,b         every value is
  *   X contains text

@@ -1,4 +1,6 @@
 /* Turns what the flag rules find into errors and warnings, by the releases that each holds in. */
+#include <string.h>
+
 #include "core/rules/flag_check.h"
 
 const char *releases_in_words(struct arena *arena, unsigned releases)
@@ -68,9 +70,31 @@ static bool holds_everywhere(const struct flag_check *check, const struct hit *h
 {
 	unsigned having = rules[hit->rule].releases;
 
+	if (check->run->resolved)
+		return true;
 	if (check->run->plan.release)
 		return !having || having == ALL_RELEASES;
 	return refuses_everywhere(check, hit->releases);
+}
+
+/* A row names Megatron-LM's flags, where a user of Megatron-Bridge writes fields. */
+static const char *in_fields(struct arena *arena, const struct resolved *resolved,
+			     const char *message)
+{
+	struct text text = { .arena = arena };
+
+	for (const char *flag; (flag = strstr(message, "--"));) {
+		size_t length = strspn(flag, "-abcdefghijklmnopqrstuvwxyz0123456789");
+		const char *spelling = arena_strndup(arena, flag, length);
+		enum flag_id id = flag_find(spelling, NULL);
+
+		if (id != FLAG_COUNT)
+			spelling = text_or_else(resolved->spellings[id], spelling);
+		text_add(&text, "%.*s%s", (int)(flag - message), message, spelling);
+		message = flag + length;
+	}
+	text_add(&text, "%s", message);
+	return text_string(&text);
 }
 
 static void report(const struct flag_check *check, const struct hit *hit, bool fatal,
@@ -86,7 +110,11 @@ static void report(const struct flag_check *check, const struct hit *hit, bool f
 	if (!holds_everywhere(check, hit) && !hit->names_releases)
 		text_add(&message, "in Megatron %s, ",
 			 releases_in_words(findings->arena, hit->releases));
-	text_add(&message, "%s", hit->message);
+	if (check->run->resolved)
+		text_add(&message, "%s",
+			 in_fields(findings->arena, check->run->resolved, hit->message));
+	else
+		text_add(&message, "%s", hit->message);
 	if (rules[hit->rule].kind == RULE_KIND_FAULT)
 		text_add(&message, " (a fault of Megatron's own)");
 	findings_raise(findings, fault, "%s", message.data);

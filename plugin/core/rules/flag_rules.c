@@ -130,7 +130,7 @@ static bool is_certain(const struct flag_check *check, const struct hit *hit,
 		return false;
 	if (rule->kind == RULE_KIND_MISSING)
 		return confidence == CERTAIN && plan->release && check->run->entry == ENTRY_STOCK;
-	if (check->keys_alone && (rule->kind != RULE_KIND_CORE || lists_names(rule)))
+	if (check->keys_alone && (rule->kind > RULE_KIND_LATE || lists_names(rule)))
 		return false;
 	return confidence == CERTAIN || (confidence == IF_WHOLE && is_recipes_own(plan, hit));
 }
@@ -184,6 +184,10 @@ static void apply(struct flag_check *check, enum rule_id id)
 /* Only a command that is meant to be whole can be said to lack something. */
 static bool concerns(const struct flag_check *check, const struct rule *rule)
 {
+	if (check->run->resolved)
+		return rule->kind < RULE_KIND_MISSING && rule->kind != RULE_KIND_LM;
+	if (rule->kind == RULE_KIND_BRIDGE)
+		return false;
 	return rule->kind < RULE_KIND_MISSING || rule->kind == RULE_KIND_FAULT ||
 	       (check->whole && check->run->entry != ENTRY_LATER);
 }
@@ -204,7 +208,8 @@ void flag_rules_judge(const struct run *run, struct findings *findings)
 	run_absences(run, check.situation.absent);
 	if (arguments_get(arguments, FLAG_help))
 		return;
-	flag_check_syntax(&check);
+	if (!run->resolved)
+		flag_check_syntax(&check);
 	/* With a YAML configuration Megatron-LM sets its flags aside. */
 	if (!arguments_get(arguments, FLAG_yaml_cfg))
 		for (enum rule_id id = RULE_FIRST_FLAG_ROW; id < RULE_COUNT; id++)

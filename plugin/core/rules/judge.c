@@ -1,6 +1,22 @@
 #include "core/rules/judge.h"
 
 #include "core/rules/phases.h"
+#include "core/run/certainty.h"
+
+static void raise_objections(const struct run *run, struct findings *findings)
+{
+	const struct objections *objections = &run->command->objections;
+
+	for (size_t i = 0; i < objections->count; i++) {
+		const struct objection *objection = &objections->items[i];
+		struct fault fault = { .rule = (enum rule_id)(objection->rule - rules),
+				       .likely = objection->likely };
+
+		if (objection->word)
+			fault.doubt = run_presence_doubt(run, objection->word);
+		findings_raise(findings, fault, "%s", objection->message);
+	}
+}
 
 struct peak judge_run(const struct run *run, unsigned phases, struct findings *findings)
 {
@@ -12,6 +28,8 @@ struct peak judge_run(const struct run *run, unsigned phases, struct findings *f
 		layout_rules_judge(run, &found);
 	if (phases & PHASE_ENV && run->env)
 		env_rules_judge(run, &found);
+	if (phases & PHASE_FLAGS && run->command)
+		raise_objections(run, &found);
 	if (phases & PHASE_FLAGS && run->entry != ENTRY_OTHER) {
 		flag_rules_judge(run, &by_flags);
 		plan_flags_judge(run, &by_flags);

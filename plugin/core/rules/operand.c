@@ -87,6 +87,23 @@ static struct operand variable_operand(struct evaluation *evaluation, const char
 	return believed(evaluation, operand, belief);
 }
 
+/* Without a resolved configuration, nothing is known of a field. */
+static struct operand field_operand(struct evaluation *evaluation, const char *key)
+{
+	const struct run *run = evaluation->situation->run;
+	struct operand operand = { .id = FLAG_COUNT, .is_field = true };
+
+	if (!run->resolved)
+		return operand;
+	const struct variables *fields = &run->resolved->fields;
+	struct words values = fields_items(evaluation->situation->arena, fields, key);
+
+	operand.given = fields_on(fields, key);
+	operand.values = values.items;
+	operand.count = values.count;
+	return believed(evaluation, operand, run_field_belief(run, key));
+}
+
 void operand_ignore_values(struct evaluation *evaluation, struct operand *operand)
 {
 	const struct run *run = evaluation->situation->run;
@@ -196,6 +213,9 @@ static struct operand number_operand(struct evaluation *evaluation, const char *
 	if (text_equal(name, "blackwell")) {
 		fact.confidence = plan->gpu ? CERTAIN : UNPROVEN;
 		fact.number = plan->gpu && plan->gpu->blackwell;
+	} else if (text_equal(name, "nvl72")) {
+		fact.confidence = plan->gpu ? CERTAIN : UNPROVEN;
+		fact.number = plan->gpu && plan->gpu->nvl72;
 	} else if (text_equal(name, "release")) {
 		evaluation->varies = true;
 		fact.number = OLDEST_MINOR + __builtin_ctz(evaluation->release);
@@ -213,6 +233,8 @@ struct operand operand_find(struct evaluation *evaluation, const char *name)
 
 	if (*name == '$')
 		return variable_operand(evaluation, name + 1);
+	if (*name == '_' || strchr(name, '.'))
+		return field_operand(evaluation, name);
 	if (*name == '-')
 		id = flag_find(name, NULL);
 	else if (text_equal(name, "scopes") && arguments_get(arguments, FLAG_cuda_graph_scope))
@@ -277,6 +299,14 @@ struct clue operand_clue(struct arena *arena, const struct operand *operand, con
 		if (operand->given)
 			clue.phrase = text_format(arena, "%s=%s", clue.variable,
 						  text_excerpt(arena, operand->values[0]));
+	} else if (operand->is_field) {
+		clue.missing = !operand->given && !operand->count;
+		clue.phrase = arena_strdup(arena, name);
+		if (*name == '_')
+			clue.phrase = text_replace(arena, name + 1, "_", " ");
+		else if (operand->count && !text_equal(operand->values[0], "true"))
+			clue.phrase =
+				text_format(arena, "%s%s", name, shown_values(arena, operand, only));
 	} else if (operand->id != FLAG_COUNT) {
 		clue.missing = !operand->given && !operand->count;
 		clue.phrase = text_format(arena, "%s%s",

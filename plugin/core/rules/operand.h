@@ -1,4 +1,4 @@
-/* What the names in a condition stand for: flags, variables and the plan's numbers. */
+/* What the names in a condition stand for: flags, fields, variables and the plan's numbers. */
 #ifndef SMOE_OPERAND_H
 #define SMOE_OPERAND_H
 
@@ -10,6 +10,7 @@ struct operand {
 	bool given;		    /* on the command line, or in the environment */
 	const char *const *values;  /* the given ones, or else the default */
 	size_t count;
+	bool is_field;	/* of Megatron-Bridge */
 	bool is_number; /* of the plan; it has `number` and no values */
 	long number;
 	enum flag_id id; /* FLAG_COUNT for all but a flag */

@@ -28,7 +28,7 @@ bool breaks_vpp_flags_exclusive(const struct plan *plan, struct text *why)
 {
 	bool layout = plan->recipe->pp_layout != NULL;
 	/* A recipe may state a vpp that agrees with its layout, since only one becomes a flag. */
-	bool vpp = plan_has(plan, KEY_VPP) && (!layout || recipe_is_verbatim(plan->recipe));
+	bool vpp = plan_has(plan, KEY_VPP) && (!layout || recipe_vpp_excludes_layout(plan->recipe));
 
 	return !plan->recipe->hybrid &&
 	       layout + vpp + plan_has(plan, KEY_LAYERS_PER_VIRTUAL_STAGE) > 1 &&

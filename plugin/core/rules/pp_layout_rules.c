@@ -37,7 +37,7 @@ bool breaks_layout_vpp(const struct plan *plan, struct text *why)
 	long vpp = plan_number(plan, KEY_VPP);
 
 	return layout && vpp && plan->vpp && vpp != plan->vpp &&
-	       !recipe_is_verbatim(plan->recipe) &&
+	       !recipe_vpp_excludes_layout(plan->recipe) &&
 	       because(why, "vpp is %ld, but the layout's %ld stages over PP %ld make it %ld", vpp,
 		       layout->stages, plan->pp, plan->vpp);
 }

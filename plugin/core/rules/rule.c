@@ -14,7 +14,10 @@
 
 /* What each kind of row about flags comes to. */
 #define FIELDS_OF_CORE .severity = SEVERITY_ERROR
+#define FIELDS_OF_LATE FIELDS_OF_CORE
 #define FIELDS_OF_LM .severity = SEVERITY_ERROR, .front_ends = MEGATRON_LM
+#define FIELDS_OF_BOTH .severity = SEVERITY_ERROR, .front_ends = MEGATRON_LM | MEGATRON_BRIDGE
+#define FIELDS_OF_BRIDGE .severity = SEVERITY_ERROR, .front_ends = MEGATRON_BRIDGE
 #define FIELDS_OF_MISSING FIELDS_OF_LM
 #define FIELDS_OF_FAULT .severity = SEVERITY_WARNING
 #define FIELDS_OF_ADVICE FIELDS_OF_FAULT
@@ -83,6 +86,12 @@ static bool is_skipped(const struct rule *rule, const struct words *skips)
 	return skips && !rule->unskippable && words_contain(skips, rule->name);
 }
 
+static bool is_anothers(const struct rule *rule, const struct circumstances *under)
+{
+	return under->knows_front_end && rule->front_ends && !rule->spared &&
+	       !(rule->front_ends & under->front_ends);
+}
+
 static const char *why_spared(const struct rule *rule)
 {
 	if (rule->spared)
@@ -107,6 +116,9 @@ static struct grade grade_of(const struct fault *fault, const struct circumstanc
 		return (struct grade){ SEVERITY_WARNING, .remark = "skipped" };
 	if (rule->front_ends && under->front_ends & ~rule->front_ends)
 		return (struct grade){ SEVERITY_WARNING, .remark = why_spared(rule) };
+	/* Bridge ships recipes that break these, and no run on a GPU has shown who is right. */
+	if (rule->kind == RULE_KIND_LATE && under->knows_front_end)
+		return (struct grade){ SEVERITY_WARNING, .remark = "Megatron-Bridge would start" };
 	if (fault->doubt)
 		return (struct grade){ SEVERITY_WARNING, .doubt = fault->doubt };
 	if (under->doubt || under->may_not_train)
@@ -126,6 +138,8 @@ void findings_raise(struct findings *findings, struct fault fault, const char *f
 	struct grade grade = grade_of(&fault, under);
 	struct text message = { .arena = findings->arena };
 
+	if (is_anothers(rule, under))
+		return;
 	if (under->prefix && rule->broken && rule->severity == SEVERITY_ERROR)
 		text_add(&message, "%s", under->prefix);
 	TEXT_ADD_ARGUMENTS(&message, format);

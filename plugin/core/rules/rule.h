@@ -19,11 +19,14 @@ enum rule_id {
 					   })
 };
 
-/* Who applies a rule about flags. */
+/* Who applies a rule. */
 enum rule_kind {
 	RULE_KIND_CORE,	   /* Megatron Core or a library below it, so every front end does */
+	RULE_KIND_LATE,	   /* the same, but only once training runs on a GPU */
 	RULE_KIND_LM,	   /* only Megatron-LM's own check of its arguments */
-	RULE_KIND_MISSING, /* the same, but an entry script may supply what is missing */
+	RULE_KIND_BOTH,	   /* that check, and Megatron-Bridge's of its configuration */
+	RULE_KIND_BRIDGE,  /* only Megatron-Bridge */
+	RULE_KIND_MISSING, /* Megatron-LM, but an entry script may supply what is missing */
 	RULE_KIND_FAULT,   /* nobody: it is a fault of Megatron's, which may be mended */
 	RULE_KIND_ADVICE   /* nobody: the job runs, but badly */
 };

@@ -72,6 +72,10 @@ static const enum flag_id saved_flags[] = { FLAG_attention_dropout,
 					    FLAG_seq_length,
 					    FLAG_COUNT };
 
+/* Megatron-Bridge settles these in code, and has no field that tells how. */
+static const enum flag_id fieldless_flags[] = { FLAG_spec, FLAG_no_use_layer_wise_param_layout,
+						FLAG_COUNT };
+
 /* The keys that smoe gives no default, and whose flags a job script must therefore supply. */
 static const struct {
 	enum key_id key;
@@ -125,6 +129,8 @@ static void know_command(const struct run *run, unsigned char *confidences)
 	}
 	if (is_part)
 		leave_open(confidences, model_flags);
+	if (run->resolved)
+		leave_open(confidences, fieldless_flags);
 }
 
 void run_absences(const struct run *run, unsigned char confidences[FLAG_COUNT])
@@ -232,6 +238,18 @@ struct belief run_flag_belief(struct arena *arena, const struct run *run,
 	return belief_unless(value_doubt(arena, run, argument->spelling));
 }
 
+struct belief run_field_belief(const struct run *run, const char *key)
+{
+	const struct variable *field = fields_find(&run->resolved->fields, key);
+	const char *doubt = run_presence_doubt(run, key);
+
+	if (field && word_is_unexpanded(field->value))
+		return (struct belief){ .confidence = UNPROVEN };
+	if (field && field->location && !doubt)
+		doubt = run_presence_doubt(run, field->location);
+	return belief_unless(doubt);
+}
+
 /*
  * A module, an image or a launcher may set any variable. Whoever states the release of a command
  * that smoe adds nothing to is taken to have given its environment too.
@@ -240,6 +258,8 @@ static bool stays_unset(const struct run *run, const struct env_variable *variab
 {
 	if (!run->command)
 		return variable != NULL;
+	if (run->resolved)
+		return !run->sets_variables && run->resolved->is_release_stated;
 	return !run->sets_variables && run->plan.release;
 }
 

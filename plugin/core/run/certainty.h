@@ -34,6 +34,9 @@ const char *run_presence_doubt(const struct run *run, const char *spelling);
 struct belief run_flag_belief(struct arena *arena, const struct run *run,
 			      const struct argument *argument);
 
+/* The same for a field of a resolved run, or for its being absent. */
+struct belief run_field_belief(const struct run *run, const char *key);
+
 /* That the variable has the value that the run has for it, or stays unset. */
 struct belief run_variable_belief(struct arena *arena, const struct run *run, const char *name);
 

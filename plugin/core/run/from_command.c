@@ -173,6 +173,38 @@ void run_settle_extent(struct arena *arena, struct run *run, enum extent extent)
 		recipe_assign(arena, recipe, KEY_PRECISION, "fp32", "Megatron's default", &error);
 }
 
+/* Every setting is known, so a flag that is absent has Megatron-LM's default. */
+static struct run read_resolved(struct arena *arena, const struct trainer_command *command)
+{
+	const struct resolved *resolved = command->resolved;
+	struct run run = { .command = command,
+			   .resolved = resolved,
+			   .entry = ENTRY_BRIDGE,
+			   .flags = flags_read(arena, &resolved->flags) };
+	struct recipe *recipe = run.flags.recipe;
+	struct value layers = recipe->values[KEY_LAYERS];
+	struct error error;
+
+	flags_forget_ignored(arena, &run.flags);
+	/* Megatron-LM counts a hybrid pattern itself, where Bridge wants the two to agree. */
+	recipe_put(arena, recipe, KEY_LAYERS, layers);
+	run_settle_extent(arena, &run, EXTENT_WHOLE);
+	flags_assume_defaults(arena, &run.flags);
+	if (fields_on(&resolved->fields, "_adapter_training"))
+		recipe_assign(arena, recipe, KEY_FROZEN_WEIGHTS, "yes", NULL, &error);
+	for (enum key_id id = 0; id < KEY_COUNT; id++)
+		if (key_is_compound(id))
+			recipe->values[id].location = NULL;
+		else if (run.flags.stated_by[id])
+			recipe->values[id].location =
+				resolved->spellings[flag_find(run.flags.stated_by[id], NULL) % FLAG_COUNT];
+	run.flags.front_end = FRONT_END_BRIDGE;
+	recipe->front_ends = MEGATRON_BRIDGE;
+	recipe->from_flags = true;
+	run_keep_flags(arena, &run);
+	return run;
+}
+
 /* Its keys have only what the words state. */
 static struct run read_words(struct arena *arena, const struct trainer_command *command,
 			     const struct words *words)
@@ -200,6 +232,8 @@ static void assume_defaults(struct arena *arena, struct run *run)
 
 struct run run_read(struct arena *arena, const struct trainer_command *command)
 {
+	if (command->resolved)
+		return read_resolved(arena, command);
 	struct run run = read_words(arena, command, &command->words);
 
 	assume_defaults(arena, &run);
@@ -230,8 +264,9 @@ void run_mark_unknown(struct arena *arena, struct run *run)
 	const struct flags *flags = &run->flags;
 	/* Megatron-Bridge and NeMo take the sizes that a command lacks from a recipe of their own.
 	 */
-	bool leaves_sizes = run->loose || flags->front_end == FRONT_END_BRIDGE ||
-			    flags->front_end == FRONT_END_NEMO;
+	bool has_own_recipe =
+		flags->front_end == FRONT_END_BRIDGE || flags->front_end == FRONT_END_NEMO;
+	bool leaves_sizes = run->loose || (has_own_recipe && !run->resolved);
 
 	leave_unreadable_unknown(arena, flags);
 	for (size_t i = 0; leaves_sizes && i < COUNT_OF(sizes); i++)
@@ -350,7 +385,7 @@ static bool is_the_jobs(const struct recipe *job, enum key_id id)
 		return overrides_include(job, id);
 	if (id == KEY_FROZEN_WEIGHTS)
 		return job->values[id].state != VALUE_UNSET;
-	return id == KEY_GPU || id == KEY_GPU_MEMORY || id == KEY_MEGATRON;
+	return id == KEY_GPU || id == KEY_GPU_MEMORY || key_is_a_release(id);
 }
 
 /* An override of a script's job also settles what its command leaves open. */
@@ -358,7 +393,7 @@ static bool is_left_to_override(const struct run *run, const struct recipe *job,
 {
 	bool by_model = keys[id].section == SECTION_MODEL && overrides_include(job, KEY_MODEL);
 
-	if (!recipe_is_scripts(job) || run->flags.stated_by[id] ||
+	if (!recipe_is_scripts(job) || run->flags.stated_by[id] || run->resolved ||
 	    (id != KEY_VOCAB && front_end_is_megatron(run->flags.front_end)))
 		return false;
 	return by_model || overrides_include(job, id);
@@ -375,23 +410,34 @@ void run_inherit(struct arena *arena, struct run *run, const struct recipe *job)
 	own->skips = job->skips;
 }
 
+static struct run read_in_place(struct arena *arena, const struct trainer_command *command,
+				const struct run_context *context)
+{
+	struct run run;
+
+	if (command->resolved)
+		run = read_resolved(arena, command);
+	else if (context->has_recipe)
+		run = read_beside_plan(arena, command, context->plan);
+	else
+		run = read_words(arena, command, &command->words);
+	if (context->has_recipe && run.flags.recipe->extent < EXTENT_LAYOUT) {
+		borrow_from_plan(arena, &run, context->plan);
+	} else {
+		if (!run.resolved)
+			assume_defaults(arena, &run);
+		run_mark_unknown(arena, &run);
+	}
+	return run;
+}
+
 struct run run_from_command(struct arena *arena, const struct trainer_command *command,
 			    const struct run_context *context)
 {
 	const struct plan *job = context->plan;
-	struct run run;
-
-	if (context->has_recipe)
-		run = read_beside_plan(arena, command, job);
-	else
-		run = read_words(arena, command, &command->words);
+	struct run run = read_in_place(arena, command, context);
 	struct recipe *own = run.flags.recipe;
-	if (context->has_recipe && own->extent < EXTENT_LAYOUT) {
-		borrow_from_plan(arena, &run, job);
-	} else {
-		assume_defaults(arena, &run);
-		run_mark_unknown(arena, &run);
-	}
+
 	run_take_named_model(arena, &run);
 	run_inherit(arena, &run, job->recipe);
 

@@ -47,6 +47,19 @@ static void put_all(struct arena *arena, struct env *env, const struct variables
 	}
 }
 
+/* Megatron-Bridge sets a variable only if the job has not. */
+static void put_defaults(struct arena *arena, struct env *env, const struct variables *defaults)
+{
+	for (size_t i = 0; i < defaults->count; i++) {
+		const struct variable *given = &defaults->items[i];
+
+		if (!env_value(env, given->name))
+			put(arena, env,
+			    (struct env_variable){ given->name, given->value, .source = FROM_RECIPE,
+						   .whose = given->location });
+	}
+}
+
 /* The variables that smoe sets, and the user's others beneath them. */
 static struct env *variables_in(struct arena *arena, const struct run_context *context)
 {
@@ -162,7 +175,7 @@ static struct words overridden_words(struct arena *arena, const struct run *run)
 static bool overrides_a_flag(const struct recipe *recipe)
 {
 	for (enum key_id id = 0; recipe->overrides.count && id < KEY_COUNT; id++)
-		if (keys[id].section != SECTION_HARDWARE && id != KEY_MEGATRON &&
+		if (keys[id].section != SECTION_HARDWARE && !key_is_a_release(id) &&
 		    overrides_include(recipe, id))
 			return true;
 	return false;
@@ -187,11 +200,15 @@ struct run run_settle(struct arena *arena, struct run run, const struct plan *pl
 	run.sets_variables = context->env != NULL;
 	run.doubts = both_doubts(&run.command->doubts, &context->doubts);
 	run.size_doubt = context->size_doubt;
-	if (plan->release && plan->release != NEWEST_RELEASE)
+	if (run.resolved)
+		run.plan.release = run.resolved->release;
+	else if (plan->release && plan->release != NEWEST_RELEASE)
 		take_words(arena, &run, run.flags.words);
 	if (context->env && context->has_recipe && run_is_known(&run))
 		retune(arena, context->plan, plan, env);
 	put_all(arena, env, &run.command->assignments, FROM_USER);
+	if (run.resolved)
+		put_defaults(arena, env, &run.resolved->variables);
 	run.env = env;
 	return run;
 }
@@ -209,7 +226,7 @@ bool run_is_known(const struct run *run)
 {
 	const struct arguments *arguments = &run->flags.arguments;
 
-	if (run->entry == ENTRY_OTHER || run->plan.recipe->extent < EXTENT_LIKELY ||
+	if (run->entry == ENTRY_OTHER || run->resolved || run->plan.recipe->extent < EXTENT_LIKELY ||
 	    !plan_has(&run->plan, KEY_HIDDEN) || !run->plan.layers)
 		return false;
 	for (enum key_id id = 0; id < KEY_COUNT; id++)

@@ -8,6 +8,7 @@
 
 #include "core/base/doubts.h"
 #include "core/env/env.h"
+#include "core/run/resolved.h"
 #include "core/trainer/flags.h"
 
 /* What takes the arguments, which decides what can be said of a flag that is not among them. */
@@ -16,6 +17,7 @@ enum entry_script {
 	ENTRY_STOCK,  /* one of Megatron-LM's own scripts */
 	ENTRY_UNSAID, /* bare flags */
 	ENTRY_OWN,    /* the user's script, which may add flags and defaults */
+	ENTRY_BRIDGE, /* Megatron-Bridge, whose whole configuration has been worked out */
 	ENTRY_LATER   /* a recipe's flags, to which a job script will add data and a schedule */
 };
 
@@ -44,6 +46,8 @@ struct trainer_command {
 
 	/* What only its files and variables tell. The `smoe` command finds these, the plugin none.
 	 */
+	const struct resolved *resolved; /* NULL unless it is Megatron-Bridge's, and known */
+	struct objections objections;
 	struct named_model model;
 	long nodes; /* these two are 0 unless variables give the size */
 	long ranks_per_node;
@@ -61,6 +65,7 @@ struct run_context {
 
 struct run {
 	const struct trainer_command *command; /* NULL for a recipe's own run */
+	const struct resolved *resolved;       /* the command's */
 	enum entry_script entry;
 	/* Its `recipe` is the view as keys. A recipe's own run has only the words. */
 	struct flags flags;

@@ -40,6 +40,7 @@ struct partition {
 	enum segment_choice segment;
 	long max_segment;	     /* 0 for DEFAULT_MAX_SEGMENT */
 	unsigned release;	     /* of Megatron-LM; 0 if unsaid */
+	unsigned bridge;	     /* the same of Megatron-Bridge */
 	struct words nvlink_domains; /* one node list each */
 	struct variables env;	     /* on top of the site's */
 	struct variables locked_env;

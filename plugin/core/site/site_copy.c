@@ -73,6 +73,8 @@ static void write_partition(struct writer *writer, const struct partition *parti
 	if (partition->release)
 		add_text(writer, "megatron",
 			 releases_text(writer->piece.arena, partition->release));
+	if (partition->bridge)
+		add_text(writer, "bridge", bridge_release_name(partition->bridge));
 	for (size_t i = 0; i < partition->node_type_count; i++) {
 		const struct node_type *type = &partition->node_types[i];
 
@@ -183,6 +185,8 @@ static void read_partition_field(struct arena *arena, struct partition *partitio
 		partition->max_segment = number_or(value, 0, LIMIT_SIZE, 0);
 	else if (text_equal(name, "megatron"))
 		partition->release = release_find(value);
+	else if (text_equal(name, "bridge"))
+		partition->bridge = bridge_release_find(value);
 	else if (text_equal(name, "domain"))
 		words_add(arena, &partition->nvlink_domains, value);
 	else if (text_equal(name, "type"))

@@ -97,7 +97,7 @@ static bool read_choice(const struct field *field)
 						    words_alternatives(field->arena, &known));
 }
 
-static bool read_release(const struct field *field)
+static bool read_release_by(const struct field *field, unsigned (*find)(const char *name))
 {
 	struct words known = words_from(field->arena, field->key->words);
 	unsigned *release = field->member;
@@ -105,10 +105,20 @@ static bool read_release(const struct field *field)
 
 	if (!entry_text(field->entry, &text, field->error))
 		return false;
-	*release = release_find(text);
+	*release = find(text);
 	return *release || entry_error(field->entry, field->error, "'%s' is not %s",
 				       text_excerpt(field->arena, text),
 				       words_alternatives(field->arena, &known));
+}
+
+static bool read_release(const struct field *field)
+{
+	return read_release_by(field, release_find);
+}
+
+static bool read_bridge_release(const struct field *field)
+{
+	return read_release_by(field, bridge_release_find);
 }
 
 static bool read_variables(const struct field *field)

@@ -97,7 +97,7 @@ static void retune_named(struct arena *arena, const struct plan *job, struct tun
 /* The keys that no flag states, which keep the job's values. */
 static bool is_the_jobs(enum key_id id)
 {
-	return keys[id].section == SECTION_HARDWARE || id == KEY_MEGATRON ||
+	return keys[id].section == SECTION_HARDWARE || key_is_a_release(id) ||
 	       id == KEY_RANK_VARIABLES || id == KEY_FROZEN_WEIGHTS;
 }
 

@@ -207,6 +207,15 @@ static void read_program(struct reader *reader, const char *word)
 	reader->foreign.front_end = bridge ? FRONT_END_BRIDGE : FRONT_END_SWIFT;
 }
 
+/* As a user's own script does, or bootstrap.py, whose name says too little. */
+static bool selects_bridge_recipe(const struct reader *reader, const char *name, const char *value)
+{
+	if (!value && reader->next < reader->words->count)
+		value = reader->words->items[reader->next];
+	return text_equal(name, "--model_recipe_name") ||
+	       (text_equal(name, "--recipe") && value && text_ends_with(value, "_config"));
+}
+
 static void read_word(struct reader *reader, const char *word)
 {
 	const char *equals = strchr(word, '=');
@@ -218,7 +227,10 @@ static void read_word(struct reader *reader, const char *word)
 		name = arena_strndup(reader->arena, word, (size_t)(equals - word));
 		value = equals + 1;
 	}
-	if (text_after(word, "--")) {
+	if (selects_bridge_recipe(reader, name, value)) {
+		reader->foreign.named = true;
+		reader->foreign.front_end = FRONT_END_BRIDGE;
+	} else if (text_after(word, "--")) {
 		if (named || strchr(name, '_'))
 			read_option(reader, name, value);
 	} else if (*word == '-') {

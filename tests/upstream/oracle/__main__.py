@@ -5,6 +5,7 @@ A job writes its result to `out`. It imports the modules that import a checkout 
 """
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Callable
@@ -35,8 +36,16 @@ def judge_bridge(out: TextIO, bridge: Path, megatron: Path) -> None:
     forks.answer_each(cases.from_lines(sys.stdin), BridgeJudge(bridge, megatron).judge, out)
 
 
+def list_recipes(out: TextIO, bridge: Path, megatron: Path) -> None:
+    prepare.for_bridge(bridge, megatron)
+    from oracle.bridge_recipes import table_of
+
+    json.dump(table_of(bridge), out)
+
+
 JOBS: dict[str, Callable[..., None]] = {
     "list-flags": list_flags,
+    "list-recipes": list_recipes,
     "judge-megatron": judge_megatron,
     "judge-bridge": judge_bridge,
 }
