@@ -51,7 +51,9 @@ top level has these:
 	SLURM\_ or SMOE\_ are refused.
 
 *description*, *notes*, *sources*, *published_tflops*
-	Text that is only shown.
+	Text that is only shown. The first source of the form
+	OWNER/Megatron-Bridge@COMMIT:FILE.py#FUNCTION is shown as Bridge's --recipe,
+	and a second as the function that the recipe is from.
 
 *published_routing*
 	The *routing* that *published_tflops* is for, if not the recipe's own.

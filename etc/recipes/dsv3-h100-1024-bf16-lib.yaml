@@ -37,4 +37,5 @@ env:
 notes:
   - The source leaves CUDA_DEVICE_MAX_CONNECTIONS unset, which Megatron-LM refuses with TP on H100, so the derived 1 applies.
 sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/recipes/deepseek/deepseek_v3.py#deepseek_v3_pretrain_config
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/recipes/deepseek/h100/deepseek_v3.py#deepseek_v3_pretrain_1024gpu_h100_bf16_config

@@ -38,5 +38,6 @@ args: >-
 notes:
   - This is the HybridEP revision. Later Megatron-Bridge code selects NCCL EP; see nemotron3-ultra-gb200-256-bf16-ncclep.
 sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/recipes/nemotronh/nemotron_3_ultra.py#nemotron_3_ultra_pretrain_config
   - NVIDIA-NeMo/Megatron-Bridge@e16869002:src/megatron/bridge/recipes/nemotronh/gb200/nemotron_3_ultra.py#nemotron_3_ultra_pretrain_256gpu_gb200_bf16_ep16_config
   - NVIDIA-NeMo/Megatron-Bridge@addfc1d22:src/megatron/bridge/recipes/nemotronh/h100/nemotron_3_ultra.py

@@ -20,4 +20,5 @@ env:
   NVTE_BWD_LAYERNORM_SM_MARGIN: 20
   NVTE_FWD_LAYERNORM_SM_MARGIN: 20
 sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/recipes/nemotronh/nemotron_3_ultra.py#nemotron_3_ultra_pretrain_config
   - NVIDIA-NeMo/Megatron-Bridge@addfc1d22:src/megatron/bridge/recipes/nemotronh/h100/nemotron_3_ultra.py#nemotron_3_ultra_pretrain_256gpu_h100_bf16_fsdp_config

@@ -4,4 +4,5 @@ description: Qwen3 30B-A3B on 8 B200, NVFP4, HybridEP, from a benchmark
 runtime: {precision: nvfp4}
 args: --fp4-param-gather
 sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/b200/qwen3_moe.py#qwen3_30b_a3b_pretrain_8gpu_b200_bf16_config
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/b200/qwen3_moe.py#qwen3_30b_a3b_pretrain_8gpu_b200_nvfp4_config

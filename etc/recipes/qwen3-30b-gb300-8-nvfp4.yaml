@@ -5,4 +5,5 @@ hardware: {gpu: gb300, gpus_per_node: 4}
 runtime: {precision: nvfp4}
 args: --fp4-param-gather
 sources:
+  - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/gb300/qwen3_moe.py#qwen3_30b_a3b_pretrain_8gpu_gb300_bf16_config
   - NVIDIA-NeMo/Megatron-Bridge@067f987df:src/megatron/bridge/perf_recipes/qwen/gb300/qwen3_moe.py#qwen3_30b_a3b_pretrain_8gpu_gb300_nvfp4_config

@@ -1,11 +1,9 @@
 /* smoe args: prints a recipe as a trainer's arguments. */
 #include <unistd.h>
 
-#include "core/recipe/recipe_args.h"
 #include "core/rules/rule.h"
-#include "core/trainer/bridge_args.h"
 #include "core/trainer/flags.h"
-#include "core/trainer/spelling.h"
+#include "launcher/bridge_recipe.h"
 #include "launcher/commands.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
@@ -25,24 +23,27 @@ static void print_line(struct arena *arena, struct words flags)
 	puts(words_join(arena, &flags, " "));
 }
 
-static void warn_of_lost_flags(const struct cli *cli, const struct job *job,
-			       const struct plan *plan)
+static void tell_of_bridge(const struct cli *cli, const struct plan *plan,
+			   const struct bridge_recipe *bridge)
 {
-	struct flag_list args = spelling_stored(cli->arena, plan, KEY_ARGS);
-	struct words lost = { 0 };
+	struct arena *arena = cli->arena;
+	struct words lost = bridge_lost_flags(arena, plan);
+	const char *remark = bridge_recipe_remark(arena, bridge);
+	struct text note = { .arena = arena };
 
-	for (const struct argument *flag = args.items; flag && flag < args.items + args.count;
-	     flag++)
-		if (flag->spelling && !recipe_flag_is_builtin(job->recipe, flag->id) &&
-		    !argument_drops(flag) && !bridge_args_override(cli->arena, flag))
-			words_add(cli->arena, &lost, text_printable(cli->arena, flag->spelling));
 	if (lost.count)
-		report_line(cli->arena, SEVERITY_WARNING,
-			    text_format(cli->arena,
+		report_line(arena, SEVERITY_WARNING,
+			    text_format(arena,
 					"args: smoe has no Megatron-Bridge override for %s; add "
 					"your own, or change Bridge's recipe",
-					words_alternatives(cli->arena, &lost)),
+					text_printable(arena, words_alternatives(arena, &lost))),
 			    stderr);
+	if (!bridge->function || cli_value(cli, "json"))
+		return;
+	text_add(&note, "these overrides go with %s", bridge_recipe_option(arena, bridge));
+	if (remark)
+		text_add(&note, " %s", remark);
+	report_line(arena, SEVERITY_NOTE, text_string(&note), stderr);
 }
 
 /* What the printed flags lack. */
@@ -63,6 +64,7 @@ static void tell_of_gaps(const struct cli *cli, const struct verdict *verdict)
 static int run(struct cli *cli)
 {
 	const char *name = cli_value(cli, "for");
+	struct bridge_recipe bridge = { 0 };
 	struct error error;
 	struct verdict verdict;
 	struct job job;
@@ -82,10 +84,12 @@ static int run(struct cli *cli)
 	job.front_ends = FRONT_END_BIT(trainer->front_end);
 	if (!report_gate(cli->arena, &job, &verdict))
 		return EXIT_REFUSED;
-	if (trainer->front_end == FRONT_END_BRIDGE)
-		warn_of_lost_flags(cli, &job, &verdict.plan);
-	else
+	if (trainer->front_end == FRONT_END_BRIDGE) {
+		bridge = bridge_recipe_for(cli->arena, job.catalog, job.recipe);
+		tell_of_bridge(cli, &verdict.plan, &bridge);
+	} else {
 		tell_of_gaps(cli, &verdict);
+	}
 
 	struct words flags;
 
@@ -95,7 +99,9 @@ static int run(struct cli *cli)
 		flags = trainer->flags(cli->arena, &verdict.plan);
 	if (cli_value(cli, "json"))
 		json_print(JSON_OBJECT({ "for", json_text(trainer->name) },
-				       { "args", json_words(&flags) }));
+				       { "args", json_words(&flags) },
+				       { "bridge_recipe", json_text(bridge.function) },
+				       { "bridge_own_recipe", json_text(bridge.own) }));
 	else
 		print_line(cli->arena, flags);
 	return EXIT_FINE;

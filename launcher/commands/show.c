@@ -58,6 +58,7 @@ static void print_json(struct arena *arena, const struct verdict *verdict,
 		{ "model_sources", json_words(&recipe->model_sources) },
 		{ "bridge_recipe", json_text(bridge->function) },
 		{ "bridge_source", json_text(bridge->source) },
+		{ "bridge_own_recipe", json_text(bridge->own) },
 		{ "notes", json_words(&recipe->notes) },
 		{ "model_notes", json_words(&recipe->model_notes) },
 		{ "published_tflops", json_text(figure) },
@@ -145,6 +146,7 @@ static void print_text(struct arena *arena, const struct verdict *verdict,
 {
 	const struct plan *plan = &verdict->plan;
 	const struct recipe *recipe = plan->recipe;
+	const char *remark = bridge_recipe_remark(arena, bridge);
 	struct table table = { .arena = arena, .columns = 2, .indent = "  " };
 
 	puts(terminal_styled(arena, stdout, STYLE_BOLD,
@@ -157,10 +159,9 @@ static void print_text(struct arena *arena, const struct verdict *verdict,
 		  text_or_else(report_throughput(arena, plan),
 			       "no throughput figure for these settings"));
 	if (bridge->function)
-		table_row(&table, "Bridge recipe", bridge->function);
-	if (bridge->lender)
-		table_row(&table, "",
-			  text_format(arena, "(the nearest, which %s follows)", bridge->lender));
+		table_row(&table, "Bridge recipe", bridge_recipe_option(arena, bridge));
+	if (remark)
+		table_row(&table, "", remark);
 	table_print(&table, stdout);
 	for (enum section section = 0; section < SECTION_COUNT; section++)
 		print_section(arena, recipe, section);

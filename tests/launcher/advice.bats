@@ -52,12 +52,23 @@ sibling() {
 
 @test "show names the Bridge recipe that a recipe cites, or else its nearest sibling's" {
 	run -0 smoe show $ULTRA
-	[[ $output =~ Bridge\ recipe\ +nemotron_3_ultra_pretrain_256gpu_gb200_bf16_ep16_config ]]
+	[[ $output =~ Bridge\ recipe\ +--recipe\ nemotron_3_ultra_pretrain_config ]]
+	contains "$output" "(in place of its own, nemotron_3_ultra_pretrain_256gpu_gb200_bf16_ep16_config)"
 	run -0 smoe show dsv3-gb200-256 --json
 	equal "$(json .bridge_recipe)" deepseek_v3_pretrain_256gpu_gb200_fp8mx_config
 	echo 'parallel: {tp: 2}' >mine.yaml
 	run -0 smoe show mine.yaml --json
 	equal "$(json '[.bridge_recipe, .bridge_source]')" '[null,null]'
+}
+
+@test "a recipe for training names no function that a benchmark shadows" {
+	named() { smoe show "$1" --json | jq -r '"\(.bridge_recipe) \(.bridge_own_recipe)"'; }
+	equal "$(named dsv3-h100-1024-bf16-lib)" \
+		"deepseek_v3_pretrain_config deepseek_v3_pretrain_1024gpu_h100_bf16_config"
+	equal "$(named nemotron3-nano-gb200-8-bf16-lib)" \
+		"nemotron_3_nano_gb200_pretrain_config nemotron_3_nano_pretrain_8gpu_gb200_bf16_config"
+	equal "$(named nemotron3-super-gb200-64-bf16-lib)" \
+		"nemotron_3_super_pretrain_config nemotron_3_super_pretrain_64gpu_gb200_bf16_config"
 }
 
 @test "show gives each flag of args a line" {

@@ -191,6 +191,41 @@ TEST(no_shipped_recipe_differs_from_its_own_flags_for_any_trainer)
 	}
 }
 
+static const char *bridge_key(const char *set, enum key_id id)
+{
+	struct plan plan = plan_resolve(recipe_with("dsv3-gb200-256", set), NULL, 0, 0);
+	struct words words = bridge_write_key(arena, &plan, id);
+
+	return words_join(arena, &words, " ");
+}
+
+TEST(one_key_is_written_for_bridge_with_only_what_it_needs)
+{
+	assert_string_equal(bridge_key("tp=2", KEY_TP), "model.tensor_model_parallel_size=2");
+	assert_string_equal(bridge_key("", KEY_SEQ),
+			    "model.seq_length=4096 dataset.seq_length=4096");
+	assert_string_equal(bridge_key("", KEY_HEADS), "model.num_attention_heads=128");
+	assert_string_equal(bridge_key("", KEY_CUDA_GRAPH),
+			    "model.cuda_graph_impl=transformer_engine rng.te_rng_tracker=true");
+	assert_contains(bridge_key("ep_overlap=no", KEY_EP_OVERLAP),
+			"++comm_overlap.overlap_moe_expert_parallel_comm=false");
+}
+
+/* The first release's built-in recipes had no `args`, so its plans do not name the optimizer. */
+TEST(a_plan_frozen_without_args_leaves_them_to_bridges_recipe)
+{
+	struct recipe *recipe = recipe_copy(arena, recipe_with("kimi-k2-gb200-256-bf16", ""));
+
+	recipe_put(arena, recipe, KEY_ARGS, (struct value){ 0 });
+	struct plan plan = plan_resolve(recipe, NULL, 0, 0);
+	struct words words = flags_write_bridge(arena, &plan);
+	const char *text = words_join(arena, &words, " ");
+
+	assert_null(strstr(text, "optimizer"));
+	assert_null(strstr(text, "comm_overlap"));
+	assert_null(strstr(text, "grad_reduce"));
+}
+
 TEST(refuses_a_step_of_the_wrong_size_only_for_a_trainer)
 {
 	struct step_verdict trainer = ultra_step(3, 12, ARGV("python", "/code/pretrain_mamba.py"));
@@ -364,6 +399,8 @@ TEST_MAIN(CASE(a_trainer_after_very_many_other_commands_is_not_taken_for_known),
 	  CASE(raises_no_alarm_over_half_of_a_setting_or_one_that_the_plan_replaces),
 	  CASE(warns_of_an_omitted_flag_whose_default_is_not_the_plans),
 	  CASE(no_shipped_recipe_differs_from_its_own_flags_for_any_trainer),
+	  CASE(one_key_is_written_for_bridge_with_only_what_it_needs),
+	  CASE(a_plan_frozen_without_args_leaves_them_to_bridges_recipe),
 	  CASE(refuses_a_step_of_the_wrong_size_only_for_a_trainer),
 	  CASE(refuses_torchrun_once_per_gpu_unless_it_starts_one_rank),
 	  CASE(gives_nearby_jobs_and_steps_ports_of_their_own),

@@ -1,6 +1,5 @@
 #include "core/plan/features.h"
 
-#include "core/recipe/overrides.h"
 #include "core/recipe/recipe_args.h"
 
 static bool is_stated(const struct plan *plan, enum key_id id)
@@ -42,8 +41,6 @@ unsigned plan_features(const struct plan *plan)
 		{ WITH_MXFP8, plan_is(plan, KEY_PRECISION, "mxfp8") },
 		{ WITH_FSDP, plan_on(plan, KEY_FSDP) },
 		{ WITH_FSDP_OFF, recipe_off(recipe, KEY_FSDP) },
-		{ WITH_FSDP_OVERRIDE, overrides_include(recipe, KEY_FSDP) },
-		{ WITH_OPTIMIZER_OFF, recipe_off(recipe, KEY_DISTRIBUTED_OPTIMIZER) },
 		{ WITH_OPTIMIZER_UNSAID,
 		  !is_stated(plan, KEY_DISTRIBUTED_OPTIMIZER) && !plan_on(plan, KEY_FSDP) },
 		{ WITH_INSTANCES, plan_number(plan, KEY_OPTIMIZER_INSTANCES) > 1 },

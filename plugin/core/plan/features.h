@@ -23,17 +23,15 @@ enum feature {
 	WITH_DETERMINISM = 1 << 15,
 	WITH_MXFP8 = 1 << 16,
 	WITH_FSDP = 1 << 17,
-	WITH_FSDP_OFF = 1 << 18, /* stated, as opposed to left unsaid */
-	WITH_FSDP_OVERRIDE = 1 << 19,
-	WITH_OPTIMIZER_OFF = 1 << 20,	 /* the distributed optimizer */
-	WITH_OPTIMIZER_UNSAID = 1 << 21, /* nor implied by FSDP */
-	WITH_INSTANCES = 1 << 22,	 /* several of that optimizer */
-	WITH_SCOPES_STATED = 1 << 23,
-	WITH_LOSS_FUSION_STATED = 1 << 24,
-	WITH_MOE_ACT_RECOMPUTE = 1 << 25,
-	WITH_FUSED_OFFLOAD = 1 << 26,
-	WITH_GATED_MLP = 1 << 27,
-	WITH_OP_FUSER = 1 << 28
+	WITH_FSDP_OFF = 1 << 18,	 /* stated, as opposed to left unsaid */
+	WITH_OPTIMIZER_UNSAID = 1 << 19, /* the distributed one, nor implied by FSDP */
+	WITH_INSTANCES = 1 << 20,	 /* several of that optimizer */
+	WITH_SCOPES_STATED = 1 << 21,
+	WITH_LOSS_FUSION_STATED = 1 << 22,
+	WITH_MOE_ACT_RECOMPUTE = 1 << 23,
+	WITH_FUSED_OFFLOAD = 1 << 24,
+	WITH_GATED_MLP = 1 << 25,
+	WITH_OP_FUSER = 1 << 26
 };
 
 unsigned plan_features(const struct plan *plan);

@@ -1,14 +1,13 @@
-/* A plan's `args` as Megatron-Bridge's overrides. */
+/* Megatron-LM's flags as Megatron-Bridge's overrides, one at a time. */
 #ifndef SMOE_BRIDGE_ARGS_H
 #define SMOE_BRIDGE_ARGS_H
 
 #include "core/flags/arguments.h"
-#include "core/plan/plan.h"
 
-/* NULL if Bridge has no field for it that an override can set. */
-const char *bridge_args_override(struct arena *arena, const struct argument *argument);
+/* Empty if Bridge has no field for the flag, or if no override can hold its value. */
+struct words bridge_args_overrides(struct arena *arena, const struct argument *argument);
 
-/* Appends those of the user's own flags. A built-in recipe's are in Bridge's recipe already. */
-void bridge_args_write(struct arena *arena, const struct plan *plan, struct words *words);
+/* Those that give the flag's fields the values that Megatron-LM has without the flag. */
+struct words bridge_args_defaults(struct arena *arena, enum flag_id flag);
 
 #endif

@@ -21,13 +21,22 @@ struct words flags_write_all(struct arena *arena, const struct plan *plan);
 /* The plan as Megatron-Bridge's KEY=VALUE overrides. */
 struct words flags_write_bridge(struct arena *arena, const struct plan *plan);
 
+/* Those for one key and what it cannot start without, as if the user had overridden that key. */
+struct words bridge_write_key(struct arena *arena, const struct plan *plan, enum key_id id);
+
+/* The flags of `args` that the overrides do not carry, as the plan spells them. */
+struct words bridge_lost_flags(struct arena *arena, const struct plan *plan);
+
 /* The value that a key is written with, once all that is automatic is settled. NULL for none. */
 const char *flags_written_value(struct arena *arena, const struct plan *plan, enum key_id id);
 
 /* Megatron-LM's flags for that value, in the newest release's spelling. */
 struct flag_list flags_of_key(struct arena *arena, const struct plan *plan, enum key_id id);
 
-/* What the trainer cannot start without, of the flags that stand next to `key`. */
+/*
+ * What the trainer cannot start without, of the flags that stand next to `key`. With `bridge`, the
+ * overrides that Megatron-Bridge needs besides the fields of those flags.
+ */
 struct words flags_companions(struct arena *arena, unsigned features, enum key_id key, bool bridge);
 
 /*

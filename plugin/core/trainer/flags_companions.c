@@ -1,6 +1,7 @@
 /*
- * What a trainer demands beside a setting, and stops at start-up without. Megatron-Bridge starts
- * from a recipe of its own, so its rows also clear the fields that would contradict ours.
+ * What a trainer demands beside a setting, and stops at start-up without. Megatron-Bridge gets
+ * the fields of Megatron-LM's flags too. It starts from a recipe of its own, so its column clears
+ * the fields that would contradict ours.
  */
 #include "core/plan/features.h"
 #include "core/trainer/flags.h"
@@ -14,14 +15,9 @@ struct companion {
 };
 
 static const struct companion companions[] = {
-	/* Bridge turns FSDP and the distributed optimizer on if either of two fields is. */
-	{ KEY_FSDP, WITH_FSDP, 0, "--ckpt-format fsdp_dtensor",
-	  "dist.use_megatron_fsdp=true checkpoint.ckpt_format=fsdp_dtensor" },
+	/* Bridge turns FSDP on if either of two fields is. */
+	{ KEY_FSDP, WITH_FSDP, 0, "--ckpt-format fsdp_dtensor", "dist.use_megatron_fsdp=true" },
 	{ KEY_FSDP, WITH_FSDP_OFF, 0, NULL, "dist.use_megatron_fsdp=false" },
-	{ KEY_FSDP, WITH_FSDP_OFF | WITH_FSDP_OVERRIDE, 0, NULL,
-	  "checkpoint.ckpt_format=torch_dist" },
-	{ KEY_DISTRIBUTED_OPTIMIZER, WITH_OPTIMIZER_OFF, 0, NULL,
-	  "ddp.use_distributed_optimizer=false" },
 	{ KEY_OPTIMIZER_INSTANCES, WITH_INSTANCES | WITH_OPTIMIZER_UNSAID, 0,
 	  "--use-distributed-optimizer", "optimizer.use_distributed_optimizer=true" },
 	{ KEY_PRECISION, WITH_SHARDS | WITH_MXFP8, 0,
@@ -32,24 +28,20 @@ static const struct companion companions[] = {
 	  "--use-distributed-optimizer", NULL },
 	{ KEY_PRECISION, WITH_SHARDS | WITH_NVFP4 | WITH_OPTIMIZER_UNSAID, WITH_INSTANCES,
 	  "--use-distributed-optimizer", NULL },
-	{ KEY_CUDA_GRAPH, WITH_WHOLE_GRAPH, 0, "--no-check-for-nan-in-loss-and-grad",
-	  "rerun_state_machine.check_for_nan_in_loss=false" },
-	{ KEY_CUDA_GRAPH_SCOPES, WITH_WHOLE_GRAPH, WITH_SCOPES_STATED, NULL,
+	{ KEY_CUDA_GRAPH, WITH_WHOLE_GRAPH, 0, "--no-check-for-nan-in-loss-and-grad", NULL },
+	{ KEY_CUDA_GRAPH, WITH_WHOLE_GRAPH, WITH_SCOPES_STATED, NULL,
 	  "model.cuda_graph_modules=[] model.cuda_graph_scope=null" },
+	{ KEY_CUDA_GRAPH, WITH_GRAPH, 0, NULL, "rng.te_rng_tracker=true" },
 	/* Megatron Core refuses the new field beside the old one, which Bridge's recipes set. */
 	{ KEY_CUDA_GRAPH_SCOPES, WITH_SCOPES_STATED, 0, NULL, "model.cuda_graph_scope=null" },
-	{ KEY_CUDA_GRAPH_SCOPES, WITH_GRAPH, 0, NULL, "rng.te_rng_tracker=true" },
-	{ KEY_RECOMPUTE, WITH_MOE_ACT_RECOMPUTE, 0, "--moe-grouped-gemm",
-	  "model.moe_grouped_gemm=true" },
-	{ KEY_OFFLOAD, WITH_FUSED_OFFLOAD, 0, "--use-transformer-engine-op-fuser",
-	  "model.use_transformer_engine_op_fuser=true" },
+	{ KEY_RECOMPUTE, WITH_MOE_ACT_RECOMPUTE, 0, "--moe-grouped-gemm", NULL },
+	{ KEY_OFFLOAD, WITH_FUSED_OFFLOAD, 0, "--use-transformer-engine-op-fuser", NULL },
 	/* The op fuser takes a gated activation, or else only the fused squared ReLU. */
 	{ KEY_OFFLOAD, WITH_FUSED_OFFLOAD, WITH_GATED_MLP, "--use-fused-weighted-squared-relu",
-	  "model.use_fused_weighted_squared_relu=true" },
+	  NULL },
 	/* The bound is that of Bridge's DeepSeek-V3 recipe for this combination. */
 	{ KEY_OFFLOAD, WITH_OFFLOAD | WITH_WHOLE_GRAPH, 0,
-	  "--fine-grained-offloading-max-inflight-offloads 1",
-	  "model.fine_grained_offloading_max_inflight_offloads=1" },
+	  "--fine-grained-offloading-max-inflight-offloads 1", NULL },
 	{ KEY_DETERMINISTIC, WITH_DETERMINISM, WITH_LOSS_FUSION_STATED, NULL,
 	  "model.cross_entropy_loss_fusion=false" },
 	/* The fused router adds up its auxiliary loss in no fixed order. */
