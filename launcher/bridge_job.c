@@ -53,6 +53,44 @@ bool bridge_job_from_command(const struct cli *cli, struct invocation *command, 
 	return resolve_job(cli, command, job, place, error);
 }
 
+void bridge_job_resolve_beside(const struct cli *cli, const struct job *job,
+			       struct invocation *command)
+{
+	struct job alone = *job;
+	struct verdict verdict;
+
+	alone.command = NULL;
+	alone.front_ends = MEGATRON_BRIDGE;
+	if (!bridge_is_called(&command->first.words) || !verdict_reach(cli->arena, &alone, &verdict))
+		return;
+	struct bridge_place place =
+		resolve_place_here(cli->arena, job, cli->install.data_dir, &command->first);
+
+	resolve_bridge(cli->arena, &place, command);
+}
+
+static struct words runner_words(struct arena *arena, const char *name)
+{
+	return words_from(arena, (const char *const[]){ "run_recipe.py", "--recipe", name, NULL });
+}
+
+struct findings bridge_job_try_plan(const struct cli *cli, const struct job *job, const char *base)
+{
+	struct words words = runner_words(cli->arena, base);
+	struct findings errors = { .arena = cli->arena };
+	struct job tried = *job;
+	struct verdict verdict;
+
+	words_add(cli->arena, &words, "$SMOE_BRIDGE_ARGS");
+	struct invocation command = command_inspect(cli->arena, &words);
+
+	bridge_job_resolve_beside(cli, job, &command);
+	tried.command = &command;
+	verdict_reach(cli->arena, &tried, &verdict);
+	findings_take(&errors, &verdict.findings, SEVERITY_ERROR);
+	return errors;
+}
+
 bool bridge_job_is_named(const struct cli *cli, const struct catalog *catalog)
 {
 	size_t place = 0;
@@ -93,8 +131,7 @@ bool bridge_job_from_name(const struct cli *cli, const struct site *site, struct
 	struct arena *arena = cli->arena;
 	struct invocation *command = arena_alloc(arena, 1, sizeof(*command));
 	const char *name = cli->operands.items[0];
-	struct words words =
-		words_from(arena, (const char *const[]){ "run_recipe.py", "--recipe", name, NULL });
+	struct words words = runner_words(arena, name);
 	const struct node *file = NULL;
 
 	for (size_t i = 0; i < cli->words.count; i++) {

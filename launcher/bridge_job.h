@@ -12,6 +12,16 @@
 bool bridge_job_from_command(const struct cli *cli, struct invocation *command, struct job *job,
 			     struct bridge_place *place, struct error *error);
 
+/*
+ * Resolves a command that runs under the job's recipe. A recipe's own faults come first, and their
+ * fixes would change the command, so it is left as it is while there are any.
+ */
+void bridge_job_resolve_beside(const struct cli *cli, const struct job *job,
+			       struct invocation *command);
+
+/* The errors that Bridge would meet with the job's plan on top of its recipe `base`. */
+struct findings bridge_job_try_plan(const struct cli *cli, const struct job *job, const char *base);
+
 /* Whether the first operand is meant for a recipe of Bridge's, and the subcommand takes one. */
 bool bridge_job_is_named(const struct cli *cli, const struct catalog *catalog);
 

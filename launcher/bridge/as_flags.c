@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "launcher/import/settings.h"
 
-/* Several sections repeat a setting. The first value stands, unless a later one turns it on. */
+/* Several sections repeat a setting. The first value stands. */
 static const char *const sections[] = { "model.",      "model.transformer.", "ddp.",
 					"optimizer.",  "dist.",		     "validation.",
 					"train.",      "scheduler.",	     "checkpoint.",
@@ -36,8 +36,7 @@ static void put(struct arena *arena, struct variables *settings, struct variable
 		setting.value = "True";
 	else if (text_equal(setting.value, "false"))
 		setting.value = "False";
-	if (!known || text_equal(known, "None") ||
-	    (text_equal(known, "False") && text_equal(setting.value, "True")))
+	if (!known || text_equal(known, "None"))
 		fields_put(arena, settings, setting);
 }
 

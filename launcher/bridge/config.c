@@ -5,18 +5,22 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 
-#define MAX_OBJECTIONS 32
+/* Under one rule. A recipe of another model may lack every key of a long command. */
+#define MAX_OBJECTIONS 3
 
 void config_object(struct bridge_config *config, enum rule_id rule, const char *word,
 		   const char *format, ...)
 {
 	struct text message = { .arena = config->arena };
 	struct objections *objections = &config->objections;
+	size_t earlier = 0;
 
 	TEXT_ADD_ARGUMENTS(&message, format);
 	struct objection objection = { &rules[rule], text_string(&message), .word = word };
 
-	if (objections->count < MAX_OBJECTIONS)
+	for (size_t i = 0; i < objections->count; i++)
+		earlier += objections->items[i].rule == objection.rule;
+	if (earlier < MAX_OBJECTIONS)
 		APPEND(config->arena, objections->items, objections->count, objection);
 }
 

@@ -19,20 +19,36 @@ struct words bridge_overrides_of(struct arena *arena, const struct plan *plan, s
 	return overrides;
 }
 
-static bool passes(struct arena *arena, const struct bridge_place *place,
-		   const struct trainer_command *fixed, const struct job *job)
+/* A recipe's variables do not follow its sizes, so a fix may have to bring one along. */
+static void add_variables(const struct run *run, const struct findings *findings, struct fix *fix)
 {
-	struct trainer_command *command = arena_alloc(arena, 1, sizeof(*command));
+	struct arena *arena = findings->arena;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+
+		if (finding_is(finding, RULE_ENV_HYBRIDEP_DOMAIN) &&
+		    env_find(run->env, finding->variable)->source == FROM_RECIPE)
+			words_add(arena, &fix->words,
+				  text_format(arena, "env_vars.%s", text_after(finding->cure, "env.")));
+	}
+}
+
+static bool passes(struct arena *arena, const struct bridge_place *place,
+		   struct trainer_command *command, const struct job *job, struct fix *fix)
+{
 	struct run_context context = { place->plan, .environment = job->environment };
 	struct findings findings = { arena, .under.skips = &job->recipe->skips };
 
-	*command = *fixed;
 	bridge_resolve(arena, place, command);
+	if (!command->resolved)
+		return false;
 	command->doubts.whole = NULL;
 	struct run run = run_from_command(arena, command, &context);
 
 	judge_run(&run, ALL_PHASES, &findings);
-	return command->resolved && !findings_refuse(&findings);
+	add_variables(&run, &findings, fix);
+	return !findings_refuse(&findings);
 }
 
 static bool spell(struct arena *arena, struct bridge_place place, const struct job *job,
@@ -55,7 +71,7 @@ static bool spell(struct arena *arena, struct bridge_place place, const struct j
 	place.plan = &plan;
 	place.more = words_copy(arena, &place.more);
 	words_add_all(arena, &place.more, overrides);
-	return passes(arena, &place, &command, job);
+	return passes(arena, &place, &command, job, fix);
 }
 
 void bridge_fixes_spell(struct arena *arena, const struct bridge_place *place, const struct job *job,

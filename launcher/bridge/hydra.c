@@ -181,6 +181,20 @@ static void put_dict(struct bridge_config *config, const char *key, const struct
 			    dict->items[i].value, mode, word);
 }
 
+/* FIELD._target_=PATH makes a value that no scalar can be, such as a torch.dtype or an enum's. */
+static void put_object(struct bridge_config *config, const char *key, const char *path,
+		       const char *word)
+{
+	const char *field = arena_strndup(config->arena, key, (size_t)(strstr(key, "._") - key));
+
+	if (!text_ends_with(key, "._target_"))
+		return;
+	if (is_section(config, field))
+		config->is_lost = true;
+	else
+		put(config, field, text_or_else(strstr(path, "AttnBackend."), path), MODE_FORCE, word);
+}
+
 void hydra_apply(struct bridge_config *config, const char *word)
 {
 	struct arena *arena = config->arena;
@@ -207,6 +221,8 @@ void hydra_apply(struct bridge_config *config, const char *word)
 			      value.problem);
 	else if (mode > MODE_FORCE || strpbrk(key, "@[/") || fnmatch("*.[0-9]*", key, 0) == 0)
 		config->is_lost = true;
+	else if (value.text && strstr(key, "._"))
+		put_object(config, key, value.text, written);
 	else if (value.text)
 		put(config, key, value.text, mode, written);
 	else

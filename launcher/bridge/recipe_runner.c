@@ -139,6 +139,10 @@ static void follow_benchmark(struct bridge_config *config, const struct bridge_c
 	if (strstr(config->name, "_bf16_") && config_is(config, "optimizer.optimizer", "adam") &&
 	    !config_is_overridden(config, precision_aware))
 		config_set(config, "%s=true", precision_aware);
+	if (!divides(config_size(base, EP_FIELD) * config_size(base, PP_FIELD), recipe_name_gpus(base->name)))
+		config_object(config, RULE_BRIDGE_WEAK_SCALING, NULL,
+			      "run_recipe.py refuses %s at any size, since its EP x PP does not divide "
+			      "the GPUs in its name; name another recipe", base->name);
 	if (config_is_overridden(config, GBS_FIELD))
 		return;
 	if (config->gpus)

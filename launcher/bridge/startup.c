@@ -97,7 +97,8 @@ static void finish_model(struct bridge_config *config)
 		config_set(config, "model.cuda_graph_modules=[] model.cuda_graph_scope=null");
 	if (config_is(config, "model.cuda_graph_modules", "full"))
 		config_set(config, "model.cuda_graph_modules=[]");
-	if (config_is(config, "model.moe_token_dispatcher_type", "flex") &&
+	if (config->table->release > BRIDGE_RELEASE(6) &&
+	    config_is(config, "model.moe_token_dispatcher_type", "flex") &&
 	    config_is(config, "model.moe_flex_dispatcher_backend", "null"))
 		config_overwrite(config, "model.moe_token_dispatcher_type", "alltoall",
 				 "model.moe_flex_dispatcher_backend=null");
@@ -117,8 +118,21 @@ static void finish_schedule(struct bridge_config *config)
 		config_set(config, "scheduler.lr_wsd_decay_iters=%ld", decay);
 }
 
+/* The optimizer checks its own fields before its twin can turn this one on. */
+static void check_optimizer(struct bridge_config *config)
+{
+	static const char distributed[] = "optimizer.use_distributed_optimizer";
+
+	if (config_on(config, "optimizer.use_precision_aware_optimizer") &&
+	    config_is(config, distributed, "false"))
+		config_object(config, RULE_BRIDGE_PRECISION_AWARE, distributed,
+			      "optimizer.use_precision_aware_optimizer needs %s; turn both on or off",
+			      distributed);
+}
+
 void startup_follow(struct bridge_config *config)
 {
+	check_optimizer(config);
 	apply_precision(config);
 	apply_overlap(config);
 	finish_model(config);

@@ -3,6 +3,7 @@
 
 #include "core/rules/rule.h"
 #include "core/trainer/flags.h"
+#include "launcher/bridge_job.h"
 #include "launcher/bridge_recipe.h"
 #include "launcher/commands.h"
 #include "launcher/job.h"
@@ -46,6 +47,18 @@ static void tell_of_bridge(const struct cli *cli, const struct plan *plan,
 	report_line(arena, SEVERITY_NOTE, text_string(&note), stderr);
 }
 
+/* A running job was checked with the recipe that its script names. */
+static bool starts_in_bridge(const struct cli *cli, const struct job *job,
+			     const struct bridge_recipe *bridge)
+{
+	if (!bridge->function || job->running)
+		return true;
+	struct findings errors = bridge_job_try_plan(cli, job, bridge->function);
+
+	report_findings(&errors, SEVERITY_ERROR, stderr);
+	return !errors.count;
+}
+
 /* What the printed flags lack. */
 static void tell_of_gaps(const struct cli *cli, const struct verdict *verdict)
 {
@@ -86,6 +99,8 @@ static int run(struct cli *cli)
 		return EXIT_REFUSED;
 	if (trainer->front_end == FRONT_END_BRIDGE) {
 		bridge = bridge_recipe_for(cli->arena, job.catalog, job.recipe);
+		if (!starts_in_bridge(cli, &job, &bridge))
+			return EXIT_REFUSED;
 		tell_of_bridge(cli, &verdict.plan, &bridge);
 	} else {
 		tell_of_gaps(cli, &verdict);

@@ -114,12 +114,7 @@ static bool load(const struct cli *cli, struct job *job, struct bridge_place *pl
 		return false;
 	if (!cli->words.count || place->is_recipe_alone)
 		return true;
-	if (bridge_is_called(&command->first.words)) {
-		struct bridge_place beside =
-			resolve_place_here(cli->arena, job, cli->install.data_dir, &command->first);
-
-		resolve_bridge(cli->arena, &beside, command);
-	}
+	bridge_job_resolve_beside(cli, job, command);
 	job->command = command;
 	return true;
 }

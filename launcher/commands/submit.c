@@ -6,6 +6,7 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/env/sbatch_variables.h"
+#include "launcher/bridge_job.h"
 #include "launcher/commands.h"
 #include "launcher/job.h"
 #include "launcher/json.h"
@@ -245,6 +246,8 @@ static int run(struct cli *cli)
 		return cli_fail(&error);
 
 	struct invocation command = inspect_command(cli);
+
+	bridge_job_resolve_beside(cli, &job, &command);
 	job.command = &command;
 
 	const struct sbatch *sbatch = sbatch_ask(cli->arena);

@@ -13,6 +13,7 @@
 #include "core/base/process.h"
 #include "core/job/rehearsal_protocol.h"
 #include "core/step/tuning.h"
+#include "core/env/saved_env.h"
 #include "launcher/rehearse/inside/reach.h"
 #include "launcher/rehearse/inside/stand_in.h"
 #include "launcher/rehearse/slurm_words.h"
@@ -132,6 +133,34 @@ static void export_forced(struct stand_in *self)
 	}
 }
 
+/* A value that only the real job knows. The marked take gets another, which shows what uses it. */
+static const char *unknown_value(const struct stand_in *self, const char *plausible)
+{
+	if (self->take == TAKE_MARKED)
+		return MARK;
+	return plausible;
+}
+
+/* Slurm leaves these behind, but an image or a login may set them again. */
+static void doubt_unexported(struct stand_in *self, const struct words *exported)
+{
+	static const char *const patterns[] = { "SLURM*", "SMOE_*", "_smoe*", "BASH*", "SH*",
+						"PATH",	  "PWD",    "HOME",   "TMPDIR", "*SAN_OPTIONS", NULL };
+	struct words kept = words_from(self->arena, patterns);
+	struct words entries = words_from(self->arena, (const char *const *)environ);
+	struct saved_env saved = saved_env_read(self->arena, (const char *const *)environ);
+
+	for (size_t i = 0; i < entries.count; i++) {
+		char *value = arena_strdup(self->arena, entries.items[i]);
+		const char *name = strsep(&value, "=");
+
+		/* The plugin sets its own variables again on each node. */
+		if (value && !words_match(&kept, name) && !words_contain(exported, name) &&
+		    !variables_find(&saved.ours, name))
+			stand_in_export(name, unknown_value(self, value));
+	}
+}
+
 static void apply_export_option(struct srun *srun)
 {
 	const char *list = variables_value(&srun->options, "export");
@@ -139,7 +168,7 @@ static void apply_export_option(struct srun *srun)
 		words_split(srun->self->arena, text_or_else(list, getenv("SLURM_EXPORT_ENV")), ",");
 
 	if (items.count && !words_contain(&items, "ALL") && !words_contain(&items, "all"))
-		event_add("guessed", getenv(CONTEXT_LINE));
+		doubt_unexported(srun->self, &items);
 	for (size_t i = 0; list && i < items.count; i++)
 		if (strchr(items.items[i], '='))
 			putenv(arena_strdup(srun->self->arena, items.items[i]));
@@ -154,14 +183,6 @@ static void export_place(const struct srun *srun, const char *name, const char *
 	name = text_format(self->arena, "%s%s", records_text(&self->settings, "rank-prefix"), name);
 	if (!words_contain(&left_alone, name) && !words_contain(&srun->sight.claims.all, name))
 		setenv(name, value, replace && !srun->only_adds);
-}
-
-/* A value that only the real job knows. The marked take gets another, which shows what uses it. */
-static const char *unknown_value(const struct stand_in *self, const char *plausible)
-{
-	if (self->take == TAKE_MARKED)
-		return MARK;
-	return plausible;
 }
 
 /* What the plugin would set in the task. */

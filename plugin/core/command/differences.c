@@ -18,7 +18,6 @@ static const enum key_id sizes[] = {
 	KEY_GBS,
 	KEY_SEQ,
 	KEY_LAYERS,
-	KEY_HIDDEN,
 	KEY_EXPERTS,
 };
 
@@ -130,7 +129,7 @@ static void compare(struct differences *differences, const struct run *run, enum
 	text_add(&differences->theirs, "%s=%s", keys[id].name, text_excerpt(arena, said));
 	text_add(&differences->ours, "%s=%s", keys[id].name, text_excerpt(arena, planned));
 	/* Other flags may imply a count of virtual stages. */
-	if (!run->flags.stated_by[id] && (id != KEY_VPP || text_equal(said, "1")))
+	if (!run->resolved && !run->flags.stated_by[id] && (id != KEY_VPP || text_equal(said, "1")))
 		text_add(&differences->theirs, " (by default)");
 }
 
@@ -174,12 +173,31 @@ static const char *setting_said(const struct run *run, enum key_id id, const cha
 	return NULL;
 }
 
+/* Fewer layers or experts make a smaller trial of one model, but these make another. */
+static bool is_another_model(const struct run *run, const struct plan *plan)
+{
+	static const enum key_id widths[] = { KEY_HIDDEN, KEY_HEADS, KEY_MOE_FFN };
+
+	for (size_t i = 0; run->resolved && i < COUNT_OF(widths); i++)
+		if (plan_has(plan, widths[i]) && plan_has(&run->plan, widths[i]) &&
+		    plan_number(plan, widths[i]) != plan_number(&run->plan, widths[i]))
+			return true;
+	return run->resolved && plan_has(plan, KEY_EXPERTS) && plan_is_dense(&run->plan);
+}
+
 bool differences_report(const struct run *run, const struct plan *plan, struct findings *findings)
 {
 	struct arena *arena = findings->arena;
 	struct differences differences = { .theirs.arena = arena, .ours.arena = arena };
 	const char *variable = "$SMOE_MEGATRON_ARGS";
 
+	if (is_another_model(run, plan)) {
+		findings_add(findings, RULE_COMMAND_DIFFERS,
+			     "%s is another model than the one that %s was checked and tuned for; "
+			     "`smoe show` names the --recipe that goes with the plan",
+			     run->resolved->name, recipe_label(plan->recipe));
+		return true;
+	}
 	for (size_t i = 0; i < COUNT_OF(sizes); i++)
 		compare(&differences, run, sizes[i], size_said(arena, run, sizes[i]),
 			effective(arena, plan, sizes[i]));

@@ -150,6 +150,8 @@ struct env env_resolve(struct arena *arena, const struct plan *plan, const struc
 
 	if (recipe_is_scripts(plan->recipe))
 		lay_all(&overlay, &plan->recipe->env, FROM_DERIVED);
+	else if (plan->recipe->front_ends)
+		lay_all(&overlay, &plan->recipe->env, FROM_RECIPE);
 	else
 		lay_tuning(&overlay, plan);
 	if (site && plan->recipe->scope != SCOPE_SCRIPT)
