@@ -150,7 +150,8 @@ static void put(struct bridge_config *config, const char *key, const char *value
 			      "%s takes a number or null, not '%s'", key,
 			      text_excerpt(arena, value));
 	} else if (exists || may_add(config, key, mode, word)) {
-		fields_remove(arena, &config->fields, key);
+		if (!config_get(config, key))
+			fields_remove(arena, &config->fields, key);
 		fields_put(arena, &config->fields, (struct variable){ key, value, word });
 	}
 }

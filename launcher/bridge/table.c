@@ -1,26 +1,49 @@
 #include "launcher/bridge/table.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "core/base/file.h"
 #include "core/base/text.h"
+
+/* It stays mapped. Reading it whole would take as long as all the rest of a check. */
+static const char *map_file(const char *path, size_t *length)
+{
+	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	void *bytes = MAP_FAILED;
+	struct stat status;
+
+	if (file < 0)
+		return NULL;
+	if (fstat(file, &status) == 0) {
+		*length = (size_t)status.st_size;
+		bytes = mmap(NULL, *length, PROT_READ, MAP_PRIVATE, file, 0);
+	}
+	close(file);
+	if (bytes == MAP_FAILED)
+		return NULL;
+	return bytes;
+}
 
 static struct bridge_table read_table(struct arena *arena, const char *data_dir, unsigned release)
 {
-	const char *path =
-		text_format(arena, "%s/bridge/%s.tsv", data_dir, bridge_release_name(release));
-	struct bridge_table table = { .release = release, .path = path };
-	struct error error;
-	/* The buffer is ours, and a copy of it would cost as much as all the rest. */
-	char *rest = (char *)(uintptr_t)file_read(arena, path, NULL, NULL, &error);
+	struct bridge_table table = {
+		release, .path = text_format(arena, "%s/bridge/%s.tsv", data_dir, bridge_release_name(release))
+	};
+	size_t length = 0;
+	const char *line = map_file(table.path, &length);
 
-	while (rest) {
-		char *row = strsep(&rest, "\n");
-		const char *name = strsep(&row, "\t");
+	for (const char *end; line && (end = memchr(line, '\n', length)); line = end + 1) {
+		const char *tab = memchr(line, '\t', (size_t)(end - line));
 
-		if (row)
-			words_add(arena, &table.names, name);
+		length -= (size_t)(end + 1 - line);
+		if (!tab)
+			continue;
+		words_add(arena, &table.names, arena_strndup(arena, line, (size_t)(tab - line)));
+		words_add(arena, &table.rows, tab + 1);
 	}
 	return table;
 }
@@ -53,7 +76,8 @@ static bool read_row(struct arena *arena, const struct bridge_table *table, cons
 		place++;
 	if (place == end)
 		return false;
-	char *rest = arena_strdup(arena, table->names.items[place] + strlen(name) + 1);
+	const char *row = table->rows.items[place];
+	char *rest = arena_strndup(arena, row, (size_t)((const char *)rawmemchr(row, '\n') - row));
 
 	read_row(arena, table, strsep(&rest, "\t"), place, fields);
 	while (rest) {

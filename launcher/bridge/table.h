@@ -8,7 +8,8 @@
 struct bridge_table {
 	unsigned release;   /* the Megatron-LM under it, as bridge_release_find() gives it */
 	const char *path;
-	struct words names; /* of the rows; each is followed in memory by the rest of its row */
+	struct words names; 
+	struct words rows; /* what follows each name, up to a line's end and not a NUL */
 };
 
 /* Each release's, which is read when it is first needed. */

@@ -180,21 +180,30 @@ static bool is_own(struct arena *arena, const struct variables *settings,
 	return !is_implied(settings, setting);
 }
 
-static enum flag_id flag_for(struct arena *arena, const char *name, bool *inverted)
+static enum flag_id flag_named(const char *prefix, const char *name, bool *negated)
 {
-	char *dashed = arena_strdup(arena, name);
+	char flag[FLAG_NAME_BYTES];
 
+	if (strlen(prefix) + strlen(name) >= sizeof(flag))
+		return FLAG_COUNT;
+	stpcpy(stpcpy(flag, prefix), name);
+	for (char *at = flag; (at = strchr(at, '_'));)
+		*at = '-';
+	return flag_find(flag, negated);
+}
+
+static enum flag_id flag_for(const char *name, bool *inverted)
+{
 	for (size_t i = 0; i < COUNT_OF(renamed); i++) {
 		*inverted = renamed[i].inverted;
-		if (text_equal(renamed[i].name, name))
+		if (*renamed[i].name == *name && text_equal(renamed[i].name, name))
 			return flag_find(renamed[i].flag, NULL);
 	}
-	for (char *at = dashed; (at = strchr(at, '_'));)
-		*at = '-';
-	enum flag_id id = flag_find(text_format(arena, "--%s", dashed), inverted);
+	enum flag_id id = flag_named("--", name, inverted);
+
 	if (id != FLAG_COUNT)
 		return id;
-	id = flag_find(text_format(arena, "--no-%s", dashed), inverted);
+	id = flag_named("--no-", name, inverted);
 	*inverted = !*inverted;
 	return id;
 }
@@ -301,7 +310,7 @@ struct words settings_as_flags(struct arena *arena, const struct variables *sett
 	for (const struct variable *setting = settings->items;
 	     setting && setting < settings->items + settings->count; setting++) {
 		bool inverted = false;
-		enum flag_id id = flag_for(arena, setting->name, &inverted);
+		enum flag_id id = flag_for(setting->name, &inverted);
 
 		if (id != FLAG_COUNT && is_kept(id) && is_own(arena, settings, setting))
 			add_setting(arena, setting, id, inverted, &words);
@@ -317,7 +326,7 @@ struct words settings_as_all_flags(struct arena *arena, const struct variables *
 	for (size_t i = 0; i < settings->count; i++) {
 		const struct variable *setting = &settings->items[i];
 		bool inverted = false;
-		enum flag_id id = flag_for(arena, setting->name, &inverted);
+		enum flag_id id = flag_for(setting->name, &inverted);
 
 		if (id == FLAG_COUNT)
 			continue;
