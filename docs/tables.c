@@ -157,6 +157,7 @@ static const char *type_read_by(const char *reader)
 		{ "read_paths", "list" },
 		{ "read_policies", "list" },
 		{ "read_release", NULL },
+		{ "read_bridge_release", NULL },
 		{ "read_switch", "switch" },
 		{ "read_text", "text" },
 		{ "read_unless", "map or list" },

@@ -120,8 +120,8 @@ static bool is_refusal(const struct trainer_command *command, const char *name,
 	if (objections->count)
 		return error_set(error, "%s", objections->items[objections->count - 1].message);
 	return error_set(error,
-			 "smoe cannot work out the settings of %s: it knows only Bridge's text "
-			 "models, and only overrides whose values are plain",
+			 "smoe cannot follow these arguments of %s; give only its runner's options, "
+			 "and overrides with plain values",
 			 name);
 }
 

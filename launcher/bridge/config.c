@@ -7,6 +7,7 @@
 
 /* Under one rule. A recipe of another model may lack every key of a long command. */
 #define MAX_OBJECTIONS 3
+#define LETTERS_PER_SLIP 8
 
 void config_object(struct bridge_config *config, enum rule_id rule, const char *word,
 		   const char *format, ...)
@@ -66,25 +67,40 @@ static void take_named_size(struct bridge_config *config)
 		config->gpu = gpu_find(parts.items[1]);
 }
 
-bool config_load(struct bridge_config *config, const char *name)
+/* A user may add recipes to Bridge, so only a name that is nearly a known one gets a warning. */
+static void report_unknown(struct bridge_config *config, const char *name)
 {
 	struct arena *arena = config->arena;
+	struct words names = bridge_table_names(arena, config->table, "*_config");
+	const char *whole = name;
+	enum rule_id rule = RULE_BRIDGE_RECIPE_OWN;
 
+	if (!text_ends_with(name, "_config"))
+		whole = text_format(arena, "%s_config", name);
+	const char *nearest = words_nearest(&names, whole);
+
+	if (words_distance(whole, nearest) <= strlen(nearest) / LETTERS_PER_SLIP)
+		rule = RULE_BRIDGE_RECIPE_UNKNOWN;
+	config->is_misspelt = true;
+	config_object(config, rule, NULL,
+		      "smoe knows no recipe %s in Megatron-Bridge, and cannot check its settings; the "
+		      "nearest is %s",
+		      text_excerpt(arena, name), nearest);
+}
+
+bool config_load(struct bridge_config *config, const char *name)
+{
 	config->name = name;
 	if (!text_ends_with(name, "_config") ||
-	    !bridge_table_row(arena, config->table, name, &config->fields)) {
-		struct words names = bridge_table_names(arena, config->table, "*_config");
-
-		config->is_misspelt = true;
-		config_object(config, RULE_BRIDGE_RECIPE_UNKNOWN, NULL,
-			      "smoe knows no recipe %s in Megatron-Bridge, and cannot check its "
-			      "settings; the nearest is %s",
-			      text_excerpt(arena, name), words_nearest(&names, name));
-	}
+	    !bridge_table_row(config->arena, config->table, name, &config->fields))
+		report_unknown(config, name);
 	if (config->takes_named_size)
 		take_named_size(config);
 	if (config_lacks_deepep(config))
 		lift(config, "_without_deepep.", "");
+	if (!config->fields.count && !config->is_misspelt)
+		config_object(config, RULE_BRIDGE_RECIPE_OWN, NULL,
+			      "smoe knows the settings of Megatron-Bridge's text models, but not those of %s", name);
 	config->is_lost |= !config->fields.count;
 	return !config->is_lost;
 }

@@ -139,7 +139,7 @@ static void put(struct bridge_config *config, const char *key, const char *value
 	struct arena *arena = config->arena;
 	bool exists = config_get(config, key) || is_section(config, key);
 
-	if (word_is_unexpanded(value) && !hydra_key_is_the_jobs(key)) {
+	if (word_is_unexpanded(value) && (!hydra_key_is_the_jobs(key) || is_section(config, key))) {
 		config->is_lost = true;
 	} else if (exists && mode == MODE_ADD && *value != '[') {
 		config_object(config, RULE_BRIDGE_SYNTAX, word,
@@ -170,11 +170,11 @@ static void put_dict(struct bridge_config *config, const char *key, const struct
 
 	if (is_made && !is_section(config, key) && config_load_section(config, key, key))
 		mode = MODE_FORCE;
-	if (!is_section(config, key) || (is_made && !words_contain(&config->table->names, key))) {
-		config->is_lost |= !hydra_key_is_the_jobs(key) && !text_equal(key, "profiling");
+	if (is_made && !words_contain(&config->table->names, key)) {
+		config->is_lost = true;
 		return;
 	}
-	if (mode == MODE_ADD)
+	if (mode == MODE_ADD || config_get(config, key))
 		mode = MODE_FORCE;
 	for (size_t i = 0; i < dict->count; i++)
 		if (*dict->items[i].name != '_')

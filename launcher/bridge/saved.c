@@ -46,8 +46,9 @@ static const char *layout_text(struct arena *arena, const struct node *layout)
 		stages = node_get(layout, "input_data");
 	if (!stages)
 		stages = node_get(layout, "layout");
+	/* Bridge saves only the class of a layout that it has parsed from a string. */
 	if (!stages)
-		return "?";
+		return "unspecified";
 	if (stages->kind != NODE_LIST)
 		return item_text(arena, stages);
 	for (size_t i = 0; i < stages->count; i++) {

@@ -58,6 +58,9 @@ static bool is_worth_saying(const struct flag_check *check, const struct hit *hi
 {
 	bool planned = check->run->planned.count > 0;
 
+	/* A saved configuration has run, on whichever release that was. */
+	if (check->run->resolved)
+		return refuses_everywhere(check, hit->releases);
 	for (size_t i = 0; planned && i < hit->flags.count; i++)
 		planned = words_contain(&check->run->planned, hit->flags.items[i]);
 	if (planned && !check->run->plan.release)

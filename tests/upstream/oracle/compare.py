@@ -28,6 +28,22 @@ def entries(old: Entries, new: Entries) -> list[str]:
     return lines
 
 
+def tables(old: Entries, new: Entries) -> list[str]:
+    """The same, where a change that many entries share takes one line."""
+    lines = entries(dict.fromkeys(old, {}), dict.fromkeys(new, {}))
+    sharing: dict[str, list[str]] = {}
+    for name in sorted(old.keys() & new.keys()):
+        if bool(old[name]) != bool(new[name]):
+            sharing.setdefault("has fields now" if new[name] else "lost its fields", []).append(name)
+            continue
+        for line in entries({"": old[name]}, {"": new[name]}):
+            sharing.setdefault(line.partition(": ")[2], []).append(name)
+    for change, names in sorted(sharing.items()):
+        others = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        lines.append(f"changed  {names[0]}{others}: {change}")
+    return lines
+
+
 def reason_of(row: Row, answer: Answer) -> str:
     if answer["verdict"] == "ok":
         return f"no longer breaks {row['rule']}"
