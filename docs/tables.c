@@ -311,14 +311,12 @@ static const char *condition_cell(const struct page *page, const char *condition
 
 static void print_flag_rule(const struct page *page, const struct rule *rule)
 {
-	static const char *const kinds[] = { [RULE_KIND_CORE] = "core",
-					     [RULE_KIND_LATE] = "late",
-[RULE_KIND_LM] = "LM",
-					     [RULE_KIND_BOTH] = "both",
-					     [RULE_KIND_BRIDGE] = "Bridge",
-					     [RULE_KIND_MISSING] = "missing",
-					     [RULE_KIND_FAULT] = "fault",
-					     [RULE_KIND_ADVICE] = "advice" };
+	static const char *const kinds[] = {
+		[RULE_KIND_CORE] = "core",     [RULE_KIND_LATE] = "late",
+		[RULE_KIND_LM] = "LM",	       [RULE_KIND_BOTH] = "both",
+		[RULE_KIND_BRIDGE] = "Bridge", [RULE_KIND_MISSING] = "missing",
+		[RULE_KIND_FAULT] = "fault",   [RULE_KIND_ADVICE] = "advice"
+	};
 	const struct flag_row *row = rule_flag_row(rule);
 	const char *verb = *row->when ? "needs" : "Needs";
 

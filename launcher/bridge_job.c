@@ -39,7 +39,8 @@ static bool resolve_job(const struct cli *cli, struct invocation *command, struc
 	if (place->plan->gpus || !request_states_size(&job->request))
 		return true;
 	/* A count of nodes gives a size only now that the recipe has told its GPU. */
-	place->plan = resolve_place_here(cli->arena, job, cli->install.data_dir, &command->first).plan;
+	place->plan =
+		resolve_place_here(cli->arena, job, cli->install.data_dir, &command->first).plan;
 	resolve_bridge(cli->arena, place, command);
 	return take_run(cli, command, job, error);
 }
@@ -61,7 +62,8 @@ void bridge_job_resolve_beside(const struct cli *cli, const struct job *job,
 
 	alone.command = NULL;
 	alone.front_ends = MEGATRON_BRIDGE;
-	if (!bridge_is_called(&command->first.words) || !verdict_reach(cli->arena, &alone, &verdict))
+	if (!bridge_is_called(&command->first.words) ||
+	    !verdict_reach(cli->arena, &alone, &verdict))
 		return;
 	struct bridge_place place =
 		resolve_place_here(cli->arena, job, cli->install.data_dir, &command->first);
@@ -105,12 +107,12 @@ bool bridge_job_is_named(const struct cli *cli, const struct catalog *catalog)
 
 static bool is_file(const char *word)
 {
-	return !strchr(word, '=') && (text_ends_with(word, ".yaml") || text_ends_with(word, ".yml"));
+	return !strchr(word, '=') &&
+	       (text_ends_with(word, ".yaml") || text_ends_with(word, ".yml"));
 }
 
 /* A name that gave no run is bad input, unless Bridge would refuse it: that is a verdict. */
-static bool is_refusal(const struct trainer_command *command, const char *name,
-			       struct error *error)
+static bool is_refusal(const struct trainer_command *command, const char *name, struct error *error)
 {
 	const struct objections *objections = &command->objections;
 
@@ -119,10 +121,11 @@ static bool is_refusal(const struct trainer_command *command, const char *name,
 			return true;
 	if (objections->count)
 		return error_set(error, "%s", objections->items[objections->count - 1].message);
-	return error_set(error,
-			 "smoe cannot follow these arguments of %s; give only its runner's options, "
-			 "and overrides with plain values",
-			 name);
+	return error_set(
+		error,
+		"smoe cannot follow these arguments of %s; give only its runner's options, "
+		"and overrides with plain values",
+		name);
 }
 
 bool bridge_job_from_name(const struct cli *cli, const struct site *site, struct job *job,
@@ -150,7 +153,7 @@ bool bridge_job_from_name(const struct cli *cli, const struct site *site, struct
 	place->is_recipe_alone = true;
 	if (!resolve_job(cli, command, job, place, error))
 		return false;
-	return job->run->resolved ||	       is_refusal(&command->first, name, error);
+	return job->run->resolved || is_refusal(&command->first, name, error);
 }
 
 bool bridge_job_from_saved(const struct cli *cli, const struct site *site,

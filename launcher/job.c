@@ -184,7 +184,7 @@ static bool names_a_file(const struct cli *cli, const struct catalog *catalog,
 }
 
 static bool load_named(const struct cli *cli, const struct site *site, struct job *job,
-		 struct bridge_place *place, struct error *error)
+		       struct bridge_place *place, struct error *error)
 {
 	const char *reference = cli->operands.items[0];
 	struct catalog catalog = job_catalog(cli, site);
@@ -331,7 +331,8 @@ static void note_lost_overrides(const struct cli *cli, const struct recipe *name
 				     named->name, text_excerpt(arena, overrides)));
 }
 
-bool job_load_placed(const struct cli *cli, struct job *job, struct bridge_place *place, struct error *error)
+bool job_load_placed(const struct cli *cli, struct job *job, struct bridge_place *place,
+		     struct error *error)
 {
 	const struct site *site = job_site(cli, error);
 

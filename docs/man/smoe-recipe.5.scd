@@ -347,6 +347,9 @@ site's _locked_env_.
 *megatron*: 0.16, 0.17, 0.18, 0.19 or 0.20
 	the release of Megatron-LM to judge by and write flags for
 
+*bridge*: 0.6 or 0.7
+	the release of Megatron-Bridge to judge its commands by
+
 *whole_command*: switch
 	the recipe has every flag of the trainer, so it is checked as that
 	command would be

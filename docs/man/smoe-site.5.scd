@@ -128,6 +128,10 @@ doctor --site* _FILE_ checks one, and *smoe check* _RECIPE_ *--site* _FILE_
 	The release of Megatron-LM that jobs here run, to judge by and to write
 	flags for. A recipe's own *megatron* wins.
 
+*bridge*: 0.6 or 0.7
+	The release of Megatron-Bridge that jobs here run, to judge its commands
+	by. A recipe's own *bridge* wins.
+
 *env*: map
 	Like the top-level *env*, and applied after it.
 

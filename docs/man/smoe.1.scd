@@ -113,7 +113,8 @@ Checks a recipe, or the keys given with --set alone, against Megatron's rules,
 your environment and the site's policy. A refusal comes with fixes that pass. A
 job script is rehearsed in a sandbox, and each of its trainers is checked. Or
 give a trainer's command line, or bare Megatron-LM flags, after --. With a
-recipe, it also says how the two differ.
+recipe, it also says how the two differ. RECIPE may be one of Megatron-Bridge's,
+with its overrides or a YAML file of them after --.
 
 *--strict*
 	exit with 1 on a warning too

@@ -6,10 +6,18 @@
 #include "launcher/import/settings.h"
 
 /* Several sections repeat a setting. The first value stands. */
-static const char *const sections[] = { "model.",      "model.transformer.", "ddp.",
-					"optimizer.",  "dist.",		     "validation.",
-					"train.",      "scheduler.",	     "checkpoint.",
-					"rng.",	       "mixed_precision.",   "comm_overlap.data_" };
+static const char *const sections[] = { "model.",
+					"model.transformer.",
+					"ddp.",
+					"optimizer.",
+					"dist.",
+					"validation.",
+					"train.",
+					"scheduler.",
+					"checkpoint.",
+					"rng.",
+					"mixed_precision.",
+					"comm_overlap.data_" };
 
 /* Settings that another field gives, or a field outside those sections. */
 static const struct {
@@ -104,6 +112,15 @@ struct variables bridge_settings(struct arena *arena, const struct variables *fi
 	return settings;
 }
 
+/* DeepSeek-V4's recipes have an attention that the Megatron Core under Bridge's releases lacks. */
+static bool needs_other_core(const struct variables *settings)
+{
+	const char *variant = settings_get(settings, "experimental_attention_variant");
+	const struct flag *flag = &flag_table[FLAG_experimental_attention_variant];
+
+	return variant && !comma_list_has(form_choices(&flag->form), variant);
+}
+
 struct resolved *bridge_as_resolved(struct arena *arena, const struct variables *fields)
 {
 	struct resolved *resolved = arena_alloc(arena, 1, sizeof(*resolved));
@@ -111,6 +128,7 @@ struct resolved *bridge_as_resolved(struct arena *arena, const struct variables 
 	struct variables variables = fields_below(fields, "env_vars.");
 
 	resolved->fields = *fields;
+	resolved->needs_other_core = needs_other_core(&settings);
 	resolved->flags = settings_as_all_flags(arena, &settings, resolved->spellings);
 	for (size_t i = 0; i < variables.count; i++)
 		variables_put(arena, &resolved->variables,

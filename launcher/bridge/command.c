@@ -65,10 +65,12 @@ struct words bridge_spell(struct arena *arena, const struct trainer_command *com
 				 (fields_on(fields, "_nested") && text_after(key, "model."));
 
 		/* A field that has the value already need not be said, unless Bridge derives it. */
-		if (!fields_is(fields, key, strchr(override, '=') + 1) || text_equal(key, GBS_FIELD))
+		if (!fields_is(fields, key, strchr(override, '=') + 1) ||
+		    text_equal(key, GBS_FIELD))
 			words_add(arena, &words,
 				  taking_effect(arena, call.runner, override,
-						is_hidden && (*override == '+' || text_after(key, "model."))));
+						is_hidden && (*override == '+' ||
+							      text_after(key, "model."))));
 	}
 	return words;
 }
@@ -76,15 +78,17 @@ struct words bridge_spell(struct arena *arena, const struct trainer_command *com
 /* Bridge says nothing of either, and both waste a run that was meant to train. */
 static void look_for_benchmark(struct bridge_config *config)
 {
-	bool has_data = config_on(config, "dataset.blend") || config_on(config, "dataset.data_path") ||
+	bool has_data = config_on(config, "dataset.blend") ||
+			config_on(config, "dataset.data_path") ||
 			config_on(config, "dataset.blend_per_split") ||
 			config_get(config, "dataset.enable_offline_packing");
 
 	if (has_data && config_on(config, "model.moe_router_force_load_balancing") &&
 	    config_on(config, "model.num_moe_experts"))
-		config_object(config, RULE_BRIDGE_FORCED_ROUTING, NULL,
-			      "this run has real data, but picks its experts at random; to train, add "
-			      "model.moe_router_force_load_balancing=false");
+		config_object(
+			config, RULE_BRIDGE_FORCED_ROUTING, NULL,
+			"this run has real data, but picks its experts at random; to train, add "
+			"model.moe_router_force_load_balancing=false");
 	if (config_on(config, "_benchmark") && !config_on(config, "checkpoint.save"))
 		config_object(config, RULE_BRIDGE_BENCHMARK, NULL,
 			      "%s is a benchmark, which runs %ld steps and saves no checkpoint",
@@ -94,10 +98,12 @@ static void look_for_benchmark(struct bridge_config *config)
 static struct bridge_config follow(struct arena *arena, const struct bridge_place *place,
 				   const struct call *call, unsigned release)
 {
-	struct bridge_config config = { arena, bridge_table(arena, place->tables, release),
-					.gpu = place->plan->gpu, .gpus = place->plan->gpus,
+	struct bridge_config config = { arena,
+					bridge_table(arena, place->tables, release),
+					.gpu = place->plan->gpu,
+					.gpus = place->plan->gpus,
 					.is_release_stated = place->releases != 0,
-.takes_named_size = place->is_recipe_alone };
+					.takes_named_size = place->is_recipe_alone };
 	struct bridge_options options;
 
 	if (call->runner == RUNNER_PERFORMANCE)
@@ -196,15 +202,17 @@ static void warn_of(struct arena *arena, const struct reading *other, struct rea
 
 		if (finding->severity != SEVERITY_ERROR)
 			continue;
-		objection.message = text_format(arena, "in Megatron-Bridge %s, %s",
-						bridge_release_name(other->release), finding->message);
+		objection.message =
+			text_format(arena, "in Megatron-Bridge %s, %s",
+				    bridge_release_name(other->release), finding->message);
 		APPEND(arena, objections->items, objections->count, objection);
 	}
 }
 
 /* The job goes by the release that it fares best in, so only what holds in all can refuse it. */
 static struct trainer_command mildest(struct arena *arena, const struct bridge_place *place,
-				      const struct call *call, const struct trainer_command *command)
+				      const struct call *call,
+				      const struct trainer_command *command)
 {
 	unsigned releases = place->releases ? place->releases : ALL_BRIDGES;
 	struct reading *readings = NULL;
@@ -212,7 +220,8 @@ static struct trainer_command mildest(struct arena *arena, const struct bridge_p
 
 	for (unsigned release = NEWEST_BRIDGE; release >= OLDEST_BRIDGE; release /= 2)
 		if (release & releases)
-			APPEND(arena, readings, count, read_as(arena, place, call, command, release));
+			APPEND(arena, readings, count,
+			       read_as(arena, place, call, command, release));
 	if (!count)
 		return *command;
 	struct reading *chosen = readings;
@@ -230,11 +239,16 @@ static struct trainer_command mildest(struct arena *arena, const struct bridge_p
 /* One setting changes others in Bridge, so a doubt about any that matters is one about them all. */
 static const char *doubt_about_settings(struct arena *arena, const struct doubts *doubts)
 {
-	static const char *const job_options[] = {
-		"--pretrained_checkpoint", "--save_dir", "--load_dir", "--save_interval",
-		"--max_steps",		   "-ms",	 "--lr",       "--min_lr",
-		"--warmup_iters",	   NULL
-	};
+	static const char *const job_options[] = { "--pretrained_checkpoint",
+						   "--save_dir",
+						   "--load_dir",
+						   "--save_interval",
+						   "--max_steps",
+						   "-ms",
+						   "--lr",
+						   "--min_lr",
+						   "--warmup_iters",
+						   NULL };
 
 	for (size_t i = 0; i < doubts->flags.count; i++) {
 		const char *name = doubts->flags.items[i].name;
@@ -244,19 +258,6 @@ static const char *doubt_about_settings(struct arena *arena, const struct doubts
 			return doubts->flags.items[i].value;
 	}
 	return doubts->more_flags;
-}
-
-/* DeepSeek-V4's recipes run only on a Megatron Core that smoe's rules do not describe. */
-static const char *doubt_about_core(struct arena *arena, const struct resolved *resolved)
-{
-	const struct variable *variant =
-		fields_find(&resolved->fields, "model.experimental_attention_variant");
-	const char *known = form_choices(&flag_table[FLAG_experimental_attention_variant].form);
-
-	if (!variant || variant->location || text_equal(variant->value, "null") ||
-	    comma_list_has(known, variant->value))
-		return NULL;
-	return text_format(arena, "%s needs another Megatron Core than Bridge pins", variant->value);
 }
 
 void bridge_resolve(struct arena *arena, const struct bridge_place *place,
@@ -280,8 +281,6 @@ void bridge_resolve(struct arena *arena, const struct bridge_place *place,
 	if (call.runner == RUNNER_OWN && !doubts->whole)
 		doubts->whole = text_format(arena, "%s may change the recipe",
 					    text_excerpt(arena, call.script));
-	if (!doubts->whole && command->resolved)
-		doubts->whole = doubt_about_core(arena, command->resolved);
 	if (!doubts->whole && place->doubts)
 		doubts->whole = doubt_about_settings(arena, place->doubts);
 }

@@ -36,7 +36,8 @@ static void lift(struct bridge_config *config, const char *prefix, const char *p
 	for (size_t i = 0; i < moved.count; i++) {
 		struct variable field = moved.items[i];
 
-		field.name = text_format(config->arena, "%s%s", parent, field.name + strlen(prefix));
+		field.name =
+			text_format(config->arena, "%s%s", parent, field.name + strlen(prefix));
 		if (!config_is_overridden(config, field.name))
 			fields_put(config->arena, &config->fields, field);
 	}
@@ -82,10 +83,11 @@ static void report_unknown(struct bridge_config *config, const char *name)
 	if (words_distance(whole, nearest) <= strlen(nearest) / LETTERS_PER_SLIP)
 		rule = RULE_BRIDGE_RECIPE_UNKNOWN;
 	config->is_misspelt = true;
-	config_object(config, rule, NULL,
-		      "smoe knows no recipe %s in Megatron-Bridge, and cannot check its settings; the "
-		      "nearest is %s",
-		      text_excerpt(arena, name), nearest);
+	config_object(
+		config, rule, NULL,
+		"smoe knows no recipe %s in Megatron-Bridge, and cannot check its settings; the "
+		"nearest is %s",
+		text_excerpt(arena, name), nearest);
 }
 
 bool config_load(struct bridge_config *config, const char *name)
@@ -100,7 +102,9 @@ bool config_load(struct bridge_config *config, const char *name)
 		lift(config, "_without_deepep.", "");
 	if (!config->fields.count && !config->is_misspelt)
 		config_object(config, RULE_BRIDGE_RECIPE_OWN, NULL,
-			      "smoe knows the settings of Megatron-Bridge's text models, but not those of %s", name);
+			      "smoe knows the settings of Megatron-Bridge's text models, but not "
+			      "those of %s",
+			      name);
 	config->is_lost |= !config->fields.count;
 	return !config->is_lost;
 }

@@ -30,7 +30,8 @@ static void add_variables(const struct run *run, const struct findings *findings
 		if (finding_is(finding, RULE_ENV_HYBRIDEP_DOMAIN) &&
 		    env_find(run->env, finding->variable)->source == FROM_RECIPE)
 			words_add(arena, &fix->words,
-				  text_format(arena, "env_vars.%s", text_after(finding->cure, "env.")));
+				  text_format(arena, "env_vars.%s",
+					      text_after(finding->cure, "env.")));
 	}
 }
 
@@ -60,8 +61,8 @@ static bool spell(struct arena *arena, struct bridge_place place, const struct j
 
 	if (!amend_recipe(arena, job->catalog, recipe, &fix->pairs, &error))
 		return false;
-	struct plan plan = plan_resolve(recipe, job->run->resolved->gpu, fix->gpus,
-					fix->size.gpus_per_node);
+	struct plan plan =
+		plan_resolve(recipe, job->run->resolved->gpu, fix->gpus, fix->size.gpus_per_node);
 	struct words overrides = bridge_overrides_of(arena, &plan, job->recipe->overrides.count);
 
 	command.assignments = variables_copy(arena, &command.assignments);
@@ -74,8 +75,8 @@ static bool spell(struct arena *arena, struct bridge_place place, const struct j
 	return passes(arena, &place, &command, job, fix);
 }
 
-void bridge_fixes_spell(struct arena *arena, const struct bridge_place *place, const struct job *job,
-			struct fixes *fixes)
+void bridge_fixes_spell(struct arena *arena, const struct bridge_place *place,
+			const struct job *job, struct fixes *fixes)
 {
 	size_t kept = 0;
 

@@ -19,9 +19,9 @@ enum mode {
 bool hydra_key_is_the_jobs(const char *key)
 {
 	static const char *const patterns[] = {
-		"checkpoint.*", "logger.*",	"tokenizer.*",	     "dataset.*",
-		"rng.seed",	"profiling.*",	"scheduler.*",	     "validation.eval_i*",
-		"train.eval_*", "train.exit_*", "train.train_iters", "optimizer.*lr",
+		"checkpoint.*",	 "logger.*",	 "tokenizer.*",	      "dataset.*",
+		"rng.seed",	 "profiling.*",	 "scheduler.*",	      "validation.eval_i*",
+		"train.eval_*",	 "train.exit_*", "train.train_iters", "optimizer.*lr",
 		"dist.*_minutes"
 	};
 
@@ -193,7 +193,8 @@ static void put_object(struct bridge_config *config, const char *key, const char
 	if (is_section(config, field))
 		config->is_lost = true;
 	else
-		put(config, field, text_or_else(strstr(path, "AttnBackend."), path), MODE_FORCE, word);
+		put(config, field, text_or_else(strstr(path, "AttnBackend."), path), MODE_FORCE,
+		    word);
 }
 
 void hydra_apply(struct bridge_config *config, const char *word)
@@ -205,9 +206,10 @@ void hydra_apply(struct bridge_config *config, const char *word)
 
 	/* Bridge copies back only the keys that are left, so a deletion changes nothing. */
 	if (*word == '~' && !text_after(key, "env_vars.")) {
-		config_object(config, RULE_BRIDGE_DISCARDS, written,
-			      "Megatron-Bridge keeps the recipe's %s in spite of the ~; write %s=null",
-			      text_excerpt(arena, key), text_excerpt(arena, key));
+		config_object(
+			config, RULE_BRIDGE_DISCARDS, written,
+			"Megatron-Bridge keeps the recipe's %s in spite of the ~; write %s=null",
+			text_excerpt(arena, key), text_excerpt(arena, key));
 		return;
 	}
 	if (*word == '~') {
@@ -218,8 +220,8 @@ void hydra_apply(struct bridge_config *config, const char *word)
 
 	if (value.problem)
 		config_object(config, RULE_BRIDGE_SYNTAX, written,
-			      "Hydra cannot read the value of %s, since %s", text_excerpt(arena, key),
-			      value.problem);
+			      "Hydra cannot read the value of %s, since %s",
+			      text_excerpt(arena, key), value.problem);
 	else if (mode > MODE_FORCE || strpbrk(key, "@[/") || fnmatch("*.[0-9]*", key, 0) == 0)
 		config->is_lost = true;
 	else if (value.text && strstr(key, "._"))

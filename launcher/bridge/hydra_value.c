@@ -134,7 +134,8 @@ struct hydra_value hydra_value_parse(struct arena *arena, const char *text)
 	} else if (*parser.at == ',') {
 		value.problem = "commas make it a sweep; write a list as [a,b]";
 	} else {
-		value.problem = "it needs quotes that the shell leaves in place, as in KEY='\"VALUE\"'";
+		value.problem =
+			"it needs quotes that the shell leaves in place, as in KEY='\"VALUE\"'";
 	}
 	return value;
 }

@@ -5,7 +5,7 @@
 #include "core/base/variables.h"
 
 struct hydra_value {
-	const char *text;      /* as fields.h writes it, with a $ if it is unknown; NULL for a dict */
+	const char *text; /* as fields.h writes it, with a $ if it is unknown; NULL for a dict */
 	struct variables dict; /* its entries, written likewise */
 	const char *problem;   /* why Hydra refuses it, and the way out; else NULL */
 };

@@ -66,10 +66,11 @@ static void refuse_option(struct reader *reader, const char *spelling)
 		words_add(arena, &names, row.items[i].name);
 	config->is_misspelt = true;
 	if (is_one_of(spelling, before_0_6) && !config->is_release_stated)
-		config_object(config, RULE_BRIDGE_RECIPE_UNKNOWN, NULL,
-			      "%s has had no %s since Megatron-Bridge 0.6, and smoe does not know the "
-			      "recipes of older releases",
-			      reader->runner, spelling);
+		config_object(
+			config, RULE_BRIDGE_RECIPE_UNKNOWN, NULL,
+			"%s has had no %s since Megatron-Bridge 0.6, and smoe does not know the "
+			"recipes of older releases",
+			reader->runner, spelling);
 	else
 		config_object(config, RULE_BRIDGE_OPTION_UNKNOWN, spelling, "%s has no option %s%s",
 			      reader->runner, text_excerpt(arena, spelling),
@@ -147,10 +148,11 @@ static void read_word(struct reader *reader, const char *word)
 	else if (strchr(word, '=') || *word == '~')
 		words_add(config->arena, &reader->options.overrides, word);
 	else if (reader->kind != PARSER_OWN)
-		config_object(config, RULE_BRIDGE_SYNTAX, NULL,
-			      "word %zu from the end is neither an option of %s nor KEY=VALUE; put = "
-			      "between a key and its value, with no spaces",
-			      reader->rest.count + 1, reader->runner);
+		config_object(
+			config, RULE_BRIDGE_SYNTAX, NULL,
+			"word %zu from the end is neither an option of %s nor KEY=VALUE; put = "
+			"between a key and its value, with no spaces",
+			reader->rest.count + 1, reader->runner);
 }
 
 struct bridge_options options_read(struct bridge_config *config, const char *runner,
@@ -161,7 +163,8 @@ struct bridge_options options_read(struct bridge_config *config, const char *run
 	if (!bridge_table_row(config->arena, config->table, runner, &reader.options.row)) {
 		config->is_lost = true;
 		config_object(config, RULE_BRIDGE_RECIPE_UNKNOWN, NULL,
-			      "smoe cannot check a recipe of Megatron-Bridge without %s; install it again",
+			      "smoe cannot check a recipe of Megatron-Bridge without %s; install "
+			      "it again",
 			      config->table->path);
 	}
 	while (reader.rest.count && !config->is_lost) {

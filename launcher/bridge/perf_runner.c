@@ -33,7 +33,8 @@ static const struct effect {
 	{ "--recompute_modules", "model.recompute_modules", NULL,
 	  "model.recompute_granularity=selective" },
 	{ "--moe_a2a_overlap", NULL, "true",
-	  "comm_overlap.overlap_moe_expert_parallel_comm=true comm_overlap.delay_wgrad_compute=true "
+	  "comm_overlap.overlap_moe_expert_parallel_comm=true "
+	  "comm_overlap.delay_wgrad_compute=true "
 	  "model.moe_shared_expert_overlap=false" },
 	{ "--use_tokendrop", NULL, "true",
 	  "model.moe_expert_capacity_factor=1.0 model.moe_pad_expert_input_to_capacity=true "
@@ -150,8 +151,8 @@ static void apply_effect(struct bridge_config *config, const struct effect *effe
 
 static void follow_graphs(struct bridge_config *config, const struct bridge_options *options)
 {
-	bool asks_for_whole = text_equal(option_value(options, "--cuda_graph_scope"),
-					 "full_iteration");
+	bool asks_for_whole =
+		text_equal(option_value(options, "--cuda_graph_scope"), "full_iteration");
 
 	if (config_is(config, "model.cuda_graph_impl", "none"))
 		config_set(config, RNG_TRACKER("false"));
@@ -172,7 +173,8 @@ static void follow_dataset(struct bridge_config *config, const struct bridge_opt
 	const char *length = config_get(config, "model.seq_length");
 
 	if (comma_list_has("rp2,c4", data))
-		length = option_or(options, "--seq_length", config_get(config, "dataset.seq_length"));
+		length = option_or(options, "--seq_length",
+				   config_get(config, "dataset.seq_length"));
 	config_overwrite(config, "dataset.seq_length", length, "model.seq_length");
 	config_load_dataset(config, text_after(data, "squad") ? "squad" : "mock");
 	config_set(config, "dataset.seq_length=%s", length);
@@ -195,7 +197,8 @@ static void follow_layers(struct bridge_config *config, const struct bridge_opti
 		   number_max(config_size(config, "model.num_layers") - dense, 0));
 }
 
-/* Where its list has no layout for the new sizes, DeepSeek-V3 keeps the old and Kimi K2 has none. */
+/* Where its list has no layout for the new sizes, DeepSeek-V3 keeps the old and Kimi K2 has none.
+ */
 static void follow_layout(struct bridge_config *config, const struct bridge_options *options)
 {
 	const char *layout = text_or_else(config_get(config, LAYOUT_FIELD), "");
@@ -217,10 +220,11 @@ static void follow_dispatcher(struct bridge_config *config, const char *backend)
 	    (text_equal(backend, "deepep") && config_lacks_deepep(config)))
 		config_set(config, NO_BACKEND);
 	else if (backend && config_on(config, "model.num_moe_experts"))
-		config_set(config,
-			   "model.moe_token_dispatcher_type=flex model.moe_flex_dispatcher_backend=%s "
-			   "model.moe_shared_expert_overlap=false",
-			   backend);
+		config_set(
+			config,
+			"model.moe_token_dispatcher_type=flex model.moe_flex_dispatcher_backend=%s "
+			"model.moe_shared_expert_overlap=false",
+			backend);
 }
 
 /* Of the variables that the runner adjusts to its options, those that a rule reads. */
@@ -279,7 +283,8 @@ static void apply_options(struct bridge_config *config, const struct bridge_opti
 
 void perf_runner_follow(struct bridge_config *config, const struct bridge_options *options)
 {
-	config->is_lost |= option_value(options, "--use_recipes") || lacks_required(config, options);
+	config->is_lost |=
+		option_value(options, "--use_recipes") || lacks_required(config, options);
 	if (config->is_lost)
 		return;
 	const char *gpus = option_value(options, "--num_gpus");

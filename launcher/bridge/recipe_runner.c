@@ -12,9 +12,10 @@
 /* A recipe's task is a part of its name, and the first of these counts. NULL if it has none. */
 static const char *task_of(const char *name)
 {
-	static const char *const tasks[][2] = { { "_pretrain_", "pretrain" }, { "_sft_", "sft" },
-						{ "_finetune_", "sft" },      { "_dora_", "peft" },
-						{ "_peft_", "peft" },	      { "_lora_", "peft" } };
+	static const char *const tasks[][2] = {
+		{ "_pretrain_", "pretrain" }, { "_sft_", "sft" },   { "_finetune_", "sft" },
+		{ "_dora_", "peft" },	      { "_peft_", "peft" }, { "_lora_", "peft" }
+	};
 
 	for (size_t i = 0; i < COUNT_OF(tasks); i++)
 		if (strstr(name, tasks[i][0]))
@@ -65,7 +66,8 @@ static void select_dataset(struct bridge_config *config, const char *preset, boo
 	if (!preset)
 		return;
 	config_load_dataset(config, preset);
-	bool is_for_pretraining = text_ends_with(config_get(config, "_dataset"), "GPTDatasetConfig");
+	bool is_for_pretraining =
+		text_ends_with(config_get(config, "_dataset"), "GPTDatasetConfig");
 
 	if (!config->is_lost && is_for_pretraining != pretrains)
 		config_object(config, RULE_BRIDGE_SELECTION, "--dataset",
@@ -139,10 +141,13 @@ static void follow_benchmark(struct bridge_config *config, const struct bridge_c
 	if (strstr(config->name, "_bf16_") && config_is(config, "optimizer.optimizer", "adam") &&
 	    !config_is_overridden(config, precision_aware))
 		config_set(config, "%s=true", precision_aware);
-	if (!divides(config_size(base, EP_FIELD) * config_size(base, PP_FIELD), recipe_name_gpus(base->name)))
-		config_object(config, RULE_BRIDGE_WEAK_SCALING, NULL,
-			      "run_recipe.py refuses %s at any size, since its EP x PP does not divide "
-			      "the GPUs in its name; name another recipe", base->name);
+	if (!divides(config_size(base, EP_FIELD) * config_size(base, PP_FIELD),
+		     recipe_name_gpus(base->name)))
+		config_object(
+			config, RULE_BRIDGE_WEAK_SCALING, NULL,
+			"run_recipe.py refuses %s at any size, since its EP x PP does not divide "
+			"the GPUs in its name; name another recipe",
+			base->name);
 	if (config_is_overridden(config, GBS_FIELD))
 		return;
 	if (config->gpus)

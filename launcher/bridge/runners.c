@@ -13,17 +13,18 @@ void runner_scale_batch(struct bridge_config *config, const struct bridge_config
 	if (divides(before, batch * replicas))
 		config_set(config, GBS_FIELD "=%ld", batch * replicas / before);
 	else
-		config_object(config, RULE_BRIDGE_WEAK_SCALING, NULL,
-			      "this benchmark scales its global batch of %ld from DP %ld to DP %ld, "
-			      "which gives no whole number; give --global_batch_size",
-			      batch, before, replicas);
+		config_object(
+			config, RULE_BRIDGE_WEAK_SCALING, NULL,
+			"this benchmark scales its global batch of %ld from DP %ld to DP %ld, "
+			"which gives no whole number; give --global_batch_size",
+			batch, before, replicas);
 }
 
 bool runner_rebuild_layout(struct bridge_config *config)
 {
-	const char *layout = config_get(
-		config, text_format(config->arena, "_layout.%ldx%ld", config_size(config, PP_FIELD),
-				    config_size(config, VPP_FIELD)));
+	const char *layout = config_get(config, text_format(config->arena, "_layout.%ldx%ld",
+							    config_size(config, PP_FIELD),
+							    config_size(config, VPP_FIELD)));
 
 	if (layout)
 		config_set(config, LAYOUT_FIELD "=%s", layout);

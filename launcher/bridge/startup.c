@@ -125,9 +125,10 @@ static void check_optimizer(struct bridge_config *config)
 
 	if (config_on(config, "optimizer.use_precision_aware_optimizer") &&
 	    config_is(config, distributed, "false"))
-		config_object(config, RULE_BRIDGE_PRECISION_AWARE, distributed,
-			      "optimizer.use_precision_aware_optimizer needs %s; turn both on or off",
-			      distributed);
+		config_object(
+			config, RULE_BRIDGE_PRECISION_AWARE, distributed,
+			"optimizer.use_precision_aware_optimizer needs %s; turn both on or off",
+			distributed);
 }
 
 void startup_follow(struct bridge_config *config)
@@ -137,7 +138,8 @@ void startup_follow(struct bridge_config *config)
 	apply_overlap(config);
 	finish_model(config);
 	finish_schedule(config);
-	if (config_on(config, "ddp.use_megatron_fsdp") || config_on(config, "dist.use_megatron_fsdp"))
+	if (config_on(config, "ddp.use_megatron_fsdp") ||
+	    config_on(config, "dist.use_megatron_fsdp"))
 		config_set(config, "ddp.use_distributed_optimizer=true "
 				   "ddp.reuse_grad_buf_for_mxfp8_param_ag=false "
 				   "optimizer.reuse_grad_buf_for_mxfp8_param_ag=false");

@@ -30,9 +30,9 @@ static const char *map_file(const char *path, size_t *length)
 
 static struct bridge_table read_table(struct arena *arena, const char *data_dir, unsigned release)
 {
-	struct bridge_table table = {
-		release, .path = text_format(arena, "%s/bridge/%s.tsv", data_dir, bridge_release_name(release))
-	};
+	struct bridge_table table = { release,
+				      .path = text_format(arena, "%s/bridge/%s.tsv", data_dir,
+							  bridge_release_name(release)) };
 	size_t length = 0;
 	const char *line = map_file(table.path, &length);
 

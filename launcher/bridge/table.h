@@ -6,9 +6,9 @@
 #include "core/run/fields.h"
 
 struct bridge_table {
-	unsigned release;   /* the Megatron-LM under it, as bridge_release_find() gives it */
+	unsigned release; /* the Megatron-LM under it, as bridge_release_find() gives it */
 	const char *path;
-	struct words names; 
+	struct words names;
 	struct words rows; /* what follows each name, up to a line's end and not a NUL */
 };
 

@@ -245,12 +245,14 @@ const struct command check_command = {
 		 "your environment and the site's policy. A refusal comes with fixes that pass.\n"
 		 "A job script is rehearsed in a sandbox, and each of its trainers is checked.\n"
 		 "Or give a trainer's command line, or bare Megatron-LM flags, after --. With a\n"
-		 "recipe, it also says how the two differ.\n",
+		 "recipe, it also says how the two differ. RECIPE may be one of\n"
+		 "Megatron-Bridge's, with its overrides or a YAML file of them after --.\n",
 	.examples =
 		"  smoe check job.sh\n"
 		"  smoe check nemotron3-ultra-256 --nodes 63\n"
 		"  smoe check --set model=qwen3-30b,tp=2,sp=yes,ep=8 --gpus 16\n"
 		"  smoe check --gpus 8 --set megatron=0.18 -- python pretrain_gpt.py --bf16 ...\n"
+		"  smoe check qwen3_30b_a3b_pretrain_config --gpus 32 -- -tp 2 -ep 8\n"
 		"  smoe check dsv3-gb200-256 --site new-site.yaml --account research\n",
 	.groups = OPTIONS_JOB | OPTIONS_JSON,
 	.options =

@@ -34,11 +34,12 @@ bool run_config_read(struct arena *arena, const struct node *root, struct run_co
 		fields_put(arena, &fields, (struct variable){ "_adapter_training", "true", NULL });
 	config->settings = bridge_settings(arena, &fields);
 	if (!settings_get(&config->settings, "hidden_size"))
-		return error_set(error,
-				 "%s: its model has no hidden_size, so this is not a whole "
-				 "run_config.yaml of Megatron-Bridge; take the one beside a checkpoint, "
-				 "or for a file of overrides, run smoe check BRIDGE_RECIPE -- FILE",
-				 root->path);
+		return error_set(
+			error,
+			"%s: its model has no hidden_size, so this is not a whole "
+			"run_config.yaml of Megatron-Bridge; take the one beside a checkpoint, "
+			"or for a file of overrides, run smoe check BRIDGE_RECIPE -- FILE",
+			root->path);
 	config->resolved = bridge_as_resolved(arena, &fields);
 	config->problem = NULL;
 	if (!has_flag_for_activation(&config->settings))

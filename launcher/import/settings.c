@@ -331,9 +331,11 @@ struct words settings_as_all_flags(struct arena *arena, const struct variables *
 		if (id == FLAG_COUNT)
 			continue;
 		if (setting->location && !spellings[id])
-			spellings[id] = text_format(arena, "%s%s", setting->location, inverted ? "=false" : "");
+			spellings[id] = text_format(arena, "%s%s", setting->location,
+						    inverted ? "=false" : "");
 		/* Only Megatron-LM refuses a count of virtual stages beside what implies it. */
-		if (id == FLAG_num_virtual_stages_per_pipeline_rank || !is_implied(settings, setting))
+		if (id == FLAG_num_virtual_stages_per_pipeline_rank ||
+		    !is_implied(settings, setting))
 			add_setting(arena, setting, id, inverted, &words);
 	}
 	return words;

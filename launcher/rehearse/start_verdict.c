@@ -293,7 +293,8 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 
 	if (start_is_auxiliary(start))
 		return findings;
-	const struct invocation *command = invocation_of(setting, start, &(struct bridge_place){ 0 });
+	const struct invocation *command =
+		invocation_of(setting, start, &(struct bridge_place){ 0 });
 	struct findings launched = findings_like(&findings);
 
 	if (command->other_trainer)
@@ -313,12 +314,14 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 	for (size_t i = 0; i < verdict->other_count && recipe_is_scripts(verdict->plan.recipe); i++)
 		judge_on(setting, start, command, &env, verdict->others[i].plan, &findings);
 
-	/* Few notes are worth a line at submit, but these say what the job is, or went unchecked. */
+	/* Few notes are worth a line at submit, but these say what the job is, or went unchecked.
+	 */
 	for (size_t i = 0; i < command->first.objections.count; i++) {
 		const struct objection *objection = &command->first.objections.items[i];
 
 		if (objection->rule->severity == SEVERITY_NOTE)
-			findings_add(&findings, (enum rule_id)(objection->rule - rules), "%s", objection->message);
+			findings_add(&findings, (enum rule_id)(objection->rule - rules), "%s",
+				     objection->message);
 	}
 	struct findings replaced = findings_like(&findings);
 	findings_take(&replaced, &findings, SEVERITY_ERROR);

@@ -138,8 +138,14 @@ setup() {
 	run -0 smoe check "$MODELS/run_config.yaml" --set gpu=gb200,megatron=0.20 --json
 	equal "$(json '.plan | [.gpus, .layout, .experts, .query_groups, .seq, .dispatcher, .gated_mlp, .untied_embeddings]')" \
 		'[16,"Ettt|tL",128,4,4096,"hybridep",true,true]'
-	contains "$(json .plan.args)" --grad-reduce-in-bf16 "--attention-backend fused"
-	sed 's/^peft: null/peft: {dim: 8}/' "$MODELS/run_config.yaml" >lora.yaml
+	contains "$(json .plan.args)" --grad-reduce-in-bf16 "--cross-entropy-fusion-impl te"
+	equal "$(json '[.findings[] | select(.severity != "note")]') $(json .env.NVLINK_DOMAIN_SIZE)" "[] 72"
+	run -1 smoe check "$MODELS/run_config.yaml" --gpus 24
+	contains "$output" "[world-expert-grid]"
+	run -0 smoe check "$MODELS/run_config.yaml" --json --set dispatcher=deepep,gpu=h100
+	run -1 smoe check "$MODELS/run_config.yaml" --json --set dispatcher=deepep,gpu=gb200
+	contains "$output" deepep-gpu
+	sed 's/^peft: null/peft: {dim: 8, params_to_save: !!set {}}/; s/pretrained_checkpoint: null/pretrained_checkpoint: base/' "$MODELS/run_config.yaml" >lora.yaml
 	run -0 smoe check lora.yaml --json
 	equal "$(json .memory.gradient_bytes)" 0
 	sed 's/data_parallel_size: 8/data_parallel_size: 1/' "$MODELS/run_config.yaml" >unsized.yaml

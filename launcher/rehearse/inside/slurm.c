@@ -144,8 +144,9 @@ static const char *unknown_value(const struct stand_in *self, const char *plausi
 /* Slurm leaves these behind, but an image or a login may set them again. */
 static void doubt_unexported(struct stand_in *self, const struct words *exported)
 {
-	static const char *const patterns[] = { "SLURM*", "SMOE_*", "_smoe*", "BASH*", "SH*",
-						"PATH",	  "PWD",    "HOME",   "TMPDIR", "*SAN_OPTIONS", NULL };
+	static const char *const patterns[] = { "SLURM*", "SMOE_*",	  "_smoe*", "BASH*",
+						"SH*",	  "PATH",	  "PWD",    "HOME",
+						"TMPDIR", "*SAN_OPTIONS", NULL };
 	struct words kept = words_from(self->arena, patterns);
 	struct words entries = words_from(self->arena, (const char *const *)environ);
 	struct saved_env saved = saved_env_read(self->arena, (const char *const *)environ);

@@ -38,8 +38,8 @@ static void judge_one(const struct run *run, const struct plan *plan, unsigned p
 		verdict->peak = peak;
 	}
 	verdict->is_whole |= is_whole(run);
-	verdict->holds_plan |= run->entry != ENTRY_OTHER && !run->resolved &&
-			       command_holds_plan(run->command);
+	verdict->holds_plan |=
+		run->entry != ENTRY_OTHER && !run->resolved && command_holds_plan(run->command);
 	findings_take(&verdict->findings, &differences, SEVERITY_WARNING);
 	findings_take_news(&verdict->findings, &found, SEVERITY_WARNING);
 }

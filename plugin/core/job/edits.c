@@ -231,7 +231,8 @@ static void offer_layout(struct maker *maker, long vpp, double distance)
 		return;
 	set_text(maker, &edit, KEY_LAYOUT, layout);
 	/* A vpp that agrees with the layout may stay, but Megatron's flags cannot have both. */
-	if (plan_number(plan, KEY_VPP) != vpp || (plan->recipe->from_flags && !plan->recipe->front_ends))
+	if (plan_number(plan, KEY_VPP) != vpp ||
+	    (plan->recipe->from_flags && !plan->recipe->front_ends))
 		set_text(maker, &edit, KEY_VPP, "none");
 	set_text(maker, &edit, KEY_EMBEDDING_IN_SPLIT, "no");
 	set_text(maker, &edit, KEY_LOSS_IN_SPLIT, "no");

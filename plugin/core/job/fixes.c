@@ -358,7 +358,7 @@ struct fixes fixes_find(struct arena *arena, const struct job *job, struct verdi
 	if (!resumes || !has_sound_fix(&list))
 		add_fixes(arena, &search, ALL_KNOBS, &list);
 	for (const struct trial *next = list.items; fixes.count < list.count; next++)
-		fixes.items[fixes.count++] =
-			(struct fix){ next->candidate.gpus, next->size, .pairs = next->candidate.pairs };
+		fixes.items[fixes.count++] = (struct fix){ next->candidate.gpus, next->size,
+							   .pairs = next->candidate.pairs };
 	return fixes;
 }

@@ -185,7 +185,8 @@ static void apply(struct flag_check *check, enum rule_id id)
 static bool concerns(const struct flag_check *check, const struct rule *rule)
 {
 	if (check->run->resolved)
-		return rule->kind < RULE_KIND_MISSING && rule->kind != RULE_KIND_LM;
+		return rule->kind == RULE_KIND_BOTH || rule->kind == RULE_KIND_BRIDGE ||
+		       (rule->kind <= RULE_KIND_LATE && !check->run->resolved->needs_other_core);
 	if (rule->kind == RULE_KIND_BRIDGE)
 		return false;
 	return rule->kind < RULE_KIND_MISSING || rule->kind == RULE_KIND_FAULT ||

@@ -104,7 +104,7 @@ void judge_layout(const struct run *run, struct findings *findings)
 const struct rule *rules_first_error(const struct plan *plan)
 {
 	const struct circumstances under = { &plan->recipe->skips, plan->recipe->front_ends,
-		.releases = plan->release };
+					     .releases = plan->release };
 
 	for (enum rule_id id = 0; id < RULE_FIRST_FLAG_ROW; id++) {
 		const struct rule *rule = &rules[id];

@@ -305,8 +305,8 @@ struct clue operand_clue(struct arena *arena, const struct operand *operand, con
 		if (*name == '_')
 			clue.phrase = text_replace(arena, name + 1, "_", " ");
 		else if (operand->count && !text_equal(operand->values[0], "true"))
-			clue.phrase =
-				text_format(arena, "%s%s", name, shown_values(arena, operand, only));
+			clue.phrase = text_format(arena, "%s%s", name,
+						  shown_values(arena, operand, only));
 	} else if (operand->id != FLAG_COUNT) {
 		clue.missing = !operand->given && !operand->count;
 		clue.phrase = text_format(arena, "%s%s",

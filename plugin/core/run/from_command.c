@@ -197,7 +197,8 @@ static struct run read_resolved(struct arena *arena, const struct trainer_comman
 			recipe->values[id].location = NULL;
 		else if (run.flags.stated_by[id])
 			recipe->values[id].location =
-				resolved->spellings[flag_find(run.flags.stated_by[id], NULL) % FLAG_COUNT];
+				resolved->spellings[flag_find(run.flags.stated_by[id], NULL) %
+						    FLAG_COUNT];
 	run.flags.front_end = FRONT_END_BRIDGE;
 	recipe->front_ends = MEGATRON_BRIDGE;
 	recipe->from_flags = true;

@@ -1,6 +1,6 @@
 /*
- * What Megatron-Bridge makes of a command, once its recipe, its runner and its own defaults have had
- * their say. Only the smoe command has the tables to work that out (launcher/bridge), so the
+ * What Megatron-Bridge makes of a command, once its recipe, its runner and its own defaults have
+ * had their say. Only the smoe command has the tables to work that out (launcher/bridge), so the
  * plugin's runs have none of it.
  */
 #ifndef SMOE_RESOLVED_H
@@ -17,6 +17,7 @@ struct resolved {
 	struct variables variables;	   /* that Bridge sets, unless the job has */
 	unsigned release;		   /* of Megatron-LM, under this release of Bridge */
 	bool is_release_stated;
+	bool needs_other_core; /* than that release, so its rules between flags say nothing */
 
 	/* What it was worked out for, which its command or its recipe's name may have told. */
 	const struct gpu *gpu; /* may be NULL */

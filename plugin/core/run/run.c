@@ -226,8 +226,9 @@ bool run_is_known(const struct run *run)
 {
 	const struct arguments *arguments = &run->flags.arguments;
 
-	if (run->entry == ENTRY_OTHER || run->resolved || run->plan.recipe->extent < EXTENT_LIKELY ||
-	    !plan_has(&run->plan, KEY_HIDDEN) || !run->plan.layers)
+	if (run->entry == ENTRY_OTHER || run->resolved ||
+	    run->plan.recipe->extent < EXTENT_LIKELY || !plan_has(&run->plan, KEY_HIDDEN) ||
+	    !run->plan.layers)
 		return false;
 	for (enum key_id id = 0; id < KEY_COUNT; id++)
 		if (run->flags.unreadable[id] && keys[id].section != SECTION_BATCH)

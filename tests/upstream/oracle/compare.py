@@ -34,7 +34,9 @@ def tables(old: Entries, new: Entries) -> list[str]:
     sharing: dict[str, list[str]] = {}
     for name in sorted(old.keys() & new.keys()):
         if bool(old[name]) != bool(new[name]):
-            sharing.setdefault("has fields now" if new[name] else "lost its fields", []).append(name)
+            sharing.setdefault("has fields now" if new[name] else "lost its fields", []).append(
+                name
+            )
             continue
         for line in entries({"": old[name]}, {"": new[name]}):
             sharing.setdefault(line.partition(": ")[2], []).append(name)
