@@ -64,7 +64,7 @@ few_commands() {
 
 @test "each tool shows its use, and says what is wrong with its arguments" {
 	release 20 </dev/null
-	for tool in ask ask-bridge changes write-flags write-verdicts make-data; do
+	for tool in ask ask-bridge changes write-flags write-recipes write-verdicts make-data draw-bridge score-bridge; do
 		run -2 "$tool"
 		contains "$output" "  $tool "
 		run -0 "$tool" --help
@@ -222,6 +222,32 @@ few_commands() {
 		"2 0.21 ok - 3 0.21 refused unnamed 4 0.21 ok - 5 0.21 refused unknown-flag"
 	run -2 write-verdicts 21
 	contains "$output" "already has 0.21"
+}
+
+@test "a table of Bridge's recipes is written as differences, and reads back whole" {
+	run -0 python3 - <<-'EOF'
+		from oracle import bridge_table
+		table = {"a": {"x": "1", "y": "k=v", "z": "3"}, "b": {"x": "1", "y": "k=v"}, "vision": {}}
+		text = bridge_table.text_of(table)
+		assert bridge_table.parse(text) == table
+		print(text.replace("\t", " "))
+	EOF
+	equal "$output" $'a - x=1 y=k=v z=3\nb a ~z\nvision -'
+}
+
+@test "a change that many of Bridge's recipes share takes one line" {
+	run -0 python3 - <<-'EOF'
+		from oracle import compare
+		old = {"a": {"ep": "8"}, "b": {"ep": "8"}, "c": {"ep": "8"}, "lost": {"ep": "1"}, "old": {}}
+		new = {"a": {"ep": "4"}, "b": {"ep": "4"}, "c": {"ep": "8"}, "lost": {}, "new": {}}
+		print(*compare.tables(old, new), sep="\n")
+	EOF
+	diff - <(echo "$output") <<-'EOF'
+		added    new
+		gone     old
+		changed  a and 1 more: ep 8 -> 4
+		changed  lost: lost its fields
+	EOF
 }
 
 @test "make-data writes an index that describes its tokens" {

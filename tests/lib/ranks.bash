@@ -61,3 +61,13 @@ needs_two_cpus() {
 write_pair_recipe() {
 	printf '%s\n' 'hardware: {gpu: gb200, gpus: 2, gpus_per_node: 2}' 'parallel: {ep: 2}' >pair.yaml
 }
+
+# Takes the options of pyxis off srun's line, and runs the tasks on the host.
+stand_in_for_pyxis() {
+	cat >bin/srun <<-END
+		#!/bin/bash
+		for word; do [[ \$word == --container-* ]] || words+=("\$word"); done
+		exec $(command -v srun) "\${words[@]}"
+	END
+	chmod 755 bin/srun
+}

@@ -61,16 +61,6 @@ stand_in_for_torchrun() {
 	chmod 755 bin/torchrun
 }
 
-# Takes the options of pyxis off srun's line, and runs the tasks on the host.
-stand_in_for_pyxis() {
-	cat >bin/srun <<-END
-		#!/bin/bash
-		for word; do [[ \$word == --container-* ]] || words+=("\$word"); done
-		exec $(command -v srun) "\${words[@]}"
-	END
-	chmod 755 bin/srun
-}
-
 ranks_get_the_plan() {
 	SBATCH_GPUS_PER_NODE=1 launch "$SMALL" --set ep=4,routing=forced-balance -t 7 -J 'my job' -- ./probe
 	contains "$(cat said)" "ignoring SBATCH_GPUS_PER_NODE=1"

@@ -12,7 +12,7 @@
 	"  default: {gpus_per_node: 0}\n" \
 	"  big: {gpu: gb200, gpus_per_node: 4, gpu_request: gres, whole_nodes: no, mem: 9G,\n" \
 	"        segment: smallest, max_segment: 8, nvlink_domains: ['n[1-2,5]', 'n[3-4]'],\n" \
-	"        env: {OWN: big}, locked_env: {LOCKED: big}}\n" \
+	"        megatron: '0.19', bridge: '0.6', env: {OWN: big}, locked_env: {LOCKED: big}}\n" \
 	"  mixed: {node_types: {h100: {gpus_per_node: 8, gres_type: h, feature: f},\n" \
 	"                       cpu: {gpus_per_node: 0}}}\n"
 
@@ -57,6 +57,8 @@ TEST(keeps_every_setting_but_the_policies)
 	assert_string_equal(big->mem, "9G");
 	assert_int_equal(big->segment, SEGMENT_SMALLEST);
 	assert_int_equal(big->max_segment, 8);
+	assert_int_equal(big->release, RELEASE(19));
+	assert_string_equal(bridge_release_name(big->bridge), "0.6");
 	assert_string_equal(words_join(arena, &big->nvlink_domains, " "), "n[1-2,5] n[3-4]");
 	assert_string_equal(value_in(&big->env, "OWN"), "big");
 	assert_string_equal(value_in(&big->locked_env, "LOCKED"), "big");
