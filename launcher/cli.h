@@ -39,8 +39,7 @@ struct command {
 	const struct cli_option *options; /* ends with a row without a name; may be NULL */
 	size_t min_operands;
 	size_t max_operands;
-	bool takes_runs;  /* a recipe or a saved configuration of Bridge's is judged as Bridge would
-			   */
+	bool takes_runs;  /* judges Bridge's recipes and saved configurations as Bridge would */
 	bool takes_words; /* anything may follow -- */
 	/* If set, reads the arguments in place of getopt, and may leave some in cli->foreign. */
 	bool (*parse)(struct cli *cli, char **arguments, struct error *error);

@@ -14,8 +14,7 @@ struct surroundings {
 	const char *directory;		/* NULL if it is not known */
 	const char *const *environment; /* beneath the command's own assignments */
 
-	/* Only the sandbox has a script's mounts and links, so a rehearsal looks for the file
-	 * there. */
+	/* Only the sandbox has a script's mounts and links, so a rehearsal looks there. */
 	bool is_rehearsed;
 	const char *model_path; /* what it found; may be NULL */
 	const char *model_doubt;

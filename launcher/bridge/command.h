@@ -13,8 +13,7 @@ struct bridge_place {
 	unsigned releases;	 /* of Bridge, that the user or the site states; else 0 */
 	const struct plan *plan; /* the job's, at the trainer's size */
 	bool has_recipe;	 /* so that $SMOE_BRIDGE_ARGS stands for the plan */
-	/* The user named only the recipe, so its name may give the size, and no checkpoint is due.
-	 */
+	/* The user named only the recipe, so it may give the size, and no checkpoint is due. */
 	bool is_recipe_alone;
 	const struct node *file; /* of overrides; NULL if there is none that smoe can read */
 	struct words more;	 /* overrides to follow the command's own */

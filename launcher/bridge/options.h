@@ -19,8 +19,7 @@ struct bridge_options {
 struct bridge_options options_read(struct bridge_config *config, const char *runner,
 				   enum parser_kind kind, const struct words *arguments);
 
-/* NULL if the option is absent, "true" for a switch, and true or false for one that takes either.
- */
+/* NULL if the option is absent, "true" for a switch, and true or false for a boolean. */
 static inline const char *option_value(const struct bridge_options *options, const char *name)
 {
 	return variables_value(&options->given, name);

@@ -197,8 +197,7 @@ static void follow_layers(struct bridge_config *config, const struct bridge_opti
 		   number_max(config_size(config, "model.num_layers") - dense, 0));
 }
 
-/* Where its list has no layout for the new sizes, DeepSeek-V3 keeps the old and Kimi K2 has none.
- */
+/* Without a listed layout for the new sizes, DeepSeek-V3 keeps the old and Kimi K2 has none. */
 static void follow_layout(struct bridge_config *config, const struct bridge_options *options)
 {
 	const char *layout = text_or_else(config_get(config, LAYOUT_FIELD), "");

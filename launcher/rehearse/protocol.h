@@ -79,8 +79,7 @@ enum take {
 #define CONTEXT_NODE_RANK CONTEXT "NODE_RANK" /* unset unless the rendezvous is static */
 #define CONTEXT_MASTER CONTEXT "MASTER"
 
-/* Set if ms-swift starts torchrun. It names the one of the two sizes that is left to its default.
- */
+/* Set if ms-swift starts torchrun. It names whichever of the two sizes has its default. */
 #define CONTEXT_SWIFT CONTEXT "SWIFT"
 
 /* Follows a value of torchrun's that the script does not give, and that a site's wrapper may. */

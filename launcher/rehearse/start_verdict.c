@@ -206,8 +206,7 @@ struct bridge_place start_place(const struct start_setting *setting, const struc
 	return place;
 }
 
-/* The command with the variables that its trainer gets, and the files that it names.
- * `place` is set for one of Megatron-Bridge's. */
+/* The command with its trainer's variables and files. `place` is set for Megatron-Bridge's. */
 static struct invocation *invocation_of(const struct start_setting *setting,
 					const struct start *start, struct bridge_place *place)
 {
@@ -314,8 +313,7 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 	for (size_t i = 0; i < verdict->other_count && recipe_is_scripts(verdict->plan.recipe); i++)
 		judge_on(setting, start, command, &env, verdict->others[i].plan, &findings);
 
-	/* Few notes are worth a line at submit, but these say what the job is, or went unchecked.
-	 */
+	/* These notes are worth a line at submit: they say what the job is, or went unchecked. */
 	for (size_t i = 0; i < command->first.objections.count; i++) {
 		const struct objection *objection = &command->first.objections.items[i];
 

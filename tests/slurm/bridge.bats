@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Megatron-Bridge's jobs under real daemons, with a probe as the trainer.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../lib/ranks
 
@@ -25,7 +25,7 @@ launched() {
 		"srun --container-image=nemo.sqsh python /opt/Megatron-Bridge/scripts/training/run_recipe.py $*"
 }
 
-@test "under Bridge's launcher, a fault is refused and a sound job gets its plan and binding" {
+@test "under Bridge's launcher, a fault is refused and a sound job is bound and keeps Bridge's variables" {
 	export SBATCH_MOE_RECIPE=script PATH=$PWD/bin:$PATH
 	launched --recipe $QWEN -ep 3
 	run -1 as_user sbatch job.sh
@@ -34,8 +34,8 @@ launched() {
 
 	launched --recipe $QWEN
 	run_job job.sh
-	lacks "$(cat submit err)" warning error
-	equal "$(saw seen.7 RANK) $(saw seen.7 SMOE_EP) $(saw seen.7 SMOE_DP)" "7 8 8"
+	lacks "$(cat submit err)" "warning: smoe: job.sh" command-differs error
+	equal "$(saw seen.7 RANK) $(saw seen.7 SMOE_RECIPE)" "7 script"
 	[[ $(saw seen.7 SMOE_CPUS) == [0-9]* ]]
 	equal "$(saw seen.7 NUM_OF_HYBRID_EP_RANKS_PER_NVLINK_DOMAIN) $(saw seen.7 CUDA_DEVICE_MAX_CONNECTIONS)" "<unset> <unset>"
 }

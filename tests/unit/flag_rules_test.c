@@ -292,7 +292,7 @@ TEST(tensor_ranks_that_an_old_release_never_saves)
 {
 	static const char line[] = ALLTOALL
 		"--tensor-model-parallel-size 4 --sequence-parallel --expert-model-parallel-size 2 "
-		"--expert-tensor-parallel-size 1 --ckpt-format torch --save /ckpt --save-interval 5";
+		"--expert-tensor-parallel-size 1 --ckpt-format torch --save c --save-interval 5";
 	struct findings later = judged(ON_H100 ",megatron=0.18", "", line);
 
 	said(judged(ON_H100 ",megatron=0.17", "", line), SEVERITY_WARNING, "ckpt-torch-tp");
@@ -314,4 +314,5 @@ TEST_MAIN(CASE(agrees_with_each_release_on_every_command),
 	  CASE(an_offloaded_optimizer_with_mxfp8_parameters),
 	  CASE(the_default_dispatcher_under_expert_parallelism),
 	  CASE(a_variable_that_contradicts_the_attention_backend),
-	  CASE(checkpoint_files_that_share_a_name), CASE(tensor_ranks_that_an_old_release_never_saves))
+	  CASE(checkpoint_files_that_share_a_name),
+	  CASE(tensor_ranks_that_an_old_release_never_saves))

@@ -12,8 +12,7 @@ struct fix {
 	long gpus;	    /* 0 if the job has no size */
 	struct size size;   /* what that comes to */
 	struct words pairs; /* KEY=VALUE; may be empty */
-	struct words
-		words; /* those keys as Megatron-Bridge takes them, if the job is a run of its */
+	struct words words; /* those keys as overrides, for a run of Megatron-Bridge's */
 };
 
 struct fixes {

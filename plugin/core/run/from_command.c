@@ -173,6 +173,15 @@ void run_settle_extent(struct arena *arena, struct run *run, enum extent extent)
 		recipe_assign(arena, recipe, KEY_PRECISION, "fp32", "Megatron's default", &error);
 }
 
+static const char *field_of(const struct resolved *resolved, const char *flag)
+{
+	enum flag_id id = flag_find(flag, NULL);
+
+	if (id == FLAG_COUNT)
+		return NULL;
+	return resolved->spellings[id];
+}
+
 /* Every setting is known, so a flag that is absent has Megatron-LM's default. */
 static struct run read_resolved(struct arena *arena, const struct trainer_command *command)
 {
@@ -196,9 +205,7 @@ static struct run read_resolved(struct arena *arena, const struct trainer_comman
 		if (key_is_compound(id))
 			recipe->values[id].location = NULL;
 		else if (run.flags.stated_by[id])
-			recipe->values[id].location =
-				resolved->spellings[flag_find(run.flags.stated_by[id], NULL) %
-						    FLAG_COUNT];
+			recipe->values[id].location = field_of(resolved, run.flags.stated_by[id]);
 	run.flags.front_end = FRONT_END_BRIDGE;
 	recipe->front_ends = MEGATRON_BRIDGE;
 	recipe->from_flags = true;

@@ -44,8 +44,7 @@ struct trainer_command {
 	const char *mark; /* once a shell has expanded the words: what stands for an unknown one */
 	bool may_be_elsewhere; /* a `cd` or the like comes before it */
 
-	/* What only its files and variables tell. The `smoe` command finds these, the plugin none.
-	 */
+	/* What only its files and variables tell. Only the `smoe` command finds these. */
 	const struct resolved *resolved; /* NULL unless it is Megatron-Bridge's, and known */
 	struct objections objections;
 	struct named_model model;

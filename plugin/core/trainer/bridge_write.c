@@ -328,8 +328,7 @@ static void put_optimizer(struct writer *writer, bool sharded)
 	/* Bridge turns it on if either field is. */
 	put_switch(writer, "optimizer.use_distributed_optimizer", sharded && !muon);
 	put_switch(writer, "ddp.use_distributed_optimizer", sharded && !muon);
-	/* Bridge adds this to its benchmarks in BF16, and then demands the distributed optimizer.
-	 */
+	/* Bridge adds this to its BF16 benchmarks, and then demands the distributed optimizer. */
 	if (!sharded)
 		put_switch(writer, "optimizer.use_precision_aware_optimizer", false);
 }
@@ -459,8 +458,7 @@ static void put_key(struct writer *writer, enum key_id id, unsigned features)
 	put_words(writer, flags_companions(writer->arena, features, id, true), REPLACES);
 }
 
-/* A built-in flag gives way to what a key needs, unless it refines that key, as --fp8-format does.
- */
+/* A built-in flag gives way to what a key needs, unless it refines the key, like --fp8-format. */
 static void put_args(struct writer *writer)
 {
 	const struct recipe *recipe = writer->plan->recipe;
@@ -567,8 +565,7 @@ static void put_overlaps(struct writer *writer)
 		return;
 	put(writer, "ddp.num_buckets", "null");
 	put_word(writer, OVERLAP_OBJECT, REPLACES);
-	/* The class has no default for this field, and cannot take a tuning table back from Hydra.
-	 */
+	/* The class has no default for this, and cannot take a tuning table back from Hydra. */
 	put_switch(writer, OVERLAP "tp_comm_overlap", plan_on(writer->plan, KEY_TP_OVERLAP));
 	if (plan_on(writer->plan, KEY_TP_OVERLAP))
 		put(writer, OVERLAP "tp_comm_overlap_cfg", "null");

@@ -43,7 +43,7 @@ model.cuda_graph_impl={none|local|transformer_engine|full_iteration}
 model.cuda_graph_impl=transformer_engine model.cuda_graph_{scope|modules}=[{attn|moe_router|moe}]
 model.cuda_graph_impl={transformer_engine|full_iteration} rng.te_rng_tracker=true
 model.fine_grained_activation_offloading=true model.offload_modules=[{expert_fc1|attn_proj|moe_act}]
-NVTE_CPU_OFFLOAD_V1=1 model.fine_grained_activation_offloading=true model.offload_modules=[core_attn]
+NVTE_CPU_OFFLOAD_V1=1 model.fine_grained_activation_offloading=true model.offload_modules=[moe_act]
 {ddp|dist}.use_megatron_fsdp={true|true|false}
 ddp.use_megatron_fsdp=true checkpoint.ckpt_format=fsdp_dtensor CUDA_DEVICE_MAX_CONNECTIONS={1|8}
 {optimizer|ddp}.use_distributed_optimizer={true|false}
@@ -83,7 +83,8 @@ BENCHMARK = re.compile(r"(.*)_(pretrain|sft|peft)_\d+gpu_([^_]+)_([^_]+)(?:_(.*)
 
 def choose(random: Random, edit: str) -> str:
     def one_of(match: re.Match[str]) -> str:
-        return random.choice(re.findall(r"(?:^|\|)('[^']*'|[^|]*)", match[1]))
+        choices: list[str] = re.findall(r"(?:^|\|)('[^']*'|[^|]*)", match[1])
+        return random.choice(choices)
 
     return re.sub(r"\{([^}]*)\}", one_of, edit)
 
