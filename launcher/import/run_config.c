@@ -32,6 +32,9 @@ bool run_config_read(struct arena *arena, const struct node *root, struct run_co
 
 	if (fields_below(&fields, "peft.").count)
 		fields_put(arena, &fields, (struct variable){ "_adapter_training", "true", NULL });
+	/* Megatron Core has turned these into cuda_graph_impl, and would refuse them beside it. */
+	fields_remove(arena, &fields, "model.enable_cuda_graph");
+	fields_remove(arena, &fields, "model.external_cuda_graph");
 	config->settings = bridge_settings(arena, &fields);
 	if (!settings_get(&config->settings, "hidden_size"))
 		return error_set(

@@ -112,6 +112,9 @@ launched() {
 	run -1 smoe check $QWEN -- model.recompute_granularity=full
 	contains "$output" "model.recompute_granularity full needs model.recompute_method"
 	lacks "$output" --recompute
+	run -1 smoe check qwen3_next_80b_a3b_pretrain_32gpu_h100_bf16_config --json -- model.num_layers=24
+	equal "$(found)" error:linear-attention-freq
+	run -0 smoe check qwen3_next_80b_a3b_pretrain_32gpu_h100_bf16_config -- model.num_layers=24 model.linear_attention_freq=4
 }
 
 @test "the performance runner's options choose the recipe and win over overrides" {
@@ -178,6 +181,13 @@ launched() {
 	run -1 smoe args qwen3-30b-gb200-8-bf16 --set dispatcher=deepep --for bridge
 	contains "$output" "[deepep-gpu]"
 	run -0 smoe args nemotron3-ultra-256 --set ep_overlap=no --for bridge
+}
+
+@test "a hybrid model's experts are always grouped, so the op fuser refuses their ETP" {
+	run -1 smoe check nemotron3-ultra-256 --set etp=2,ep=4 --json
+	contains "$(found)" error:op-fuser-unsupported
+	run -0 smoe args nemotron3-ultra-256 --set etp=2,ep=4,offload=none --for bridge
+	contains "$output" model.use_transformer_engine_op_fuser=false
 }
 
 @test "a script as Bridge's launcher writes it gets a whole plan, and its faults are errors" {

@@ -148,6 +148,8 @@ setup() {
 	sed 's/^peft: null/peft: {dim: 8, params_to_save: !!set {}}/; s/pretrained_checkpoint: null/pretrained_checkpoint: base/' "$MODELS/run_config.yaml" >lora.yaml
 	run -0 smoe check lora.yaml --json
 	equal "$(json .memory.gradient_bytes)" 0
+	sed 's/external_cuda_graph: false/external_cuda_graph: true/' "$MODELS/run_config.yaml" >old-switch.yaml
+	run -0 smoe check old-switch.yaml
 	sed 's/data_parallel_size: 8/data_parallel_size: 1/' "$MODELS/run_config.yaml" >unsized.yaml
 	run -0 smoe check unsized.yaml --json
 	equal "$(json .plan.gpus)" null
