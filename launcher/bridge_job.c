@@ -1,5 +1,6 @@
 #include "launcher/bridge_job.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "launcher/bridge/fixes.h"
@@ -107,8 +108,8 @@ bool bridge_job_is_named(const struct cli *cli, const struct catalog *catalog)
 
 static bool is_file(const char *word)
 {
-	return !strchr(word, '=') &&
-	       (text_ends_with(word, ".yaml") || text_ends_with(word, ".yml"));
+	return !strchr(word, '=') && (fnmatch("*.yaml", word, FNM_CASEFOLD) == 0 ||
+				      fnmatch("*.yml", word, FNM_CASEFOLD) == 0);
 }
 
 /* A name that gave no run is bad input, unless Bridge would refuse it: that is a verdict. */

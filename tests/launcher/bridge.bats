@@ -117,6 +117,16 @@ launched() {
 	run -0 smoe check qwen3_next_80b_a3b_pretrain_32gpu_h100_bf16_config -- model.num_layers=24 model.linear_attention_freq=4
 }
 
+@test "a value that is no choice is refused, and None is not null" {
+	local override
+	for override in model.recompute_granularity={None,Selective} model.moe_token_dispatcher_type=deepep \
+		model.cuda_graph_impl=te scheduler.lr_decay_style=cos; do
+		run -1 smoe check $QWEN --json -- "$override"
+		equal "$override $(found)" "$override error:value-choice"
+	done
+	run -0 smoe check $QWEN -- model.recompute_granularity=null scheduler.lr_decay_style='$STYLE'
+}
+
 @test "the performance runner's options choose the recipe and win over overrides" {
 	run -0 smoe check --json -- "${PERF[@]}" -ng 512 -c fp8_mx -ep 32 model.expert_model_parallel_size=16 --seq_len 2048
 	equal "$(json '.plan | [.gpus, .gpu, .precision, .ep, .seq, .gbs]')" '[512,"gb200","mxfp8",32,2048,8192]'
