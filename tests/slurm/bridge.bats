@@ -33,7 +33,8 @@ launched() {
 	queue_is_empty
 
 	launched --recipe $QWEN
-	run_job job.sh
+	# With this --export, Slurm logs in as the user, and the unprivileged one has no shell.
+	timeout 180 sbatch --wait -o out -e err job.sh 2>submit
 	lacks "$(cat submit err)" "warning: smoe: job.sh" command-differs error
 	equal "$(saw seen.7 RANK) $(saw seen.7 SMOE_RECIPE)" "7 script"
 	[[ $(saw seen.7 SMOE_CPUS) == [0-9]* ]]
