@@ -81,7 +81,7 @@ static void print_help(struct arena *arena, const struct command *command)
 
 static int unknown_option(const struct cli *cli, const struct cli_option *options, const char *word)
 {
-	const char *name = arena_strndup(cli->arena, word, strcspn(word, "="));
+	const char *name = text_before_equals(cli->arena, word);
 	struct words names = { 0 };
 
 	for (; options->name; options++)

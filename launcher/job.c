@@ -257,7 +257,8 @@ static void take_size(struct arena *arena, const struct frozen *frozen, size_t o
 	struct request *request = &job->request;
 
 	for (size_t i = own; i < job->recipe->overrides.count; i++) {
-		enum key_id id = key_find(override_key(arena, job->recipe->overrides.items[i]));
+		enum key_id id =
+			key_find(text_before_equals(arena, job->recipe->overrides.items[i]));
 
 		if (id == KEY_GPUS)
 			running.nodes = 0;

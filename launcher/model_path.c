@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/variables.h"
 #include "core/command/entry_script.h"
+#include "core/trainer/foreign.h"
 
 #define MAX_REF_BYTES 256
 
@@ -16,9 +17,6 @@ static const char *const model_flags[] = {
 };
 static const char *const revision_flags[] = { "--model-revision", "--hf-revision", "--revision",
 					      NULL };
-/* To these, --model is the name of a recipe. */
-static const char *const bridge_scripts[] = { "run_recipe.py", "run_script.py",
-					      "setup_experiment.py", NULL };
 
 /* A cache is under the first of these variables that is set. */
 struct root {
@@ -56,7 +54,7 @@ struct model_name model_name_in(struct arena *arena, const struct words *command
 	for (size_t i = 0; i < command->count; i++) {
 		const char *word = command->items[i];
 		const char *equals = strchrnul(word, '=');
-		const char *written = arena_strndup(arena, word, (size_t)(equals - word));
+		const char *written = text_before_equals(arena, word);
 		const char *flag = text_replace(arena, written, "_", "-");
 		const char *value = "";
 
@@ -64,7 +62,8 @@ struct model_name model_name_in(struct arena *arena, const struct words *command
 			value = equals + 1;
 		else if (i + 1 < command->count && !text_after(command->items[i + 1], "--"))
 			value = command->items[i + 1];
-		by_bridge |= is_one_of(path_base(word), bridge_scripts);
+		/* To these, --model is the name of a recipe. */
+		by_bridge |= foreign_is_bridge_script(word);
 		if (is_one_of(flag, model_flags) && !(by_bridge && text_equal(flag, "--model"))) {
 			model.flag = written;
 			model.name = value;

@@ -81,7 +81,7 @@ const char *report_size(struct arena *arena, const struct plan *plan)
 static bool is_retuned(struct arena *arena, const struct recipe *recipe)
 {
 	for (size_t i = 0; i < recipe->overrides.count; i++) {
-		enum key_id id = key_find(override_key(arena, recipe->overrides.items[i]));
+		enum key_id id = key_find(text_before_equals(arena, recipe->overrides.items[i]));
 
 		if (id == KEY_ROUTING && recipe->published_routing)
 			continue;

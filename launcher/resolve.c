@@ -28,7 +28,7 @@ static const char *const *environment_of(struct arena *arena, const struct surro
 				  text_format(arena, "%s=%s", own->items[i].name,
 					      own->items[i].value));
 	for (const char *const *entry = around->environment; entry && *entry; entry++)
-		if (!variables_find(own, arena_strndup(arena, *entry, strcspn(*entry, "="))))
+		if (!variables_find(own, text_before_equals(arena, *entry)))
 			words_add(arena, &entries, *entry);
 	words_add(arena, &entries, NULL);
 	return entries.items;
@@ -77,7 +77,7 @@ static const char *hidden_settings(struct arena *arena, const struct words *word
 		return "the trainer may change the model that it loads";
 	for (size_t i = first; i < words->count; i++) {
 		const char *word = words->items[i];
-		const char *flag = arena_strndup(arena, word, strcspn(word, "="));
+		const char *flag = text_before_equals(arena, word);
 
 		/* A first word that is no option names a file of options. */
 		if (is_one_of(flag, openings) || (i == first && *word != '-'))

@@ -144,7 +144,7 @@ static void override(struct arena *arena, struct recipe *recipe, const char *pai
 {
 	struct error unreadable;
 
-	if (key_find(override_key(arena, pair)) == KEY_MODEL)
+	if (key_find(text_before_equals(arena, pair)) == KEY_MODEL)
 		words_add(arena, &recipe->overrides,
 			  override_names_a_model_file(pair) ? pair : "model=");
 	else if (!overrides_assign(arena, NULL, recipe, &(struct words){ &pair, 1 }, &unreadable))

@@ -21,13 +21,11 @@ const struct node *bridge_overrides_read(struct arena *arena, const char *path)
 static struct words with_plan(struct arena *arena, const struct bridge_place *place,
 			      const struct words *arguments)
 {
-	static const char *const plans[] = { "$SMOE_BRIDGE_ARGS", "${SMOE_BRIDGE_ARGS}",
-					     "${SMOE_BRIDGE_ARGS[@]}", NULL };
 	struct words words = { 0 };
 	bool may_expand = place->has_recipe;
 
 	for (size_t i = 0; i < arguments->count; i++) {
-		if (may_expand && is_one_of(arguments->items[i], plans)) {
+		if (may_expand && word_is_variable(arguments->items[i], "SMOE_BRIDGE_ARGS")) {
 			words_add_all(arena, &words, flags_write_bridge(arena, place->plan));
 			may_expand = false;
 		} else {

@@ -11,7 +11,7 @@ struct words bridge_overrides_of(struct arena *arena, const struct plan *plan, s
 	struct words overrides = { 0 };
 
 	for (size_t i = 0; i < pairs.count; i++) {
-		enum key_id id = key_find(override_key(arena, pairs.items[i]));
+		enum key_id id = key_find(text_before_equals(arena, pairs.items[i]));
 
 		if (id != KEY_COUNT && keys[id].section >= SECTION_PARALLEL)
 			words_add_all(arena, &overrides, bridge_write_key(arena, plan, id));

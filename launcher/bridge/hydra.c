@@ -34,7 +34,7 @@ bool hydra_key_is_the_jobs(const char *key)
 const char *hydra_key(struct arena *arena, const char *word)
 {
 	word += strspn(word, "+~");
-	return arena_strndup(arena, word, strcspn(word, "="));
+	return text_before_equals(arena, word);
 }
 
 static const char *section_of(struct arena *arena, const char *key)
@@ -201,7 +201,7 @@ void hydra_apply(struct bridge_config *config, const char *word)
 {
 	struct arena *arena = config->arena;
 	const char *key = hydra_key(arena, word);
-	const char *written = arena_strndup(arena, word, strcspn(word, "="));
+	const char *written = text_before_equals(arena, word);
 	enum mode mode = (enum mode)strspn(word, "+");
 
 	/* Bridge copies back only the keys that are left, so a deletion changes nothing. */

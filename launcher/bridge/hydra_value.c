@@ -18,15 +18,6 @@ struct parser {
 
 static const char *read_value(struct parser *parser, struct variables *dict);
 
-static bool take(struct parser *parser, char wanted)
-{
-	parser->at += strspn(parser->at, " ");
-	if (*parser->at != wanted)
-		return false;
-	parser->at++;
-	return true;
-}
-
 static const char *read_plain(struct parser *parser, const char *ends)
 {
 	static const char *const words[] = { "true", "false", "null" };
@@ -58,7 +49,7 @@ static const char *read_list(struct parser *parser)
 {
 	struct text list = { .arena = parser->arena };
 
-	if (take(parser, ']'))
+	if (text_accept(&parser->at, ']'))
 		return "[]";
 	do {
 		const char *item = read_value(parser, &(struct variables){ 0 });
@@ -67,28 +58,28 @@ static const char *read_list(struct parser *parser)
 			return NULL;
 		text_separate(&list, ",");
 		text_add(&list, "%s", item);
-	} while (take(parser, ','));
-	if (!take(parser, ']'))
+	} while (text_accept(&parser->at, ','));
+	if (!text_accept(&parser->at, ']'))
 		return NULL;
 	return text_format(parser->arena, "[%s]", text_string(&list));
 }
 
 static const char *read_dict(struct parser *parser, struct variables *dict)
 {
-	if (take(parser, '}'))
+	if (text_accept(&parser->at, '}'))
 		return UNKNOWN_VALUE;
 	do {
 		const char *key = read_plain(parser, SPECIAL ":");
 		const char *value = NULL;
 
-		if (take(parser, ':'))
+		if (text_accept(&parser->at, ':'))
 			value = read_value(parser, &(struct variables){ 0 });
 		if (!value)
 			return NULL;
 		if (dict->count < LIMIT_YAML_KEYS)
 			variables_set(parser->arena, dict, key, value);
-	} while (take(parser, ','));
-	if (!take(parser, '}'))
+	} while (text_accept(&parser->at, ','));
+	if (!text_accept(&parser->at, '}'))
 		return NULL;
 	return UNKNOWN_VALUE;
 }
@@ -100,9 +91,9 @@ static const char *read_value(struct parser *parser, struct variables *dict)
 
 	if (++parser->depth > LIMIT_YAML_DEPTH)
 		return NULL;
-	if (take(parser, '['))
+	if (text_accept(&parser->at, '['))
 		value = read_list(parser);
-	else if (take(parser, '{'))
+	else if (text_accept(&parser->at, '{'))
 		value = read_dict(parser, dict);
 	else if (*parser->at == '"' || *parser->at == '\'')
 		value = read_quoted(parser);
@@ -128,7 +119,7 @@ struct hydra_value hydra_value_parse(struct arena *arena, const char *text)
 	if (is_beyond_us(text))
 		return value;
 	value.text = read_value(&parser, &value.dict);
-	if (value.text && take(&parser, '\0')) {
+	if (value.text && text_accept(&parser.at, '\0')) {
 		if (*text == '{')
 			value.text = NULL;
 	} else if (*parser.at == ',') {

@@ -139,7 +139,7 @@ static void read_option(struct reader *reader, const char *word)
 static void read_word(struct reader *reader, const char *word)
 {
 	struct bridge_config *config = reader->config;
-	const char *name = arena_strndup(config->arena, word, strcspn(word, "="));
+	const char *name = text_before_equals(config->arena, word);
 
 	if (word_is_unexpanded(name))
 		config->is_lost = true;

@@ -211,7 +211,7 @@ struct words job_variables(struct arena *arena, const struct script *script,
 					      maker.variables.items[i].value));
 	for (size_t i = 0; i < script->environment.count; i++) {
 		const char *entry = script->environment.items[i];
-		const char *name = arena_strndup(arena, entry, strcspn(entry, "="));
+		const char *name = text_before_equals(arena, entry);
 		bool is_enclosing_jobs = text_after(name, "SLURM_") && !script->in_job;
 
 		if (!variables_find(&maker.variables, name) && !is_enclosing_jobs &&

@@ -36,7 +36,7 @@ long mark_number(struct arena *arena, const char *text)
 
 const char *flag_in_word(struct arena *arena, const char *word)
 {
-	const char *name = arena_strndup(arena, word, strcspn(word, "="));
+	const char *name = text_before_equals(arena, word);
 	const char *letters = name + strspn(name, "-+~");
 
 	if (!isalpha((unsigned char)*letters) || strpbrk(name, " /"))

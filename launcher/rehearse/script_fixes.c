@@ -59,7 +59,7 @@ struct fixes script_fixes_find(struct arena *arena, const struct lone_start *lon
 /* The key that KEY=VALUE sets to a number; else NULL. */
 static const struct key *numeric_key(struct arena *arena, const char *pair)
 {
-	enum key_id id = key_find(override_key(arena, pair));
+	enum key_id id = key_find(text_before_equals(arena, pair));
 
 	if (id == KEY_COUNT || keys[id].type != TYPE_NUMBER)
 		return NULL;

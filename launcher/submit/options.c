@@ -197,7 +197,7 @@ static bool take_unlisted(struct parser *parser, const char *name, const char *v
 static bool take_long(struct parser *parser, const char *word)
 {
 	struct arena *arena = parser->cli->arena;
-	const char *name = arena_strndup(arena, word + 2, strcspn(word + 2, "="));
+	const char *name = text_before_equals(arena, word + 2);
 	const char *value = text_after(word + 2 + strlen(name), "=");
 	const struct known *match = NULL;
 	struct words matches = { 0 };

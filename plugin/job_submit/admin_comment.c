@@ -29,7 +29,7 @@ static void add_list(struct text *text, const char *name, const struct words *it
 
 		/* Every user can read the comment, so it never holds a variable's value. */
 		if (text_after(item, "env."))
-			item = override_key(arena, item);
+			item = text_before_equals(arena, item);
 		text_separate(&list, ",");
 		text_add(&list, "%s", text_encode(arena, redact_override(arena, item)));
 	}

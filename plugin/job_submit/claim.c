@@ -10,10 +10,10 @@ static struct words without_replaced_models(struct arena *arena, const struct wo
 	size_t last = 0;
 
 	for (size_t i = 0; i < pairs->count; i++)
-		if (key_find(override_key(arena, pairs->items[i])) == KEY_MODEL)
+		if (key_find(text_before_equals(arena, pairs->items[i])) == KEY_MODEL)
 			last = i;
 	for (size_t i = 0; i < pairs->count; i++)
-		if (i >= last || key_find(override_key(arena, pairs->items[i])) != KEY_MODEL)
+		if (i >= last || key_find(text_before_equals(arena, pairs->items[i])) != KEY_MODEL)
 			words_add(arena, &kept, pairs->items[i]);
 	return kept;
 }

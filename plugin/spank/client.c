@@ -217,7 +217,7 @@ static bool overrides_size(struct arena *arena, const char *override)
 {
 	static const char *const size_keys[] = { "gpus", "gpus_per_node", "spare_nodes", NULL };
 
-	return is_one_of(override_key(arena, override), size_keys);
+	return is_one_of(text_before_equals(arena, override), size_keys);
 }
 
 /* Returns "yes" or "no", as the plan spells them. */

@@ -48,7 +48,7 @@ static bool apply(struct arena *arena, struct recipe *recipe, const char *set)
 	/* A path would have the fuzzer read whatever this machine keeps there. */
 	overrides_split(arena, set, &pairs, &error);
 	for (size_t i = 0; i < pairs.count; i++)
-		if (key_find(override_key(arena, pairs.items[i])) == KEY_MODEL &&
+		if (key_find(text_before_equals(arena, pairs.items[i])) == KEY_MODEL &&
 		    catalog_is_path(text_trim(arena, pairs.items[i])))
 			return false;
 	if (amend_recipe_texts(arena, &fuzz_catalog, recipe, &(struct words){ &set, 1 }, &error))

@@ -246,7 +246,7 @@ static const char *const *launched(const char *const *before, const struct recip
 			      (struct variable){ env.items[i].name, env.items[i].value, NULL });
 	struct variables changes = saved_env_changes(arena, &saved, &wanted);
 	for (; *before; before++)
-		if (!variables_find(&changes, override_key(arena, *before)))
+		if (!variables_find(&changes, text_before_equals(arena, *before)))
 			words_add(arena, &after, *before);
 	for (size_t i = 0; i < changes.count; i++)
 		if (changes.items[i].value)

@@ -73,7 +73,7 @@ static void assert_whole_and_spare(const struct job *job, long gpus, const struc
 	if (changes_gbs(fix) && one_change_keeps_the_batch(job, gpus))
 		fail_msg("%s need not change the batch", label);
 	for (size_t i = 0; i < fix->pairs.count; i++) {
-		enum key_id id = key_find(override_key(arena, fix->pairs.items[i]));
+		enum key_id id = key_find(text_before_equals(arena, fix->pairs.items[i]));
 		struct words others = words_copy(arena, &fix->pairs);
 
 		assert_true(id == KEY_COUNT ||

@@ -27,7 +27,7 @@ static const char *outcome(const char *recipe, const char *set, const char *type
 	struct text filled = { .arena = arena };
 
 	for (size_t i = 0; i < words.count; i++)
-		variables_set(arena, &given, override_key(arena, words.items[i]),
+		variables_set(arena, &given, text_before_equals(arena, words.items[i]),
 			      strchr(words.items[i], '=') + 1);
 	struct job job = { .recipe = recipe_with(recipe, set),
 			   .site = site_from(SITE),

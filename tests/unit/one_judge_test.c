@@ -34,7 +34,7 @@ static struct findings as_script(const struct command_case *known, const struct 
 
 	(void)excuse;
 	for (const char *const *entry = environment_from(known->variables); *entry; entry++)
-		variables_set(arena, &start.variables, override_key(arena, *entry),
+		variables_set(arena, &start.variables, text_before_equals(arena, *entry),
 			      strchr(*entry, '=') + 1);
 	variables_set(arena, &start.variables, CONTEXT_STEP, "0");
 	variables_set_number(arena, &start.variables, CONTEXT_NODES, plan->nodes);

@@ -72,7 +72,7 @@ void stand_in_answer(const struct stand_in *self)
 static bool is_judged(const struct stand_in *self, const char *entry)
 {
 	static const char *const rank_variables[] = { "RANK", "WORLD_SIZE", "MASTER_ADDR", NULL };
-	const char *name = arena_strndup(self->arena, entry, strcspn(entry, "="));
+	const char *name = text_before_equals(self->arena, entry);
 	struct words tuned = records_fields(&self->settings, "tuned");
 
 	if (text_after(name, "SMOE_"))

@@ -264,6 +264,20 @@ unsigned text_index(const char *const *names, unsigned count, const char *word)
 	return at;
 }
 
+const char *text_before_equals(struct arena *arena, const char *word)
+{
+	return arena_strndup(arena, word, strcspn(word, "="));
+}
+
+bool text_accept(const char **at, char character)
+{
+	*at += strspn(*at, " ");
+	if (**at != character)
+		return false;
+	++*at;
+	return true;
+}
+
 const char *text_after(const char *string, const char *prefix)
 {
 	size_t length = strlen(prefix);

@@ -85,6 +85,12 @@ unsigned text_index(const char *const *names, unsigned count, const char *word);
 const char *text_after(const char *string, const char *prefix);
 bool text_ends_with(const char *string, const char *suffix);
 
+/* The NAME of NAME=VALUE, or all of a word without =. */
+const char *text_before_equals(struct arena *arena, const char *word);
+
+/* Moves `at` past any spaces, and past `character` if that is next. */
+bool text_accept(const char **at, char character);
+
 /* FNV-1a: detects accidents, and is no defence against forgery. */
 uint64_t text_hash(const char *bytes, size_t length);
 

@@ -179,7 +179,7 @@ static unsigned knobs_set_by(struct arena *arena, const struct words *pairs)
 	unsigned knobs = 0;
 
 	for (size_t i = 0; i < pairs->count; i++) {
-		enum key_id id = key_find(override_key(arena, pairs->items[i]));
+		enum key_id id = key_find(text_before_equals(arena, pairs->items[i]));
 
 		if (id != KEY_COUNT)
 			knobs |= knob_of_key[id];

@@ -14,25 +14,16 @@ struct parser {
 	long count;
 };
 
-static bool accept(struct parser *parser, char character)
-{
-	parser->at += strspn(parser->at, " ");
-	if (*parser->at != character)
-		return false;
-	parser->at++;
-	return true;
-}
-
 static bool parse_list(struct parser *parser)
 {
-	while (!accept(parser, ']')) {
-		bool experts = accept(parser, '1');
+	while (!text_accept(&parser->at, ']')) {
+		bool experts = text_accept(&parser->at, '1');
 
-		if ((!experts && !accept(parser, '0')) || parser->count == LIMIT_LAYERS)
+		if ((!experts && !text_accept(&parser->at, '0')) || parser->count == LIMIT_LAYERS)
 			return false;
 		parser->flags[parser->count++] = experts ? '1' : '0';
-		if (!accept(parser, ','))
-			return accept(parser, ']');
+		if (!text_accept(&parser->at, ','))
+			return text_accept(&parser->at, ']');
 	}
 	return true;
 }
@@ -58,15 +49,15 @@ static bool parse_sum(struct parser *parser, int depth)
 		long start = parser->count;
 		bool ok = false;
 
-		if (accept(parser, '['))
+		if (text_accept(&parser->at, '['))
 			ok = parse_list(parser);
-		else if (depth < LIMIT_YAML_DEPTH && accept(parser, '('))
-			ok = parse_sum(parser, depth + 1) && accept(parser, ')');
-		while (ok && accept(parser, '*'))
+		else if (depth < LIMIT_YAML_DEPTH && text_accept(&parser->at, '('))
+			ok = parse_sum(parser, depth + 1) && text_accept(&parser->at, ')');
+		while (ok && text_accept(&parser->at, '*'))
 			ok = repeat(parser, start);
 		if (!ok)
 			return false;
-	} while (accept(parser, '+'));
+	} while (text_accept(&parser->at, '+'));
 	return true;
 }
 

@@ -124,11 +124,6 @@ bool overrides_name_a_model_file(const struct recipe *recipe)
 	return false;
 }
 
-const char *override_key(struct arena *arena, const char *pair)
-{
-	return arena_strndup(arena, pair, strcspn(pair, "="));
-}
-
 static void unknown_key(struct arena *arena, const char *key, struct error *error)
 {
 	struct words names = key_names(arena);
@@ -180,7 +175,7 @@ static bool replace_model(struct arena *arena, const struct catalog *catalog, st
 		return false;
 	for (size_t i = 0; i < recipe->overrides.count; i++) {
 		const char *pair = recipe->overrides.items[i];
-		enum key_id id = key_find(override_key(arena, pair));
+		enum key_id id = key_find(text_before_equals(arena, pair));
 
 		if (id == KEY_COUNT || id == KEY_MODEL || keys[id].section != SECTION_MODEL ||
 		    is_replaced_later(recipe, i, id))
@@ -293,7 +288,7 @@ static bool apply_pair(struct arena *arena, const struct catalog *catalog, struc
 static bool apply_and_record(struct arena *arena, const struct catalog *catalog,
 			     struct recipe *recipe, const char *typed, struct error *error)
 {
-	const char *key = override_key(arena, typed);
+	const char *key = text_before_equals(arena, typed);
 	const char *value = typed + strlen(key);
 
 	return apply_pair(arena, catalog, recipe, key, value + (*value == '='), error) ||

@@ -23,9 +23,6 @@ bool overrides_assign(struct arena *arena, const struct catalog *catalog, struct
  */
 bool overrides_put(struct arena *arena, struct words *pairs, const char *pair);
 
-/* What stands before the = of a pair. */
-const char *override_key(struct arena *arena, const char *pair);
-
 /* Whether one of the recipe's overrides sets this key. */
 bool overrides_include(const struct recipe *recipe, enum key_id id);
 

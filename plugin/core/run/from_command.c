@@ -323,22 +323,10 @@ static void borrow_from_plan(struct arena *arena, struct run *run, const struct 
 		leave_unreadable_unknown(arena, &run->flags);
 }
 
-/* How a word names the variable: $NAME, ${NAME}, or ${NAME[@]} for its words as they are. */
-static bool is_variable(const char *word, const char *name)
-{
-	const char *plain = text_after(word, "$");
-	const char *braced = text_after(word, "${");
-
-	if (!braced)
-		return text_equal(plain, name);
-	const char *rest = text_after(braced, name);
-	return text_equal(rest, "}") || text_equal(rest, "[@]}");
-}
-
 bool command_holds_plan(const struct trainer_command *command)
 {
 	for (size_t i = 0; i < command->words.count; i++)
-		if (is_variable(command->words.items[i], "SMOE_MEGATRON_ARGS"))
+		if (word_is_variable(command->words.items[i], "SMOE_MEGATRON_ARGS"))
 			return true;
 	return false;
 }
@@ -373,9 +361,10 @@ static struct run read_beside_plan(struct arena *arena, const struct trainer_com
 	for (size_t i = 0; i < command->words.count; i++) {
 		const char *word = command->words.items[i];
 
-		if (is_variable(word, "SMOE_MODEL_ARGS") && expansions++ < MAX_EXPANSIONS)
+		if (word_is_variable(word, "SMOE_MODEL_ARGS") && expansions++ < MAX_EXPANSIONS)
 			words_add_all(arena, &words, expansion(arena, command, word, model));
-		else if (is_variable(word, "SMOE_MEGATRON_ARGS") && expansions++ < MAX_EXPANSIONS)
+		else if (word_is_variable(word, "SMOE_MEGATRON_ARGS") &&
+			 expansions++ < MAX_EXPANSIONS)
 			words_add_all(arena, &words, expansion(arena, command, word, rest));
 		else
 			words_add(arena, &words, word);

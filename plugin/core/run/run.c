@@ -70,7 +70,7 @@ static struct env *variables_in(struct arena *arena, const struct run_context *c
 	for (const char *const *entry = context->environment; entry && *entry; entry++) {
 		if (!variable_is_judged(*entry) || !strchr(*entry, '='))
 			continue;
-		const char *name = override_key(arena, *entry);
+		const char *name = text_before_equals(arena, *entry);
 		if (!env_find(env, name))
 			put(arena, env,
 			    (struct env_variable){ name, strchr(*entry, '=') + 1,

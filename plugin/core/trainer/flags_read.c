@@ -14,6 +14,17 @@ bool word_is_unexpanded(const char *word)
 	return strpbrk(word, "$`") != NULL;
 }
 
+bool word_is_variable(const char *word, const char *name)
+{
+	const char *plain = text_after(word, "$");
+	const char *braced = text_after(word, "${");
+
+	if (!braced)
+		return text_equal(plain, name);
+	const char *rest = text_after(braced, name);
+	return text_equal(rest, "}") || text_equal(rest, "[@]}");
+}
+
 /* `arguments` are Megatron-LM's, which must say the value exactly; NULL for another spelling. */
 static void assign(struct arena *arena, struct flags *flags, const struct arguments *arguments,
 		   enum key_id id, struct statement statement)

@@ -193,10 +193,15 @@ static void read_short_flag(struct reader *reader, const char *name, const char 
 			    value, FRONT_END_BRIDGE);
 }
 
+bool foreign_is_bridge_script(const char *path)
+{
+	return is_one_of(path_base(path), bridge_scripts);
+}
+
 static void read_program(struct reader *reader, const char *word)
 {
 	const struct words *words = reader->words;
-	bool bridge = is_one_of(path_base(word), bridge_scripts) ||
+	bool bridge = foreign_is_bridge_script(word) ||
 		      (*word == '$' && strstr(word, "SMOE_BRIDGE_ARGS"));
 	bool swift = text_equal(path_base(word), "megatron") && reader->next < words->count &&
 		     is_one_of(words->items[reader->next], swift_commands);

@@ -19,6 +19,8 @@ struct foreign {
 	bool named;		  /* by its program, and not only by a spelling */
 };
 
+bool foreign_is_bridge_script(const char *path);
+
 struct foreign foreign_read(struct arena *arena, const struct words *words);
 
 /* The settings as Megatron-LM's flags, leaving out those that its parser would not take. */

@@ -3,8 +3,8 @@
 import re
 from random import Random
 
-from oracle.bridge_commands import Row
-from oracle.bridge_table import Fields, Table
+from oracle.bridge_table import BENCHMARK, Fields, Table
+from oracle.command_table import Row
 
 # {a|b} stands for either. A word in capitals is a variable.
 EDITS = """
@@ -78,7 +78,6 @@ PERF_EDITS = """
 """.strip().splitlines()
 
 GPUS = ["h100", "b200", "b300", "gb200", "gb300"]
-BENCHMARK = re.compile(r"(.*)_(pretrain|sft|peft)_\d+gpu_([^_]+)_([^_]+)(?:_(.*))?_config")
 
 
 def choose(random: Random, edit: str) -> str:

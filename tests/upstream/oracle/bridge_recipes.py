@@ -11,7 +11,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from oracle.bridge_table import Fields, Table
+from oracle.bridge_table import BENCHMARK, Fields, Table
 from oracle.outcome import NoVerdict
 from oracle.stand_ins.cuda import pretend_gpu
 
@@ -103,7 +103,7 @@ def import_script(bridge: Path, folder: str, name: str) -> Any:
 def is_default_size(bridge: Path, name: str) -> bool:
     """Whether the performance runner takes this recipe for a size that has none of its own."""
     utils = import_script(bridge, "performance", "utils.utils")
-    parts = re.fullmatch(r"(.*)_(pretrain|sft|peft)_\d+gpu_([^_]+)_([^_]+)(?:_(.*))?_config", name)
+    parts = BENCHMARK.fullmatch(name)
     if not parts:
         return False
     model, task, gpu, precision, variant = parts.groups()

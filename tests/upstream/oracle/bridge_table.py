@@ -1,5 +1,6 @@
 """Reads and writes the tables of etc/bridge, whose README explains them."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from oracle.checkout import SOURCE
 
 FOLDER = SOURCE / "etc/bridge"
 NO_PARENT = "-"
+# A benchmark's name: its model, task, GPU, precision and variant.
+BENCHMARK = re.compile(r"(.*)_(pretrain|sft|peft)_\d+gpu_([^_]+)_([^_]+)(?:_(.*))?_config")
 
 Fields = dict[str, str]
 Table = dict[str, Fields]
