@@ -48,12 +48,6 @@ static void put(struct arena *arena, struct variables *settings, struct variable
 		fields_put(arena, settings, setting);
 }
 
-static void put_own(struct arena *arena, struct variables *settings, const char *name,
-		    const char *value)
-{
-	fields_put(arena, settings, (struct variable){ .name = name, .value = value });
-}
-
 /* Megatron-LM has one switch for a function and its gate. */
 static void read_activation(struct arena *arena, struct variables *settings)
 {
@@ -61,11 +55,11 @@ static void read_activation(struct arena *arena, struct variables *settings)
 
 	if (!settings_get(settings, "gated_linear_unit")) {
 		if (text_ends_with(function, "squared_relu"))
-			put_own(arena, settings, "squared_relu", "True");
+			fields_set(arena, settings, "squared_relu", "True");
 	} else if (text_ends_with(function, "silu")) {
-		put_own(arena, settings, "swiglu", "True");
+		fields_set(arena, settings, "swiglu", "True");
 	} else {
-		put_own(arena, settings, "quick_geglu", "True");
+		fields_set(arena, settings, "quick_geglu", "True");
 	}
 }
 
@@ -99,16 +93,16 @@ struct variables bridge_settings(struct arena *arena, const struct variables *fi
 
 	if (groups && !text_equal(groups, settings_get(&settings, "num_attention_heads")) &&
 	    !settings_get(&settings, "multi_latent_attention"))
-		put_own(arena, &settings, "group_query_attention", "True");
+		fields_set(arena, &settings, "group_query_attention", "True");
 	if (!settings_get(&settings, "cpu_offloading"))
-		put_own(arena, &settings, "cpu_offloading_num_layers", "None");
+		fields_set(arena, &settings, "cpu_offloading_num_layers", "None");
 	/* Most recipes load from a folder of their own, which is empty unless a run resumes. */
 	const struct variable *load = fields_find(fields, "checkpoint.load");
 
 	if (load && !load->location)
-		put_own(arena, &settings, "load", "None");
+		fields_set(arena, &settings, "load", "None");
 	if (fields_on(fields, "_adapter_training"))
-		put_own(arena, &settings, "frozen_weights", "True");
+		fields_set(arena, &settings, "frozen_weights", "True");
 	return settings;
 }
 

@@ -129,8 +129,7 @@ void config_load_dataset(struct bridge_config *config, const char *preset)
 void config_unnest(struct bridge_config *config)
 {
 	if (fields_below(&config->fields, NESTED_MODEL).count)
-		fields_put(config->arena, &config->fields,
-			   (struct variable){ .name = "_nested", .value = "true" });
+		fields_set(config->arena, &config->fields, "_nested", "true");
 	lift(config, NESTED_MODEL, "model.");
 }
 
@@ -139,8 +138,7 @@ static void change(struct bridge_config *config, const char *key, const char *va
 	const struct variable *field = fields_find(&config->fields, key);
 
 	if (field && !text_equal(field->value, value))
-		fields_put(config->arena, &config->fields,
-			   (struct variable){ .name = field->name, .value = value });
+		fields_set(config->arena, &config->fields, field->name, value);
 }
 
 void config_set(struct bridge_config *config, const char *format, ...)
@@ -183,8 +181,7 @@ void config_export(struct bridge_config *config, const char *name, const char *v
 	const char *key = text_format(config->arena, "env_vars.%s", name);
 
 	if (!config_is_overridden(config, key))
-		fields_put(config->arena, &config->fields,
-			   (struct variable){ .name = key, .value = value });
+		fields_set(config->arena, &config->fields, key, value);
 }
 
 bool config_is_overridden(const struct bridge_config *config, const char *key)

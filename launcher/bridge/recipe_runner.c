@@ -197,6 +197,5 @@ void recipe_runner_follow(struct bridge_config *config, const struct bridge_opti
 		follow_benchmark(config, &base);
 	follow_dataset(config, pretrains);
 	if (!is_benchmark && !pretrains && !option_value(options, "--dry_run"))
-		fields_put(config->arena, &config->fields,
-			   (struct variable){ .name = "_fine_tuning", .value = "true" });
+		fields_set(config->arena, &config->fields, "_fine_tuning", "true");
 }

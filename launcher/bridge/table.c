@@ -1,40 +1,19 @@
 #include "launcher/bridge/table.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "core/base/file.h"
 #include "core/base/text.h"
 
-/* It stays mapped. Reading it whole would take as long as all the rest of a check. */
-static const char *map_file(const char *path, size_t *length)
-{
-	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	void *bytes = MAP_FAILED;
-	struct stat status;
-
-	if (file < 0)
-		return NULL;
-	if (fstat(file, &status) == 0) {
-		*length = (size_t)status.st_size;
-		bytes = mmap(NULL, *length, PROT_READ, MAP_PRIVATE, file, 0);
-	}
-	close(file);
-	if (bytes == MAP_FAILED)
-		return NULL;
-	return bytes;
-}
-
+/* The file stays mapped. Reading it whole would take as long as all the rest of a check. */
 static struct bridge_table read_table(struct arena *arena, const char *data_dir, unsigned release)
 {
 	struct bridge_table table = { release,
 				      .path = text_format(arena, "%s/bridge/%s.tsv", data_dir,
 							  bridge_release_name(release)) };
 	size_t length = 0;
-	const char *line = map_file(table.path, &length);
+	const char *line = file_map(table.path, &length);
 
 	for (const char *end; line && (end = memchr(line, '\n', length)); line = end + 1) {
 		const char *tab = memchr(line, '\t', (size_t)(end - line));
@@ -85,7 +64,7 @@ static bool read_row(struct arena *arena, const struct bridge_table *table, cons
 		const char *key = strsep(&value, "=");
 
 		if (value)
-			fields_put(arena, fields, (struct variable){ .name = key, .value = value });
+			fields_set(arena, fields, key, value);
 		else if (*key == '~')
 			fields_remove(arena, fields, key + 1);
 	}

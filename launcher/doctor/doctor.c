@@ -1,12 +1,10 @@
 /* What all the checks of `smoe doctor` share. */
 #include "launcher/doctor/doctor.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "core/base/file.h"
 #include "core/base/text.h"
 
 #define MAX_NAMES_SHOWN 20
@@ -33,18 +31,11 @@ void doctor_add(struct doctor *doctor, enum doctor_check check, enum severity se
 
 const char *doctor_string_in(struct arena *arena, const char *path, const char *prefix)
 {
-	int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	char *bytes = MAP_FAILED;
-	struct stat status;
+	size_t size = 0;
+	char *bytes = file_map(path, &size);
 
-	if (descriptor < 0)
+	if (!bytes)
 		return NULL;
-	if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-	close(descriptor);
-	if (bytes == MAP_FAILED)
-		return NULL;
-	size_t size = (size_t)status.st_size;
 	const char *found = memmem(bytes, size, prefix, strlen(prefix));
 	if (found)
 		found = arena_strndup(arena, found,

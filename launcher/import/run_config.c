@@ -31,7 +31,7 @@ bool run_config_read(struct arena *arena, const struct node *root, struct run_co
 	const struct node *model = node_get(root, "model");
 
 	if (fields_below(&fields, "peft.").count)
-		fields_put(arena, &fields, (struct variable){ "_adapter_training", "true", NULL });
+		fields_set(arena, &fields, "_adapter_training", "true");
 	/* Megatron Core has turned these into cuda_graph_impl, and would refuse them beside it. */
 	fields_remove(arena, &fields, "model.enable_cuda_graph");
 	fields_remove(arena, &fields, "model.external_cuda_graph");

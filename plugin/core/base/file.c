@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -194,6 +195,24 @@ struct words directory_names(struct arena *arena, const char *path)
 			words_add(arena, &names, arena_strdup(arena, entry->d_name));
 	closedir(directory);
 	return names;
+}
+
+char *file_map(const char *path, size_t *length)
+{
+	int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char *bytes = MAP_FAILED;
+	struct stat status;
+
+	if (descriptor < 0)
+		return NULL;
+	if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+		*length = (size_t)status.st_size;
+		bytes = mmap(NULL, *length, PROT_READ, MAP_PRIVATE, descriptor, 0);
+	}
+	close(descriptor);
+	if (bytes == MAP_FAILED)
+		return NULL;
+	return bytes;
 }
 
 const char *file_read_rest(struct arena *arena, int descriptor)

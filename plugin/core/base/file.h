@@ -20,6 +20,9 @@ const char *file_read(struct arena *arena, const char *path, const struct trust 
 const char *file_read_up_to(struct arena *arena, const char *path, size_t limit, size_t *length,
 			    struct error *error);
 
+/* A regular file of any size, for munmap(). NULL if it is empty or cannot be read. */
+char *file_map(const char *path, size_t *length);
+
 /* All that a descriptor has left, without its NUL bytes. */
 const char *file_read_rest(struct arena *arena, int descriptor);
 

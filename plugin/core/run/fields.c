@@ -101,6 +101,11 @@ void fields_put(struct arena *arena, struct variables *fields, struct variable f
 	fields->items[place] = field;
 }
 
+void fields_set(struct arena *arena, struct variables *fields, const char *key, const char *value)
+{
+	fields_put(arena, fields, (struct variable){ .name = key, .value = value });
+}
+
 static void remove_part(struct variables *fields, struct variables part)
 {
 	if (!part.count)

@@ -29,6 +29,8 @@ struct words fields_items(struct arena *arena, const struct variables *fields, c
 struct variables fields_below(const struct variables *fields, const char *prefix);
 
 void fields_put(struct arena *arena, struct variables *fields, struct variable field);
+/* The same without a location. */
+void fields_set(struct arena *arena, struct variables *fields, const char *key, const char *value);
 
 /* Removes the field, or the whole section of that name. */
 void fields_remove(struct arena *arena, struct variables *fields, const char *key);

@@ -392,6 +392,11 @@ static struct words object_words(struct arena *arena, const struct mapping *mapp
 	return words;
 }
 
+struct words bridge_args_dtype(struct arena *arena, const char *field, const char *name)
+{
+	return object_words(arena, &(struct mapping){ .fields = field, .module = "torch" }, name);
+}
+
 static struct words assign(struct arena *arena, const struct mapping *mapping, const char *value)
 {
 	struct words words = words_split(arena, mapping->fields, " ");

@@ -10,4 +10,7 @@ struct words bridge_args_overrides(struct arena *arena, const struct argument *a
 /* Those that give the flag's fields the values that Megatron-LM has without the flag. */
 struct words bridge_args_defaults(struct arena *arena, enum flag_id flag);
 
+/* Those that give a field the torch.dtype that a flag calls bf16, fp16 or fp32. */
+struct words bridge_args_dtype(struct arena *arena, const char *field, const char *name);
+
 #endif

@@ -242,30 +242,27 @@ static bool has_precision_flags(const struct writer *writer)
 
 static void put_dtype(struct writer *writer, const char *field, const char *dtype)
 {
-	put(writer, text_format(writer->arena, PRECISION "%s._target_", field), dtype);
-	put(writer, text_format(writer->arena, PRECISION "%s._call_", field), "false");
+	put_words(writer, bridge_args_dtype(writer->arena, field, dtype), REPLACES);
 }
 
 static void put_precision(struct writer *writer, const char *text)
 {
 	const char *fp8 = flag_value(writer, KEY_PRECISION, FLAG_fp8_format);
 	const char *fp4 = flag_value(writer, KEY_PRECISION, FLAG_fp4_format);
-	const char *dtype = "torch.bfloat16";
+	const char *dtype = "bf16";
 	bool gathers_fp8 = flag_list_get(&writer->args, FLAG_fp8_param_gather);
 
 	if (text_equal(text, "bf16") && has_whole_args(writer) && !has_precision_flags(writer)) {
 		put(writer, "mixed_precision", "bf16_mixed");
 		return;
 	}
-	if (text_equal(text, "fp16"))
-		dtype = "torch.float16";
-	if (text_equal(text, "fp32"))
-		dtype = "torch.float32";
+	if (text_equal(text, "fp16") || text_equal(text, "fp32"))
+		dtype = text;
 	put_word(writer, PRECISION_OBJECT, REPLACES);
-	put_switch(writer, PRECISION "bf16", text_equal(dtype, "torch.bfloat16"));
+	put_switch(writer, PRECISION "bf16", text_equal(dtype, "bf16"));
 	put_switch(writer, PRECISION "fp16", text_equal(text, "fp16"));
-	put_dtype(writer, "params_dtype", dtype);
-	put_dtype(writer, "pipeline_dtype", dtype);
+	put_dtype(writer, "mixed_precision.params_dtype", dtype);
+	put_dtype(writer, "mixed_precision.pipeline_dtype", dtype);
 	put(writer, PRECISION "fp8", text_or_else(fp8, "null"));
 	put(writer, PRECISION "fp8_recipe", flag_value(writer, KEY_PRECISION, FLAG_fp8_recipe));
 	put(writer, PRECISION "fp4", text_or_else(fp4, "null"));
