@@ -35,6 +35,47 @@ liblauncher_la_SOURCES = \
 	launcher/bridge/startup.h \
 	launcher/bridge/table.c \
 	launcher/bridge/table.h \
+	launcher/files/blend.c \
+	launcher/files/blend.h \
+	launcher/files/bounded.c \
+	launcher/files/bounded.h \
+	launcher/files/cache.c \
+	launcher/files/cache.h \
+	launcher/files/checkpoint.c \
+	launcher/files/checkpoint.h \
+	launcher/files/checks.h \
+	launcher/files/data.c \
+	launcher/files/file_context.c \
+	launcher/files/file_context.h \
+	launcher/files/files.c \
+	launcher/files/files.h \
+	launcher/files/index.c \
+	launcher/files/index.h \
+	launcher/files/loading.c \
+	launcher/files/loading.h \
+	launcher/files/local_paths.c \
+	launcher/files/local_paths.h \
+	launcher/files/path_flags.c \
+	launcher/files/path_flags.h \
+	launcher/files/paths.def \
+	launcher/files/pickle.c \
+	launcher/files/pickle.h \
+	launcher/files/plain_files.c \
+	launcher/files/reading.c \
+	launcher/files/reading.h \
+	launcher/files/resume.c \
+	launcher/files/resume_layout.c \
+	launcher/files/resume_model.c \
+	launcher/files/resume_optimizer.c \
+	launcher/files/resume_order.c \
+	launcher/files/resume_schedule.c \
+	launcher/files/saved_state.c \
+	launcher/files/saved_state.h \
+	launcher/files/spot.c \
+	launcher/files/spot.h \
+	launcher/files/time_limit.c \
+	launcher/files/vocabulary.c \
+	launcher/files/vocabulary.h \
 	launcher/fit/fit.c \
 	launcher/fit/fit.h \
 	launcher/fit/grids.c \
@@ -123,8 +164,12 @@ liblauncher_la_SOURCES = \
 	launcher/rehearse/serve.h \
 	launcher/rehearse/slurm_words.c \
 	launcher/rehearse/slurm_words.h \
+	launcher/rehearse/start_files.c \
+	launcher/rehearse/start_files.h \
 	launcher/rehearse/start_verdict.c \
 	launcher/rehearse/start_verdict.h \
+	launcher/rehearse/step_files.c \
+	launcher/rehearse/step_files.h \
 	launcher/rehearse/stop.c \
 	launcher/rehearse/stop.h \
 	launcher/rehearse/take.c \
@@ -199,6 +244,8 @@ smoe_SOURCES = \
 	launcher/exec/parent.h \
 	launcher/job.c \
 	launcher/job.h \
+	launcher/job_files.c \
+	launcher/job_files.h \
 	launcher/json.c \
 	launcher/json.h \
 	launcher/main.c \
@@ -267,6 +314,8 @@ stand_in_SOURCES = \
 	launcher/rehearse/inside/outside.c \
 	launcher/rehearse/inside/outside.h \
 	launcher/rehearse/inside/packages.c \
+	launcher/rehearse/inside/prior.c \
+	launcher/rehearse/inside/prior.h \
 	launcher/rehearse/inside/programs.c \
 	launcher/rehearse/inside/programs.h \
 	launcher/rehearse/inside/reach.c \

@@ -179,8 +179,15 @@ static bool names_a_file(const struct cli *cli, const struct catalog *catalog,
 	size_t place = 0;
 
 	return catalog_is_path(reference) || text_ends_with(reference, ".json") ||
-	       (strchr(reference, '.') && file_exists(reference) &&
+	       ((strchr(reference, '.') || brought_is_checkpoint(cli->arena, reference)) &&
+		file_exists(reference) &&
 		!catalog_find(cli->arena, catalog, CATALOG_RECIPES, reference, &place));
+}
+
+bool job_names_a_checkpoint(const struct cli *cli, const struct job *job)
+{
+	return cli->operands.count && names_a_file(cli, job->catalog, cli->operands.items[0]) &&
+	       brought_is_checkpoint(cli->arena, cli->operands.items[0]);
 }
 
 static bool load_named(const struct cli *cli, const struct site *site, struct job *job,

@@ -41,6 +41,9 @@ bool job_from_command(const struct cli *cli, const struct site *site,
 bool job_from_brought(const struct cli *cli, const struct site *site, const struct brought *brought,
 		      struct job *job, struct error *error);
 
+/* Whether the job was loaded from a checkpoint's directory, which is the first operand. */
+bool job_names_a_checkpoint(const struct cli *cli, const struct job *job);
+
 /* Whether job_load() takes the plan of the job that this process runs in. */
 bool job_is_enclosing(const struct cli *cli);
 

@@ -5,7 +5,7 @@
 #include "launcher/bridge/fixes.h"
 #include "launcher/bridge_job.h"
 #include "launcher/commands.h"
-#include "launcher/job.h"
+#include "launcher/job_files.h"
 #include "launcher/json.h"
 #include "launcher/picture/memory.h"
 #include "launcher/rehearse/script_plan.h"
@@ -230,6 +230,8 @@ static int run(struct cli *cli)
 		return cli_misuse(cli, "name a recipe, or describe a layout with --set");
 	if (!load(cli, &job, &place, &error))
 		return cli_fail(&error);
+	struct findings about_files = job_files_judge(cli, &job, job_files_here(cli), FILES_ALL);
+
 	verdict_reach(cli->arena, &job, &verdict);
 	refuse_large_plan(cli->arena, &job, &verdict);
 	if (job.command)
@@ -237,6 +239,7 @@ static int run(struct cli *cli)
 	struct fixes fixes = advice_give(cli->arena, &job, &verdict);
 
 	bridge_fixes_spell(cli->arena, &place, &job, &fixes);
+	findings_take(&verdict.findings, &about_files, SEVERITY_NOTE);
 	if (cli_value(cli, "json")) {
 		json_print(json_verdict(cli, &verdict, &fixes, true));
 	} else {
@@ -256,7 +259,8 @@ const struct command check_command = {
 		 "A job script is rehearsed in a sandbox, and each of its trainers is checked.\n"
 		 "Or give a trainer's command line, or bare Megatron-LM flags, after --. With a\n"
 		 "recipe, it also says how the two differ. RECIPE may be one of\n"
-		 "Megatron-Bridge's, with its overrides or a YAML file of them after --.\n",
+		 "Megatron-Bridge's, with its overrides or a YAML file of them after --, or a\n"
+		 "checkpoint's directory. The data and the checkpoint of a job are checked too.\n",
 	.examples =
 		"  smoe check job.sh\n"
 		"  smoe check nemotron3-ultra-256 --nodes 63\n"

@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include "core/base/process.h"
+#include "launcher/bridge_job.h"
 #include "launcher/commands.h"
 #include "launcher/exec/locate.h"
 #include "launcher/exec/parent.h"
-#include "launcher/job.h"
+#include "launcher/job_files.h"
 #include "launcher/report.h"
 
 static bool find_site(const struct cli *cli, struct site_source *source, struct findings *findings,
@@ -127,6 +128,23 @@ static void set_up(const struct cli *cli, struct task_context *context)
 	}
 }
 
+/* Says what the trainer will do with its checkpoint. False if that refuses it. */
+static bool may_resume(const struct cli *cli, struct job job, const struct step *step)
+{
+	struct file_context here = job_files_here(cli);
+	struct invocation command = step->invocation;
+
+	if (command.trains != RUNS_CERTAINLY || step->sight.has_shell)
+		return true;
+	bridge_job_resolve_beside(cli, &job, &command);
+	job.command = &command;
+	here.may_be_far = false;
+	struct findings findings = job_files_judge(cli, &job, here, FILES_CHECKPOINT);
+
+	report_findings(&findings, SEVERITY_NOTE, stderr);
+	return !findings_refuse(&findings);
+}
+
 static int replace_self(const struct cli *cli)
 {
 	char **argv = arena_alloc(cli->arena, cli->words.count + 1, sizeof(*argv));
@@ -196,6 +214,10 @@ static int run(struct cli *cli)
 		locate_tasks(arena, &step, &parent.task, &verdict, &context.config);
 	if (parent.task.rank == 0)
 		report_findings(&about_site, SEVERITY_WARNING, stderr);
+	/* The plugin's srun has done this for its step. */
+	if (parent.task.rank == 0 && !getenv(STEP_CONFIG_VARIABLE) &&
+	    !findings_refuse(&verdict.findings) && !may_resume(cli, job, &step))
+		return EXIT_REFUSED;
 	bool refused = findings_refuse(&verdict.findings);
 	/* Every node says why it refuses, since the first to exit may end the others. */
 	if (parent.task.rank == 0 || (refused && parent.task.local_rank == 0))

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "launcher/commands.h"
-#include "launcher/job.h"
+#include "launcher/job_files.h"
 #include "launcher/json.h"
 #include "launcher/report.h"
 #include "launcher/terminal.h"
@@ -295,6 +295,10 @@ static int run(struct cli *cli)
 		report_line(cli->arena, SEVERITY_NOTE, place_note(cli->arena, &job, wanted),
 			    stderr);
 
+	job_files_judge(cli, &job, job_files_here(cli), FILES_CHECKPOINT);
+	if (job.ties && ties_bind(job.ties))
+		report_line(cli->arena, SEVERITY_NOTE,
+			    "only layouts that can load the checkpoint's state are listed", stderr);
 	struct fitting fitting = fit_find(cli->arena, &job, wanted, (size_t)limit);
 	if (!fitting.unchanged.plan.gpus && !job.request.world && !job.request.nodes &&
 	    !plan_gpu_gib(&fitting.unchanged.plan))
@@ -315,7 +319,7 @@ static int run(struct cli *cli)
 const struct command fit_command = {
 	.name = "fit",
 	.summary = "list the layouts that fit a model or a recipe on some GPUs",
-	.usage = "[RECIPE | config.json] [--gpus N] [--gpu TYPE] [OPTIONS]",
+	.usage = "[RECIPE | config.json | CHECKPOINT] [--gpus N] [--gpu TYPE] [OPTIONS]",
 	.about =
 		"Lists layouts whose peak memory fits, with recomputation where they need it. The\n"
 		"model and the global batch are kept. Give a row back to any command as --gpus\n"

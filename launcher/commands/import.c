@@ -156,9 +156,9 @@ const struct command import_command = {
 	.summary = "make a recipe from a script, a config.json, a log or flags",
 	.usage = "[OPTIONS] FILE | SCRIPT [ARGUMENT...] | -- FLAGS...",
 	.about = "Prints the recipe for a job script, a Hugging Face config.json,\n"
-		 "Megatron-Bridge's run_config.yaml, a Megatron-LM log or model_config.yaml, or\n"
-		 "the flags after --. Flags that no key stands for go to its args, and its notes\n"
-		 "say what was left out.\n"
+		 "Megatron-Bridge's run_config.yaml, a Megatron-LM log or model_config.yaml, a\n"
+		 "checkpoint's directory, or the flags after --. Flags that no key stands for go\n"
+		 "to its args, and its notes say what was left out.\n"
 		 "A layout that Megatron would refuse is printed too, with exit status 1.\n",
 	.examples = "  smoe import job.sh >mine.yaml\n"
 		    "  smoe import config.json >mine.yaml\n"

@@ -8,7 +8,7 @@
 #include "core/env/sbatch_variables.h"
 #include "launcher/bridge_job.h"
 #include "launcher/commands.h"
-#include "launcher/job.h"
+#include "launcher/job_files.h"
 #include "launcher/json.h"
 #include "launcher/report.h"
 #include "launcher/resolve.h"
@@ -142,6 +142,31 @@ static void warn_of_command(struct arena *arena, struct job job, const struct ve
 	report_findings(&plain.findings, SEVERITY_WARNING, stderr);
 }
 
+/* With sbatch's and pyxis's options. A printed script may be carried to another machine. */
+static struct findings judge_files(const struct cli *cli, struct job *job)
+{
+	struct variables *options = arena_alloc(cli->arena, 1, sizeof(*options));
+	struct file_context context = job_files_here(cli);
+	struct words spellings = { 0 };
+
+	for (size_t i = 0; i < cli->foreign_count; i++) {
+		const struct cli_foreign *option = &cli->foreign[i];
+
+		variables_set(cli->arena, options, option->name, text_or_else(option->value, ""));
+		words_add(cli->arena, &spellings, options_spelling(cli->arena, option->name, NULL));
+	}
+	context.options = options;
+	context.may_be_far = cli_value(cli, "dry-run") || job->request.other_cluster;
+	if (context.directory && variables_value(options, "chdir"))
+		context.directory =
+			path_from(cli->arena, context.directory, variables_value(options, "chdir"));
+	context.image = cli_value(cli, "container-image");
+	if (context.image || words_name_a_container(&spellings))
+		context.container = CONTAINER_OPEN;
+	context.mounts = variables_value(options, "container-mounts");
+	return job_files_judge(cli, job, context, FILES_ALL);
+}
+
 static bool freeze(struct submission *submission, struct error *error)
 {
 	struct arena *arena = submission->cli->arena;
@@ -254,10 +279,19 @@ static int run(struct cli *cli)
 	/* The plugin reads recipes, but not Megatron-LM's test configurations. */
 	bool plugin = sbatch_has(sbatch, "moe-recipe") && !cli_value(cli, "no-plugin") &&
 		      !job.recipe->from_flags;
+	bool is_left_to_plugin = plugin && !cli_value(cli, "dry-run");
+	struct findings about_files = { .arena = cli->arena };
+
+	/* A script that hides its trainer's flags is rehearsed, and its files are checked then. */
+	if (!is_left_to_plugin || command_shows_trainer(&command))
+		about_files = judge_files(cli, &job);
+	report_findings(&about_files, cli_value(cli, "dry-run") ? SEVERITY_WARNING : SEVERITY_NOTE,
+			stderr);
 	/* The plugin gives the same warnings, so they are left to it. */
-	bool passes_quietly =
-		plugin && !cli_value(cli, "dry-run") && verdict_reach(cli->arena, &job, &verdict);
-	if (!passes_quietly && !report_gate(cli->arena, &job, &verdict))
+	bool passes_quietly = is_left_to_plugin && !findings_refuse(&about_files) &&
+			      verdict_reach(cli->arena, &job, &verdict);
+	if ((!passes_quietly && !report_gate(cli->arena, &job, &verdict)) ||
+	    findings_refuse(&about_files))
 		return EXIT_REFUSED;
 	if (passes_quietly)
 		warn_of_command(cli->arena, job, &verdict);

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/recipe/recipe_args.h"
 #include "core/recipe/recipe_file.h"
+#include "launcher/files/checkpoint.h"
 #include "launcher/import/config.h"
 #include "launcher/import/hub.h"
 #include "launcher/import/hub_json.h"
@@ -15,7 +16,8 @@
 #define TAKEN \
 	"smoe takes a recipe, a job script, a Hugging Face config.json, Megatron-Bridge's " \
 	"run_config.yaml, a " \
-	"Megatron-LM log with its table of arguments, or the model_config.yaml of one of its " \
+	"checkpoint's directory, a Megatron-LM log with its table of arguments, or the " \
+	"model_config.yaml of one of its " \
 	"tests"
 
 static void name_after(struct arena *arena, const char *path, struct recipe *recipe)
@@ -118,6 +120,58 @@ static bool read_source(struct arena *arena, const char *path, struct source *so
 	return source_read(arena, path, source, error);
 }
 
+bool brought_is_checkpoint(struct arena *arena, const char *path)
+{
+	return file_exists(path_from(arena, path, TRACKER_FILE)) ||
+	       file_exists(path_from(arena, path, BRIDGE_TRACKER_FILE)) ||
+	       checkpoint_is_a_step(arena, path) ||
+	       checkpoint_last_whole_step(arena, path, -1) >= 0;
+}
+
+/* Where the tracker leads nowhere, another step still tells the run. */
+static struct checkpoint open_checkpoint(struct arena *arena, const char *path)
+{
+	struct checkpoint_request request = { path, 0, true };
+	struct checkpoint named = checkpoint_open(arena, &request);
+
+	if (named.saved.settings.count)
+		return named;
+	request.step = checkpoint_last_whole_step(arena, path, named.step);
+	if (request.step <= 0)
+		return named;
+	return checkpoint_open(arena, &request);
+}
+
+static bool read_checkpoint(struct arena *arena, const char *path, struct brought *brought,
+			    struct error *error)
+{
+	struct checkpoint checkpoint = open_checkpoint(arena, path);
+	struct variables *settings = &checkpoint.saved.settings;
+
+	if (!settings->count)
+		return error_set(error, "%s: %s; give the job's log or its run_config.yaml instead",
+				 path,
+				 text_or_else(checkpoint.damage,
+					      "smoe cannot read this checkpoint's arguments"));
+	if (!checkpoint.saved.arguments)
+		return brought_read(arena, path_from(arena, checkpoint.directory, RUN_CONFIG_FILE),
+				    NULL, brought, error);
+	/* A pickle has only numbers for what graphs capture, and their meaning differs by release.
+	 */
+	bool loses_graphs = settings_get(settings, "cuda_graph_impl") &&
+			    !variables_find(settings, "cuda_graph_modules") &&
+			    !variables_find(settings, "cuda_graph_scope");
+
+	if (loses_graphs)
+		variables_remove(settings, "cuda_graph_impl");
+	brought->kind = BROUGHT_LOG;
+	take_settings(arena, text_or_else(path_real(arena, path), path), settings, brought);
+	words_add(arena, &brought->imported.run.flags.recipe->notes,
+		  text_format(arena, "So %s the attention's backend.",
+			      loses_graphs ? "were the CUDA graphs and" : "was"));
+	return true;
+}
+
 bool brought_read(struct arena *arena, const char *path, const char *const *environment,
 		  struct brought *brought, struct error *error)
 {
@@ -126,6 +180,8 @@ bool brought_read(struct arena *arena, const char *path, const char *const *envi
 	struct source source;
 
 	*brought = (struct brought){ .kind = BROUGHT_RECIPE };
+	if (brought_is_checkpoint(arena, path))
+		return read_checkpoint(arena, path, brought, error);
 	if (!is_yaml && !log_read_settings(arena, path, &settings, error))
 		return false;
 	if (settings.count) {

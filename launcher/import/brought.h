@@ -8,7 +8,7 @@ enum brought_kind {
 	BROUGHT_RECIPE, /* or a YAML file that was most likely meant as one; nothing is read */
 	BROUGHT_CONFIG, /* of a Megatron-LM test, or of ModelZoo */
 	BROUGHT_MODEL,
-	BROUGHT_LOG,
+	BROUGHT_LOG, /* or a checkpoint of Megatron-LM's, which has the same settings */
 	BROUGHT_RUN_CONFIG
 };
 
@@ -22,5 +22,8 @@ struct brought {
 /* `environment` fills in a configuration's variables. Fails for a file of any other kind. */
 bool brought_read(struct arena *arena, const char *path, const char *const *environment,
 		  struct brought *brought, struct error *error);
+
+/* Whether it is a directory of checkpoints, or that of one step. */
+bool brought_is_checkpoint(struct arena *arena, const char *path);
 
 #endif

@@ -2,19 +2,9 @@
 
 #include <string.h>
 
-#include "core/base/file.h"
 #include "core/command/entry_script.h"
 #include "core/command/program.h"
-
-#define LOCAL_DIRECTORIES "/tmp /var/tmp /dev/shm"
-
-const char *const shared_path_variables[] = { "NEMO_HOME", "NEMO_DATASETS_CACHE",
-					      "NEMO_MODELS_CACHE", NULL };
-
-static const char *const shared_path_flags[] = {
-	"--save",	   "--load",	      "--data-cache-path",     "--output_dir",
-	"checkpoint.save", "checkpoint.load", "dataset.path_to_cache", NULL
-};
+#include "launcher/files/local_paths.h"
 
 /* The variables that tell how many ranks start. */
 static const char *const size_variables[] = { CONTEXT_NODES,	     CONTEXT_TASKS,
@@ -314,61 +304,6 @@ static void judge_binder(const struct trial *trial)
 		     text_excerpt(trial->findings->arena, binder), remark);
 }
 
-static bool is_under(const char *path, const struct words *directories)
-{
-	for (size_t i = 0; i < directories->count; i++) {
-		const char *rest = text_after(path, directories->items[i]);
-
-		if (rest && (!*rest || *rest == '/'))
-			return true;
-	}
-	return false;
-}
-
-static void judge_path(const struct trial *trial, const char *name, const char *path)
-{
-	struct arena *arena = trial->findings->arena;
-	struct words local = words_split(arena, LOCAL_DIRECTORIES, " ");
-	struct words shared = words_split(
-		arena, variables_value(&trial->start->variables, CONTEXT_CONTAINER), ",");
-
-	if (is_under(trial->setting->directory, &local) &&
-	    !words_contain(&local, trial->setting->directory))
-		words_add(arena, &shared, trial->setting->directory);
-	if (!path || !is_under(path, &local) || is_under(path, &shared))
-		return;
-	if (findings_include(trial->findings, rules[RULE_NODE_LOCAL_PATH].name, SEVERITY_WARNING))
-		return;
-	size_t shown = strlen(text_after(path, "/tmp") ? "/tmp" : "/var/tmp");
-
-	findings_add(trial->findings, RULE_NODE_LOCAL_PATH,
-		     "%s is under %.*s, and each of the %ld nodes has its own, so they "
-		     "would not see each other's files; use a shared file system",
-		     name, (int)shown, path, trial->launch.nodes);
-}
-
-static void judge_paths(const struct trial *trial)
-{
-	struct arena *arena = trial->findings->arena;
-	const struct words *words = &trial->start->words;
-	struct words variables = words_from(arena, shared_path_variables);
-
-	for (size_t i = 0; i < words->count; i++) {
-		char *value = arena_strdup(arena, words->items[i]);
-		const char *name = strsep(&value, "=");
-
-		if (!is_one_of(name, shared_path_flags))
-			continue;
-		if (value)
-			judge_path(trial, name, value);
-		else if (i + 1 < words->count)
-			judge_path(trial, name, words->items[i + 1]);
-	}
-	for (size_t i = 0; i < variables.count; i++)
-		judge_path(trial, variables.items[i],
-			   variables_value(&trial->start->variables, variables.items[i]));
-}
-
 static void judge_step(const struct trial *trial)
 {
 	if (trial->launch.by_torchrun)
@@ -390,6 +325,8 @@ void launch_judge(const struct start *start, const struct launch_setting *settin
 	/* The cures for these faults are srun's options. */
 	if (!trial.launch.by_spawner)
 		judge_step(&trial);
-	if (trial.launch.nodes > 1)
-		judge_paths(&trial);
+	local_paths_judge(&(struct local_paths){ &start->words, &start->variables,
+						 variables_value(&start->variables, CONTEXT_MOUNTS),
+						 setting->directory, trial.launch.nodes },
+			  findings);
 }

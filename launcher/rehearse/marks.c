@@ -183,13 +183,13 @@ static void compare_flags(struct follower *follower, const struct start *start)
 static void compare_variable(struct follower *follower, const char *name,
 			     const struct variables *ours, const struct variables *theirs)
 {
-	static const char *const bookkeeping[] = { CONTEXT_STEP,   CONTEXT_MARK,
-						   CONTEXT_TEST,   CONTEXT_TRACED,
-						   CONTEXT_UNSET,  CONTEXT_OPTIONS,
-						   CONTEXT_CWD,	   CONTEXT_DECIDED,
-						   CONTEXT_SCRIPT, CONTEXT_PYTHONPATH,
-						   CONTEXT_PYTHON, CONTEXT_PATCHED,
-						   CONTEXT_LINE,   NULL };
+	static const char *const bookkeeping[] = {
+		CONTEXT_STEP,	    CONTEXT_MARK,    CONTEXT_TEST,
+		CONTEXT_TRACED,	    CONTEXT_UNSET,   CONTEXT_OPTIONS,
+		CONTEXT_CWD,	    CONTEXT_DECIDED, CONTEXT_SCRIPT,
+		CONTEXT_PYTHONPATH, CONTEXT_PYTHON,  CONTEXT_PATCHED,
+		CONTEXT_LINE,	    CONTEXT_ENTERED, NULL
+	};
 	const char *value = variables_value(theirs, name);
 
 	/* An image may set one that is unset here, which no guess of the script's causes. */

@@ -18,6 +18,8 @@
  *   start, with  a program's words, and its variables
  *   submit, submit-script, submit-environment, submit-directory    a call of sbatch
  *   ran          the hash of a command that a stand-in took the place of
+ *   changed      a file that it wrote or removed    made          a directory that it asked for
+ *   may-write    the words of a program that was not run, and that may have written anything
  *   answered     something read what a stand-in printed
  *   guessed      the line or the file where the script went by something unknown
  *   missed       a file that it read, and that is not here
@@ -74,6 +76,9 @@ enum take {
 #define CONTEXT_DIRECTORY CONTEXT "DIRECTORY" /* a mark, if the job may work in another one */
 #define CONTEXT_OPTIONS CONTEXT "OPTIONS"     /* the marks among srun's options */
 #define CONTEXT_CONTAINER CONTEXT "CONTAINER" /* where it has mounts, with commas between */
+#define CONTEXT_MOUNTS CONTEXT "MOUNTS"	      /* all of them, as in struct file_context */
+#define CONTEXT_CLOSED CONTEXT "CLOSED"	      /* set for CONTAINER_CLOSED */
+#define CONTEXT_ENTERED CONTEXT "ENTERED"     /* its directory here, until something gives it one */
 #define CONTEXT_IMAGE CONTEXT "IMAGE"	      /* its path outside if it is here, else as written */
 #define CONTEXT_WORKDIR CONTEXT "WORKDIR"     /* the container's, as written */
 #define CONTEXT_CWD CONTEXT "CWD"	      /* the trainer's, with mounts and links followed */
@@ -103,8 +108,5 @@ enum take {
 
 /* Follows a value of torchrun's that the script does not give, and that a site's wrapper may. */
 #define BY_DEFAULT " by default"
-
-/* Each names a directory that every node must see. Ends with NULL; defined in launch.c. */
-extern const char *const shared_path_variables[];
 
 #endif

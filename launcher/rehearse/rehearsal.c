@@ -7,12 +7,14 @@
 #include "core/job/rehearsal_protocol.h"
 #include "core/job/slurm_options.h"
 #include "core/step/tuning.h"
+#include "launcher/files/files.h"
 #include "launcher/rehearse/certainty.h"
 #include "launcher/rehearse/ending.h"
 #include "launcher/rehearse/job_nodes.h"
 #include "launcher/rehearse/script_megatron.h"
 #include "launcher/rehearse/script_plan.h"
 #include "launcher/rehearse/slurm_words.h"
+#include "launcher/rehearse/start_files.h"
 #include "launcher/rehearse/stop.h"
 
 static const char *get_option(const struct slurm_options *options, const char *name)
@@ -86,7 +88,8 @@ static bool is_known(const struct findings *known, const struct finding *found)
 	for (size_t i = 0; i < known->count; i++) {
 		const struct finding *earlier = &known->items[i];
 
-		if (found->row->explains && text_equal(earlier->message, found->message))
+		if (found->severity == SEVERITY_NOTE &&
+		    text_equal(earlier->message, found->message))
 			return true;
 		if (earlier->severity > SEVERITY_WARNING || earlier->severity > found->severity)
 			continue;
@@ -108,7 +111,8 @@ static struct start_setting setting_of(const struct rehearsal *rehearsal)
 				       .start_count = rehearsal->outcome.start_count,
 				       .binds = rehearsal->binds,
 				       .bridge_tables = rehearsal->bridge_tables,
-				       .searches = rehearsal->searches };
+				       .searches = rehearsal->searches,
+				       .files = rehearsal->files };
 }
 
 /* Returns the first start that is refused, or NULL. */
@@ -121,7 +125,7 @@ static const struct start *judge_starts(struct rehearsal *rehearsal)
 	findings_take(&said, &rehearsal->verdict.findings, SEVERITY_WARNING);
 	rehearsal->findings = findings_like(&said);
 	for (size_t i = 0; i < rehearsal->outcome.start_count; i++) {
-		const struct start *start = &rehearsal->outcome.starts[i];
+		struct start *start = &rehearsal->outcome.starts[i];
 		struct findings found = start_judge(&setting, start);
 		struct findings earlier = said;
 
@@ -220,6 +224,17 @@ static bool adopt_megatron(struct rehearsal *rehearsal)
 	return installed.release;
 }
 
+/* The fixes of a recipe that is refused must still load the script's checkpoint. */
+static void adopt_ties(struct rehearsal *rehearsal)
+{
+	struct start_setting setting = setting_of(rehearsal);
+
+	if (!rehearsal->outcome.start_count)
+		return;
+	start_judge(&setting, rehearsal->outcome.starts);
+	rehearsal->job.ties = rehearsal->outcome.starts->ties;
+}
+
 /* Runs the script as the job that the plan makes of it. A clean job needs only the first take. */
 static bool run_with_plan(struct rehearsal *rehearsal, struct take_setup *setup,
 			  const struct slurm_options *options, struct error *error)
@@ -260,8 +275,10 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct take_setup *setup,
 		verdict_reach(arena, job, verdict);
 	}
 	/* The recipe's own faults come first, and the script would only repeat them. */
-	if (!is_scripts(rehearsal) && findings_refuse(&verdict->findings))
+	if (!is_scripts(rehearsal) && findings_refuse(&verdict->findings)) {
+		adopt_ties(rehearsal);
 		return true;
+	}
 	stop_locate(setup, &rehearsal->outcome);
 	bool settled =
 		is_scripts(rehearsal) && certainty_inherit(arena, &rehearsal->outcome, &earlier);
@@ -275,6 +292,9 @@ static bool run_with_plan(struct rehearsal *rehearsal, struct take_setup *setup,
 		refused = judge_starts(rehearsal);
 	}
 	find_fixes(rehearsal, allow_fallbacks(rehearsal, setup, refused));
+	if (rehearsal->outcome.start_count &&
+	    !ties_object(rehearsal->outcome.starts->ties, &verdict->plan))
+		job->ties = rehearsal->outcome.starts->ties;
 	return true;
 }
 
@@ -345,20 +365,23 @@ static void note_trainer_without_step(struct rehearsal *rehearsal)
 			rehearsal->script.name);
 }
 
-/* A skip lowers an error to a warning, and so silences what is only a warning. */
-static void drop_skipped(struct findings *findings, const struct words *skips)
+static void judge_logs(struct rehearsal *rehearsal, const struct query *slurm)
 {
-	struct findings kept = findings_like(findings);
+	struct findings found = { rehearsal->arena,
+				  .under = { .skips = &rehearsal->job.recipe->skips,
+					     .doubt = rehearsal->script.doubt } };
+	struct file_context files = rehearsal->files;
 
-	for (size_t i = 0; i < findings->count; i++)
-		if (findings->items[i].row->severity == SEVERITY_ERROR ||
-		    !words_contain(skips, findings->items[i].rule))
-			findings_append(&kept, findings->items[i]);
-	*findings = kept;
+	if (slurm->directory)
+		files.slurm = slurm;
+	files_judge_logs(&files, &found);
+	findings_take(&rehearsal->findings, &found, SEVERITY_NOTE);
 }
 
 enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 {
+	struct query slurm = { rehearsal->arena, rehearsal->slurm_directory,
+			       (const char *const *)environ };
 	struct slurm_options options = { rehearsal->arena, get_option, &rehearsal->script.options };
 	struct take_setup setup = setup_for(rehearsal);
 	enum rehearsed result = REHEARSED;
@@ -367,6 +390,7 @@ enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 	rehearsal->bridge_tables = bridge_tables_in(rehearsal->arena, rehearsal->install->data_dir);
 	rehearsal->searches = arena_alloc(rehearsal->arena, 1, sizeof(*rehearsal->searches));
 	rehearsal->findings = (struct findings){ .arena = rehearsal->arena };
+	rehearsal->files = script_file_context(rehearsal->arena, &rehearsal->script);
 	if (!program_is_shell_script(rehearsal->arena, rehearsal->script.text)) {
 		error_format(error, "it is not a script for bash, sh, dash, ksh or zsh");
 		return REHEARSAL_IMPOSSIBLE;
@@ -381,8 +405,9 @@ enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error)
 		rehearsal_admit_unchecked(rehearsal);
 		note_trainer_without_step(rehearsal);
 	}
+	judge_logs(rehearsal, &slurm);
 	script_check_directives(&rehearsal->script, &rehearsal->findings);
-	drop_skipped(&rehearsal->findings, &rehearsal->job.recipe->skips);
+	findings_drop_skipped(&rehearsal->findings, &rehearsal->job.recipe->skips);
 	return result;
 }
 

@@ -21,6 +21,7 @@ struct rehearsal {
 	/* `job` is completed, and these are filled in. */
 	struct bridge_tables *bridge_tables;
 	struct searches *searches;
+	struct file_context files;
 	struct verdict verdict; /* on that job, without its script */
 	struct outcome outcome;
 	struct findings findings;  /* all that the script adds to the verdict's */

@@ -17,7 +17,7 @@
 /* sbatch takes these from SBATCH_ variables, which beat the script's lines. */
 #define FROM_VARIABLES \
 	"partition account qos reservation constraint gres gpus gpus-per-node output error " \
-	"moe-recipe"
+	"moe-recipe signal"
 
 bool script_recognised(struct arena *arena, const char *path)
 {
@@ -120,6 +120,8 @@ static void read_variables(struct arena *arena, struct variables *options)
 		if (value && *value)
 			variables_set(arena, options, names.items[i], value);
 	}
+	if (getenv("SBATCH_TIMELIMIT"))
+		variables_set(arena, options, "time", getenv("SBATCH_TIMELIMIT"));
 }
 
 bool script_load(struct arena *arena, const char *path, struct script *script, struct error *error)

@@ -4,6 +4,7 @@
 
 #include "core/base/variables.h"
 #include "core/rules/rule.h"
+#include "launcher/files/file_context.h"
 
 struct script {
 	const char *name; /* for messages */
@@ -18,6 +19,7 @@ struct script {
 	/* For a script that another script submits. */
 	const struct script *marked; /* what that one submits in TAKE_MARKED */
 	const char *doubt;	     /* why it may submit something else; NULL if it cannot */
+	struct prior_work prior;     /* what that one has done by then */
 };
 
 /* Whether the file starts with #!, or is named as scripts are. */

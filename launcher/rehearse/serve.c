@@ -10,6 +10,7 @@
 #include "core/site/site_copy.h"
 #include "launcher/rehearse/rehearsal.h"
 #include "launcher/rehearse/running_step.h"
+#include "launcher/rehearse/step_files.h"
 
 static const char *text_or(const struct records *request, const char *kind, const char *fallback)
 {
@@ -30,11 +31,24 @@ static struct script script_of(struct arena *arena, const struct records *reques
 	return script;
 }
 
+static void add_findings(struct text *answer, const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+		const char *fields[] = { severity_names[finding->severity], finding->rule,
+					 finding_text(answer->arena, finding) };
+
+		record_add(answer, "finding", &(struct words){ fields, COUNT_OF(fields) });
+	}
+}
+
 static void answer_with(struct text *answer, const struct rehearsal *rehearsal)
 {
 	struct arena *arena = answer->arena;
+	struct words ties = ties_write(arena, rehearsal->job.ties);
 	struct error error;
 
+	record_add(answer, "ties", &ties);
 	for (size_t i = 0; i < rehearsal->fixes.count; i++)
 		record_add_text(answer, "fix",
 				script_fix_text(arena, rehearsal->lone, &rehearsal->fixes.items[i],
@@ -61,6 +75,16 @@ void rehearsal_serve(struct arena *arena)
 
 	if (!frozen_read(arena, text_or(&request, "plan", ""), &frozen, &error))
 		return;
+	if (records_text(&request, "checkpoint")) {
+		struct script script = script_of(arena, &request);
+		struct findings findings = step_files_judge(
+			arena, &install, &script, frozen.recipe,
+			text_equal(records_text(&request, "checkpoint"), "rehearse"));
+
+		add_findings(&answer, &findings);
+		fputs(text_string(&answer), stdout);
+		return;
+	}
 	if (records_text(&request, "step")) {
 		struct script script = script_of(arena, &request);
 
@@ -83,13 +107,7 @@ void rehearsal_serve(struct arena *arena)
 	};
 	enum rehearsed result = rehearsal_run(&rehearsal, &error);
 
-	for (size_t i = 0; i < rehearsal.findings.count; i++) {
-		const struct finding *finding = &rehearsal.findings.items[i];
-		const char *fields[] = { severity_names[finding->severity], finding->rule,
-					 finding_text(arena, finding) };
-
-		record_add(&answer, "finding", &(struct words){ fields, COUNT_OF(fields) });
-	}
+	add_findings(&answer, &rehearsal.findings);
 	if (result == REHEARSED)
 		answer_with(&answer, &rehearsal);
 	else if (result == REHEARSAL_IMPOSSIBLE)

@@ -8,8 +8,10 @@
 #include "core/env/saved_env.h"
 #include "core/rules/env_rules.h"
 #include "core/step/tuning.h"
+#include "launcher/files/files.h"
 #include "launcher/rehearse/certainty.h"
 #include "launcher/rehearse/script_overrides.h"
+#include "launcher/rehearse/start_files.h"
 #include "launcher/resolve.h"
 
 #define BY_SCRIPT "from the script"
@@ -314,7 +316,38 @@ static void judge_on(const struct start_setting *setting, const struct start *st
 		judge_by_itself(setting, command, &context, findings);
 }
 
-struct findings start_judge(const struct start_setting *setting, const struct start *start)
+static const struct ties *judge_files(const struct start_setting *setting,
+				      const struct start *start, const struct invocation *command,
+				      enum files_scope scope, struct findings *findings)
+{
+	struct file_context files = start_file_context(setting->files, start);
+	struct plan plan = setting->verdict->plan;
+	struct run_context context = { &plan, .has_recipe = !recipe_is_scripts(plan.recipe),
+				       .doubts = start->doubts };
+
+	if (command->trains == RUNS_NEVER || !command->first.words.count)
+		return NULL;
+	context.size_doubt = size_plan(setting, start, command, &plan);
+	struct run run = run_from_command(setting->arena, &command->first, &context);
+
+	return files_judge(&run, &files, scope, findings);
+}
+
+struct findings start_judge_checkpoint(const struct start_setting *setting,
+				       const struct start *start)
+{
+	struct findings findings = { setting->arena,
+				     .under = { .skips = &setting->job->recipe->skips,
+						.doubt = start->doubts.whole } };
+
+	if (!start_is_auxiliary(start))
+		judge_files(setting, start,
+			    invocation_of(setting, start, &(struct bridge_place){ 0 }),
+			    FILES_CHECKPOINT, &findings);
+	return findings;
+}
+
+struct findings start_judge(const struct start_setting *setting, struct start *start)
 {
 	const struct verdict *verdict = setting->verdict;
 	struct launch_setting around = { &verdict->size, setting->directory,
@@ -351,6 +384,8 @@ struct findings start_judge(const struct start_setting *setting, const struct st
 	for (size_t i = 0; i < verdict->other_count && recipe_is_scripts(verdict->plan.recipe); i++)
 		judge_on(setting, start, command, &env, verdict->others[i].plan, &findings);
 
+	start->ties = judge_files(setting, start, command, FILES_ALL, &findings);
+
 	/* These notes are worth a line at submit: they say what the job is, or went unchecked. */
 	for (size_t i = 0; i < command->first.objections.count; i++) {
 		const struct objection *objection = &command->first.objections.items[i];
@@ -382,6 +417,7 @@ struct lone_start *start_judge_alone(const struct start_setting *setting, const 
 	job->recipe = run->flags.recipe;
 	job->command = command;
 	job->run = run;
+	job->ties = start->ties;
 	job->front_ends = 0;
 	job->request = (struct request){ .gpu_type = job->request.gpu_type,
 					 .constraint = job->request.constraint,

@@ -17,6 +17,7 @@ struct start_setting {
 	bool binds;
 	struct bridge_tables *bridge_tables;
 	struct searches *searches;
+	struct file_context files; /* the job's part */
 };
 
 /* The start as a job of its own, like `smoe check -- COMMAND`: for showing, and for its fixes. */
@@ -45,8 +46,12 @@ bool start_states_a_job(struct arena *arena, const struct start *start);
 /* Under --moe-recipe=script, the variables that a step would add for it. */
 struct env start_additions(const struct start_setting *setting, const struct start *start);
 
-/* A finding is an error only if the values that it read are certain. */
-struct findings start_judge(const struct start_setting *setting, const struct start *start);
+/* A finding is an error only if the values that it read are certain. Sets the start's ties. */
+struct findings start_judge(const struct start_setting *setting, struct start *start);
+
+/* Only its checkpoint, for a step that is about to start. */
+struct findings start_judge_checkpoint(const struct start_setting *setting,
+				       const struct start *start);
 
 struct lone_start *start_judge_alone(const struct start_setting *setting,
 				     const struct start *start);

@@ -96,6 +96,7 @@ struct reader {
 	const char *doubt;	 /* the first so far */
 	const char *untraceable; /* the first that may change more than variables */
 	const char *sourced;	 /* the first about a file that may export anything */
+	struct prior_work prior;
 	bool answered;
 	const char *unwatched; /* shell */
 };
@@ -183,6 +184,7 @@ static void read_start(const struct reader *reader, const struct words *words,
 	struct start start = { .words = *words,
 			       .seen_words = *words,
 			       .variables = variables_of(reader, entries),
+			       .prior = reader->prior,
 			       .guesses = reader->guesses,
 			       .guess_count = reader->guess_count,
 			       .doubts.environment = reader->sourced };
@@ -295,6 +297,14 @@ static void read_trace(struct reader *reader, const struct record *record)
 	}
 }
 
+static struct prior_work copy_of(struct arena *arena, const struct prior_work *prior)
+{
+	return (struct prior_work){ words_copy(arena, &prior->changed),
+				    words_copy(arena, &prior->made),
+				    words_copy(arena, &prior->programs),
+				    words_copy(arena, &prior->arguments) };
+}
+
 static struct script *read_submission(const struct reader *reader, const struct records *records)
 {
 	struct arena *arena = reader->arena;
@@ -310,7 +320,8 @@ static struct script *read_submission(const struct reader *reader, const struct 
 				   .options = script_directives(arena, text),
 				   .directory = directory,
 				   .environment = records_fields(records, "submit-environment"),
-				   .doubt = reader->doubt };
+				   .doubt = reader->doubt,
+				   .prior = copy_of(arena, &reader->prior) };
 	struct words rest =
 		slurm_words_read(arena, records_fields(records, "submit"), &script->options);
 	script->name = text_format(arena, "the job of %s", reader->script->name);
@@ -318,6 +329,24 @@ static struct script *read_submission(const struct reader *reader, const struct 
 		script->name = rest.items[0];
 	script->arguments = words_after(rest, 1);
 	return script;
+}
+
+/* A trainer too may write what a later one reads. */
+static void read_work(struct reader *reader, const struct record *record)
+{
+	struct prior_work *prior = &reader->prior;
+	const struct words *fields = &record->fields;
+	size_t script = flags_script_place(fields);
+
+	if (text_equal(record->kind, "changed"))
+		words_add(reader->arena, &prior->changed, fields->items[0]);
+	if (text_equal(record->kind, "made"))
+		words_add(reader->arena, &prior->made, fields->items[0]);
+	if (!text_equal(record->kind, "may-write") && !text_equal(record->kind, "start"))
+		return;
+	words_add(reader->arena, &prior->programs,
+		  path_base(fields->items[script % fields->count]));
+	words_add_all(reader->arena, &prior->arguments, words_after(*fields, 1));
 }
 
 static void read_events(struct reader *reader, const struct records *records)
@@ -340,6 +369,7 @@ static void read_events(struct reader *reader, const struct records *records)
 			read_step(outcome, &record->fields);
 		if (text_equal(record->kind, "start") && i + 1 < records->count)
 			read_start(reader, &record->fields, &record[1].fields);
+		read_work(reader, record);
 	}
 }
 
@@ -355,6 +385,7 @@ bool take_run(const struct take_setup *setup, enum take take, const struct words
 				 .script = script,
 				 .take = take,
 				 .outcome = outcome,
+				 .prior = copy_of(setup->arena, &script->prior),
 				 .doubt = script->doubt,
 				 .untraceable = script->doubt };
 

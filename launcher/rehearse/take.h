@@ -5,6 +5,7 @@
 #include "core/base/doubts.h"
 #include "core/base/finding.h"
 #include "core/base/install.h"
+#include "launcher/files/file_context.h"
 #include "launcher/rehearse/job_variables.h"
 #include "launcher/rehearse/sandbox.h"
 
@@ -25,6 +26,8 @@ struct start {
 	struct variables variables; /* on the step's first task, with those of protocol.h */
 	struct variables last;	    /* on its last task; none if that is the first */
 	struct doubts doubts;
+	struct prior_work prior;
+	const struct ties *ties; /* once it has been judged; may be NULL */
 
 	/* Any guess puts the whole start in doubt, until certainty_narrow() has traced them all. */
 	const struct guess *guesses; /* those made before it, in order */

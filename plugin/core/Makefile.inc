@@ -122,6 +122,8 @@ libcore_la_SOURCES = \
 	plugin/core/job/siblings.h \
 	plugin/core/job/slurm_options.c \
 	plugin/core/job/slurm_options.h \
+	plugin/core/job/ties.c \
+	plugin/core/job/ties.h \
 	plugin/core/job/verdict.c \
 	plugin/core/job/verdict.h \
 	plugin/core/memory/activations.c \

@@ -18,13 +18,24 @@
 
 /* The options that size the job, or that Slurm shows to the script in a variable. */
 static const char *const passed_options[] = {
-	"nodes",	 "nodelist",	  "ntasks",	   "ntasks-per-node", "ntasks-per-gpu",
-	"gpus",		 "gpus-per-node", "gpus-per-task", "gpus-per-socket", "sockets-per-node",
-	"tres-per-task", "gres",	  "constraint",	   "prefer",	      "clusters",
-	"segment",	 "exclusive",	  "partition",	   "account",	      "qos",
-	"reservation",	 "job-name",	  "cpus-per-task", "array",	      "chdir",
-	"export",	 "export-file",	  "get-user-env",  "container",	      "output",
-	"error",	 "exclude",	  "cpus-per-gpu",
+	"nodes",	   "nodelist",
+	"ntasks",	   "ntasks-per-node",
+	"ntasks-per-gpu",  "gpus",
+	"gpus-per-node",   "gpus-per-task",
+	"gpus-per-socket", "sockets-per-node",
+	"tres-per-task",   "gres",
+	"constraint",	   "prefer",
+	"clusters",	   "segment",
+	"exclusive",	   "partition",
+	"account",	   "qos",
+	"reservation",	   "job-name",
+	"cpus-per-task",   "array",
+	"chdir",	   "export",
+	"export-file",	   "get-user-env",
+	"container",	   "output",
+	"error",	   "exclude",
+	"cpus-per-gpu",	   "time",
+	"signal",	   "dependency",
 };
 
 static struct words given_options(struct arena *arena, const struct frozen *frozen)
@@ -124,6 +135,7 @@ static void read_answer(struct arena *arena, const struct records *answer,
 			findings_append(&report->findings, finding);
 	}
 	report->saw_trainer = number_or(records_text(answer, "starts"), 0, LIMIT_SIZE, 0) > 0;
+	report->ties = ties_read(arena, records_fields(answer, "ties"));
 	report->other_trainer = records_text(answer, "other-trainer") != NULL;
 }
 
@@ -298,4 +310,26 @@ void rehearse_step(struct plugin *plugin, struct step *step, const struct words 
 		learn(arena, &answer, &step->sight);
 	explain("the step's command may hide a trainer; its rehearsal starts %s",
 		text_or_else(starts, "an unknown number"));
+}
+
+void rehearse_checkpoint(struct plugin *plugin, const struct step *step, const struct words *argv,
+			 struct findings *findings)
+{
+	struct arena *arena = &plugin->arena;
+	const struct sight *sight = &step->sight;
+	struct script_report report = { .findings.arena = arena };
+	bool may_train = sight->invocation.trains != RUNS_NEVER ||
+			 (sight->needs_smoe && sight_is_partial(sight));
+
+	if (!may_train || step->heterogeneous || findings_refuse(findings))
+		return;
+	struct job_script script = script_of_step(arena, step, argv);
+	struct text request = request_for(arena, &script, step->frozen, step->environment);
+
+	record_add_text(&request, "checkpoint",
+			is_wanted(step->site, step->frozen) ? "rehearse" : "");
+	struct records answer = ask(plugin, &request);
+
+	read_answer(arena, &answer, &report);
+	findings_take(findings, &report.findings, SEVERITY_NOTE);
 }

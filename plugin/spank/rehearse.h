@@ -13,6 +13,7 @@ struct script_report {
 	struct words fixes;
 	bool saw_trainer; /* if not, the script's text is all there is to go by */
 	bool other_trainer;
+	const struct ties *ties; /* may be NULL */
 };
 
 /* Adds what the script says to `frozen`. Refuses bad input. */
@@ -24,5 +25,9 @@ void rehearse_report(struct arena *arena, const struct script_report *report);
 
 /* step_read_command(), and a rehearsal if that leaves something open. The size must be there. */
 void rehearse_step(struct plugin *plugin, struct step *step, const struct words *argv);
+
+/* Has the checkpoint of a trainer's step read, and adds what that shows to the findings. */
+void rehearse_checkpoint(struct plugin *plugin, const struct step *step, const struct words *argv,
+			 struct findings *findings);
 
 #endif

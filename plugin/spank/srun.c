@@ -126,8 +126,20 @@ void srun_post_opt(spank_t spank, struct plugin *plugin)
 		script_step_fill_tasks(plugin, &frozen, site);
 }
 
+static struct words command_of(spank_t spank, struct arena *arena)
+{
+	struct words command = { 0 };
+	char **argv = NULL;
+	int argc = 0;
+
+	spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
+	for (int i = 0; i < argc && argv[i]; i++)
+		words_add(arena, &command, argv[i]);
+	return command;
+}
+
 static struct step describe_step(spank_t spank, struct plugin *plugin,
-				 const struct request *request)
+				 const struct request *request, const struct words *command)
 {
 	struct arena *arena = &plugin->arena;
 	const char *per_node = getenv("SLURM_TASKS_PER_NODE");
@@ -136,17 +148,11 @@ static struct step describe_step(spank_t spank, struct plugin *plugin,
 			     .partition = getenv("SLURM_JOB_PARTITION"),
 			     .environment = client_exported_environment(arena),
 			     .own_options = !allocates && options_given(&plugin->choices) };
-	struct words command = { 0 };
 	uint32_t nodes = 0;
 	uint32_t tasks = 0;
-	char **argv = NULL;
-	int argc = 0;
 
 	spank_get_item(spank, S_JOB_NNODES, &nodes);
 	spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &tasks);
-	spank_get_item(spank, S_JOB_ARGV, &argc, &argv);
-	for (int i = 0; i < argc && argv[i]; i++)
-		words_add(arena, &command, argv[i]);
 	step.size = (struct step_size){ .nodes = nodes, .tasks = tasks };
 	/* salloc's shell may be a step of one task, and is no launcher. */
 	step.size.irregular = plugin->components > 1 || (per_node && strchr(per_node, ',')) ||
@@ -158,7 +164,7 @@ static struct step describe_step(spank_t spank, struct plugin *plugin,
 	step.own_size = !allocates && (internals_was_typed('N') || internals_was_typed('n') ||
 				       internals_was_typed('w'));
 	step.one_per_node = request->tasks_per_node == 1 && !internals_was_typed('n');
-	rehearse_step(plugin, &step, &command);
+	rehearse_step(plugin, &step, command);
 	return step;
 }
 
@@ -366,7 +372,8 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 	/* An inherited --gpus is the whole job's total, and says nothing of this step. */
 	if (allocates || request.gpus == from_environment("SLURM_GPUS"))
 		request.gpus = 0;
-	struct step step = describe_step(spank, plugin, &request);
+	struct words command = command_of(spank, arena);
+	struct step step = describe_step(spank, plugin, &request, &command);
 	struct step_verdict verdict = step_judge(arena, &step);
 	explain_step(arena, &step, &verdict);
 	/* A first srun had its variables judged a moment ago, at submit. */
@@ -389,6 +396,7 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 		for (size_t i = 0; i < lines.count; i++)
 			fprintf(stderr, "smoe: %s\n", lines.items[i]);
 	}
+	rehearse_checkpoint(plugin, &step, &command, &verdict.findings);
 	client_report(&verdict.findings);
 	if (findings_refuse(&verdict.findings)) {
 		refuse_step(spank);

@@ -204,6 +204,7 @@ struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct sit
 			   .partitions = internals_get(arena, "partition"),
 			   .identity = client_identity(arena, site),
 			   .request = submit_request(&options, frozen),
+			   .ties = script->ties,
 			   .environment = client_exported_environment(arena) };
 	bool is_scripts = recipe_is_scripts(frozen->recipe);
 	struct verdict verdict;

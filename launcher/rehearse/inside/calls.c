@@ -15,6 +15,7 @@
 #include "launcher/rehearse/inside/lookups.h"
 #include "launcher/rehearse/inside/mirror.h"
 #include "launcher/rehearse/inside/outside.h"
+#include "launcher/rehearse/inside/prior.h"
 #include "launcher/rehearse/inside/shadow.h"
 #include "launcher/rehearse/inside/tools.h"
 #include "launcher/rehearse/inside/trail.h"
@@ -105,8 +106,22 @@ static int before_naming(const struct system_call *call)
 	return GO_ON;
 }
 
+/* A stand-in's own changes are those that put a container's mounts in place. */
+static void note_work(const struct system_call *call, const char *kind, const char *path)
+{
+	if (path && !text_after(path, OWN "/") && !caller_is(call->caller, STAND_IN_FILE))
+		prior_note_path(kind, path);
+}
+
+static int before_new_name(const struct system_call *call)
+{
+	note_work(call, "changed", call->reached);
+	return GO_ON;
+}
+
 static int before_new_directory(const struct system_call *call)
 {
+	note_work(call, "made", call->reached);
 	if (call->reached)
 		view_note_new_directory(call->caller, call->reached);
 	return GO_ON;
@@ -157,6 +172,7 @@ static int before_setting(const struct system_call *call)
 {
 	if (call->outside == OUTSIDE_DEVICE)
 		return DONE;
+	note_work(call, "changed", call->reached);
 	return before_change(call);
 }
 
@@ -183,6 +199,7 @@ static int before_removal(const struct system_call *call)
 {
 	const char *path = shadow_reach(call->arena, call->path, 0);
 
+	note_work(call, "changed", path);
 	if (path)
 		shadow_release(call->arena, path);
 	return GO_ON;
@@ -229,8 +246,10 @@ static int before_opening(const struct system_call *call)
 {
 	if (call->outside == OUTSIDE_PIPE)
 		return before_opening_pipe(call);
-	if (call->flags & WRITING)
+	if (call->flags & WRITING) {
+		note_work(call, "changed", call->reached);
 		return before_change(call);
+	}
 	if (call->flags & O_PATH)
 		return GO_ON;
 	if (call->flags & O_DIRECTORY) {
@@ -302,9 +321,9 @@ static const struct {
 	{ SYS_unlinkat, before_removal, 0, 1, NO_FLAGS },
 	{ SYS_renameat2, before_removal, 0, 1, NO_FLAGS },
 	{ SYS_renameat2, before_removal, 2, 3, NO_FLAGS },
-	{ SYS_symlinkat, before_naming, 1, 2, NO_FLAGS },
+	{ SYS_symlinkat, before_new_name, 1, 2, NO_FLAGS },
 	{ SYS_linkat, before_naming, 0, 1, NO_FLAGS },
-	{ SYS_linkat, before_naming, 2, 3, NO_FLAGS },
+	{ SYS_linkat, before_new_name, 2, 3, NO_FLAGS },
 	{ SYS_mknodat, before_naming, 0, 1, NO_FLAGS },
 	{ SYS_truncate, before_change, NONE, 0, NO_FLAGS },
 	{ SYS_fchmodat, before_setting, 0, 1, NO_FLAGS },
@@ -333,9 +352,9 @@ static const struct {
 	{ SYS_rmdir, before_removal, NONE, 0, NO_FLAGS },
 	{ SYS_rename, before_removal, NONE, 0, NO_FLAGS },
 	{ SYS_rename, before_removal, NONE, 1, NO_FLAGS },
-	{ SYS_symlink, before_naming, NONE, 1, NO_FLAGS },
+	{ SYS_symlink, before_new_name, NONE, 1, NO_FLAGS },
 	{ SYS_link, before_naming, NONE, 0, NO_FLAGS },
-	{ SYS_link, before_naming, NONE, 1, NO_FLAGS },
+	{ SYS_link, before_new_name, NONE, 1, NO_FLAGS },
 	{ SYS_chmod, before_setting, NONE, 0, NO_FLAGS },
 	{ SYS_chown, before_new_owner, NONE, 0, NO_FLAGS },
 	{ SYS_lchown, before_new_owner, NONE, 0, NO_FLAGS },

@@ -33,8 +33,14 @@ static void add_mount(struct arena *arena, struct container *container, const ch
 
 	if (!source || !target || !getcwd(here, sizeof(here)))
 		return;
+	/* A name without a slash may be a kind of mount, such as tmpfs. */
+	bool may_be_no_path = container->makes_sources || !strchr(source, '/');
+
 	source = plain_path(arena, here, source);
 	target = plain_path(arena, "/", target);
+	words_add(arena, &container->all_mounts,
+		  text_format(arena, "%s:%s",
+			      may_be_no_path && !file_exists(source) ? "new" : source, target));
 	if (!text_equal(source, target))
 		variables_set(arena, &container->mounts, target, source);
 }
@@ -46,8 +52,8 @@ void container_add_mounts(struct arena *arena, struct container *container, cons
 	for (size_t i = 0; i < each.count; i++) {
 		struct words parts = words_split(arena, each.items[i], ":");
 
-		if (parts.count > 1)
-			add_mount(arena, container, parts.items[0], parts.items[1]);
+		if (parts.count)
+			add_mount(arena, container, parts.items[0], parts.items[parts.count > 1]);
 	}
 }
 
@@ -107,13 +113,32 @@ struct container container_recall(struct arena *arena, const char *name)
 	return container;
 }
 
+/* Any other may be a name in a registry. */
+static bool is_relative_file(const char *image)
+{
+	if (!image || strchr(image, ':'))
+		return false;
+	return text_after(image, "./") || text_after(image, "../") || text_ends_with(image, ".sif");
+}
+
 void container_enter(struct arena *arena, const struct container *container)
 {
 	const char *image = stand_in_path_outside(arena, container->image);
+	const char *mounts = words_join(arena, &container->all_mounts, ",");
 	struct words targets = { 0 };
 
+	/* Within another container, a source is a path of that one's. */
+	if (getenv(CONTEXT_CONTAINER))
+		mounts = NULL;
+	if (!image && is_relative_file(container->image))
+		image = plain_path(arena, text_or_else(path_real(arena, "."), ""),
+				   container->image);
 	for (size_t i = 0; i < container->mounts.count; i++)
 		words_add(arena, &targets, container->mounts.items[i].name);
+	stand_in_export(CONTEXT_MOUNTS, mounts);
+	stand_in_export(CONTEXT_CLOSED, mounts && container->is_closed ? "yes" : NULL);
+	stand_in_export(CONTEXT_ENTERED,
+			container->workdir ? NULL : stand_in_path_outside(arena, "."));
 	stand_in_export(CONTEXT_CONTAINER, words_join(arena, &targets, ","));
 	stand_in_export(CONTEXT_IMAGE, text_or_else(image, container->image));
 	stand_in_export(CONTEXT_WORKDIR, container->workdir);
@@ -172,6 +197,8 @@ static struct container container_of(struct arena *arena, const struct wrapped *
 	/* `docker exec` and `enroot start` take the name of an earlier container. */
 	if (image && runner->wrapper->kind == WRAPPER_DOCKER && !text_equal(runner->verb, "run"))
 		container = container_recall(arena, image);
+	container.makes_sources = runner->wrapper->kind == WRAPPER_DOCKER;
+	container.is_closed = container.makes_sources && text_equal(runner->verb, "run");
 	container.image = text_or_else(container.image, image);
 	container.workdir = text_or_else(command_options_value(options, "CWD"), container.workdir);
 	if (runner->wrapper->kind == WRAPPER_APPTAINER)

@@ -11,6 +11,9 @@ struct container {
 	const char *workdir;
 	struct variables mounts; /* the source of each target */
 	struct words variables;	 /* NAME=VALUE */
+	struct words all_mounts; /* SOURCE:TARGET, even where the two are the same */
+	bool is_closed;		 /* as in CONTAINER_CLOSED */
+	bool makes_sources;	 /* a source that does not exist is a new directory, or a volume */
 };
 
 /* `list` has commas between its mounts, each SOURCE[:TARGET[:FLAGS]]. It may be NULL. */

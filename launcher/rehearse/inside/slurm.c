@@ -13,6 +13,7 @@
 #include "core/step/tuning.h"
 #include "launcher/rehearse/inside/containers.h"
 #include "launcher/rehearse/inside/mounts.h"
+#include "launcher/rehearse/inside/prior.h"
 #include "launcher/rehearse/inside/reach.h"
 #include "launcher/rehearse/inside/wrappers.h"
 #include "launcher/rehearse/slurm_words.h"
@@ -280,6 +281,7 @@ static void enter_container(struct srun *srun)
 		container_keep(arena, name, container);
 	else if (name)
 		*container = container_recall(arena, name);
+	container->is_closed = variables_value(options, "container-image") != NULL;
 	container->image = text_or_else(container->image, getenv(CONTEXT_IMAGE));
 	container->workdir = variables_value(options, "container-workdir");
 	container_add_mounts(arena, container, variables_value(options, "container-mounts"));
@@ -373,6 +375,8 @@ int stand_in_sbatch(struct stand_in *self, struct words command)
 	record_add(&records, "submit-environment", &environment);
 	record_add_text(&records, "submit-directory", getenv("PWD"));
 	append_to(EVENTS, text_string(&records));
+	if (variables_find(&options, "wait"))
+		prior_note_program(arena, &command);
 	if (!variables_find(&options, "parsable"))
 		printf("Submitted batch job ");
 	printf("%d\n", 1000 + (int)self->take);

@@ -19,10 +19,12 @@
 #include "core/command/program.h"
 #include "core/env/saved_env.h"
 #include "launcher/bridge/call.h"
+#include "launcher/files/local_paths.h"
 #include "launcher/model_path.h"
 #include "launcher/rehearse/inside/calls.h"
 #include "launcher/rehearse/inside/loops.h"
 #include "launcher/rehearse/inside/mounts.h"
+#include "launcher/rehearse/inside/prior.h"
 #include "launcher/rehearse/inside/tools.h"
 #include "launcher/rehearse/inside/trail.h"
 #include "launcher/rehearse/marks.h"
@@ -110,8 +112,13 @@ static void export_files(struct arena *arena, const struct words *command)
 {
 	struct model_name name = model_name_in(arena, command);
 	const char *model = model_path_find(arena, &name, ".", (const char *const *)environ);
+	const char *directory = NULL;
 
-	stand_in_export(CONTEXT_CWD, stand_in_path_outside(arena, "."));
+	if (!file_exists(ASTRAY))
+		directory = stand_in_path_outside(arena, ".");
+	if (!text_equal(directory, getenv(CONTEXT_ENTERED)))
+		unsetenv(CONTEXT_ENTERED);
+	stand_in_export(CONTEXT_CWD, directory);
 	stand_in_export(CONTEXT_MODEL, stand_in_path_outside(arena, model));
 	stand_in_export(CONTEXT_OVERRIDES,
 			stand_in_path_outside(arena, bridge_overrides_file(command)));
@@ -190,6 +197,7 @@ int stand_in_unknown(struct stand_in *self, struct words command)
 	if (record_if_trainer(self, &command))
 		return trainer_status(self);
 	stand_in_note_changes(&command);
+	prior_note_program(self->arena, &command);
 	/* The real program would have read its input, and spared its writer a SIGPIPE. */
 	if (fstat(STDIN_FILENO, &input) == 0 && S_ISFIFO(input.st_mode) &&
 	    poll(&(struct pollfd){ .fd = STDIN_FILENO }, 1, 0) == 0)

@@ -190,7 +190,7 @@ size_t words_distance(const char *a, const char *b)
 	return rows[a_length % 3][b_length];
 }
 
-const char *words_suggest(struct arena *arena, const struct words *candidates, const char *typo)
+const char *words_closest(const struct words *candidates, const char *typo)
 {
 	size_t length = strlen(typo);
 	size_t min = SIZE_MAX;
@@ -209,6 +209,13 @@ const char *words_suggest(struct arena *arena, const struct words *candidates, c
 			nearest = candidate;
 		}
 	}
+	return nearest;
+}
+
+const char *words_suggest(struct arena *arena, const struct words *candidates, const char *typo)
+{
+	const char *nearest = words_closest(candidates, typo);
+
 	if (!nearest)
 		return "";
 	return text_format(arena, "; did you mean %s?", nearest);

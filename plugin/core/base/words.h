@@ -55,7 +55,10 @@ size_t words_distance(const char *a, const char *b);
 /* However far that is. "" if there is no candidate. */
 const char *words_nearest(const struct words *candidates, const char *word);
 
-/* "; did you mean X?" for the candidate nearest to `typo`, or "" if none is near. */
+/* The nearest candidate that `typo` may be a slip for; NULL if none is near. */
+const char *words_closest(const struct words *candidates, const char *typo);
+
+/* "; did you mean X?" for that one, or "". */
 const char *words_suggest(struct arena *arena, const struct words *candidates, const char *typo);
 
 #endif

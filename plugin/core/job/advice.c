@@ -90,7 +90,7 @@ struct fixes advice_give(struct arena *arena, const struct job *job, struct verd
 {
 	struct fixes fixes;
 
-	if (findings_refuse(&verdict->findings))
+	if (findings_refuse(&verdict->findings) || ties_object(job->ties, &verdict->plan))
 		fixes = fixes_find(arena, job, verdict);
 	else
 		fixes = memory_cures_find(arena, job, verdict);

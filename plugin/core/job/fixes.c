@@ -341,13 +341,15 @@ static bool is_hopeless(const struct findings *findings)
 struct fixes fixes_find(struct arena *arena, const struct job *job, struct verdict *verdict)
 {
 	const struct search search = { .job = job, .verdict = verdict };
+	bool is_loadable = !ties_object(job->ties, &verdict->plan);
 	struct fixes fixes = { 0 };
 
-	if (findings_refuse(&verdict->findings) && memory_cures_apply(&verdict->findings))
+	if (is_loadable && findings_refuse(&verdict->findings) &&
+	    memory_cures_apply(&verdict->findings))
 		return memory_cures_find(arena, job, verdict);
 	/* A range has no size to start from, and its finding names the counts that work. */
-	if (!findings_refuse(&verdict->findings) || is_hopeless(&verdict->findings) ||
-	    job->request.max_nodes > job->request.nodes)
+	if ((is_loadable && !findings_refuse(&verdict->findings)) ||
+	    is_hopeless(&verdict->findings) || job->request.max_nodes > job->request.nodes)
 		return fixes;
 	struct shortlist list = mend_overrides(arena, &search);
 	bool resumes = resume_ties_layout(arena, job);

@@ -18,6 +18,7 @@
  *   impossible    why nothing was run             bad-input      "set: ..."
  *   starts        how many trainers it starts     other-trainer  none of them is Megatron-LM
  *   installed     the Megatron that they run, for the plan's field of that name
+ *   ties          to the checkpoint that it loads (ties.h)
  *   plan          for --moe-recipe=script, the recipe with what the script says
  *
  * A request with the record `step`, which gives the GPUs on a node, is for one srun of a running
@@ -25,6 +26,9 @@
  *   starts        as above                        command        each one's, with its launcher
  *   sets          the variables that the step sets for them
  *   doubtful      it may start something else     binds          it runs numactl or the like
+ *
+ * A request with the record `checkpoint` is for one such srun too. That says "rehearse" if the step
+ * may be, and the answer has only findings.
  */
 #ifndef SMOE_REHEARSAL_PROTOCOL_H
 #define SMOE_REHEARSAL_PROTOCOL_H

@@ -30,6 +30,8 @@ bool resume_ties_layout(struct arena *arena, const struct job *job)
 {
 	const struct invocation *command = job->command;
 
+	if (job->ties)
+		return false;
 	if (!command)
 		return loads_optimizer_state(arena, job->recipe, (struct words){ 0 });
 	for (size_t i = 0; i < command->command_count; i++)

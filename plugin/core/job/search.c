@@ -60,6 +60,8 @@ static const struct rule *first_failure(const struct search *search, const struc
 	if (plan->gpus_per_node && !divides(plan->gpus_per_node, plan->gpus))
 		return &rules[RULE_GPUS_WHOLE_NODES];
 	const struct rule *rule = rules_first_error(plan);
+	if (!rule)
+		rule = ties_object(search->job->ties, plan);
 	if (!rule && search->objects)
 		return search->objects(search, plan);
 	return rule;
@@ -210,7 +212,8 @@ static bool try_candidate(struct arena *arena, struct search *search, unsigned p
 			if (text_after(candidate->pairs.items[i], "segment="))
 				job.request.segment = 0;
 		job.recipe = recipe;
-		bool ok = verdict_reach_only(arena, &job, phases, verdict) && amended;
+		bool ok = verdict_reach_only(arena, &job, phases, verdict) && amended &&
+			  !ties_object(job.ties, &verdict->plan);
 		search->steps -= steps_per_verdict(verdict) * partitions;
 		if (!amended || !add_cures(arena, search, &verdict->findings, &candidate->pairs))
 			return ok;

@@ -5,6 +5,7 @@
 #include "core/command/command.h"
 #include "core/env/env.h"
 #include "core/job/hardware.h"
+#include "core/job/ties.h"
 #include "core/rules/judge.h"
 #include "core/rules/policy.h"
 
@@ -20,7 +21,9 @@ struct job {
 	const struct invocation *command; /* what the job will run; NULL if that is not known */
 	const struct run *run; /* the trainer whose keys `recipe` is; NULL for a real recipe */
 	unsigned front_ends;   /* that may take the recipe's flags; 0 stands for Megatron-LM */
-	bool running;	       /* it has been admitted, and its user has had the warnings */
+	const struct ties
+		*ties; /* to the checkpoint that it loads; NULL if that has not been read */
+	bool running;  /* it has been admitted, and its user has had the warnings */
 };
 
 /* All but the findings describe the job on its first partition. */

@@ -181,3 +181,14 @@ struct findings findings_shown(const struct findings *findings, enum severity mi
 	}
 	return shown;
 }
+
+void findings_drop_skipped(struct findings *findings, const struct words *skips)
+{
+	struct findings kept = findings_like(findings);
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].row->severity == SEVERITY_ERROR ||
+		    !words_contain(skips, findings->items[i].rule))
+			findings_append(&kept, findings->items[i]);
+	*findings = kept;
+}

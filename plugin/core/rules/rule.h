@@ -145,6 +145,9 @@ void findings_raise(struct findings *findings, struct fault fault, const char *f
 /* Those to show to a person, gravest first. */
 struct findings findings_shown(const struct findings *findings, enum severity min);
 
+/* A skip lowers an error to a warning, and so silences what is only a warning. */
+void findings_drop_skipped(struct findings *findings, const struct words *skips);
+
 /* Whether a certain fault under the rule would be an error. */
 bool rule_refuses(enum rule_id id, const struct circumstances *under);
 
