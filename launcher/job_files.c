@@ -8,10 +8,12 @@
 struct file_context job_files_here(const struct cli *cli)
 {
 	struct file_context context = { .directory = path_real(cli->arena, "."),
+					.script = words_python_script(
+						&cli->words, cli_value(cli, "torchrun") != NULL),
 					.home = getenv("HOME"),
 					.may_be_far = true };
 
-	if (words_name_a_container(&cli->words))
+	if (words_may_hide_files(&cli->words))
 		context.container = CONTAINER_OPEN;
 	return context;
 }

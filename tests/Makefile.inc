@@ -9,7 +9,7 @@ tests_unit_libsupport_la_SOURCES += tests/unit/command_support.c tests/unit/comm
 tests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"'
 
 # Each unit test is one file, built with these.
-LDADD = tests/unit/libsupport.la liblauncher.la libadmission.la libcore.la $(YAML_LIBS) $(CMOCKA_LIBS)
+LDADD = tests/unit/libsupport.la liblauncher.la libadmission.la libquery.la libcore.la $(YAML_LIBS) $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/unit/audit_test
 check_PROGRAMS += tests/unit/arguments_test
@@ -33,6 +33,7 @@ check_PROGRAMS += tests/unit/request_test
 check_PROGRAMS += tests/unit/rules_test
 check_PROGRAMS += tests/unit/segment_test
 check_PROGRAMS += tests/unit/process_test
+check_PROGRAMS += tests/unit/files_test
 check_PROGRAMS += tests/unit/text_test
 check_PROGRAMS += tests/unit/devices_test
 check_PROGRAMS += tests/unit/step_test

@@ -114,7 +114,8 @@ your environment and the site's policy. A refusal comes with fixes that pass. A
 job script is rehearsed in a sandbox, and each of its trainers is checked. Or
 give a trainer's command line, or bare Megatron-LM flags, after --. With a
 recipe, it also says how the two differ. RECIPE may be one of Megatron-Bridge's,
-with its overrides or a YAML file of them after --.
+with its overrides or a YAML file of them after --, or a checkpoint's directory.
+The data and the checkpoint of a job are checked too.
 
 *--strict*
 	exit with 1 on a warning too
@@ -168,10 +169,10 @@ tokenizer, the data and the schedule are yours to add. Use it as $(smoe args
 ## smoe import [OPTIONS] FILE | SCRIPT [ARGUMENT...] | -- FLAGS...
 
 Prints the recipe for a job script, a Hugging Face config.json,
-Megatron-Bridge's run_config.yaml, a Megatron-LM log or model_config.yaml, or
-the flags after --. Flags that no key stands for go to its args, and its notes
-say what was left out. A layout that Megatron would refuse is printed too, with
-exit status 1.
+Megatron-Bridge's run_config.yaml, a Megatron-LM log or model_config.yaml, a
+checkpoint's directory, or the flags after --. Flags that no key stands for go
+to its args, and its notes say what was left out. A layout that Megatron would
+refuse is printed too, with exit status 1.
 
 ; end of generated text
 
@@ -216,7 +217,7 @@ interrupted run. JSON has *covered*, *files*, *written* and *cases*, each with
 
 ; generated: command fit
 
-## smoe fit [RECIPE | config.json] [--gpus N] [--gpu TYPE] [OPTIONS]
+## smoe fit [RECIPE | config.json | CHECKPOINT] [--gpus N] [OPTIONS]
 
 Lists layouts whose peak memory fits, with recomputation where they need it. The
 model and the global batch are kept. Give a row back to any command as --gpus

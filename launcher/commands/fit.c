@@ -319,7 +319,7 @@ static int run(struct cli *cli)
 const struct command fit_command = {
 	.name = "fit",
 	.summary = "list the layouts that fit a model or a recipe on some GPUs",
-	.usage = "[RECIPE | config.json | CHECKPOINT] [--gpus N] [--gpu TYPE] [OPTIONS]",
+	.usage = "[RECIPE | config.json | CHECKPOINT] [--gpus N] [OPTIONS]",
 	.about =
 		"Lists layouts whose peak memory fits, with recomputation where they need it. The\n"
 		"model and the global batch are kept. Give a row back to any command as --gpus\n"

@@ -161,7 +161,7 @@ static struct findings judge_files(const struct cli *cli, struct job *job)
 		context.directory =
 			path_from(cli->arena, context.directory, variables_value(options, "chdir"));
 	context.image = cli_value(cli, "container-image");
-	if (context.image || words_name_a_container(&spellings))
+	if (context.image || words_may_hide_files(&spellings))
 		context.container = CONTAINER_OPEN;
 	context.mounts = variables_value(options, "container-mounts");
 	return job_files_judge(cli, job, context, FILES_ALL);

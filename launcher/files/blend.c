@@ -123,7 +123,7 @@ static bool read_list_file(struct reading *reading, struct blend *blend)
 
 static bool read_json_file(struct reading *reading, struct blends *blends)
 {
-	static const char *const names[PART_COUNT] = { "train", "valid", "test" };
+	static const char *const names[SPLIT_PARTS] = { "train", "valid", "test" };
 	const char *text = read_file(reading, FLAG_per_split_data_args_path);
 	struct arena *arena = reading->arena;
 	struct error error;
@@ -132,7 +132,7 @@ static bool read_json_file(struct reading *reading, struct blends *blends)
 		return false;
 	const struct node *root = document_parse_foreign(arena, "", text, strlen(text), &error);
 
-	for (enum part part = 0; root && part < PART_COUNT; part++) {
+	for (enum split_part part = 0; root && part < SPLIT_PARTS; part++) {
 		const struct node *node = node_get(root, names[part]);
 		struct words words = { 0 };
 
@@ -179,8 +179,8 @@ static bool read_bridges(struct reading *reading, struct blend *blend)
 
 bool blends_read(struct reading *reading, struct blends *blends)
 {
-	static const enum flag_id flags[PART_COUNT] = { FLAG_train_data_path, FLAG_valid_data_path,
-							FLAG_test_data_path };
+	static const enum flag_id flags[SPLIT_PARTS] = { FLAG_train_data_path, FLAG_valid_data_path,
+							 FLAG_test_data_path };
 	const struct arguments *arguments = &reading->run->flags.arguments;
 	bool has_any = false;
 
@@ -194,7 +194,7 @@ bool blends_read(struct reading *reading, struct blends *blends)
 	blends->is_split = false;
 	if (arguments_get(arguments, FLAG_per_split_data_args_path))
 		return read_json_file(reading, blends);
-	for (enum part part = 0; part < PART_COUNT; part++) {
+	for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
 		if (!read_flag(reading, flags[part], &blends->parts[part]))
 			return false;
 		has_any |= blends->parts[part].prefixes.count > 0;
@@ -202,17 +202,17 @@ bool blends_read(struct reading *reading, struct blends *blends)
 	return has_any;
 }
 
-bool split_parse(const char *text, double bounds[PART_COUNT + 1])
+bool split_parse(const char *text, double bounds[SPLIT_PARTS + 1])
 {
 	static const char digits[] = ".0123456789";
-	double shares[PART_COUNT] = { 0 };
+	double shares[SPLIT_PARTS] = { 0 };
 	double sum = 0;
 	char number[32];
 
 	for (size_t count = 0; *(text += strcspn(text, digits)); count++) {
 		size_t length = strspn(text, digits);
 
-		if (count == PART_COUNT || length >= sizeof(number))
+		if (count == SPLIT_PARTS || length >= sizeof(number))
 			return false;
 		*(char *)mempcpy(number, text, length) = '\0';
 		if (!is_number(number, &shares[count]))
@@ -221,7 +221,7 @@ bool split_parse(const char *text, double bounds[PART_COUNT + 1])
 		text += length;
 	}
 	bounds[0] = 0;
-	for (enum part part = 0; sum > 0 && part < PART_COUNT; part++)
+	for (enum split_part part = 0; sum > 0 && part < SPLIT_PARTS; part++)
 		bounds[part + 1] = bounds[part] + shares[part] / sum;
 	return sum > 0;
 }

@@ -4,11 +4,11 @@
 
 #include "launcher/files/reading.h"
 
-enum part {
-	PART_TRAIN,
-	PART_VALID,
-	PART_TEST,
-	PART_COUNT
+enum split_part {
+	SPLIT_TRAIN,
+	SPLIT_VALID,
+	SPLIT_TEST,
+	SPLIT_PARTS
 };
 
 struct blend {
@@ -19,14 +19,14 @@ struct blend {
 
 struct blends {
 	bool is_split; /* there is only the first, and the split divides each of its data sets */
-	struct blend parts[PART_COUNT];
+	struct blend parts[SPLIT_PARTS];
 };
 
 /* False if there is none, or one cannot be read. A fault has then been raised. */
 bool blends_read(struct reading *reading, struct blends *blends);
 
 /* Where each part of a split starts and ends, from 0 to 1. False if Megatron refuses it. */
-bool split_parse(const char *text, double bounds[PART_COUNT + 1]);
+bool split_parse(const char *text, double bounds[SPLIT_PARTS + 1]);
 
 #define DEFAULT_SPLIT "969,30,1"
 

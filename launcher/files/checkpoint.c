@@ -14,6 +14,7 @@
 #include "launcher/import/settings.h"
 
 #define INDEX_FILE ".metadata"
+#define INDEX_END "b." /* the opcodes that finish the pickle of an object */
 #define FORMAT_FILE "metadata.json"
 #define STEP_PREFIX "iter_"
 #define MAX_STEP (LONG_MAX / 16)
@@ -25,7 +26,7 @@
 
 static bool has(struct arena *arena, const char *directory, const char *name)
 {
-	return file_exists(path_from(arena, directory, name));
+	return access(path_from(arena, directory, name), F_OK) == 0;
 }
 
 /* As Python's int() reads it; else -1. */
@@ -67,6 +68,11 @@ static enum checkpoint_format format_of(struct arena *arena, const char *directo
 	if (has(arena, directory, INDEX_FILE))
 		return FORMAT_BARE;
 	return FORMAT_OTHER;
+}
+
+bool checkpoint_has_tracker(struct arena *arena, const char *directory)
+{
+	return has(arena, directory, TRACKER_FILE) || has(arena, directory, BRIDGE_TRACKER_FILE);
 }
 
 bool checkpoint_is_a_step(struct arena *arena, const char *directory)
@@ -185,7 +191,7 @@ static const char *step_damage(struct arena *arena, const struct checkpoint *che
 		return "lacks " INDEX_FILE ", which `cp DIR/*` leaves behind";
 	if (access(index, R_OK) != 0)
 		return "has a " INDEX_FILE " that you cannot read";
-	if (!status.st_size || is_cut_short(index, '\x80', ".", 1))
+	if (!status.st_size || is_cut_short(index, '\x80', INDEX_END, strlen(INDEX_END)))
 		return "has a " INDEX_FILE " that is cut short";
 	return shard_damage(arena, checkpoint);
 }

@@ -34,6 +34,9 @@ struct checkpoint {
 
 struct checkpoint checkpoint_open(struct arena *arena, const struct checkpoint_request *request);
 
+/* Either of the two. */
+bool checkpoint_has_tracker(struct arena *arena, const char *directory);
+
 /* Whether the directory is that of one step, such as iter_0000500. */
 bool checkpoint_is_a_step(struct arena *arena, const char *directory);
 

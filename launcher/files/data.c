@@ -14,13 +14,13 @@
 #define SETS_SAMPLED 8
 #define NARROW_IDS 65536
 
-static const char *const part_names[PART_COUNT] = { "training", "validation", "test" };
+static const char *const part_names[SPLIT_PARTS] = { "training", "validation", "test" };
 
 /* One blend, and what its data sets come to. */
 struct mixture {
 	const struct blend *blend;
 	const char *split; /* NULL if all its documents are for one part */
-	double bounds[PART_COUNT + 1];
+	double bounds[SPLIT_PARTS + 1];
 	bool trains;
 	long samples; /* that the run needs; 0 if that is not known */
 	long seq;
@@ -73,13 +73,13 @@ static bool judge_split(struct reading reading, const struct mixture *mixture,
 {
 	if (!mixture->split || takes_one_epoch(mixture->blend))
 		return true;
-	for (enum part part = 0; part < PART_COUNT; part++) {
+	for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
 		const double *bounds = mixture->bounds + part;
 
 		if (bounds[1] <= bounds[0] ||
 		    index_boundary(index, bounds[0]) < index_boundary(index, bounds[1]))
 			continue;
-		if (part == PART_VALID && reading_flag(&reading, FLAG_full_validation))
+		if (part == SPLIT_VALID && reading_flag(&reading, FLAG_full_validation))
 			continue;
 		reading =
 			spot_trust(reading, spot, text_format(reading.arena, "%s.idx", spot->here));
@@ -95,7 +95,7 @@ static bool judge_split(struct reading reading, const struct mixture *mixture,
 	return true;
 }
 
-static bool judge_ids(struct reading reading, const struct spot *spot, const struct index *index)
+static void judge_ids(struct reading reading, const struct spot *spot, const struct index *index)
 {
 	struct vocabulary vocabulary = vocabulary_of(&reading);
 	struct arena *arena = reading.arena;
@@ -104,7 +104,7 @@ static bool judge_ids(struct reading reading, const struct spot *spot, const str
 	bool is_beyond = vocabulary.padded && largest >= vocabulary.padded;
 
 	if (!is_narrow && !is_beyond && (!vocabulary.is_exact || largest <= vocabulary.stated))
-		return true;
+		return;
 	reading = spot_trust(reading, spot, text_format(arena, "%s.bin", spot->here));
 	if (is_beyond)
 		reading_refuse(
@@ -120,7 +120,6 @@ static bool judge_ids(struct reading reading, const struct spot *spot, const str
 			spot_title(arena, spot),
 			is_narrow ? "ids of 16 bits" : text_format(arena, "the id %ld", largest),
 			number_grouped(arena, vocabulary.stated));
-	return false;
 }
 
 static void judge_damage(struct reading reading, const struct spot *spot, const struct index *index)
@@ -188,7 +187,8 @@ static bool judge_set(const struct reading *reading, struct mixture *mixture, si
 	if (blend->prefixes.count == 1 && !blend->weights)
 		cached.samples = mixture->samples;
 	cache_judge(*reading, &cached);
-	return judge_ids(*reading, &spot, &index);
+	judge_ids(*reading, &spot, &index);
+	return true;
 }
 
 static const char *tokens_text(struct arena *arena, double tokens)
@@ -249,17 +249,17 @@ static void judge_mixture(struct reading reading, struct mixture *mixture)
 	judge_size(sized, mixture);
 }
 
-static void judge_parts(struct reading reading, const bool has_part[PART_COUNT], bool is_split)
+static void judge_parts(struct reading reading, const bool has_part[SPLIT_PARTS], bool is_split)
 {
 	if (!reads_only_indices(reading.run) || reading.run->resolved)
 		return;
-	if (!has_part[PART_TRAIN] && !reading_flag(&reading, FLAG_skip_train))
+	if (!has_part[SPLIT_TRAIN] && !reading_flag(&reading, FLAG_skip_train))
 		reading_warn(&reading, RULE_DATA_NO_TRAINING,
 			     "the job has no training data, so it would only evaluate and exit "
 			     "with 0; %s",
 			     is_split ? "give --split's first part a share"
 				      : "add --train-data-path");
-	if (!has_part[PART_VALID] && reading_number(&reading, FLAG_eval_iters))
+	if (!has_part[SPLIT_VALID] && reading_number(&reading, FLAG_eval_iters))
 		reading_refuse(
 			&reading, RULE_DATA_NO_VALIDATION,
 			"the job has no validation data, so it would die at its first evaluation "
@@ -271,7 +271,7 @@ static void judge_split_blend(struct reading reading, const struct blend *blend)
 {
 	struct mixture mixture = { .blend = blend, .bounds = { 0, 1 }, .trains = true };
 	struct reading split = reading;
-	bool has_part[PART_COUNT];
+	bool has_part[SPLIT_PARTS];
 
 	if (reading.run->resolved)
 		mixture.split = reading_field(&split, "dataset.split");
@@ -292,7 +292,7 @@ static void judge_split_blend(struct reading reading, const struct blend *blend)
 			       text_excerpt(reading.arena, mixture.split));
 		return;
 	}
-	for (enum part part = 0; part < PART_COUNT; part++)
+	for (enum split_part part = 0; part < SPLIT_PARTS; part++)
 		has_part[part] = mixture.bounds[part + 1] > mixture.bounds[part];
 	judge_mixture(split, &mixture);
 	judge_parts(split, has_part, true);
@@ -300,17 +300,17 @@ static void judge_split_blend(struct reading reading, const struct blend *blend)
 
 static void judge_blends_by_part(struct reading reading, const struct blends *blends)
 {
-	bool has_part[PART_COUNT];
+	bool has_part[SPLIT_PARTS];
 	struct reading split = reading;
 
 	if (reading_flag(&split, FLAG_split))
 		reading_refuse(
 			&split, RULE_DATA_SPLIT,
 			"--split does not go with data that is given for each part; remove it");
-	for (enum part part = 0; part < PART_COUNT; part++) {
+	for (enum split_part part = 0; part < SPLIT_PARTS; part++) {
 		struct mixture mixture = { .blend = &blends->parts[part],
 					   .bounds = { 0, 1 },
-					   .trains = part == PART_TRAIN };
+					   .trains = part == SPLIT_TRAIN };
 
 		has_part[part] = mixture.blend->prefixes.count > 0;
 		judge_mixture(reading, &mixture);
@@ -330,7 +330,8 @@ static void judge_absence(struct reading reading)
 			return;
 	/* A command by itself may be the part that its user wants checked. */
 	if (reading.run->entry == ENTRY_STOCK && reads_only_indices(reading.run) &&
-	    !reading.doubt && !reading.inspection->context->may_be_far)
+	    !reading.doubt && arguments_are_whole(&reading.run->flags.arguments) &&
+	    !reading.inspection->context->may_be_far)
 		reading_refuse(&reading, RULE_DATA_BLEND,
 			       "the trainer has no data; add --data-path, or --mock-data");
 }

@@ -3,10 +3,39 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/command/program.h"
 #include "core/command/wrapper.h"
+#include "core/trainer/flags.h"
 
-bool words_name_a_container(const struct words *words)
+const char *words_python_script(const struct words *words, bool by_torchrun)
 {
+	size_t place = flags_script_place(words);
+
+	if (place == words->count)
+		return NULL;
+	const char *script = words->items[place];
+
+	/* Any other program may be on the PATH, or look for the file elsewhere. */
+	if (place == 0)
+		return by_torchrun || strchr(script, '/') ? script : NULL;
+	for (size_t i = place; i-- > 0 && !text_equal(words->items[i], "-m");)
+		if (program_is_python(words->items[i]) ||
+		    program_kind_of(words->items[i]) == PROGRAM_TORCHRUN)
+			return script;
+	return NULL;
+}
+
+/* Any other program before the script may run it on another machine, or in a container. */
+static bool is_known_start(const char *word)
+{
+	return *word == '-' || strchr(word, '=') || text_ends_with(word, ".py") ||
+	       program_is_python(word) || program_is_wrapper(word);
+}
+
+bool words_may_hide_files(const struct words *words)
+{
+	if (words->count && !is_known_start(words->items[0]))
+		return true;
 	for (size_t i = 0; i < words->count; i++) {
 		const char *word = words->items[i];
 		const struct wrapper *wrapper = wrapper_find(word);

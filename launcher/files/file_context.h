@@ -21,6 +21,7 @@ struct prior_work {
 
 struct file_context {
 	const char *directory; /* where relative paths start; NULL if that is not known */
+	const char *script;    /* the trainer's own file; may be NULL */
 	const char *home;      /* may be NULL */
 	bool may_be_far;       /* from the cluster, so a missing path proves nothing */
 
@@ -37,8 +38,11 @@ struct file_context {
 	bool *has_stalled; /* remembers that, so that it is waited for once; may be NULL */
 };
 
-/* Whether the words run a container, or give srun one. */
-bool words_name_a_container(const struct words *words);
+/* The file that Python is to run, or NULL. With `by_torchrun` the words start with its operands. */
+const char *words_python_script(const struct words *words, bool by_torchrun);
+
+/* Whether a command, or srun with these options, may give its trainer other files than ours. */
+bool words_may_hide_files(const struct words *words);
 
 /* The path on the host that one of the mounts puts at `path`; NULL if none does. */
 const char *mounts_follow(struct arena *arena, const char *mounts, const char *path);

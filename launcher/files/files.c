@@ -88,6 +88,9 @@ static struct finding finding_of(const struct words *fields, struct place place)
 {
 	const struct rule *rule = &rules[number_or(fields->items[0], 0, RULE_COUNT - 1, 0)];
 
+	/* A note tells of the job, and points to nothing that needs a change. */
+	if (rule->severity == SEVERITY_NOTE)
+		place = (struct place){ 0 };
 	return (struct finding){ .rule = rule->name,
 				 .row = rule,
 				 .severity = text_index(severity_names, SEVERITY_COUNT,

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "core/base/number.h"
-#include "core/command/program.h"
 #include "launcher/files/checks.h"
 #include "launcher/files/path_flags.h"
 #include "launcher/files/spot.h"
@@ -91,22 +90,10 @@ void judge_container(struct reading reading)
 
 void judge_script(struct reading reading)
 {
-	const struct trainer_command *command = reading.run->command;
+	const char *script = reading.inspection->context->script;
 	struct spot spot;
 
-	if (!command || flags_script_place(&command->words) == command->words.count)
-		return;
-	size_t place = flags_script_place(&command->words);
-	const char *script = command->words.items[place];
-
-	/* A program may be on the PATH, and any other than Python may look for its file elsewhere.
-	 */
-	if (place == 0 && !strchr(script, '/'))
-		return;
-	if (place > 0 && !program_is_python(command->words.items[0]) &&
-	    program_kind_of(command->words.items[0]) != PROGRAM_TORCHRUN)
-		return;
-	if (spot_find(&reading, "the trainer", script, &spot))
+	if (script && spot_find(&reading, "the trainer", script, &spot))
 		spot_is_readable(reading, &spot, "");
 }
 

@@ -27,11 +27,16 @@ static struct folder folder_of(struct reading reading, enum flag_id id, long ste
 
 	folder.is_seen =
 		path && spot_find(&reading, reading_name(&reading, id), path, &folder.spot);
-	if (folder.is_seen)
-		folder.checkpoint = checkpoint_open(
-			reading.arena,
-			&(struct checkpoint_request){ folder.spot.here, step,
-						      reading.run->resolved != NULL });
+	if (!folder.is_seen)
+		return folder;
+	struct checkpoint_request request = { folder.spot.here, step,
+					      reading.run->resolved != NULL };
+
+	/* Megatron-Bridge looks at the step only once it has found a tracker. */
+	if (!file_exists(request.directory) ||
+	    (request.by_bridge && !checkpoint_has_tracker(reading.arena, request.directory)))
+		request.step = 0;
+	folder.checkpoint = checkpoint_open(reading.arena, &request);
 	return folder;
 }
 
@@ -293,11 +298,13 @@ static void judge_absent_load(const struct folder *load, const struct folder *sa
 	struct arena *arena = reading.arena;
 	bool is_first =
 		are_the_same(arena, load, save) && !checkpoint_is_a_step(arena, load->spot.here);
-	bool exits = reading_flag(&reading, FLAG_exit_on_missing_checkpoint) != NULL;
+	bool exits = !reading.run->resolved &&
+		     (reading_flag(&reading, FLAG_exit_on_missing_checkpoint) ||
+		      reading_flag(&reading, FLAG_ckpt_step));
 	bool needed = finetunes || reading_flag(&reading, FLAG_use_checkpoint_args);
 
 	if (exits)
-		judge_nothing_there(load, "the job would exit at once", true);
+		judge_nothing_there(load, "the job would end at once", true);
 	else if (!is_first && (save->is_seen || !save->is_given || needed))
 		judge_nothing_there(load, "the job would start from random weights", needed);
 	if (exits || !is_first || !spot_is_lacking(&reading, &load->spot, tracker_of(arena, load)))

@@ -178,7 +178,8 @@ static bool judge_experts(struct reading reading, const struct loading *loading)
 {
 	const struct plan *saved = &loading->plan;
 	const struct plan *own = &reading.run->plan;
-	long saved_width = first_of(plan_number(saved, KEY_MOE_FFN), plan_number(saved, KEY_FFN));
+	long saved_width = first_of(loading_number(loading, "moe_ffn_hidden_size"),
+				    loading_number(loading, "ffn_hidden_size"));
 	long width = reading_key(&reading, KEY_MOE_FFN);
 
 	if (!width)

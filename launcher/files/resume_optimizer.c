@@ -103,6 +103,8 @@ static const char *obstacle_of(struct reading *reading, const struct loading *lo
 		return obstacle;
 	for (size_t i = 0; !obstacle && i < COUNT_OF(of_buffers); i++)
 		obstacle = with_or_without(reading, loading, of_buffers[i]);
+	if (!obstacle && reading_flag(reading, FLAG_bf16))
+		obstacle = with_or_without(reading, loading, FLAG_grad_reduce_in_bf16);
 	if (obstacle || !layout_fits_optimizer(reading->run, loading))
 		return obstacle;
 	obstacle = padding_obstacle(reading, loading);

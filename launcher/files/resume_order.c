@@ -15,8 +15,8 @@ static bool has_saved_blend(const struct pickled *saved, const struct words *own
 
 static bool has_saved_split(const char *saved, const char *own)
 {
-	double a[PART_COUNT + 1];
-	double b[PART_COUNT + 1];
+	double a[SPLIT_PARTS + 1];
+	double b[SPLIT_PARTS + 1];
 
 	if (!saved || !own || !split_parse(saved, a) || !split_parse(own, b))
 		return true;

@@ -269,7 +269,8 @@ const char *spot_suggest(struct arena *arena, const struct spot *spot, const cha
 	words_sort_unique(&candidates);
 	const char *nearest = words_closest(&candidates, typo);
 
-	if (!*typo || !nearest || text_equal(nearest, typo) || !text_ends_with(spot->written, rest))
+	if (!*typo || !nearest || text_equal(start, "/") || text_equal(nearest, typo) ||
+	    !text_ends_with(spot->written, rest))
 		return "";
 	return text_format(arena, "; did you mean %.*s%s%s?",
 			   (int)(strlen(spot->written) - strlen(rest)), spot->written, nearest,
@@ -284,10 +285,10 @@ static bool may_lack_file_system(struct arena *arena, const char *file, bool has
 
 	if (!depth || (access(start, F_OK) != 0 && errno == ENOENT))
 		return true;
-	if (has_near_name)
-		return false;
-	if (depth == 1 || is_a_systems(start) || text_equal(start, path_local_directory(start)))
+	if (is_a_systems(start))
 		return true;
+	if (depth == 1 || text_equal(start, path_local_directory(start)))
+		return !has_near_name || !text_equal(start, path_directory(arena, file));
 	return depth == 2 && !directory_names(arena, start).count;
 }
 

@@ -122,9 +122,7 @@ static bool read_source(struct arena *arena, const char *path, struct source *so
 
 bool brought_is_checkpoint(struct arena *arena, const char *path)
 {
-	return file_exists(path_from(arena, path, TRACKER_FILE)) ||
-	       file_exists(path_from(arena, path, BRIDGE_TRACKER_FILE)) ||
-	       checkpoint_is_a_step(arena, path) ||
+	return checkpoint_has_tracker(arena, path) || checkpoint_is_a_step(arena, path) ||
 	       checkpoint_last_whole_step(arena, path, -1) >= 0;
 }
 

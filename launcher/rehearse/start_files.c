@@ -26,7 +26,13 @@ struct file_context start_file_context(struct file_context job, const struct sta
 	job.directory = variables_value(told, CONTEXT_CWD);
 	if (job.directory && word_is_unexpanded(job.directory))
 		job.directory = NULL;
+	job.script =
+		words_python_script(&start->words, variables_value(told, CONTEXT_NPROC) != NULL);
 	job.prior = start->prior;
+	if (words_may_hide_files(&start->words)) {
+		job.container = CONTAINER_OPEN;
+		return job;
+	}
 	if (!variables_value(told, CONTEXT_CONTAINER))
 		return job;
 	job.container = variables_value(told, CONTEXT_CLOSED) ? CONTAINER_CLOSED : CONTAINER_OPEN;

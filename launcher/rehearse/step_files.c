@@ -25,7 +25,7 @@ static bool is_plain(struct arena *arena, const struct words *command,
 	struct invocation invocation = command_inspect(arena, command);
 
 	return invocation.trains == RUNS_CERTAINLY && !invocation.first.may_be_elsewhere &&
-	       !words_name_a_container(command);
+	       !words_may_hide_files(command);
 }
 
 /* Tells of srun's own options what a stand-in would have. False if the command needs a rehearsal.
@@ -47,7 +47,7 @@ static bool read_plain_start(struct arena *arena, const struct script *script, s
 
 	*start = (struct start){ .words = srun.command };
 	directory = path_from(arena, script->directory, directory);
-	if (words_name_a_container(&script->arguments)) {
+	if (words_may_hide_files(&script->arguments)) {
 		variables_set(arena, &start->variables, CONTEXT_CONTAINER, "");
 		variables_set(arena, &start->variables, CONTEXT_MOUNTS, text_or_else(mounts, ""));
 		directory = workdir ? mounts_follow(arena, mounts, workdir) : NULL;

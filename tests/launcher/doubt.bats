@@ -155,7 +155,7 @@ warned() {
 }
 
 @test "an unknown list of files, or an unset variable for more flags, leaves the script its plan" {
-	job 'readarray -t DATA < <(find data | xargs -n1 echo 1.0 | sed s/.bin//)' \
+	job 'readarray -t DATA < <(find /raid-of-a-node/data | xargs -n1 echo 1.0 | sed s/.bin//)' \
 		'srun ${TRAINER/--mock-data} --data-path ${DATA[*]} --global-batch-size 64 --split 9,1,0'
 	check 0
 	equal "$(json '[.script.has_plan, .plan.dp]')" '[true,16]'

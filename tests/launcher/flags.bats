@@ -10,6 +10,7 @@ SCHEDULE=(--mock-data --tokenizer-type NullTokenizer --train-iters 100 --eval-in
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
+	make_trainers
 }
 
 # args OPTION...: the flags, with a space at each end.
@@ -191,7 +192,7 @@ args() {
 @test "a quoted variable hides only the flag that it is the value of" {
 	local model=(--num-layers 24 --hidden-size 1024 --num-attention-heads 16 --seq-length 512
 		--max-position-embeddings 512 --micro-batch-size 1 --bf16 "${SCHEDULE[@]}"
-		--pipeline-model-parallel-size 5)
+		--vocab-size 1000 --pipeline-model-parallel-size 5)
 	local flags
 	for flags in '--wandb-exp-name $RUN' '--min-lr $RATE' '--my-flag $MINE' '--data-cache-path $A/b' \
 		'--rotary-base $BASE'; do

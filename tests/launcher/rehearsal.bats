@@ -11,6 +11,7 @@ STYLES=(arrays container bridge second submitter)
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
+	make_trainers
 	cp "$FIXTURES/scripts/model.env" .
 }
 
@@ -92,6 +93,7 @@ style() {
 @test "each usual wrapper passes its command on" {
 	local wrapper
 	printf '#!/bin/bash\nexec "$@"\n' >pass.sh
+	touch image.sif
 	for wrapper in 'uv run --no-sync' 'conda run -n env' 'nsys profile -o out' 'env A=b' 'timeout 4h' \
 		'smoe exec --bind none --' 'apptainer exec --nv -B /a:/b image.sif' 'bash pass.sh' \
 		'--container-image a.sqsh --container-mounts "$PWD:/mounted" bash /mounted/pass.sh' '-lu -c 4 --exact /usr/bin/env'; do

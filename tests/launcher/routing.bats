@@ -12,6 +12,7 @@ TRAIN="$LINE --data-path corpus --split 9,1,0 $SAVE"
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
+	make_trainers
 }
 
 @test "a shipped recipe trains on real data without a warning" {
@@ -44,6 +45,7 @@ setup() {
 }
 
 @test "a script is refused under a named recipe, and for a flag of its own" {
+	training data corpus
 	printf '#!/bin/bash\n#SBATCH --moe-recipe=%s\nsrun %s\n' $RECIPE "$TRAIN" >named.sh
 	run -0 smoe check named.sh
 	run -1 smoe check --set $FORCED named.sh

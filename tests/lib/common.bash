@@ -55,6 +55,16 @@ lacks() {
 	done
 }
 
+# Empty files in place of the trainers that most tests name, since smoe refuses one that is missing.
+make_trainers() {
+	touch pretrain_gpt.py pretrain_hybrid.py run_recipe.py train.py
+}
+
+# training COMMAND...: makes data sets, checkpoints and the flags of their tiny model.
+training() {
+	"$SMOE_SOURCE/tests/lib/training.py" "$@"
+}
+
 # json FILTER: applies a jq filter to the output of the last `run`.
 json() {
 	jq -rc "$1" <<<"$output"

@@ -17,7 +17,7 @@ enter_probed_directory() {
 	enter_test_directory
 	: >"$SITE"
 	install -m 755 "$SMOE_SOURCE/tests/lib/probe" probe
-	ln -s probe pretrain_gpt.py
+	ln -sf probe pretrain_gpt.py
 }
 
 setup() {

@@ -8,6 +8,7 @@ export TRAINER="python pretrain_gpt.py $MODEL"
 
 # job LINE...: writes job.sh, for two nodes with one task for each of their 8 GPUs.
 job() {
+	make_trainers
 	printf '%s\n' '#!/bin/bash' "#SBATCH -N2 --gpus-per-node=8 --ntasks-per-node=${TASKS:-8}" "$@" >job.sh
 }
 

@@ -38,7 +38,7 @@ teardown_file() {
 # Each test works in a directory of its own that its jobs can write to.
 enter_test_directory() {
 	umask 022
-	cd "$(mktemp -d "$CLUSTER/test.XXXXXX")" && chmod 777 .
+	cd "$(mktemp -d "$CLUSTER/test.XXXXXX")" && chmod 777 . && make_trainers
 }
 
 # No test may leave a job behind, or a node drained.

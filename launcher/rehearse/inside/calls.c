@@ -121,7 +121,8 @@ static int before_new_name(const struct system_call *call)
 
 static int before_new_directory(const struct system_call *call)
 {
-	note_work(call, "made", call->reached);
+	/* What cp or tar makes is about to be filled, and a mirror is so without another call. */
+	note_work(call, caller_is(call->caller, "mkdir") ? "made" : "changed", call->reached);
 	if (call->reached)
 		view_note_new_directory(call->caller, call->reached);
 	return GO_ON;
