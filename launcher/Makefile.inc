@@ -49,6 +49,8 @@ liblauncher_la_SOURCES = \
 	launcher/files/file_context.h \
 	launcher/files/files.c \
 	launcher/files/files.h \
+	launcher/files/folder.c \
+	launcher/files/folder.h \
 	launcher/files/index.c \
 	launcher/files/index.h \
 	launcher/files/loading.c \

@@ -67,11 +67,10 @@ static bool take_words(struct reading *reading, const struct words *words, struc
 
 	if (file_exists(text_format(reading->arena, "%s/%s.idx", directory, stray)))
 		return true;
-	reading_refuse(
-		reading, RULE_DATA_BLEND,
-		"%s is not in pairs of a weight and a prefix, so Megatron would take %s for a "
-		"prefix; write WEIGHT PREFIX WEIGHT PREFIX, or prefixes alone",
-		blend->name, text_excerpt(reading->arena, stray));
+	reading_refuse(reading, RULE_DATA_BLEND,
+		       "%s is not in pairs of a weight and a prefix, so Megatron would take %s for "
+		       "a prefix; write WEIGHT PREFIX WEIGHT PREFIX, or prefixes alone",
+		       blend->name, text_excerpt(reading->arena, stray));
 	return false;
 }
 
@@ -137,11 +136,10 @@ static bool read_json_file(struct reading *reading, struct blends *blends)
 		struct words words = { 0 };
 
 		if (!node) {
-			reading_refuse(
-				reading, RULE_DATA_BLEND,
-				"the file of --per-split-data-args-path has no \"%s\"; give it "
-				"a blend, or null",
-				names[part]);
+			reading_refuse(reading, RULE_DATA_BLEND,
+				       "the file of --per-split-data-args-path has no \"%s\"; give "
+				       "it a blend, or null",
+				       names[part]);
 			return false;
 		}
 		if (!node_is_null(node))

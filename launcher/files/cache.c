@@ -117,8 +117,7 @@ static void add_tokenizer(struct reading *reading, struct words *key)
 		  text_format(reading->arena, "\"%s\"", text_or_else(name, "")));
 }
 
-/* The path of the job's files without their last word, or NULL. `may_have` if some were not read.
- */
+/* What the paths of the job's files start with, or NULL. Sets `may_have` if some were not read. */
 static const char *find_stem(struct arena *arena, const char *directory, const struct words *key,
 			     bool *may_have)
 {

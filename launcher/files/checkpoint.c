@@ -101,8 +101,7 @@ long checkpoint_last_whole_step(struct arena *arena, const char *directory, long
 	return -1;
 }
 
-/* Whether a file that starts as it should does not end so: with `mark`, `back` bytes from its end.
- */
+/* Whether a file starts with `first`, but lacks the `mark` due `back` bytes from its end. */
 static bool is_cut_short(const char *path, char first, const char *mark, size_t back)
 {
 	int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -215,12 +214,11 @@ static void read_tracker(struct arena *arena, const char *directory, struct chec
 	else if (!*text)
 		checkpoint->damage = TRACKER_FILE " is empty, so the job would exit with 0 at once";
 	else if (checkpoint->step < 0)
-		checkpoint->damage =
-			text_format(arena,
-				    TRACKER_FILE
-				    " holds '%s', which is no number, so the job would exit with 0 "
-				    "at once",
-				    text_excerpt(arena, text));
+		checkpoint->damage = text_format(
+			arena,
+			TRACKER_FILE
+			" holds '%s', which is no number, so the job would exit with 0 at once",
+			text_excerpt(arena, text));
 }
 
 static void read_bridges_tracker(struct arena *arena, const char *directory,

@@ -58,11 +58,10 @@ static void judge_unopened(struct reading reading, const struct spot *spot, cons
 			title, (int)(strlen(written) - strlen(".bin")), written);
 	} else if (strpbrk(written, ", ") && strchr("0123456789.", *written) && !has_index &&
 		   strcspn(written, ", ") == strspn(written, "0123456789.")) {
-		reading_refuse(
-			&reading, RULE_DATA_BLEND,
-			"%s is one word, which Megatron takes for one prefix; give each weight "
-			"and each prefix as a word of its own",
-			title);
+		reading_refuse(&reading, RULE_DATA_BLEND,
+			       "%s is one word, which Megatron takes for one prefix; give each "
+			       "weight and each prefix as a word of its own",
+			       title);
 	} else if (reads_only_indices(reading.run) || has_index || !file_exists(spot->here)) {
 		spot_is_readable(reading, spot, suffix);
 	}
@@ -85,8 +84,8 @@ static bool judge_split(struct reading reading, const struct mixture *mixture,
 			spot_trust(reading, spot, text_format(reading.arena, "%s.idx", spot->here));
 		reading_refuse(
 			&reading, RULE_DATA_SPLIT,
-			"the split %s leaves no %s document among the %s of %s, so the job "
-			"would hang while it builds its data; give that part a larger share, or 0",
+			"the split %s leaves no %s document among the %s of %s, so the job would "
+			"hang while it builds its data; give that part a larger share, or 0",
 			text_excerpt(reading.arena, mixture->split), part_names[part],
 			number_grouped(reading.arena, index->documents),
 			spot_title(reading.arena, spot));
@@ -99,27 +98,26 @@ static void judge_ids(struct reading reading, const struct spot *spot, const str
 {
 	struct vocabulary vocabulary = vocabulary_of(&reading);
 	struct arena *arena = reading.arena;
-	long largest = vocabulary.padded ? index_sample_ids(arena, spot->here, index) : 0;
+	long largest = vocabulary.most_rows ? index_sample_ids(arena, spot->here, index) : 0;
 	bool is_narrow = index->id_bytes <= 2 && vocabulary.stated > NARROW_IDS;
-	bool is_beyond = vocabulary.padded && largest >= vocabulary.padded;
+	bool is_beyond = vocabulary.most_rows && largest >= vocabulary.most_rows;
 
 	if (!is_narrow && !is_beyond && (!vocabulary.is_exact || largest <= vocabulary.stated))
 		return;
 	reading = spot_trust(reading, spot, text_format(arena, "%s.bin", spot->here));
 	if (is_beyond)
-		reading_refuse(
-			&reading, RULE_DATA_VOCABULARY,
-			"%s has the id %ld, beyond the %ld rows of the embedding, so it was made "
-			"with another tokenizer; use that one",
-			spot_title(arena, spot), largest, vocabulary.padded);
+		reading_refuse(&reading, RULE_DATA_VOCABULARY,
+			       "%s has the id %ld, beyond the %ld rows of the embedding, so it was "
+			       "made with another tokenizer; use that one",
+			       spot_title(arena, spot), largest, vocabulary.most_rows);
 	else
-		reading_warn(
-			&reading, RULE_DATA_VOCABULARY,
-			"%s has %s, and the vocabulary has %s, so it was likely made with another "
-			"tokenizer; use that one, or make the data again",
-			spot_title(arena, spot),
-			is_narrow ? "ids of 16 bits" : text_format(arena, "the id %ld", largest),
-			number_grouped(arena, vocabulary.stated));
+		reading_warn(&reading, RULE_DATA_VOCABULARY,
+			     "%s has %s, and the vocabulary has %s, so it was likely made with "
+			     "another tokenizer; use that one, or make the data again",
+			     spot_title(arena, spot),
+			     is_narrow ? "ids of 16 bits"
+				       : text_format(arena, "the id %ld", largest),
+			     number_grouped(arena, vocabulary.stated));
 }
 
 static void judge_damage(struct reading reading, const struct spot *spot, const struct index *index)
@@ -136,11 +134,10 @@ static void judge_damage(struct reading reading, const struct spot *spot, const 
 		reading_refuse(&reading, RULE_DATA_DAMAGED, "%s %s; copy it or make it again",
 			       title, index->damage);
 	else
-		reading_warn(
-			&reading, RULE_DATA_DAMAGED,
-			"%s has a .bin file that is longer than its index says, so the two are "
-			"likely of different data sets; copy it or make it again",
-			title);
+		reading_warn(&reading, RULE_DATA_DAMAGED,
+			     "%s has a .bin file that is longer than its index says, so the two "
+			     "are likely of different data sets; copy it or make it again",
+			     title);
 }
 
 static void count_set(struct mixture *mixture, size_t place, const struct index *index)
@@ -260,11 +257,11 @@ static void judge_parts(struct reading reading, const bool has_part[SPLIT_PARTS]
 			     is_split ? "give --split's first part a share"
 				      : "add --train-data-path");
 	if (!has_part[SPLIT_VALID] && reading_number(&reading, FLAG_eval_iters))
-		reading_refuse(
-			&reading, RULE_DATA_NO_VALIDATION,
-			"the job has no validation data, so it would die at its first evaluation "
-			"or after its last step; write --eval-iters 0, or %s",
-			is_split ? "give --split's second part a share" : "add --valid-data-path");
+		reading_refuse(&reading, RULE_DATA_NO_VALIDATION,
+			       "the job has no validation data, so it would die at its first "
+			       "evaluation or after its last step; write --eval-iters 0, or %s",
+			       is_split ? "give --split's second part a share"
+					: "add --valid-data-path");
 }
 
 static void judge_split_blend(struct reading reading, const struct blend *blend)

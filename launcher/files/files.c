@@ -32,7 +32,8 @@ struct work {
 
 static bool has_known_flags(const struct run *run)
 {
-	return run->entry != ENTRY_OTHER && !arguments_get(&run->flags.arguments, FLAG_yaml_cfg);
+	return run && run->entry != ENTRY_OTHER &&
+	       !arguments_get(&run->flags.arguments, FLAG_yaml_cfg);
 }
 
 static void send_findings(const struct findings *findings, FILE *out)

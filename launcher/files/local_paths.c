@@ -31,8 +31,8 @@ static void judge_path(const struct local_paths *trainer, const char *name, cons
 	    (path_is_under(path, trainer->directory) && strlen(trainer->directory) > strlen(local)))
 		return;
 	findings_add(findings, RULE_NODE_LOCAL_PATH,
-		     "%s is under %s, and each of the %ld nodes has its own, so they "
-		     "would not see each other's files; use a shared file system",
+		     "%s is under %s, and each of the %ld nodes has its own, so they would not see "
+		     "each other's files; use a shared file system",
 		     name, local, trainer->nodes);
 }
 

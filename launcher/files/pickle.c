@@ -81,10 +81,17 @@ static bool pop(struct machine *machine, uint64_t count, struct values *popped)
 	return true;
 }
 
+static void append(struct arena *arena, struct pickled ***items, size_t *count,
+		   struct pickled *value)
+{
+	*items = arena_grow(arena, *items, *count, sizeof(struct pickled *));
+	(*items)[(*count)++] = value;
+}
+
 static void add_items(struct machine *machine, struct pickled *to, const struct values *more)
 {
 	for (size_t i = 0; i < more->count; i++)
-		APPEND(machine->arena, to->items, to->count, more->items[i]);
+		append(machine->arena, &to->items, &to->count, more->items[i]);
 }
 
 static bool do_nothing(struct machine *machine, uint64_t operand)
@@ -236,7 +243,7 @@ static bool do_memoize(struct machine *machine, uint64_t operand)
 	(void)operand;
 	if (!top(machine))
 		return false;
-	APPEND(machine->arena, machine->memo.items, machine->memo.count, top(machine));
+	append(machine->arena, &machine->memo.items, &machine->memo.count, top(machine));
 	return true;
 }
 

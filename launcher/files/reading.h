@@ -32,8 +32,7 @@ struct reading {
 /* NULL if it is absent, which is in doubt only if the job may add flags to its command. */
 const struct argument *reading_flag(struct reading *reading, enum flag_id id);
 
-/* Its values with spaces between, or else its default, which an entry script may change; or NULL.
- */
+/* Its values, or else its default, which an entry script may change. NULL if it has neither. */
 const char *reading_text(struct reading *reading, enum flag_id id);
 
 /* 0 if it has none. */

@@ -109,15 +109,14 @@ static void refuse_optimizer(const struct reading *reading, const struct loading
 	if (!(broken & TIES_APART))
 		cure = text_format(arena, ", or first save one step with those and %s",
 				   reading_name(reading, FLAG_dist_ckpt_optim_fully_reshardable));
-	reading_refuse(
-		reading, RULE_RESUME_TIES,
-		"%s was saved with %s, and with %s %s; keep the saved sizes%s (%s also works, but "
-		"restarts the optimizer and the schedule)",
-		loading->name,
-		text_or_else(sizes_text(arena, &loading->plan, shown),
-			     "other layers on its pipeline stages"),
-		text_or_else(sizes_text(arena, plan, shown), "this split"), result, cure,
-		reading_name(reading, FLAG_no_load_optim));
+	reading_refuse(reading, RULE_RESUME_TIES,
+		       "%s was saved with %s, and with %s %s; keep the saved sizes%s (%s also "
+		       "works, but restarts the optimizer and the schedule)",
+		       loading->name,
+		       text_or_else(sizes_text(arena, &loading->plan, shown),
+				    "other layers on its pipeline stages"),
+		       text_or_else(sizes_text(arena, plan, shown), "this split"), result, cure,
+		       reading_name(reading, FLAG_no_load_optim));
 }
 
 static void judge_random_state(struct reading reading, const struct loading *loading,
@@ -136,11 +135,10 @@ static void judge_random_state(struct reading reading, const struct loading *loa
 	if (!ties_broken(&own, plan))
 		return;
 	reading_key(&reading, KEY_GPUS);
-	reading_refuse(
-		&reading, RULE_RESUME_TIES,
-		"%s was saved with EP %ld and DP %ld, and Megatron-LM 0.16 cannot load its random "
-		"state with EP %ld and DP %ld; add --no-load-rng",
-		loading->name, loading->plan.ep, loading->plan.dp, plan->ep, plan->dp);
+	reading_refuse(&reading, RULE_RESUME_TIES,
+		       "%s was saved with EP %ld and DP %ld, and Megatron-LM 0.16 cannot load its "
+		       "random state with EP %ld and DP %ld; add --no-load-rng",
+		       loading->name, loading->plan.ep, loading->plan.dp, plan->ep, plan->dp);
 }
 
 /* The schedule counts samples, so a fix may not change the batch of a run of so many steps. */

@@ -282,8 +282,7 @@ static void judge_tokenizer_flags(struct reading reading, const struct loading *
 		if (saved && own && !values_equal(saved, own) && (i || loading->resumes))
 			reading_warn(&reading, RULE_RESUME_DIFFERS,
 				     "%s was saved with %s, so with %s its embeddings may stand "
-				     "for other "
-				     "tokens; use the tokenizer that it was trained with",
+				     "for other tokens; use the tokenizer that it was trained with",
 				     loading->name, reading_spelled(&reading, flags[i], saved),
 				     reading_spelled(&reading, flags[i], own));
 		/* Any other has a size of its own. */

@@ -39,8 +39,9 @@ static double least_first_chunk(const struct plan *plan)
 
 	if (plan_has(plan, KEY_HYBRID_PATTERN) || !plan->vpp)
 		return 0;
-	return 2 * hidden * hidden * (double)(plan->layers / (plan->pp * plan->vpp)) /
-	       (double)plan->tp;
+	long layers = plan->layers / (plan->pp * plan->vpp);
+
+	return 2 * hidden * hidden * (double)layers / (double)plan->tp;
 }
 
 static const char *bucket_text(struct arena *arena, long bucket)
@@ -81,8 +82,7 @@ static const char *padding_obstacle(struct reading *reading, const struct loadin
 	return text_format(reading->arena, "with its vocabulary padded to %ld", saved);
 }
 
-/* How the checkpoint was saved, where the job must do the same; NULL if nothing stands in the way.
- */
+/* How the checkpoint was saved, where the job must do the same and does not; else NULL. */
 static const char *obstacle_of(struct reading *reading, const struct loading *loading)
 {
 	static const enum flag_id of_buffers[] = { FLAG_bf16, FLAG_fp16 };
@@ -128,8 +128,7 @@ static void judge_kept_values(struct reading reading, const struct loading *load
 		    !values_equal(saved, reading_text(&reading, kept[i])))
 			reading_warn(&reading, RULE_RESUME_DIFFERS,
 				     "%s would be ignored, since the optimizer keeps the %s of %s; "
-				     "only a "
-				     "new one takes it, as with %s",
+				     "only a new one takes it, as with %s",
 				     reading_name(&reading, kept[i]), saved, loading->name,
 				     reading_name(&reading, FLAG_no_load_optim));
 	}

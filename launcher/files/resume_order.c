@@ -67,10 +67,9 @@ void judge_data_order(struct reading reading, const struct loading *loading)
 	const char *saved = other_order(&reading, loading);
 
 	if (saved)
-		reading_warn(
-			&reading, RULE_RESUME_DIFFERS,
-			"%s was saved with %s, so the job would go on in another order of samples, "
-			"repeating some and skipping others; keep the saved value unless you mean "
-			"that",
-			loading->name, saved);
+		reading_warn(&reading, RULE_RESUME_DIFFERS,
+			     "%s was saved with %s, so the job would go on in another order of "
+			     "samples, repeating some and skipping others; keep the saved value "
+			     "unless you mean that",
+			     loading->name, saved);
 }

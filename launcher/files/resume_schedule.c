@@ -13,8 +13,7 @@ static const char *real_text(struct arena *arena, double number)
 	return text_format(arena, "%.15g", number);
 }
 
-/* In samples, from the one of the two flags that goes with the run's length; `fallback` for
- * neither. */
+/* A run's length is in steps or in samples, and so are the flags of its schedule. */
 static double samples_in(struct reading *reading, enum flag_id steps, enum flag_id samples,
 			 double fallback)
 {
@@ -87,13 +86,12 @@ static bool judge_rate(struct reading reading, const struct loading *loading, en
 		return true;
 	bool keeps = reading_flag(&reading, FLAG_use_checkpoint_opt_param_scheduler) != NULL;
 	bool overrides = reading_flag(&reading, FLAG_override_opt_param_scheduler) != NULL;
-	const char *message = text_format(reading.arena,
-					  "%s was saved with %s %s, and no flag about the schedule "
-					  "makes its optimizer take %s; keep "
-					  "the saved rate (--no-load-optim takes a new one, but "
-					  "restarts the optimizer and the schedule)",
-					  loading->name, flag_table[id].name, saved,
-					  text_excerpt(reading.arena, own));
+	const char *message = text_format(
+		reading.arena,
+		"%s was saved with %s %s, and no flag about the schedule makes its optimizer take "
+		"%s; keep the saved rate (--no-load-optim takes a new one, but restarts the "
+		"optimizer and the schedule)",
+		loading->name, flag_table[id].name, saved, text_excerpt(reading.arena, own));
 
 	if (!releases && !loading->checkpoint->saved.is_since_019)
 		releases = UNTIL(18);
@@ -119,10 +117,9 @@ void judge_schedule(struct reading reading, const struct loading *loading)
 	const char *difference = schedule_difference(&reading, loading);
 
 	if (difference)
-		reading_refuse(
-			&reading, RULE_RESUME_SCHEDULE,
-			"the schedule of %s has %s; add --override-opt-param-scheduler to go on "
-			"with the job's, or --use-checkpoint-opt-param-scheduler with the saved "
-			"one",
-			loading->name, difference);
+		reading_refuse(&reading, RULE_RESUME_SCHEDULE,
+			       "the schedule of %s has %s; add --override-opt-param-scheduler to "
+			       "go on with the job's, or --use-checkpoint-opt-param-scheduler with "
+			       "the saved one",
+			       loading->name, difference);
 }

@@ -1,5 +1,4 @@
-/* What a checkpoint says of the run that saved it: its arguments, its schedule and its optimizer.
- */
+/* What a checkpoint says of the run that saved it: its arguments, schedule and optimizer. */
 #ifndef SMOE_FILES_SAVED_STATE_H
 #define SMOE_FILES_SAVED_STATE_H
 

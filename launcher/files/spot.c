@@ -154,11 +154,10 @@ bool spot_find(const struct reading *reading, const char *name, const char *writ
 
 	if (!findings_include(&reading->inspection->findings, rules[RULE_FILE_UNMOUNTED].name,
 			      SEVERITY_WARNING))
-		reading_warn(
-			reading, RULE_FILE_UNMOUNTED,
-			"%s is outside the container's mounts, so the trainer would not see it "
-			"unless the site mounts it; add the mount %s:%s",
-			spot_title(arena, spot), directory, directory);
+		reading_warn(reading, RULE_FILE_UNMOUNTED,
+			     "%s is outside the container's mounts, so the trainer would not see "
+			     "it unless the site mounts it; add the mount %s:%s",
+			     spot_title(arena, spot), directory, directory);
 	return false;
 }
 
@@ -271,6 +270,8 @@ const char *spot_suggest(struct arena *arena, const struct spot *spot, const cha
 
 	if (!*typo || !nearest || text_equal(start, "/") || text_equal(nearest, typo) ||
 	    !text_ends_with(spot->written, rest))
+		return "";
+	if (*after && access(text_format(arena, "%s/%s/.", start, nearest), F_OK) != 0)
 		return "";
 	return text_format(arena, "; did you mean %.*s%s%s?",
 			   (int)(strlen(spot->written) - strlen(rest)), spot->written, nearest,

@@ -37,8 +37,7 @@ struct reading spot_trust(struct reading reading, const struct spot *spot, const
  */
 bool spot_is_lacking(struct reading *reading, const struct spot *spot, const char *file);
 
-/* "; did you mean X?" for a spot that does not exist, or "". Its name may be followed by `suffix`.
- */
+/* "; did you mean X?" for a spot that does not exist, or "". Its files end with `suffix`. */
 const char *spot_suggest(struct arena *arena, const struct spot *spot, const char *suffix);
 
 /* Whether the spot with that suffix exists, and can be read. If not, raises what is due. */

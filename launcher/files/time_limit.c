@@ -69,13 +69,12 @@ static void judge_saves(struct reading reading, long limit)
 	if (limit < LONG_RUN_MINUTES || steps < LONG_RUN_STEPS || !trains_on_real_data(&reading))
 		return;
 	if (!saves(&reading)) {
-		reading_warn(
-			&reading, RULE_TIME_NO_SAVE,
-			"the job trains on real data for up to %s steps and %ld minutes, and saves "
-			"nothing; add %s and %s",
-			number_grouped(reading.arena, steps), limit,
-			reading_name(&reading, FLAG_save),
-			reading_name(&reading, FLAG_save_interval));
+		reading_warn(&reading, RULE_TIME_NO_SAVE,
+			     "the job trains on real data for up to %s steps and %ld minutes, and "
+			     "saves nothing; add %s and %s",
+			     number_grouped(reading.arena, steps), limit,
+			     reading_name(&reading, FLAG_save),
+			     reading_name(&reading, FLAG_save_interval));
 		return;
 	}
 	if (reading_flag(&reading, FLAG_exit_duration_in_mins) ||

@@ -15,6 +15,7 @@ struct vocabulary vocabulary_of(struct reading *reading)
 		return vocabulary;
 	if (reading_flag(reading, FLAG_padded_vocab_size)) {
 		vocabulary.padded = reading_number(reading, FLAG_padded_vocab_size);
+		vocabulary.most_rows = vocabulary.padded;
 		vocabulary.stated = first_of(vocabulary.stated, vocabulary.padded);
 		return vocabulary;
 	}
@@ -24,10 +25,11 @@ struct vocabulary vocabulary_of(struct reading *reading)
 	vocabulary.is_exact =
 		vocabulary.stated &&
 		text_equal(arguments_value(arguments, FLAG_tokenizer_type), "NullTokenizer");
-	/* Some releases add an id that ends a document, which may then take another block of rows.
-	 */
-	if (vocabulary.is_exact && !divides(vocabulary.multiple, vocabulary.stated))
-		vocabulary.padded =
-			quotient_up(vocabulary.stated, vocabulary.multiple) * vocabulary.multiple;
+	if (!vocabulary.is_exact || !vocabulary.multiple)
+		return vocabulary;
+	/* Some releases add an id that ends a document, which may take another block of rows. */
+	vocabulary.most_rows = (vocabulary.stated / vocabulary.multiple + 1) * vocabulary.multiple;
+	if (!divides(vocabulary.multiple, vocabulary.stated))
+		vocabulary.padded = vocabulary.most_rows;
 	return vocabulary;
 }

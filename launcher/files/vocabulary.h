@@ -7,9 +7,10 @@
 /* 0 stands for unknown. */
 struct vocabulary {
 	long stated;
-	bool is_exact; /* most tokenizers have a size of their own, and ignore the flag */
-	long multiple; /* that it is padded to */
-	long padded;   /* the rows of the embedding */
+	bool is_exact;	/* most tokenizers have a size of their own, and ignore the flag */
+	long multiple;	/* that it is padded to */
+	long padded;	/* the rows of the embedding */
+	long most_rows; /* that it may have, even where those are not known */
 };
 
 struct vocabulary vocabulary_of(struct reading *reading);

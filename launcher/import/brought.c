@@ -154,8 +154,7 @@ static bool read_checkpoint(struct arena *arena, const char *path, struct brough
 	if (!checkpoint.saved.arguments)
 		return brought_read(arena, path_from(arena, checkpoint.directory, RUN_CONFIG_FILE),
 				    NULL, brought, error);
-	/* A pickle has only numbers for what graphs capture, and their meaning differs by release.
-	 */
+	/* A pickle has only numbers for what graphs capture, and those differ by release. */
 	bool loses_graphs = settings_get(settings, "cuda_graph_impl") &&
 			    !variables_find(settings, "cuda_graph_modules") &&
 			    !variables_find(settings, "cuda_graph_scope");

@@ -28,8 +28,7 @@ static bool is_plain(struct arena *arena, const struct words *command,
 	       !words_may_hide_files(command);
 }
 
-/* Tells of srun's own options what a stand-in would have. False if the command needs a rehearsal.
- */
+/* Makes the start that a rehearsal would record. False if only a rehearsal can tell. */
 static bool read_plain_start(struct arena *arena, const struct script *script, struct start *start)
 {
 	struct words line = words_split(arena, "srun", " ");

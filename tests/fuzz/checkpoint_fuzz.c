@@ -1,5 +1,4 @@
-/* A checkpoint's saved arguments, as far as the plan that they make; and Megatron-Bridge's tracker.
- */
+/* A checkpoint's arguments, as far as the plan that they make; and Megatron-Bridge's tracker. */
 #include "core/job/ties.h"
 #include "launcher/files/loading.h"
 #include "tests/fuzz/support.h"

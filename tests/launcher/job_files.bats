@@ -28,8 +28,8 @@ said() {
 
 @test "a script with no log directory, image, mount, trainer, data or tokenizer hears of each" {
 	job '#SBATCH --output=no-logs/%j.out' \
-		'srun --container-image=./none.sqsh --container-mounts=$PWD/absent:/absent,$PWD:$PWD \' \
-		'${ON/pretrain_gpt.py/$PWD/nowhere/pretrain_gpt.py} $PWD/none --tokenizer-type Llama2Tokenizer --tokenizer-model $PWD/none.model'
+		'srun --container-image=./none.sqsh --container-mounts=$PWD/absent:/absent,$PWD:$PWD '\
+'${ON/pretrain_gpt.py/$PWD/nowhere/pretrain_gpt.py} $PWD/none --tokenizer-type Llama2Tokenizer --tokenizer-model $PWD/none.model'
 	check 1
 	equal "$(found)" "error:file-missing warning:file-missing"
 	contains "$(said)" "--output's directory no-logs does not" "image $PWD/none.sqsh does not" "source $PWD/absent does not" \

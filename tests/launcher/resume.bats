@@ -154,12 +154,12 @@ matches_table() {
 		run -1 smoe check $name --gpus 4 --set ep=4
 		contains "$output" "[resume-layout]" "try: --set ep=2"
 	done
-	echo 7 >$name/latest_checkpointed_iteration.txt
-	run -1 smoe check $name
+	echo 7 >default-20/latest_checkpointed_iteration.txt
+	run -1 smoe check default-20
 	contains "$output" "iter_0000007 does not exist" "[resume-damaged]"
-	echo junk >$name/iter_0000002/__0_0.distcp
-	run -2 smoe import $name
-	contains "$output" "$name: smoe cannot read"
+	echo junk >default-20/iter_0000002/__0_0.distcp
+	run -2 smoe import default-20
+	contains "$output" "default-20: smoe cannot read"
 }
 
 @test "arguments that cannot be read leave the layout unjudged, and say so" {

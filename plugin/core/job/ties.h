@@ -16,8 +16,7 @@ enum tie {
 	TIE_VPP,
 	TIE_SPLIT, /* which layers each stage has */
 	TIE_DP,
-	/* Whether the experts have an optimizer of their own, as each span of releases decides it.
-	 */
+	/* Whether the experts have an optimizer of their own, which releases decide differently. */
 	TIE_EXPERTS_APART_UNTIL_018,
 	TIE_EXPERTS_APART_SINCE_019,
 	TIE_GBS, /* the saved schedule counts samples */
@@ -39,8 +38,7 @@ bool ties_bind(const struct ties *ties);
 /* The bits of those that the plan breaks. */
 unsigned ties_broken(const struct ties *ties, const struct plan *plan);
 
-/* For the search: a rule with the knobs for the first of those. NULL if none is, or `ties` is NULL.
- */
+/* For the search: a rule with the knobs for the first of those, or NULL. `ties` may be NULL. */
 const struct rule *ties_object(const struct ties *ties, const struct plan *plan);
 
 /* As the fields of a record. Reading gives NULL for any other fields. */
