@@ -15,10 +15,8 @@
 
 #define TAKEN \
 	"smoe takes a recipe, a job script, a Hugging Face config.json, Megatron-Bridge's " \
-	"run_config.yaml, a " \
-	"checkpoint's directory, a Megatron-LM log with its table of arguments, or the " \
-	"model_config.yaml of one of its " \
-	"tests"
+	"run_config.yaml, a checkpoint's directory, a Megatron-LM log with its table of " \
+	"arguments, or the model_config.yaml of one of its tests"
 
 static void name_after(struct arena *arena, const char *path, struct recipe *recipe)
 {
@@ -164,8 +162,8 @@ static bool read_checkpoint(struct arena *arena, const char *path, struct brough
 	brought->kind = BROUGHT_LOG;
 	take_settings(arena, text_or_else(path_real(arena, path), path), settings, brought);
 	words_add(arena, &brought->imported.run.flags.recipe->notes,
-		  text_format(arena, "So %s the attention's backend.",
-			      loses_graphs ? "were the CUDA graphs and" : "was"));
+		  text_format(arena, "The attention's backend %s not read from the checkpoint.",
+			      loses_graphs ? "and the CUDA graphs were" : "was"));
 	return true;
 }
 

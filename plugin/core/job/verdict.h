@@ -19,11 +19,10 @@ struct job {
 	const struct catalog *catalog;	/* where advice looks for other recipes; may be NULL */
 
 	const struct invocation *command; /* what the job will run; NULL if that is not known */
-	const struct run *run; /* the trainer whose keys `recipe` is; NULL for a real recipe */
-	unsigned front_ends;   /* that may take the recipe's flags; 0 stands for Megatron-LM */
-	const struct ties
-		*ties; /* to the checkpoint that it loads; NULL if that has not been read */
-	bool running;  /* it has been admitted, and its user has had the warnings */
+	const struct run *run;	 /* the trainer whose keys `recipe` is; NULL for a real recipe */
+	unsigned front_ends;	 /* that may take the recipe's flags; 0 stands for Megatron-LM */
+	const struct ties *ties; /* to its checkpoint; NULL if that has not been read */
+	bool running;		 /* it has been admitted, and its user has had the warnings */
 };
 
 /* All but the findings describe the job on its first partition. */
