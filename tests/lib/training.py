@@ -132,8 +132,7 @@ def verdict(row: dict[str, str]) -> str:
         (job / "pretrain_gpt.py").touch()
         (job / "job.sh").write_text(
             f"#!/bin/bash\n#SBATCH -N1 --gpus-per-node={row['ranks']}\nset -f\n"
-            f"torchrun --nproc-per-node {row['ranks']} pretrain_gpt.py "
-            + " ".join(flags(*changes))
+            f"torchrun --nproc-per-node {row['ranks']} pretrain_gpt.py " + " ".join(flags(*changes))
         )
         setup = "" if row["setup"] == "-" else row["setup"]
         tools = f'data() {{ {sys.executable} {__file__} data "$@"; }}; F={FIXTURES}'
