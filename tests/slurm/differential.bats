@@ -18,7 +18,7 @@ submit() (
 	cp "$1/job.sh" "$1/$3"
 	cd "$1/$3" || return
 	make_trainers
-	mkdir -p scripts/training && touch scripts/training/run_recipe.py run_grpo.py train_rl.py
+	mkdir -p scripts/training && touch scripts/training/run_recipe.py run_grpo.py train_rl.py launch.py
 	as_user env -i PATH="$CLUSTER/bin:/usr/bin:/bin" SLURM_CONF="$SLURM_CONF" \
 		GOOD="$MODEL --global-batch-size 64 --expert-model-parallel-size 4" \
 		sbatch --parsable -o 'out%a' -e 'err%a' "${options[@]}" job.sh >id 2>submit || true
