@@ -287,3 +287,19 @@ struct checkpoint checkpoint_open(struct arena *arena, const struct checkpoint_r
 		checkpoint.damage = text_format(arena, "%s %s", name, damage);
 	return checkpoint;
 }
+
+bool checkpoint_has_replica_states(struct arena *arena, const struct checkpoint *checkpoint)
+{
+	static const char key[] = "rng_state/shard_0.0.0_";
+	size_t length = 0;
+
+	/* The index may be large, and a setting that came with 0.17 spares us the search. */
+	if (variables_find(&checkpoint->saved.settings, "lion_beta1"))
+		return false;
+	char *index = file_map(path_from(arena, checkpoint->directory, INDEX_FILE), &length);
+	bool found = index && memmem(index, length, key, strlen(key));
+
+	if (index)
+		munmap(index, length);
+	return found;
+}

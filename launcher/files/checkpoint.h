@@ -34,6 +34,9 @@ struct checkpoint {
 
 struct checkpoint checkpoint_open(struct arena *arena, const struct checkpoint_request *request);
 
+/* Whether it has a random state for each replica, as Megatron-LM 0.16 saves with EP above 1. */
+bool checkpoint_has_replica_states(struct arena *arena, const struct checkpoint *checkpoint);
+
 /* Either of the two. */
 bool checkpoint_has_tracker(struct arena *arena, const char *directory);
 

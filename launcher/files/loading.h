@@ -30,7 +30,7 @@ long loading_number(const struct loading *loading, const char *setting);
 /* Whether two values are the same text or the same number. Either may be NULL. */
 bool values_equal(const char *a, const char *b);
 
-/* resume_model.c: true if the job has the same weights. */
+/* resume_model.c: false if the weights cannot be loaded. */
 bool judge_model(struct reading reading, const struct loading *loading);
 
 /* resume_order.c */

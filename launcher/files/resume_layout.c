@@ -2,6 +2,7 @@
  * The distributed optimizer's default format saves each rank's buffers as they are. They load only
  * into buffers of the same sizes, and then whether or not those hold the same weights.
  */
+#include "core/base/number.h"
 #include "launcher/files/loading.h"
 
 #define TIES_OF_EXPERTS (TIE_BIT(TIE_EP) | TIE_BIT(TIE_ETP))
@@ -63,12 +64,11 @@ static struct ties optimizer_ties(const struct run *run, const struct loading *l
 	return ties;
 }
 
-/* With EP above 1, that release saves a random state for each replica. */
-static bool needs_saved_replicas(struct reading *reading, const struct loading *loading)
+static bool loads_random_state(struct reading *reading, const struct loading *loading)
 {
 	const struct plan *plan = &reading->run->plan;
 
-	return plan->release == RELEASE(16) && loading->resumes && !reading->run->resolved &&
+	return loading->resumes && !reading->run->resolved &&
 	       loading->checkpoint->format == FORMAT_TORCH_DIST && plan->tp == loading->plan.tp &&
 	       plan->pp == loading->plan.pp && !reading_flag(reading, FLAG_no_load_rng) &&
 	       !arguments_get(&loading->arguments, FLAG_no_save_rng);
@@ -97,6 +97,18 @@ static void refuse_optimizer(const struct reading *reading, const struct loading
 	const char *result = "its optimizer's state cannot be loaded";
 	const char *cure = "";
 
+	/* The sizes are the saved ones, and the two releases make different things of them. */
+	if (broken & TIES_APART && plan->ep == loading->plan.ep && plan->tp == loading->plan.tp &&
+	    plan->etp == loading->plan.etp) {
+		reading_refuse(
+			reading, RULE_RESUME_TIES,
+			"with EP 1 and an ETP other than TP, the experts have an optimizer of "
+			"their own only from Megatron-LM 0.19 on, so this release cannot load "
+			"that of %s; use the release that saved it (%s also works, but "
+			"restarts the optimizer and the schedule)",
+			loading->name, reading_name(reading, FLAG_no_load_optim));
+		return;
+	}
 	if (broken & TIES_APART && plan->ep != loading->plan.ep)
 		shown |= TIE_BIT(TIE_EP);
 	else if (broken & TIES_APART)
@@ -119,26 +131,34 @@ static void refuse_optimizer(const struct reading *reading, const struct loading
 		       reading_name(reading, FLAG_no_load_optim));
 }
 
+/* With EP above 1, release 0.16 has a random state for each replica, and the others have one. */
 static void judge_random_state(struct reading reading, const struct loading *loading,
 			       struct ties *ties)
 {
 	const struct plan *plan = &reading.run->plan;
+	bool is_016 = plan->release == RELEASE(16);
+	long saved = 0;
+	long own = 0;
 
-	if (!needs_saved_replicas(&reading, loading))
+	if ((!is_016 && (!plan->release || plan->release & RELEASE(16))) ||
+	    !loads_random_state(&reading, loading))
 		return;
-	struct ties own = { 0 };
-
-	tie_to_saved(&own, loading, TIE_EXPERTS_APART_UNTIL_018, TIE_EXPERTS_APART_UNTIL_018);
-	if (loading->plan.ep > 1)
-		tie_to_saved(&own, loading, TIE_DP, TIE_DP);
-	ties->values[TIE_DP] = own.values[TIE_DP];
-	if (!ties_broken(&own, plan))
+	if (checkpoint_has_replica_states(reading.arena, loading->checkpoint))
+		saved = first_of(tie_value(&loading->plan, TIE_DP), -1);
+	if (is_016) {
+		ties->values[TIE_DP] = number_max(saved, 0);
+		reading_key(&reading, KEY_GPUS);
+		if (reading_key(&reading, KEY_EP) > 1)
+			own = first_of(tie_value(plan, TIE_DP), saved);
+	}
+	if (saved == own || (saved < 0 && own))
 		return;
-	reading_key(&reading, KEY_GPUS);
 	reading_refuse(&reading, RULE_RESUME_TIES,
-		       "%s was saved with EP %ld and DP %ld, and Megatron-LM 0.16 cannot load its "
+		       "%s was saved%s with EP %ld and DP %ld, and Megatron-LM %s cannot load its "
 		       "random state with EP %ld and DP %ld; add --no-load-rng",
-		       loading->name, loading->plan.ep, loading->plan.dp, plan->ep, plan->dp);
+		       loading->name, saved && !is_016 ? " by release 0.16" : "", loading->plan.ep,
+		       loading->plan.dp, releases_text(reading.arena, plan->release), plan->ep,
+		       plan->dp);
 }
 
 /* The schedule counts samples, so a fix may not change the batch of a run of so many steps. */

@@ -87,7 +87,7 @@ static bool takes_partial(struct reading *reading, const struct loading *loading
 		!text_after(strictness, "raise"));
 }
 
-/* Returns false, for the model that is not the same. */
+/* Returns whether the weights load all the same. */
 static bool report(struct reading *reading, const struct loading *loading, enum effect effect,
 		   bool job_has_more, const char *saved, const char *own)
 {
@@ -115,7 +115,7 @@ static bool report(struct reading *reading, const struct loading *loading, enum 
 			     "saved model",
 			     loading->name, saved, own, result,
 			     text_shell_word(reading->arena, loading->name));
-	return false;
+	return !fails;
 }
 
 static bool adds_weights(const struct model_flag *row, const char *value)
@@ -199,6 +199,19 @@ static bool judge_experts(struct reading reading, const struct loading *loading)
 						  layer + 1),
 				      "this --moe-layer-freq");
 	return true;
+}
+
+/* A fine-tuning often does without these layers, and means to. */
+static bool judge_mtp(struct reading reading, const struct loading *loading)
+{
+	bool had = loading->plan.mtp_layers > 0;
+	bool has = reading_key(&reading, KEY_MTP_LAYERS) > 0;
+
+	if (reading.unknown || !loading->spellings[FLAG_mtp_num_layers] || had == has ||
+	    (had && !loading->resumes))
+		return true;
+	return report(&reading, loading, ADDS, has, had ? "MTP layers" : "no MTP layers",
+		      has ? "some" : "none");
 }
 
 struct attention {
@@ -294,7 +307,7 @@ static void judge_tokenizer_flags(struct reading reading, const struct loading *
 bool judge_model(struct reading reading, const struct loading *loading)
 {
 	const struct run *run = reading.run;
-	bool is_same = true;
+	bool loads = true;
 
 	if (!run->resolved && reading_flag(&reading, FLAG_use_checkpoint_args))
 		return judge_given_sizes(reading, loading);
@@ -307,13 +320,12 @@ bool judge_model(struct reading reading, const struct loading *loading)
 		return true;
 	judge_tokenizer_flags(reading, loading);
 	for (size_t i = 0; i < COUNT_OF(model_flags); i++) {
-		is_same &= judge_flag(reading, loading, &model_flags[i]) ||
-			   model_flags[i].effect >= KEEPS;
-		if (!is_same && model_flags[i].effect == RESHAPES)
+		loads &= judge_flag(reading, loading, &model_flags[i]);
+		if (!loads && model_flags[i].effect == RESHAPES)
 			return false;
 	}
 	if (plan_has(&run->plan, KEY_HYBRID_PATTERN))
-		return judge_layers(reading, loading) && is_same;
+		return judge_layers(reading, loading) && loads;
 	return judge_layers(reading, loading) && judge_attention(reading, loading) &&
-	       judge_experts(reading, loading) && is_same;
+	       judge_experts(reading, loading) && judge_mtp(reading, loading) && loads;
 }

@@ -1,5 +1,7 @@
 /* What a saved optimizer demands of the job's flags, besides its layout. */
 #include "core/base/number.h"
+#include "core/memory/model.h"
+#include "core/plan/stages.h"
 #include "launcher/files/loading.h"
 #include "launcher/files/vocabulary.h"
 
@@ -32,16 +34,27 @@ static long bucket_of(const struct arguments *arguments, const struct plan *plan
 	return number_max(LEAST_BUCKET, BUCKET_PER_REPLICA * replicas);
 }
 
-/* No more than the first chunk of the model has: two square matrices of attention in each layer. */
-static double least_first_chunk(const struct plan *plan)
+/* No more weights than lie before the embedding in the buffer of the model's first chunk. */
+static double least_first_chunk(struct arena *arena, const struct plan *plan)
 {
-	double hidden = (double)plan_number(plan, KEY_HIDDEN);
+	const struct stage *stages = stages_split(arena, plan);
+	bool has_experts = tie_value(plan, TIE_EXPERTS_APART_SINCE_019) == 1;
+	struct model model;
+	double total = 0;
 
-	if (plan_has(plan, KEY_HYBRID_PATTERN) || !plan->vpp)
+	if (!stages || !model_read(arena, plan, &model))
 		return 0;
-	long layers = plan->layers / (plan->pp * plan->vpp);
+	struct blocks blocks = model_layers(&model, 0, stages[0].layers);
 
-	return 2 * hidden * hidden * (double)layers / (double)plan->tp;
+	for (long i = 0; i < blocks.count; i++) {
+		struct block_weights weights =
+			model_block_weights(&model, blocks.items[i], plan->tp, plan->etp);
+
+		total += matrices_size(weights.dense, MAX_MATRICES);
+		if (has_experts)
+			total += model.experts * matrices_size(weights.expert, 2);
+	}
+	return total;
 }
 
 static const char *bucket_text(struct arena *arena, long bucket)
@@ -59,7 +72,8 @@ static const char *bucket_obstacle(struct reading *reading, const struct loading
 	long own = bucket_of(&run->flags.arguments, &run->plan);
 	long smaller = saved && own ? number_min(saved, own) : saved + own;
 
-	if (saved < 0 || own < 0 || saved == own || (double)smaller > least_first_chunk(&run->plan))
+	if (saved < 0 || own < 0 || saved == own ||
+	    (double)smaller > least_first_chunk(reading->arena, &run->plan))
 		return NULL;
 	reading_flag(reading, FLAG_overlap_grad_reduce);
 	reading_flag(reading, FLAG_ddp_bucket_size);

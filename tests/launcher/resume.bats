@@ -119,6 +119,26 @@ matches_table() {
 	check 0 --skip resume-layout
 }
 
+@test "a refusal that only the release causes names the release" {
+	training checkpoint default-18 ckpt expert_model_parallel_size=1 expert_tensor_parallel_size=2
+	tiny 1 2 --expert-model-parallel-size 1 --expert-tensor-parallel-size 2
+	contains "$(said)" "use the release that saved it"
+	rm -r ckpt
+	training checkpoint default-16 ckpt
+	tiny 1 2
+	contains "$(said)" "saved by release 0.16 with EP 2" "add --no-load-rng"
+	tiny 0 2 --no-load-rng
+}
+
+@test "a fine-tuning may drop MTP layers, but not add them" {
+	training checkpoint default-20 with mtp_num_layers=1
+	training checkpoint default-20 without
+	tiny 0 2 --pretrained-checkpoint with
+	lacks "$(found)" resume-
+	tiny 1 2 --pretrained-checkpoint without --mtp-num-layers 1
+	contains "$(said)" "saved with no MTP layers"
+}
+
 @test "fixes keep to the layouts that can load the checkpoint" {
 	tiny 1 4 --expert-model-parallel-size 3
 	contains "$(json '[.fixes[].set] | join(" ")')" ep=2 ep=4

@@ -83,6 +83,8 @@ def write_checkpoint(name: str, directory: str, *settings: str) -> None:
     given = (setting.split("=", 1) for setting in settings)
     own = {key: json.loads(value) for key, value in given}
     step = Path(directory) / f"iter_{own.pop('iteration', 2):07d}"
+    if save["release"] == 16:
+        del state["args"]["lion_beta1"]
     state["args"] = args = argparse.Namespace(**state["args"] | save["args"] | own)
     state["opt_param_scheduler"] = save["schedule"]
     state["content_metadata"] = {"distrib_optim_sharding_type": save["sharding"]}
@@ -99,7 +101,9 @@ def write_checkpoint(name: str, directory: str, *settings: str) -> None:
         (step / shards[0]).write_bytes(archive("first") + archive([state]))
     else:
         (step / "common.pt").write_bytes(archive(state))
-    (step / ".metadata").write_bytes(pickle.dumps(argparse.Namespace(shards=shards), protocol=4))
+    by_replica = save["release"] == 16 and args.expert_model_parallel_size > 1
+    index = argparse.Namespace(shards=shards, key=f"rng_state/shard_0.0{'.0' * by_replica}_")
+    (step / ".metadata").write_bytes(pickle.dumps(index, protocol=4))
     (step / "metadata.json").write_text('{"sharded_backend": "torch_dist"}')
 
 
