@@ -28,17 +28,22 @@ RULES = ("file-", "data-", "resume-", "time-")
 NOBODY = 65534
 
 
-def write_data(prefix: str, documents: int = 400, vocabulary: int = 100) -> None:
+@functools.cache
+def data_files(documents: int, vocabulary: int) -> dict[str, bytes]:
     draw = random.Random(1)
     lengths = [draw.randint(20, 60) for _ in range(documents)]
     ids = [draw.randrange(vocabulary) for _ in range(sum(lengths))]
     offsets = [0, *itertools.accumulate(2 * length for length in lengths)][:-1]
-    Path(prefix).parent.mkdir(parents=True, exist_ok=True)
-    Path(prefix + ".bin").write_bytes(struct.pack(f"<{len(ids)}H", *ids))
     header = b"MMIDIDX\0\0" + struct.pack("<QBQQ", 1, 8, documents, documents + 1)
     tables = struct.pack(f"<{documents}i{documents}q", *lengths, *offsets)
     third = struct.pack(f"<{documents + 1}q", *range(documents + 1))
-    Path(prefix + ".idx").write_bytes(header + tables + third)
+    return {".bin": struct.pack(f"<{len(ids)}H", *ids), ".idx": header + tables + third}
+
+
+def write_data(prefix: str, documents: int = 400, vocabulary: int = 100) -> None:
+    Path(prefix).parent.mkdir(parents=True, exist_ok=True)
+    for suffix, content in data_files(documents, vocabulary).items():
+        Path(prefix + suffix).write_bytes(content)
 
 
 class PlainUnpickler(pickle.Unpickler):
@@ -127,29 +132,37 @@ def prepare(row: dict[str, str], directory: Path) -> None:
         write_checkpoint(row["saved"], f"{directory}/ckpt")
 
 
+def check_script(row: dict[str, str], job: Path, check: list[str], trainer: list[str]) -> bytes:
+    head = f"#!/bin/bash\n#SBATCH -N1 --gpus-per-node={row['ranks']}\nset -f\n"
+    (job / "job.sh").write_text(head + " ".join(trainer))
+    setup = "" if row["setup"] == "-" else row["setup"]
+    tools = f'data() {{ {sys.executable} {__file__} data "$@"; }}; F={FIXTURES}'
+    subprocess.run(["bash", "-ec", f"{tools}; {setup}"], cwd=job, check=True)
+    # No mode of a file stops root.
+    user = NOBODY if "chmod" in setup and os.geteuid() == 0 else None
+    if user:
+        subprocess.run(["chown", "-R", str(user), job.parent], check=True)
+    done = subprocess.run([*check, "job.sh"], cwd=job, user=user, stdout=subprocess.PIPE)
+    subprocess.run(["chmod", "-R", "u+rwx", job.parent], check=True)
+    return done.stdout
+
+
 def verdict(row: dict[str, str]) -> str:
-    """The errors and warnings about files, for a script with the row's trainer."""
+    """The errors and warnings about files, for the row's trainer."""
     changes = [] if row["flags"] == "-" else row["flags"].split(" | ")
+    trainer = ["torchrun", "--nproc-per-node", row["ranks"], "pretrain_gpt.py", *flags(*changes)]
+    check = ["smoe", "check", "--json", "--set", f"megatron=0.{row['release']}"]
     with tempfile.TemporaryDirectory() as top:
         job = Path(top) / "job"
         prepare(row, job)
         (job / "pretrain_gpt.py").touch()
-        (job / "job.sh").write_text(
-            f"#!/bin/bash\n#SBATCH -N1 --gpus-per-node={row['ranks']}\nset -f\n"
-            f"torchrun --nproc-per-node {row['ranks']} pretrain_gpt.py " + " ".join(flags(*changes))
-        )
-        setup = "" if row["setup"] == "-" else row["setup"]
-        tools = f'data() {{ {sys.executable} {__file__} data "$@"; }}; F={FIXTURES}'
-        subprocess.run(["bash", "-ec", f"{tools}; {setup}"], cwd=job, check=True)
-        # No mode of a file stops root.
-        user = NOBODY if "chmod" in setup and os.geteuid() == 0 else None
-        if user:
-            subprocess.run(["chown", "-R", str(user), top], check=True)
-        release = f"megatron=0.{row['release']}"
-        command = ["smoe", "check", "--json", "--set", release, "job.sh"]
-        done = subprocess.run(command, cwd=job, user=user, stdout=subprocess.PIPE)
-        subprocess.run(["chmod", "-R", "u+rwx", top], check=True)
-    found = [one for one in json.loads(done.stdout)["findings"] if one["rule"].startswith(RULES)]
+        # Where no file is missing, a bare command fares the same, and needs no rehearsal.
+        if row["saved"] != "-" and row["setup"] == "-" and "--load" not in row["flags"]:
+            check += ["--gpus", row["ranks"], "--", *trainer]
+            answer = subprocess.run(check, cwd=job, stdout=subprocess.PIPE).stdout
+        else:
+            answer = check_script(row, job, check, trainer)
+    found = [one for one in json.loads(answer)["findings"] if one["rule"].startswith(RULES)]
     row["said"] = " / ".join(one["message"] for one in found)
     names = {f"{one['severity']}:{one['rule']}" for one in found if one["severity"] != "note"}
     return " ".join(sorted(names)) or "-"
