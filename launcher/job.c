@@ -179,8 +179,8 @@ static bool names_a_file(const struct cli *cli, const struct catalog *catalog,
 	size_t place = 0;
 
 	return catalog_is_path(reference) || text_ends_with(reference, ".json") ||
-	       ((strchr(reference, '.') || brought_is_checkpoint(cli->arena, reference)) &&
-		file_exists(reference) &&
+	       (file_exists(reference) &&
+		(strchr(reference, '.') || brought_is_checkpoint(cli->arena, reference)) &&
 		!catalog_find(cli->arena, catalog, CATALOG_RECIPES, reference, &place));
 }
 

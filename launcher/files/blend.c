@@ -9,7 +9,6 @@
 
 #define MAX_BLEND_FILE_BYTES (16L << 20)
 #define BLANKS " \t\r\n"
-#define UTF8_MARK "\xef\xbb\xbf"
 
 static bool is_number(const char *word, double *number)
 {
@@ -102,7 +101,7 @@ static const char *read_file(struct reading *reading, enum flag_id id)
 	const char *text =
 		file_read_up_to(reading->arena, spot.here, MAX_BLEND_FILE_BYTES, NULL, &error);
 
-	if (!text || !text_after(text, UTF8_MARK))
+	if (!text || !text_after(text, BYTE_ORDER_MARK))
 		return text;
 	reading_refuse(reading, RULE_DATA_BLEND,
 		       "%s starts with a byte order mark, which Megatron takes for a part of its "

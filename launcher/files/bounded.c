@@ -1,8 +1,6 @@
 #include "launcher/files/bounded.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,23 +23,6 @@ static _Noreturn void be_child(int pipe_end, bounded_work *work, void *context)
 	_exit(0);
 }
 
-/* False if the time ran out first. */
-static bool read_to_end(int pipe_end, long deadline, struct text *output)
-{
-	char bytes[4096];
-
-	for (long left; (left = deadline - process_milliseconds()) > 0;) {
-		if (poll(&(struct pollfd){ .fd = pipe_end, .events = POLLIN }, 1, (int)left) <= 0)
-			continue;
-		ssize_t length = TEMP_FAILURE_RETRY(read(pipe_end, bytes, sizeof(bytes)));
-
-		if (length <= 0)
-			return true;
-		text_append(output, bytes, (size_t)length);
-	}
-	return false;
-}
-
 const char *bounded_run(struct arena *arena, long milliseconds, bounded_work *work, void *context)
 {
 	struct text output = { .arena = arena };
@@ -54,7 +35,7 @@ const char *bounded_run(struct arena *arena, long milliseconds, bounded_work *wo
 	if (!child)
 		be_child(ends[1], work, context);
 	close(ends[1]);
-	if (child > 0 && read_to_end(ends[0], process_milliseconds() + milliseconds, &output))
+	if (child > 0 && process_read_to_end(ends[0], milliseconds, &output))
 		waitpid(child, NULL, 0);
 	else if (child > 0)
 		kill(child, SIGKILL);

@@ -120,13 +120,24 @@ static bool is_cut_short(const char *path, char first, const char *mark, size_t 
 	return is_short;
 }
 
+static bool index_has(struct arena *arena, const char *directory, const char *name)
+{
+	size_t length = 0;
+	char *index = file_map(path_from(arena, directory, INDEX_FILE), &length);
+
+	if (!index)
+		return false;
+	bool found = memmem(index, length, name, strlen(name)) != NULL;
+
+	munmap(index, length);
+	return found;
+}
+
 /* A rank that has nothing of its own to save writes no shard, so only the index can tell. */
 static const char *absent_shard(struct arena *arena, const char *directory,
 				const struct words *names, long ranks)
 {
 	bool *has_shard = arena_alloc(arena, (size_t)ranks + 1, sizeof(*has_shard));
-	const char *absent = NULL;
-	size_t length = 0;
 	int sought = 0;
 
 	for (size_t i = 0; i < names->count; i++) {
@@ -135,21 +146,16 @@ static const char *absent_shard(struct arena *arena, const char *directory,
 
 		has_shard[rank] |= text_equal(at, "_0.distcp");
 	}
-	char *index = file_map(path_from(arena, directory, INDEX_FILE), &length);
-
-	for (long rank = 0; index && !absent && rank < ranks && sought < MAX_ABSENT_SOUGHT;
-	     rank++) {
+	for (long rank = 0; rank < ranks && sought < MAX_ABSENT_SOUGHT; rank++) {
 		if (has_shard[rank])
 			continue;
 		const char *name = text_format(arena, "__%ld_0.distcp", rank);
 
 		sought++;
-		if (memmem(index, length, name, strlen(name)))
-			absent = name;
+		if (index_has(arena, directory, name))
+			return name;
 	}
-	if (index)
-		munmap(index, length);
-	return absent;
+	return NULL;
 }
 
 /* A shard is a row of zip archives, so a whole one ends as an archive does. */
@@ -290,16 +296,7 @@ struct checkpoint checkpoint_open(struct arena *arena, const struct checkpoint_r
 
 bool checkpoint_has_replica_states(struct arena *arena, const struct checkpoint *checkpoint)
 {
-	static const char key[] = "rng_state/shard_0.0.0_";
-	size_t length = 0;
-
 	/* The index may be large, and a setting that came with 0.17 spares us the search. */
-	if (variables_find(&checkpoint->saved.settings, "lion_beta1"))
-		return false;
-	char *index = file_map(path_from(arena, checkpoint->directory, INDEX_FILE), &length);
-	bool found = index && memmem(index, length, key, strlen(key));
-
-	if (index)
-		munmap(index, length);
-	return found;
+	return !variables_find(&checkpoint->saved.settings, "lion_beta1") &&
+	       index_has(arena, checkpoint->directory, "rng_state/shard_0.0.0_");
 }

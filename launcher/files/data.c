@@ -341,9 +341,8 @@ void judge_data(struct reading reading)
 	const struct run *run = reading.run;
 	struct blends blends;
 
-	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (arguments_get(&run->flags.arguments, others[i]))
-			return;
+	if (arguments_get_any(&run->flags.arguments, others, COUNT_OF(others)))
+		return;
 	judge_absence(reading);
 	if (run->entry == ENTRY_OWN)
 		reading.file_doubt = "the trainer's script may read its data in its own way";

@@ -59,7 +59,6 @@ bool folder_has_hub_weights(struct arena *arena, const struct folder *folder)
 const char *folder_why_nothing(struct arena *arena, const struct folder *folder)
 {
 	const char *here = folder->spot.here;
-	struct words names = directory_names(arena, here);
 
 	if (access(here, X_OK) != 0 && errno == EACCES)
 		return "you may not enter it; ask its owner for access";
@@ -73,6 +72,8 @@ const char *folder_why_nothing(struct arena *arena, const struct folder *folder)
 				   step);
 	if (folder_has_hub_weights(arena, folder))
 		return "it holds a Hugging Face model; convert that with Megatron-Bridge first";
+	struct words names = directory_names(arena, here);
+
 	for (size_t i = 0; i < names.count && i < MAX_SUBDIRECTORIES; i++) {
 		const char *inner = path_from(arena, here, names.items[i]);
 

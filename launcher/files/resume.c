@@ -188,10 +188,7 @@ static bool loads_otherwise(const struct arguments *arguments)
 					      FLAG_freeze_all_layers, FLAG_override_ckpt_iteration,
 					      FLAG_perform_rl_step };
 
-	for (size_t i = 0; i < COUNT_OF(flags); i++)
-		if (arguments_get(arguments, flags[i]))
-			return true;
-	return false;
+	return arguments_get_any(arguments, flags, COUNT_OF(flags)) != NULL;
 }
 
 void judge_resume(struct reading reading)

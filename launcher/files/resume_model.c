@@ -311,9 +311,8 @@ bool judge_model(struct reading reading, const struct loading *loading)
 
 	if (!run->resolved && reading_flag(&reading, FLAG_use_checkpoint_args))
 		return judge_given_sizes(reading, loading);
-	for (size_t i = 0; i < COUNT_OF(obscuring); i++)
-		if (arguments_get(&run->flags.arguments, obscuring[i]))
-			return judge_layers(reading, loading);
+	if (arguments_get_any(&run->flags.arguments, obscuring, COUNT_OF(obscuring)))
+		return judge_layers(reading, loading);
 	/* A hybrid model may take the layers of another kind. */
 	if (plan_has(&run->plan, KEY_HYBRID_PATTERN) !=
 	    plan_has(&loading->plan, KEY_HYBRID_PATTERN))

@@ -32,19 +32,12 @@ static long minutes_in(const char *text)
 
 static bool trains_on_real_data(struct reading *reading)
 {
-	static const enum flag_id sources[] = { FLAG_data_path, FLAG_train_data_path,
-						FLAG_data_args_path,
-						FLAG_per_split_data_args_path };
-
 	if (reading_flag(reading, FLAG_skip_train))
 		return false;
 	if (reading->run->resolved)
 		return reading_field(reading, "dataset.data_path") ||
 		       reading_field(reading, "dataset.blend");
-	for (size_t i = 0; i < COUNT_OF(sources); i++)
-		if (arguments_get(&reading->run->flags.arguments, sources[i]))
-			return true;
-	return false;
+	return arguments_training_data(&reading->run->flags.arguments) != NULL;
 }
 
 static bool saves(struct reading *reading)

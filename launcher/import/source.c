@@ -4,7 +4,6 @@
 
 #include "core/base/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define BLANKS " \t"
 #define TOKEN_ENDS BLANKS "\r\n,]}"
 #define USUAL_INDENT 2

@@ -48,9 +48,8 @@ static bool is_conclusive(const struct outcome *outcome)
 	return outcome->ending == ENDING_EXITED && !outcome->guessed && !outcome->container_fails;
 }
 
-const char *running_step_rehearse(struct arena *arena, const struct install *install,
-				  struct script *script, const struct recipe *recipe,
-				  long gpus_per_node)
+bool running_step_take(struct arena *arena, const struct install *install, struct script *script,
+		       const struct recipe *recipe, long gpus_per_node, struct outcome *outcome)
 {
 	struct budget budget = { 0 };
 	struct take_setup setup = { .arena = arena,
@@ -59,17 +58,27 @@ const char *running_step_rehearse(struct arena *arena, const struct install *ins
 				    .allocation = { .size.gpus_per_node = gpus_per_node,
 						    .recipe = recipe },
 				    .budget = &budget };
+	struct error error;
+
+	script->in_job = true;
+	if (!take_run(&setup, TAKE_PLAUSIBLE, NULL, outcome, &error))
+		return false;
+	/* What the first take shows may have come from a stand-in. */
+	certainty_settle(&setup, outcome);
+	return true;
+}
+
+const char *running_step_rehearse(struct arena *arena, const struct install *install,
+				  struct script *script, const struct recipe *recipe,
+				  long gpus_per_node)
+{
 	const char *const *environment = script_environ(arena, script);
 	struct text answer = { .arena = arena };
 	struct words set = { 0 };
 	struct outcome outcome;
-	struct error error;
 
-	script->in_job = true;
-	if (!take_run(&setup, TAKE_PLAUSIBLE, NULL, &outcome, &error))
-		return "";
-	certainty_settle(&setup, &outcome);
-	if (!is_conclusive(&outcome))
+	if (!running_step_take(arena, install, script, recipe, gpus_per_node, &outcome) ||
+	    !is_conclusive(&outcome))
 		return "";
 	text_add(&answer, "starts %zu\n", outcome.start_count);
 	for (size_t i = 0; i < outcome.start_count; i++)

@@ -13,7 +13,6 @@
 #include "launcher/rehearse/slurm_words.h"
 
 #define DIRECTIVE "#SBATCH"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* sbatch takes these from SBATCH_ variables, which beat the script's lines. */
 #define FROM_VARIABLES \
 	"partition account qos reservation constraint gres gpus gpus-per-node output error " \

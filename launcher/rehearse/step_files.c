@@ -5,7 +5,7 @@
 #include "core/base/file.h"
 #include "core/command/program.h"
 #include "core/command/wrapper.h"
-#include "launcher/rehearse/certainty.h"
+#include "launcher/rehearse/running_step.h"
 #include "launcher/rehearse/slurm_words.h"
 #include "launcher/rehearse/start_files.h"
 #include "launcher/rehearse/start_verdict.h"
@@ -51,8 +51,10 @@ static bool read_plain_start(struct arena *arena, const struct script *script, s
 		variables_set(arena, &start->variables, CONTEXT_MOUNTS, text_or_else(mounts, ""));
 		directory = workdir ? mounts_follow(arena, mounts, workdir) : NULL;
 	}
-	if (directory && path_real(arena, directory))
-		variables_set(arena, &start->variables, CONTEXT_CWD, path_real(arena, directory));
+	const char *real = directory ? path_real(arena, directory) : NULL;
+
+	if (real)
+		variables_set(arena, &start->variables, CONTEXT_CWD, real);
 	return true;
 }
 
@@ -77,29 +79,20 @@ struct findings step_files_judge(struct arena *arena, const struct install *inst
 					 .bridge_tables =
 						 bridge_tables_in(arena, install->data_dir),
 					 .files = script_file_context(arena, script) };
-	struct take_setup setup = { .arena = arena,
-				    .install = install,
-				    .script = script,
-				    .allocation.recipe = recipe,
-				    .budget = &(struct budget){ 0 } };
 	struct findings findings = { .arena = arena };
 	struct outcome outcome;
 	struct start start;
-	struct error error;
 
 	verdict_reach_only(arena, &job, 0, &verdict);
 	if (read_plain_start(arena, script, &start))
 		return start_judge_checkpoint(&setting, &start);
-	script->in_job = true;
 	if (!may_rehearse)
 		return findings;
-	if (!take_run(&setup, TAKE_PLAUSIBLE, NULL, &outcome, &error)) {
+	if (!running_step_take(arena, install, script, recipe, 0, &outcome)) {
 		findings_add(
 			&findings, RULE_FILE_UNCHECKED,
 			"not checked, since the step cannot be rehearsed here: the checkpoint");
 		return findings;
 	}
-	/* What the first take shows may have come from a stand-in. */
-	certainty_settle(&setup, &outcome);
 	return judge_first(&setting, &outcome);
 }

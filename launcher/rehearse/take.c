@@ -336,7 +336,6 @@ static void read_work(struct reader *reader, const struct record *record)
 {
 	struct prior_work *prior = &reader->prior;
 	const struct words *fields = &record->fields;
-	size_t script = flags_script_place(fields);
 
 	if (text_equal(record->kind, "changed"))
 		words_add(reader->arena, &prior->changed, fields->items[0]);
@@ -344,6 +343,8 @@ static void read_work(struct reader *reader, const struct record *record)
 		words_add(reader->arena, &prior->made, fields->items[0]);
 	if (!text_equal(record->kind, "may-write") && !text_equal(record->kind, "start"))
 		return;
+	size_t script = flags_script_place(fields);
+
 	words_add(reader->arena, &prior->programs,
 		  path_base(fields->items[script % fields->count]));
 	words_add_all(reader->arena, &prior->arguments, words_after(*fields, 1));

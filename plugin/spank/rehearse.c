@@ -16,7 +16,7 @@
 /* A rehearsal keeps its own time, so this is for a launcher that hangs. */
 #define TIMEOUT_SECONDS (REHEARSAL_WALL_SECONDS + 10)
 
-/* The options that size the job, or that Slurm shows to the script in a variable. */
+/* The options that size the job, that Slurm shows to the script, or that bear on its files. */
 static const char *const passed_options[] = {
 	"nodes",	   "nodelist",
 	"ntasks",	   "ntasks-per-node",

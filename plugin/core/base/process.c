@@ -66,17 +66,16 @@ long process_milliseconds(void)
 	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* False if the time runs out first. */
-static bool read_to_end(int channel, int timeout_seconds, struct text *text)
+bool process_read_to_end(int channel, long milliseconds, struct text *text)
 {
 	struct pollfd waiting = { .fd = channel, .events = POLLIN };
-	long deadline = process_milliseconds() + timeout_seconds * 1000L;
+	long deadline = process_milliseconds() + milliseconds;
 	char buffer[4096];
 
 	for (;;) {
-		long left = timeout_seconds ? deadline - process_milliseconds() : -1;
+		long left = milliseconds ? deadline - process_milliseconds() : -1;
 
-		if (timeout_seconds && left <= 0)
+		if (milliseconds && left <= 0)
 			return false;
 		if (poll(&waiting, 1, (int)left) <= 0)
 			continue;
@@ -109,7 +108,8 @@ int process_run(struct arena *arena, const struct process *process, const char *
 	}
 	int failure = start(arena, process, channel[1], &child);
 	close(channel[1]);
-	bool ended = !failure && read_to_end(channel[0], process->timeout_seconds, &text);
+	bool ended = !failure &&
+		     process_read_to_end(channel[0], process->timeout_seconds * 1000L, &text);
 	close(channel[0]);
 	if (failure) {
 		error_format(error, "cannot run %s: %s", name, strerror(failure));

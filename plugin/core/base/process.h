@@ -3,6 +3,7 @@
 #define SMOE_PROCESS_H
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/base/words.h"
 
 /* As a shell has them. */
@@ -33,6 +34,9 @@ int process_run(struct arena *arena, const struct process *process, const char *
 
 /* The same, from what waitpid() gives. */
 int process_exit_status(int status);
+
+/* Adds all that a pipe gives to `text`. False if the time, unless that is 0, runs out first. */
+bool process_read_to_end(int channel, long milliseconds, struct text *text);
 
 /* On a clock that only goes forward. */
 long process_milliseconds(void);

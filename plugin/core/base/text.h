@@ -8,6 +8,8 @@
 
 #include "core/base/arena.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* of UTF-8 */
+
 /* A growing string. Start one as `struct text text = { .arena = arena };`. */
 struct text {
 	struct arena *arena;

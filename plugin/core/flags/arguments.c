@@ -71,6 +71,25 @@ const struct argument *arguments_get(const struct arguments *arguments, enum fla
 	return &arguments->items[place - 1];
 }
 
+const struct argument *arguments_get_any(const struct arguments *arguments, const enum flag_id *ids,
+					 size_t count)
+{
+	const struct argument *argument = NULL;
+
+	for (size_t i = 0; !argument && i < count; i++)
+		argument = arguments_get(arguments, ids[i]);
+	return argument;
+}
+
+const struct argument *arguments_training_data(const struct arguments *arguments)
+{
+	static const enum flag_id sources[] = { FLAG_data_path, FLAG_train_data_path,
+						FLAG_data_args_path,
+						FLAG_per_split_data_args_path };
+
+	return arguments_get_any(arguments, sources, COUNT_OF(sources));
+}
+
 const char *arguments_value(const struct arguments *arguments, enum flag_id id)
 {
 	const struct argument *argument = arguments_get(arguments, id);

@@ -30,7 +30,14 @@ struct arguments arguments_parse(struct arena *arena, const struct words *words,
 /* The last repeat of a flag, which is the one that counts; NULL if it is absent or negated. */
 const struct argument *arguments_get(const struct arguments *arguments, enum flag_id id);
 
-/* Its first value, "" for a switch, or NULL likewise. */
+/* The same for the first of those flags that is given. */
+const struct argument *arguments_get_any(const struct arguments *arguments, const enum flag_id *ids,
+					 size_t count);
+
+/* The same for the flags that name data to train on. */
+const struct argument *arguments_training_data(const struct arguments *arguments);
+
+/* A flag's first value, "" for a switch, or NULL likewise. */
 const char *arguments_value(const struct arguments *arguments, enum flag_id id);
 
 /* Appends an argument's words, as it was written. */

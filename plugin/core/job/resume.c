@@ -15,9 +15,8 @@ static bool loads_optimizer_state(struct arena *arena, const struct recipe *reci
 
 	words_add_all(arena, &words, command);
 	struct arguments arguments = arguments_parse(arena, &words, NEWEST_RELEASE);
-	for (size_t i = 0; i < COUNT_OF(lifting); i++)
-		if (arguments_get(&arguments, lifting[i]))
-			return false;
+	if (arguments_get_any(&arguments, lifting, COUNT_OF(lifting)))
+		return false;
 	if (recipe_on(recipe, KEY_FSDP) ||
 	    text_equal(arguments_value(&arguments, FLAG_ckpt_format), "fsdp_dtensor"))
 		return false;

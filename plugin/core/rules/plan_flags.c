@@ -7,9 +7,6 @@
 /* The flag of the first data source, or NULL unless the model would be useless and saved. */
 static const struct argument *forced_training_data(const struct arguments *arguments)
 {
-	static const enum flag_id sources[] = { FLAG_data_path, FLAG_train_data_path,
-						FLAG_data_args_path,
-						FLAG_per_split_data_args_path };
 	const char *save = arguments_value(arguments, FLAG_save);
 
 	if (!arguments_get(arguments, FLAG_moe_router_force_load_balancing) ||
@@ -17,10 +14,7 @@ static const struct argument *forced_training_data(const struct arguments *argum
 		return NULL;
 	if (arguments_get(arguments, FLAG_mock_data) || arguments_get(arguments, FLAG_skip_train))
 		return NULL;
-	for (size_t i = 0; i < COUNT_OF(sources); i++)
-		if (arguments_get(arguments, sources[i]))
-			return arguments_get(arguments, sources[i]);
-	return NULL;
+	return arguments_training_data(arguments);
 }
 
 static void judge_routing(const struct run *run, struct findings *findings)
