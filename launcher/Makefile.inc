@@ -185,7 +185,18 @@ liblauncher_la_SOURCES = \
 	launcher/shrink/suite.c \
 	launcher/shrink/suite.h \
 	launcher/shrink/tree.c \
-	launcher/shrink/tree.h
+	launcher/shrink/tree.h \
+	launcher/speed/bubble.c \
+	launcher/speed/bubble.h \
+	launcher/speed/bubble_note.c \
+	launcher/speed/nearest.c \
+	launcher/speed/nearest.h \
+	launcher/speed/notes.h \
+	launcher/speed/settings_note.c \
+	launcher/speed/speed.c \
+	launcher/speed/speed.h \
+	launcher/speed/subject.c \
+	launcher/speed/subject.h
 
 bin_PROGRAMS += smoe
 smoe_LDADD = liblauncher.la libtask.la libquery.la libcore.la $(YAML_LIBS) $(JSON_LIBS)

@@ -12,6 +12,8 @@
 #include "launcher/report.h"
 #include "launcher/resolve.h"
 #include "launcher/script_job.h"
+#include "launcher/speed/bubble.h"
+#include "launcher/speed/speed.h"
 #include "launcher/terminal.h"
 
 static json_object *json_fixes(struct arena *arena, const struct fixes *fixes)
@@ -43,7 +45,10 @@ static json_object *json_verdict(const struct cli *cli, const struct verdict *ve
 				 const struct fixes *fixes, bool checked)
 {
 	struct arena *arena = cli->arena;
+	json_object *bubble = NULL;
 
+	if (bubble_share(&verdict->plan) > 0)
+		bubble = json_object_new_double(bubble_share(&verdict->plan));
 	return JSON_OBJECT(
 		{ "ok", json_object_new_boolean(status_of(cli, verdict, checked) == EXIT_FINE) },
 		{ "checked", json_object_new_boolean(checked) },
@@ -51,7 +56,7 @@ static json_object *json_verdict(const struct cli *cli, const struct verdict *ve
 		{ "findings", json_findings(&verdict->findings) },
 		{ "fixes", json_fixes(arena, fixes) }, { "env", json_env(&verdict->env, true) },
 		{ "parameters", json_known((long)model_parameters(&verdict->plan)) },
-		{ "memory", memory_json(verdict) });
+		{ "memory", memory_json(verdict) }, { "bubble", bubble });
 }
 
 static void print_title(const struct cli *cli, const char *title, const struct verdict *verdict,
@@ -79,6 +84,11 @@ static void print_text(struct arena *arena, const struct verdict *verdict)
 
 	table_row(&table, "size", report_size(arena, plan));
 	table_row(&table, "layout", plan_describe(arena, plan));
+	if (bubble_share(plan) >= 0.01)
+		table_row(&table, "bubble",
+			  text_format(arena, "%.0f%% of a step", 100 * bubble_share(plan)));
+	else if (bubble_share(plan) > 0)
+		table_row(&table, "bubble", "under 1% of a step");
 	memory_add_rows(&table, verdict);
 	if (report_throughput(arena, plan))
 		table_row(&table, "published", report_throughput(arena, plan));
@@ -207,6 +217,7 @@ static int check_script(const struct cli *cli)
 		verdict = rehearsal.lone->verdict;
 	verdict.env = rehearsal.env;
 	verdict.findings = script_job_findings(&rehearsal);
+	speed_note_script(&rehearsal, &verdict.findings);
 	if (cli_value(cli, "json"))
 		json_print(JSON_ADD(json_verdict(cli, &verdict, &fixes, !rehearsal.why_unchecked),
 				    { "script", json_script(cli, &rehearsal) }));
@@ -240,6 +251,7 @@ static int run(struct cli *cli)
 
 	bridge_fixes_spell(cli->arena, &place, &job, &fixes);
 	findings_take(&verdict.findings, &about_files, SEVERITY_NOTE);
+	speed_note_job(&job, &place, &verdict.findings);
 	if (cli_value(cli, "json")) {
 		json_print(json_verdict(cli, &verdict, &fixes, true));
 	} else {

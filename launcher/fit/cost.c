@@ -3,6 +3,7 @@
 #include "core/base/number.h"
 #include "core/base/text.h"
 #include "core/plan/stages.h"
+#include "launcher/speed/bubble.h"
 
 /* For each doubling. */
 #define TP_COST 0.15
@@ -42,11 +43,9 @@ static double crossing_share(const struct plan *plan)
 double cost_of_sizes(const struct plan *plan)
 {
 	long etp = plan_is_dense(plan) ? 1 : plan->etp;
-	double bubble = (double)(plan->pp - 1) /
-			(double)(number_max(plan->microbatches, 1) * number_max(plan->vpp, 1));
 
 	return TP_COST * doublings(plan->tp) + CP_COST * doublings(plan->cp) +
-	       ETP_COST * doublings(etp) + PP_COST * doublings(plan->pp) + bubble +
+	       ETP_COST * doublings(etp) + PP_COST * doublings(plan->pp) + bubble_overhead(plan) +
 	       LOCAL_EXPERTS_COST * doublings(plan_number(plan, KEY_EXPERTS) / plan->ep) +
 	       CROSSING_COST * crossing_share(plan);
 }

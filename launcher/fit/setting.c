@@ -133,9 +133,14 @@ long setting_usual_batch(long gpus)
 	return USUAL_SEQUENCES_PER_GPU * gpus;
 }
 
+long setting_max_vpp(const struct plan *plan)
+{
+	return number_min((plan->layers + 2) / plan->pp / MIN_LAYERS_PER_STAGE, MAX_VPP);
+}
+
 long setting_interleaving(const struct plan *plan)
 {
-	long most = number_min((plan->layers + 2) / plan->pp / MIN_LAYERS_PER_STAGE, MAX_VPP);
+	long most = setting_max_vpp(plan);
 
 	if (plan->pp == 1 || plan->recipe->hybrid || !plan->microbatches ||
 	    !divides(plan->pp, plan->microbatches))

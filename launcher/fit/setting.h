@@ -23,6 +23,9 @@ struct words setting_assume(struct arena *arena, const struct recipe *recipe);
 /* The global batch of a bare model that gives none. */
 long setting_usual_batch(long gpus);
 
+/* The most virtual stages that are worth having; may be 0. */
+long setting_max_vpp(const struct plan *plan);
+
 /* The virtual stages for a pipeline that the recipe does not have; 1 if it cannot interleave. */
 long setting_interleaving(const struct plan *plan);
 

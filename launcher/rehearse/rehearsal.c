@@ -194,6 +194,16 @@ static void find_fixes(struct rehearsal *rehearsal, const struct start *refused)
 		rehearsal->fixes = script_fixes_find(rehearsal->arena, rehearsal->lone);
 }
 
+const struct lone_start *rehearsal_main_start(const struct rehearsal *rehearsal)
+{
+	struct start_setting setting = setting_of(rehearsal);
+	const struct start *start = script_plan_start(rehearsal->arena, &rehearsal->outcome);
+
+	if (rehearsal->lone || !start)
+		return rehearsal->lone;
+	return start_judge_alone(&setting, start);
+}
+
 static bool starts_other_trainer(struct arena *arena, const struct outcome *outcome)
 {
 	bool other = false;

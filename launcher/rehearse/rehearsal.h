@@ -40,6 +40,9 @@ enum rehearsed {
 
 enum rehearsed rehearsal_run(struct rehearsal *rehearsal, struct error *error);
 
+/* The job's main trainer as a job of its own, under any recipe. NULL if none was reached. */
+const struct lone_start *rehearsal_main_start(const struct rehearsal *rehearsal);
+
 /* Adds the one line that gives why_unchecked, if there is such a reason. */
 void rehearsal_admit_unchecked(struct rehearsal *rehearsal);
 
