@@ -220,8 +220,8 @@ interrupted run. JSON has *covered*, *files*, *written* and *cases*, each with
 ## smoe fit [RECIPE | config.json | CHECKPOINT] [--gpus N] [OPTIONS]
 
 Lists layouts whose peak memory fits, with recomputation where they need it. The
-model and the global batch are kept. Give a row back to any command as --gpus
-and --set. Without --gpus it names the fewest GPUs that hold the model, and if
+model and the global batch are kept. Give what --row prints to any command as
+\--set. Without --gpus it names the fewest GPUs that hold the model, and if
 nothing fits, the nearest counts that do. Nearest to the recipe first, by how
 much TP, PP, EP, MBS, CP and ETP change. For a model that has no recipe:
 Cheapest first, by a cost that adds 15% for each doubling of TP, the pipeline's
@@ -234,6 +234,9 @@ estimate.
 
 *--limit* _N_
 	list up to N layouts (10)
+
+*--row* _N_
+	print only row N, as overrides for --set
 
 ; end of generated text
 

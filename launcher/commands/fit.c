@@ -39,7 +39,8 @@ static double floor_bytes(const struct plan *plan)
 	return floor_total(&floor);
 }
 
-static json_object *json_fits(struct arena *arena, const struct fits *fits)
+/* The nearest counts have no numbers, so their `first_row` is 0. */
+static json_object *json_fits(struct arena *arena, const struct fits *fits, long first_row)
 {
 	json_object *list = json_object_new_array();
 
@@ -47,13 +48,16 @@ static json_object *json_fits(struct arena *arena, const struct fits *fits)
 		const struct fit *fit = &fits->items[i];
 
 		json_object *cost = NULL;
+		json_object *row = NULL;
 
+		if (first_row)
+			row = json_known(first_row + (long)i);
 		if (fit->cost > 0)
 			cost = json_object_new_double(fit->cost);
 		json_object_array_add(
 			list,
 			JSON_OBJECT(
-				{ "gpus", json_known(fit->verdict.plan.gpus) },
+				{ "row", row }, { "gpus", json_known(fit->verdict.plan.gpus) },
 				{ "set", json_text(words_join(arena, &fit->pairs, ",")) },
 				{ "floor_bytes",
 				  json_known((long)floor_bytes(&fit->verdict.plan)) },
@@ -65,10 +69,10 @@ static json_object *json_fits(struct arena *arena, const struct fits *fits)
 	return list;
 }
 
-static void print_json(struct arena *arena, const struct fitting *fitting)
+static void print_json(struct arena *arena, const struct fitting *fitting, long first_row)
 {
-	json_print(JSON_OBJECT({ "layouts", json_fits(arena, &fitting->layouts) },
-			       { "nearest", json_fits(arena, &fitting->other_counts) },
+	json_print(JSON_OBJECT({ "layouts", json_fits(arena, &fitting->layouts, first_row) },
+			       { "nearest", json_fits(arena, &fitting->other_counts, 0) },
 			       { "fewest_gpus", json_known(fitting->fewest_gpus) },
 			       { "order", json_text(order_of(fitting)) }));
 }
@@ -90,7 +94,7 @@ static const char *memory_cell(struct arena *arena, const struct verdict *verdic
 	return NULL;
 }
 
-static void add_fit_row(struct table *table, const struct fit *fit)
+static void add_fit_row(struct table *table, const struct fit *fit, long row)
 {
 	struct arena *arena = table->arena;
 	const struct plan *plan = &fit->verdict.plan;
@@ -100,26 +104,26 @@ static void add_fit_row(struct table *table, const struct fit *fit)
 
 	if (fit->pairs.count)
 		overrides = text_shell_word(arena, words_join(arena, &fit->pairs, ","));
-	table_row(table, text_format(arena, "%s%ld", mark, plan->gpus), cell(arena, plan->tp),
-		  cell(arena, plan->pp), vpp, cell(arena, plan->cp), cell(arena, plan->ep),
-		  cell(arena, plan->etp), cell(arena, plan->dp),
+	table_row(table, cell(arena, row), text_format(arena, "%s%ld", mark, plan->gpus),
+		  cell(arena, plan->tp), cell(arena, plan->pp), vpp, cell(arena, plan->cp),
+		  cell(arena, plan->ep), cell(arena, plan->etp), cell(arena, plan->dp),
 		  cell(arena, plan_number(plan, KEY_MBS)), memory_cell(arena, &fit->verdict),
 		  recipe_text(plan->recipe, KEY_DISPATCHER), overrides);
 }
 
-static void print_fits(struct arena *arena, const struct fits *fits)
+static void print_fits(struct arena *arena, const struct fits *fits, bool numbered)
 {
 	struct table table = {
-		.arena = arena, .columns = 12, .right_aligned = (1 << 10) - 1, .headed = true
+		.arena = arena, .columns = 13, .right_aligned = (1 << 11) - 1, .headed = true
 	};
 	const char *memory = fits->items[0].verdict.peak.ranks ? "PEAK GiB" : "FLOOR GiB";
 	bool any_spans = false;
 
-	table_row(&table, "GPUS", "TP", "PP", "VPP", "CP", "EP", "ETP", "DP", "MBS", memory,
+	table_row(&table, "ROW", "GPUS", "TP", "PP", "VPP", "CP", "EP", "ETP", "DP", "MBS", memory,
 		  "DISPATCHER", "--set");
 	for (size_t i = 0; i < fits->count; i++) {
 		any_spans |= fits->items[i].spans_domains;
-		add_fit_row(&table, &fits->items[i]);
+		add_fit_row(&table, &fits->items[i], numbered ? (long)i + 1 : 0);
 	}
 	putchar('\n');
 	table_print(&table, stdout);
@@ -213,7 +217,7 @@ static void print_layouts(struct arena *arena, const struct recipe *recipe,
 	const struct plan *plan = &fitting->unchanged.plan;
 	struct findings caveats = { .arena = arena };
 
-	print_fits(arena, &fitting->layouts);
+	print_fits(arena, &fitting->layouts, true);
 	puts(order_of(fitting));
 	if (may_have_better_recipe(recipe, plan->gpu))
 		printf("A recipe tuned for this GPU is a better start: smoe list --model %s --gpu "
@@ -241,7 +245,7 @@ static void print_refusal(struct arena *arena, const struct fitting *fitting)
 	report_findings(findings, shown, stdout);
 	if (fitting->other_counts.count) {
 		puts("\nThe nearest counts that fit:");
-		print_fits(arena, &fitting->other_counts);
+		print_fits(arena, &fitting->other_counts, false);
 	}
 	if (plan->gpus < fitting->min_gpus)
 		printf("Weights, gradients and the optimizer's state fill at least %ld of these "
@@ -268,17 +272,55 @@ static const char *place_note(struct arena *arena, const struct job *job, const 
 		text_printable(arena, job->partitions), gpu->name);
 }
 
+/* Standard output goes into another command's --set, so it gets the row or nothing. */
+static int print_row(const struct cli *cli, const struct job *job, struct fitting fitting, long row)
+{
+	size_t count = fitting.layouts.count;
+
+	if (!count) {
+		fprintf(stderr,
+			"smoe: there is no row %ld, since no layout fits; leave out --row to see "
+			"why\n",
+			row);
+		return EXIT_REFUSED;
+	}
+	if ((size_t)row > count) {
+		fprintf(stderr, "smoe: there is no row %ld; the table has %zu row%s\n", row, count,
+			plural((long)count));
+		return EXIT_USAGE;
+	}
+	fitting.layouts = (struct fits){ &fitting.layouts.items[row - 1], 1 };
+	if (cli_value(cli, "json"))
+		print_json(cli->arena, &fitting, row);
+	else
+		puts(fit_overrides(cli->arena, job, fitting.layouts.items));
+	return EXIT_FINE;
+}
+
+/*
+ * A recipe's layouts are found in their order. A bare model's are sorted afterwards, so a search
+ * that stopped early could number them differently.
+ */
+static size_t rows_to_find(const struct job *job, long wanted)
+{
+	if (setting_is_bare(job->recipe))
+		return MAX_LIMIT;
+	return (size_t)wanted;
+}
+
 static int run(struct cli *cli)
 {
 	const char *type = cli_value(cli, "gpu");
 	struct value gpu = { 0 };
 	long limit = USUAL_LIMIT;
+	long row = 0;
 	struct error error;
 	struct job job;
 
 	if (type && !value_parse(cli->arena, KEY_GPU, type, &gpu, &error))
 		return cli_misuse(cli, "--gpu: %s", error.message);
-	if (!cli_number(cli, "limit", MAX_LIMIT, &limit, &error) || !job_load(cli, &job, &error))
+	if (!cli_number(cli, "limit", MAX_LIMIT, &limit, &error) ||
+	    !cli_number(cli, "row", MAX_LIMIT, &row, &error) || !job_load(cli, &job, &error))
 		return cli_fail(&error);
 	if (!job_has_recipe(cli) && !cli_value(cli, "set"))
 		return cli_misuse(cli, "name a recipe or a config.json, or a model with --set");
@@ -299,13 +341,18 @@ static int run(struct cli *cli)
 	if (job.ties && ties_bind(job.ties))
 		report_line(cli->arena, SEVERITY_NOTE,
 			    "only layouts that can load the checkpoint's state are listed", stderr);
-	struct fitting fitting = fit_find(cli->arena, &job, wanted, (size_t)limit);
+	struct fitting fitting =
+		fit_find(cli->arena, &job, wanted, rows_to_find(&job, first_of(row, limit)));
 	if (!fitting.unchanged.plan.gpus && !job.request.world && !job.request.nodes &&
 	    !plan_gpu_gib(&fitting.unchanged.plan))
 		return cli_misuse(cli,
 				  "give the size with --gpus or --nodes, or the GPU with --gpu");
+	if (row)
+		return print_row(cli, &job, fitting, row);
+	if (fitting.layouts.count > (size_t)limit)
+		fitting.layouts.count = (size_t)limit;
 	if (cli_value(cli, "json")) {
-		print_json(cli->arena, &fitting);
+		print_json(cli->arena, &fitting, 1);
 	} else {
 		print_summary(cli->arena, job.recipe, &fitting);
 		if (fitting.layouts.count)
@@ -322,8 +369,8 @@ const struct command fit_command = {
 	.usage = "[RECIPE | config.json | CHECKPOINT] [--gpus N] [OPTIONS]",
 	.about =
 		"Lists layouts whose peak memory fits, with recomputation where they need it. The\n"
-		"model and the global batch are kept. Give a row back to any command as --gpus\n"
-		"and --set. Without --gpus it names the fewest GPUs that hold the model, and if\n"
+		"model and the global batch are kept. Give what --row prints to any command as\n"
+		"--set. Without --gpus it names the fewest GPUs that hold the model, and if\n"
 		"nothing fits, the nearest counts that do.\n\n" NEAREST_IN_WORDS "\n"
 		"For a model that has no recipe:\n" COST_IN_WORDS "\n" NO_PROMISE "\n",
 	.examples = "  smoe fit nemotron3-ultra-256 --gpus 128\n"
@@ -334,6 +381,7 @@ const struct command fit_command = {
 		(const struct cli_option[]){
 			{ "gpu", 0, "TYPE", "another GPU, such as h100 or gb300" },
 			{ "limit", 0, "N", "list up to N layouts (10)" },
+			{ "row", 0, "N", "print only row N, as overrides for --set" },
 			{ 0 },
 		},
 	.max_operands = 1,

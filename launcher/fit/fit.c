@@ -349,3 +349,33 @@ struct fitting fit_find(struct arena *arena, const struct job *job, const struct
 		fitting.other_counts = other_counts(&fitter, gpus);
 	return fitting;
 }
+
+/* Only a number is sure to leave nothing behind when a later pair replaces it. */
+static bool is_replaced(struct arena *arena, const struct words *pairs, size_t at)
+{
+	const char *name = text_before_equals(arena, pairs->items[at]);
+	enum key_id id = key_find(name);
+
+	if (id == KEY_COUNT || keys[id].type != TYPE_NUMBER)
+		return false;
+	for (size_t i = at + 1; i < pairs->count; i++)
+		if (text_equal(text_before_equals(arena, pairs->items[i]), name))
+			return true;
+	return false;
+}
+
+const char *fit_overrides(struct arena *arena, const struct job *job, const struct fit *fit)
+{
+	const struct plan *plan = &fit->verdict.plan;
+	struct words pairs = words_copy(arena, &plan->recipe->overrides);
+	struct words kept = { 0 };
+
+	words_add(arena, &pairs, text_format(arena, "gpus=%ld", plan->gpus));
+	if (job->request.gpus_per_node || job->request.gpus)
+		words_add(arena, &pairs,
+			  text_format(arena, "gpus_per_node=%ld", plan->gpus_per_node));
+	for (size_t i = 0; i < pairs.count; i++)
+		if (!is_replaced(arena, &pairs, i))
+			words_add(arena, &kept, pairs.items[i]);
+	return words_join(arena, &kept, ",");
+}

@@ -37,4 +37,7 @@ struct fitting {
 struct fitting fit_find(struct arena *arena, const struct job *job, const struct gpu *gpu,
 			size_t max);
 
+/* The layout as the text of one --set, with its size and with the job's own overrides. */
+const char *fit_overrides(struct arena *arena, const struct job *job, const struct fit *fit);
+
 #endif

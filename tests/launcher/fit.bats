@@ -17,7 +17,7 @@ load ../lib/common
 	contains "$output" "1024 h100 GPUs on 128 nodes of 8" "Nearest to the recipe first" \
 		"no throughput prediction" "~1100" "not a promise" \
 		"bf16, since mxfp8 does not suit" "smoe list --model dsv3 --gpu h100"
-	equal "$(grep -c '^. 1024 ' <<<"$output")" 3
+	equal "$(grep -c '^ *[123]  . 1024 ' <<<"$output")" 3
 }
 
 @test "when nothing fits, fit says why and names the nearest counts" {
@@ -77,4 +77,58 @@ write_site() {
 	run -0 smoe fit qwen3-30b-h100-16 --site site.yaml
 	contains "$output" "on 16 gb200 GPUs"
 	lacks "$output" "note:"
+}
+
+# rows_agree MODEL OPTION...: each --row, given back alone, is the plan of that row of the table.
+rows_agree() {
+	local table row
+	table=$(smoe fit "$@" --limit 4 --json)
+	equal "$(jq -c '[.layouts[].row]' <<<"$table")" '[1,2,3,4]'
+	for row in 1 2 3 4; do
+		run -0 --separate-stderr smoe fit "$@" --row $row
+		equal "${#lines[@]}" 1
+		run -0 --separate-stderr smoe check "$1" --set "$output" --json
+		equal "$(jq -S .plan <<<"$output")" "$(jq -S ".layouts[$row - 1].plan" <<<"$table")"
+	done
+}
+
+@test "a row that is chosen by its number is whole, and gives the table's layout" {
+	cd "$BATS_TEST_TMPDIR"
+	example docs/new-model.md json 1 >config.json
+	rows_agree nemotron3-ultra-256 --gpus 128
+	rows_agree dsv3-gb200-256 --gpu h100 --nodes 128 --set 'gbs=4096,tp=2,args=--lr 1' --set env.A=b,c
+	rows_agree qwen3-30b-h100-16 --gpus 32 --gpus-per-node 4
+	rows_agree qwen3-30b-h100-16 --gpus 32 --nodes 8 --set gpus=64,spare_nodes=0
+	rows_agree none --set model=qwen3-235b --gpu gb200
+	rows_agree config.json --gpu gb200 --gpus 32
+	run -0 smoe submit config.json --set "$(smoe fit config.json --gpu gb200 --gpus 32 --row 2)" \
+		--dry-run -- hostname
+	contains "$output" "#SBATCH --nodes=8"
+}
+
+@test "the rows' numbers do not depend on --limit" {
+	local asked all limit
+	for asked in "dsv3-h100-1024 --gpus 512" "--set model=qwen3-235b --gpu h100 --gpus 256"; do
+		read -ra asked <<<"$asked"
+		all=$(smoe fit "${asked[@]}" --limit 50 --json | jq -c '[.layouts[] | [.row, .set]]')
+		for limit in 1 2 12; do
+			run -0 smoe fit "${asked[@]}" --limit $limit --json
+			equal "$(json '[.layouts[] | [.row, .set]]')" "$(jq -c ".[:$limit]" <<<"$all")"
+		done
+		run -0 smoe fit "${asked[@]}" --limit 1 --row 12 --json
+		equal "$(json '[.layouts[] | [.row, .set]]')" "$(jq -c '.[11:12]' <<<"$all")"
+	done
+}
+
+@test "a row that does not exist prints nothing, and nothing is not submitted" {
+	local count
+	count=$(smoe fit qwen3-30b-h100-16 --gpus 8 --limit 1000 --json | jq '.layouts | length')
+	run -2 --separate-stderr smoe fit qwen3-30b-h100-16 --gpus 8 --row $((count + 1))
+	equal "$output" ""
+	contains "$stderr" "the table has $count rows"
+	run -1 --separate-stderr smoe fit nemotron3-ultra-256 --gpus 252 --row 1
+	equal "$output" ""
+	contains "$stderr" "no layout fits"
+	run -2 smoe submit nemotron3-ultra-256 --set "" --dry-run -- hostname
+	contains "$output" "--set is empty"
 }

@@ -239,3 +239,15 @@ refused() {
 	run -0 readelf -d "$PLUGIN" "$SMOE_PREFIX/bin/smoe"
 	lacks "$output" libhwloc libslurm
 }
+
+@test "rows of smoe fit are submitted by their numbers, and one that is missing is not" {
+	local fit=(smoe fit nemotron3-ultra-256 --gpus 128) row
+	script 'echo "$SMOE_TP $SMOE_PP $SMOE_EP $SMOE_DP $SLURM_JOB_NUM_NODES" >layout'
+	refused "$ULTRA" --moe-set="$("${fit[@]}" --row 999)"
+	contains "$stderr" "--moe-set is empty"
+	for row in 1 2 3; do
+		run_job "$ULTRA" --moe-set="$("${fit[@]}" --row $row)" job.sh
+		equal "$(cat layout)" "$("${fit[@]}" --json |
+			jq -r ".layouts[$row - 1].plan | [.tp, .pp, .ep, .dp, .nodes] | join(\" \")")"
+	done
+}
