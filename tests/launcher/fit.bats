@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # smoe fit, as a user sees it. tests/unit/fit_test.c covers the search.
+# shellcheck disable=SC2030,SC2031
 
 load ../lib/common
 

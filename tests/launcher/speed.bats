@@ -135,3 +135,15 @@ plain() {
 	run -0 smoe submit "${slow[@]}" --dry-run -- hostname
 	lacks "$output" "[speed-"
 }
+
+@test "a checkpoint whose schedule ties the batch is offered no larger one" {
+	local tiny
+	read -ra tiny <<<"$(training flags) --pipeline-model-parallel-size 2 --expert-tensor-parallel-size 1"
+	tiny=(--gpus 4 --set megatron=0.20 -- python pretrain_gpt.py "${tiny[@]}" --dist-ckpt-optim-fully-reshardable)
+	training data data/tiny
+	contains "$(note speed-bubble "${tiny[@]}")" --global-batch-size
+	training checkpoint drawn-1e94d ckpt
+	run -0 smoe check "${tiny[@]}"
+	contains "$output" "33% of a step"
+	lacks "$output" speed-bubble
+}
