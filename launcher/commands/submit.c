@@ -6,7 +6,6 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/env/sbatch_variables.h"
-#include "core/recipe/overrides.h"
 #include "launcher/bridge_job.h"
 #include "launcher/commands.h"
 #include "launcher/job_files.h"
@@ -267,10 +266,6 @@ static int run(struct cli *cli)
 
 	if (!cli->words.count)
 		return cli_misuse(cli, "give the command to run after --");
-	struct words sets = cli_values(cli, "set");
-
-	if (!getenv(FROZEN_VARIABLE) && words_contain(&sets, ""))
-		return cli_misuse(cli, "--set " OVERRIDES_ARE_EMPTY);
 	drop_recipe_variables();
 	if (!job_load(cli, &job, &error) || !read_request(cli, &job, &error))
 		return cli_fail(&error);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/job/advice.h"
-#include "core/recipe/overrides.h"
 #include "spank/client.h"
 #include "spank/explain.h"
 #include "spank/internals.h"
@@ -210,9 +209,6 @@ struct verdict submit_job(spank_t spank, struct plugin *plugin, const struct sit
 	bool is_scripts = recipe_is_scripts(frozen->recipe);
 	struct verdict verdict;
 
-	/* A chain that is under way may rely on an empty value, which earlier releases took. */
-	if (!plugin->enclosing_plan && words_contain(&plugin->choices.sets, ""))
-		client_refuse("--moe-set " OVERRIDES_ARE_EMPTY);
 	if (script->other_trainer)
 		job.front_ends = OTHER_FRONT_ENDS;
 	if (!script->saw_trainer)

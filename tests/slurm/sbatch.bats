@@ -240,11 +240,9 @@ refused() {
 	lacks "$output" libhwloc libslurm
 }
 
-@test "rows of smoe fit are submitted by their numbers, and one that is missing is not" {
+@test "rows of smoe fit are submitted by their numbers" {
 	local fit=(smoe fit nemotron3-ultra-256 --gpus 128) row
 	script 'echo "$SMOE_TP $SMOE_PP $SMOE_EP $SMOE_DP $SLURM_JOB_NUM_NODES" >layout'
-	refused "$ULTRA" --moe-set="$("${fit[@]}" --row 999)"
-	contains "$stderr" "--moe-set is empty"
 	for row in 1 2 3; do
 		run_job "$ULTRA" --moe-set="$("${fit[@]}" --row $row)" job.sh
 		equal "$(cat layout)" "$("${fit[@]}" --json |

@@ -5,11 +5,6 @@
 #include "core/flags/flag_list.h"
 #include "core/recipe/catalog.h"
 
-/* Follows the option's name. With a failed $(smoe fit --row N) the bare recipe would be queued. */
-#define OVERRIDES_ARE_EMPTY \
-	"is empty, as when the command that gives it fails; leave it out to run the recipe as it " \
-	"is"
-
 /* Appends the KEY=VALUE pairs of one option's text. A comma starts a pair only before KEY=. */
 bool overrides_split(struct arena *arena, const char *text, struct words *pairs,
 		     struct error *error);
