@@ -196,7 +196,39 @@ liblauncher_la_SOURCES = \
 	launcher/speed/speed.c \
 	launcher/speed/speed.h \
 	launcher/speed/subject.c \
-	launcher/speed/subject.h
+	launcher/speed/subject.h \
+	launcher/why/blame.c \
+	launcher/why/blame.h \
+	launcher/why/clues.c \
+	launcher/why/clues.h \
+	launcher/why/diagnosis.c \
+	launcher/why/diagnosis.h \
+	launcher/why/differences.c \
+	launcher/why/differences.h \
+	launcher/why/failure_lines.c \
+	launcher/why/hang.c \
+	launcher/why/hang_lines.c \
+	launcher/why/lines.c \
+	launcher/why/lines.h \
+	launcher/why/listing.c \
+	launcher/why/out_of_memory.c \
+	launcher/why/out_of_memory.h \
+	launcher/why/pattern.c \
+	launcher/why/pattern.h \
+	launcher/why/progress.c \
+	launcher/why/progress.h \
+	launcher/why/reader.h \
+	launcher/why/record.c \
+	launcher/why/record.h \
+	launcher/why/run_log.c \
+	launcher/why/run_log.h \
+	launcher/why/signature.c \
+	launcher/why/signature.h \
+	launcher/why/signatures.def \
+	launcher/why/speaker.c \
+	launcher/why/speaker.h \
+	launcher/why/steady.c \
+	launcher/why/steady.h
 
 bin_PROGRAMS += smoe
 smoe_LDADD = liblauncher.la libtask.la libquery.la libcore.la $(YAML_LIBS) $(JSON_LIBS)
@@ -226,6 +258,7 @@ smoe_SOURCES = \
 	launcher/commands/audit.c \
 	launcher/commands/bind.c \
 	launcher/commands/check.c \
+	launcher/commands/compare.c \
 	launcher/commands/doctor.c \
 	launcher/commands/env.c \
 	launcher/commands/exec.c \
@@ -236,6 +269,7 @@ smoe_SOURCES = \
 	launcher/commands/show.c \
 	launcher/commands/shrink.c \
 	launcher/commands/submit.c \
+	launcher/commands/why.c \
 	launcher/complete.c \
 	launcher/complete.h \
 	launcher/doctor/accounts.c \
@@ -284,7 +318,13 @@ smoe_SOURCES = \
 	launcher/terminal.c \
 	launcher/terminal.h \
 	launcher/trainer.c \
-	launcher/trainer.h
+	launcher/trainer.h \
+	launcher/why/job_logs.c \
+	launcher/why/job_logs.h \
+	launcher/why/log_job.c \
+	launcher/why/log_job.h \
+	launcher/why/slurm_job.c \
+	launcher/why/slurm_job.h
 
 bin_PROGRAMS += smoe-rank
 smoe_rank_SOURCES = launcher/rank/main.c

@@ -109,6 +109,20 @@ json_object *json_findings(const struct findings *findings)
 	return list;
 }
 
+json_object *json_fixes(struct arena *arena, const struct fixes *fixes)
+{
+	json_object *list = json_object_new_array();
+
+	for (size_t i = 0; i < fixes->count; i++)
+		json_object_array_add(
+			list,
+			JSON_OBJECT({ "gpus", json_known(fixes->items[i].gpus) },
+				    { "set",
+				      json_text(words_join(arena, &fixes->items[i].pairs, ",")) },
+				    { "bridge", json_words(&fixes->items[i].words) }));
+	return list;
+}
+
 json_object *json_env(const struct env *env, bool redacted)
 {
 	json_object *object = json_object_new_object();

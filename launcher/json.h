@@ -16,6 +16,7 @@ json_object *json_words(const struct words *words);
 json_object *json_value(const struct recipe *recipe, enum key_id id);
 json_object *json_plan(const struct plan *plan);
 json_object *json_findings(const struct findings *findings);
+json_object *json_fixes(struct arena *arena, const struct fixes *fixes);
 json_object *json_env(const struct env *env, bool redacted);
 
 struct json_member {

@@ -16,20 +16,6 @@
 #include "launcher/speed/speed.h"
 #include "launcher/terminal.h"
 
-static json_object *json_fixes(struct arena *arena, const struct fixes *fixes)
-{
-	json_object *list = json_object_new_array();
-
-	for (size_t i = 0; i < fixes->count; i++)
-		json_object_array_add(
-			list,
-			JSON_OBJECT({ "gpus", json_known(fixes->items[i].gpus) },
-				    { "set",
-				      json_text(words_join(arena, &fixes->items[i].pairs, ",")) },
-				    { "bridge", json_words(&fixes->items[i].words) }));
-	return list;
-}
-
 static int status_of(const struct cli *cli, const struct verdict *verdict, bool checked)
 {
 	if (findings_refuse(&verdict->findings))

@@ -25,8 +25,8 @@ static void name_after(struct arena *arena, const char *path, struct recipe *rec
 	words_add(arena, &recipe->files, path);
 }
 
-static void take_settings(struct arena *arena, const char *path, const struct variables *settings,
-			  struct brought *brought)
+void brought_from_settings(struct arena *arena, const char *path, const struct variables *settings,
+			   struct brought *brought)
 {
 	struct words words = settings_as_flags(arena, settings);
 	struct error error;
@@ -94,7 +94,7 @@ static bool read_document(struct arena *arena, const struct source *source,
 		if (!run_config_read(arena, root, &saved, error))
 			return false;
 		*brought = (struct brought){ BROUGHT_RUN_CONFIG, .resolved = saved.resolved };
-		take_settings(arena, root->path, &saved.settings, brought);
+		brought_from_settings(arena, root->path, &saved.settings, brought);
 		brought->imported.problems[KEY_MODEL] = saved.problem;
 	} else if (hub_recognised(root)) {
 		brought->kind = BROUGHT_MODEL;
@@ -160,7 +160,7 @@ static bool read_checkpoint(struct arena *arena, const char *path, struct brough
 	if (loses_graphs)
 		variables_remove(settings, "cuda_graph_impl");
 	brought->kind = BROUGHT_LOG;
-	take_settings(arena, text_or_else(path_real(arena, path), path), settings, brought);
+	brought_from_settings(arena, text_or_else(path_real(arena, path), path), settings, brought);
 	words_add(arena, &brought->imported.run.flags.recipe->notes,
 		  text_format(arena, "The attention's backend %s not read from the checkpoint.",
 			      loses_graphs ? "and the CUDA graphs were" : "was"));
@@ -181,7 +181,7 @@ bool brought_read(struct arena *arena, const char *path, const char *const *envi
 		return false;
 	if (settings.count) {
 		brought->kind = BROUGHT_LOG;
-		take_settings(arena, path, &settings, brought);
+		brought_from_settings(arena, path, &settings, brought);
 		return true;
 	}
 	if (read_source(arena, path, &source, error))

@@ -23,6 +23,10 @@ struct brought {
 bool brought_read(struct arena *arena, const char *path, const char *const *environment,
 		  struct brought *brought, struct error *error);
 
+/* For settings as settings.h takes them. `brought` must have its kind. */
+void brought_from_settings(struct arena *arena, const char *path, const struct variables *settings,
+			   struct brought *brought);
+
 /* Whether it is a directory of checkpoints, or that of one step. */
 bool brought_is_checkpoint(struct arena *arena, const char *path);
 

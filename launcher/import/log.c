@@ -71,15 +71,8 @@ static void read_vocab(struct arena *arena, const char *rest, size_t length,
 		variables_set(arena, settings, "vocab_size", text_format(arena, "%ld", size));
 }
 
-bool log_read_settings(struct arena *arena, const char *path, struct variables *settings,
-		       struct error *error)
+bool log_parse_settings(struct arena *arena, char *bytes, size_t length, struct variables *settings)
 {
-	size_t length = 0;
-	char *bytes = read_top(arena, path, &length);
-
-	*settings = (struct variables){ 0 };
-	if (!bytes)
-		return true;
 	char *start = memmem(bytes, length, START, strlen(START));
 
 	if (!start)
@@ -87,11 +80,7 @@ bool log_read_settings(struct arena *arena, const char *path, struct variables *
 	char *end = memmem(start, length - (size_t)(start - bytes), END, strlen(END));
 
 	if (!end)
-		return error_set(
-			error,
-			"%s: the table of arguments is cut short; copy it down to the line "
-			"'end of arguments'",
-			path);
+		return false;
 	*end = '\0';
 	for (char *line = start; line < end;) {
 		size_t size = strcspn(line, "\r\n");
@@ -103,4 +92,19 @@ bool log_read_settings(struct arena *arena, const char *path, struct variables *
 	if (settings->count)
 		read_vocab(arena, end, length - (size_t)(end - bytes), settings);
 	return true;
+}
+
+bool log_read_settings(struct arena *arena, const char *path, struct variables *settings,
+		       struct error *error)
+{
+	size_t length = 0;
+	char *bytes = read_top(arena, path, &length);
+
+	*settings = (struct variables){ 0 };
+	if (!bytes || log_parse_settings(arena, bytes, length, settings))
+		return true;
+	return error_set(error,
+			 "%s: the table of arguments is cut short; copy it down to the line "
+			 "'end of arguments'",
+			 path);
 }

@@ -12,4 +12,8 @@
 bool log_read_settings(struct arena *arena, const char *path, struct variables *settings,
 		       struct error *error);
 
+/* The same for text, which it changes. It adds to `settings`. */
+bool log_parse_settings(struct arena *arena, char *bytes, size_t length,
+			struct variables *settings);
+
 #endif

@@ -208,6 +208,13 @@ static enum flag_id flag_for(const char *name, bool *inverted)
 	return id;
 }
 
+bool settings_have_flag(const char *name)
+{
+	bool inverted = false;
+
+	return flag_for(name, &inverted) != FLAG_COUNT;
+}
+
 /* From "torch.bfloat16", "AttnBackend.fused" or "<CudaGraphModule.attn". */
 static const char *plain_word(const char *word)
 {

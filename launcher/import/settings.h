@@ -21,6 +21,9 @@ struct words settings_as_flags(struct arena *arena, const struct variables *sett
 struct words settings_as_all_flags(struct arena *arena, const struct variables *settings,
 				   const char *spellings[FLAG_COUNT]);
 
+/* Whether some release of Megatron-LM has a flag for the setting. */
+bool settings_have_flag(const char *name);
+
 /* NULL if it is absent, None or False. */
 const char *settings_get(const struct variables *settings, const char *name);
 

@@ -105,8 +105,8 @@ static const char *as_fields(struct arena *arena, const struct subject *subject,
 	return fix_in_words(arena, &fix);
 }
 
-static const char *as_flags(struct arena *arena, const struct plan *before,
-			    const struct words *pairs, const struct plan *after)
+const char *overrides_as_flags(struct arena *arena, const struct plan *before,
+			       const struct words *pairs, const struct plan *after)
 {
 	struct words added = { 0 };
 	struct words dropped = { 0 };
@@ -160,6 +160,6 @@ const char *subject_spell(struct arena *arena, const struct subject *subject,
 	if (spell_for_bridge(arena, subject, pairs, &fix) && fix.words.count)
 		return as_fields(arena, subject, fix);
 	if (recipe->from_flags && !recipe->front_ends)
-		return as_flags(arena, &subject->verdict.plan, pairs, after);
+		return overrides_as_flags(arena, &subject->verdict.plan, pairs, after);
 	return as_option(arena, pairs);
 }

@@ -27,4 +27,8 @@ bool subject_accepts(struct arena *arena, const struct subject *subject, const s
 const char *subject_spell(struct arena *arena, const struct subject *subject,
 			  const struct words *pairs, const struct plan *after);
 
+/* The same as Megatron-LM's flags, for any plan. */
+const char *overrides_as_flags(struct arena *arena, const struct plan *before,
+			       const struct words *pairs, const struct plan *after);
+
 #endif

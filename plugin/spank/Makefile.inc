@@ -46,6 +46,8 @@ libclient_la_SOURCES = \
 	plugin/spank/script_step.c \
 	plugin/spank/script_step.h \
 	plugin/spank/srun.c \
+	plugin/spank/step_record.c \
+	plugin/spank/step_record.h \
 	plugin/spank/submit.c
 
 module_LTLIBRARIES += client.la

@@ -7,13 +7,13 @@
 
 #include "core/base/limits.h"
 #include "core/base/number.h"
-#include "core/step/job_record.h"
 #include "core/step/task.h"
 #include "spank/client.h"
 #include "spank/explain.h"
 #include "spank/internals.h"
 #include "spank/locate.h"
 #include "spank/script_step.h"
+#include "spank/step_record.h"
 
 #define GPUS_VARIABLE "SLURM_GPUS_PER_NODE"
 
@@ -207,6 +207,8 @@ static void hold_trainer_to_policy(const struct step *step, struct step_verdict 
 
 /* Where the step's tasks are. */
 struct task_spread {
+	uint32_t job_id;
+	uint32_t step_id;
 	struct words nodes;
 	const long *node_of_task; /* NULL if Slurm does not say */
 };
@@ -214,13 +216,11 @@ struct task_spread {
 static struct task_spread find_tasks(spank_t spank, struct arena *arena, const struct step *step)
 {
 	struct task_spread spread = { 0 };
-	uint32_t job_id = 0;
-	uint32_t step_id = 0;
 
-	spank_get_item(spank, S_JOB_ID, &job_id);
-	spank_get_item(spank, S_JOB_STEPID, &step_id);
-	spread.node_of_task =
-		locate_tasks_of_step(arena, job_id, step_id, step->size.tasks, &spread.nodes);
+	spank_get_item(spank, S_JOB_ID, &spread.job_id);
+	spank_get_item(spank, S_JOB_STEPID, &spread.step_id);
+	spread.node_of_task = locate_tasks_of_step(arena, spread.job_id, spread.step_id,
+						   step->size.tasks, &spread.nodes);
 	return spread;
 }
 
@@ -404,6 +404,14 @@ void srun_before_launch(spank_t spank, struct plugin *plugin)
 	}
 	pass_on_tuning(spank, arena, verdict.tuning.recipe);
 	instruct_nodes(plugin, &step, &verdict, &spread);
+	if (verdict.kind != STEP_HELPER && step.sight.invocation.trains != RUNS_NEVER) {
+		step_record_print(arena,
+				  (struct step_record){ spread.job_id, spread.step_id, &step,
+							&verdict, spread.nodes,
+							.node_of_task = spread.node_of_task },
+				  &command);
+		step_record_watch(spread.job_id);
+	}
 	if (verdict.tuning.recipe->scope == SCOPE_TRAINER)
 		script_step_report(arena, &step, &verdict);
 }
