@@ -170,7 +170,9 @@ doctor --site* _FILE_ checks one, and *smoe check* _RECIPE_ *--site* _FILE_
 
 Policy applies to jobs that have a recipe or could get a GPU, and the controller
 never refuses root's. A key that is left out restricts nothing, while an empty
-list allows nothing. A job counts as the most GPUs that it could get.
+list allows nothing. A job counts as the most GPUs that it could get. The
+controller refuses a job with more than 32 reservations, or whose partitions,
+account, QOS, features or GRES exceed 1024 bytes.
 
 ; generated: site-keys policy
 
