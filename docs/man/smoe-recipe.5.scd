@@ -35,8 +35,8 @@ top level has these:
 	inherited.
 
 *model*
-	The name of a shape, which replaces the whole inherited one, or a map of
-	keys that change it.
+	The name or path of a shape, which replaces the whole inherited one, or a
+	map of keys that change it.
 
 *hardware*, *parallel*, *batch*, *runtime*
 	Maps of the keys below.
@@ -51,7 +51,7 @@ top level has these:
 	SLURM\_ or SMOE\_ are refused.
 
 *description*, *notes*, *sources*, *published_tflops*
-	Text that is only shown. The first source of the form
+	Text that is only shown. Only *sources* is inherited. The first of the form
 	OWNER/Megatron-Bridge@COMMIT:FILE.py#FUNCTION is shown as Bridge's --recipe,
 	and a second as the function that the recipe is from.
 

@@ -137,6 +137,31 @@ The data and the checkpoint of a job are checked too.
 
 ; end of generated text
 
+A rehearsal is cut short past 45 seconds of CPU time for one run (or half of
+*ulimit -t*), 180 seconds for all runs, 10 minutes on the clock, 512 processes
+at once, 512 MiB of memory, 128 MiB of files written or 8 MiB of output.
+
+In a rehearsal, as under Slurm, $0 is a copy of the script and the job's log
+exists. These things differ from a job:
+
+- Nodes have the names in --nodelist, or else made-up ones. If the script then
+  reaches no trainer and Slurm can be asked, smoe tries the partition's names.
+- The script reads no named pipe, takes no lock and sees no extended attributes.
+- Of a changed or copied file over 64 MiB it sees the first and the last 4 MiB.
+  tar and gzip really run only on up to 4 MiB and 1,000 files.
+- A loop that waits for a program which was not run ends after 12 turns. Under
+  set -e, the script goes on without what such a program was to print or make.
+
+In JSON, *script* has *name*, *has_plan*, *output* and *trainers*. Each trainer
+has its *line*, its *command* and its *doubt*, which is null or gives one reason
+why a value may differ in the job. For Megatron-Bridge, each of the *fixes* has
+its overrides as *bridge*.
+
+*memory* has *gpu_bytes*, *peak_bytes*, *stages*, and for the heaviest rank
+*pipeline_rank*, *weight_bytes*, *gradient_bytes*, *optimizer_bytes* and
+*floor_bytes*. Each stage has its rank, its peak, those three parts,
+*activation_bytes* and *buffer_bytes*. The cures are in *fixes*.
+
 ; generated: command env
 
 ## smoe env [RECIPE] [OPTIONS]
@@ -175,6 +200,24 @@ to its args, and its notes say what was left out. A layout that Megatron would
 refuse is printed too, with exit status 1.
 
 ; end of generated text
+
+JSON has *ok*, *recipe*, *plan* and *findings*.
+
+A test configuration counts as Megatron-MoE-ModelZoo's if it is not named
+model_config.yaml, and has ENV_VARS but no TEST_TYPE. In either kind:
+
+- A variable is looked up in your environment, then in ENV_VARS. Without a
+  value, a parallel size is an error and any other setting is *unspecified*.
+  *--set* can supply it.
+- A switch that is not true is an error, because the test runner would not turn
+  it off. In a ModelZoo file, false drops the flag.
+- --use-checkpoint-args skips the rules that need the missing sizes.
+- ENV_VARS becomes the recipe's *env*, except values with a $ and variables that
+  smoe or Slurm sets.
+- MODEL_ARGS_2 and so on are read only by *smoe shrink*.
+- In a checkpoint-consistency test, GPUS_PER_NODE in MODEL_ENV_VARS gives the
+  ranks on each node.
+- MODE: inference sets *frozen_weights*.
 
 ; generated: command shrink
 

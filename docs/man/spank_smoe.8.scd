@@ -45,7 +45,8 @@ For a job that asks for smoe, the plugin loads both files, and its modules
 _client.so_, _node.so_ and _topology.so_ in _PREFIX/lib/smoe_. Each, and every
 directory and link on the way to it, must belong to root or Slurm's user, and be
 writable by no group and no others. If the topology or its module is not, ranks
-run unbound with a warning. If another module is not, that job fails.
+run unbound with a warning. If another module is not, or is of another build,
+that job fails.
 
 # OPTIONS
 
@@ -90,8 +91,8 @@ These are added to *sbatch*(1), *salloc*(1) and *srun*(1).
 
 *sbatch* takes *SBATCH_MOE_RECIPE* as *--moe-recipe* and *SBATCH_MOE_SET* as
 *--moe-set*. They beat #SBATCH lines, and the command line beats them. Neither
-is passed on to the job. An empty one counts as unset, and *SBATCH_MOE_SET* does
-nothing to a job without a recipe.
+is passed on to the job, and *salloc* and *srun* ignore them. An empty one
+counts as unset, and *SBATCH_MOE_SET* does nothing to a job without a recipe.
 
 With a named recipe, every task gets the tuned variables that *smoe env*
 prints, and *SMOE_RECIPE*,
@@ -107,6 +108,33 @@ key *rank_variables* off, these six names have *SMOE\_* before them.
 
 The tasks of a step get each of these again, with *APPTAINERENV\_* before the
 name, so that they reach an Apptainer container.
+
+# BINDING
+
+Each rank gets an even share of the whole cores next to its GPU, and its memory
+is bound to the NUMA nodes that have CPUs. With Slurm's own options:
+
+*--cpu-bind*, *--mem-bind*
+	smoe keeps the one that is given, and still does the other. With
+	*--mem-bind=local*, memory is local to the cores that smoe gives the rank.
+
+*--hint=nomultithread*, *--threads-per-core*
+	Each rank gets that many threads of each core.
+
+*--gpu-bind=closest*, *--gpu-bind=mask_gpu*
+	Ranks that see the same GPUs each take a different one, which LOCAL_RANK
+	names.
+
+*--gpus-per-task=1*
+	LOCAL_RANK is 0. smoe warns, because NCCL cannot see the other GPUs.
+
+If CUDA_VISIBLE_DEVICES is changed, local rank _i_ is bound next to CUDA's
+device _i_. *smoe-rank*(1) misses a change made after the step starts.
+
+A rank with no usable core next to its GPU gets distant ones, with a warning. If
+the machine hides which cores are near a GPU, and there is no *topology=*, the
+cores are split evenly. If binding fails, smoe warns, and the rank runs on
+without *SMOE_CPUS*.
 
 # DIAGNOSTICS
 
