@@ -9,6 +9,9 @@
 #include "core/recipe/flag_keys.h"
 #include "core/flags/topic.h"
 
+/* In a release's own table, fewer than one setting in so many is named unlike its flag. */
+#define TABLE_MISFITS 10
+
 /* Where a setting is not named after its flag. */
 static const struct {
 	const char *name;
@@ -213,6 +216,28 @@ bool settings_have_flag(const char *name)
 	bool inverted = false;
 
 	return flag_for(name, &inverted) != FLAG_COUNT;
+}
+
+unsigned settings_release(const struct variables *settings)
+{
+	bool is_listed[FLAG_COUNT + 1] = { false };
+	size_t fewest = settings->count / TABLE_MISFITS;
+	unsigned nearest = 0;
+	bool inverted = false;
+
+	for (size_t i = 0; i < settings->count; i++)
+		is_listed[flag_for(settings->items[i].name, &inverted)] = true;
+	for (unsigned release = 1; release <= NEWEST_RELEASE; release *= 2) {
+		size_t misfits = 0;
+
+		for (enum flag_id id = 0; id < FLAG_COUNT; id++)
+			misfits += is_listed[id] != ((flag_table[id].form.releases & release) != 0);
+		if (misfits < fewest) {
+			fewest = misfits;
+			nearest = release;
+		}
+	}
+	return nearest;
 }
 
 /* From "torch.bfloat16", "AttnBackend.fused" or "<CudaGraphModule.attn". */

@@ -24,6 +24,9 @@ struct words settings_as_all_flags(struct arena *arena, const struct variables *
 /* Whether some release of Megatron-LM has a flag for the setting. */
 bool settings_have_flag(const char *name);
 
+/* The release that has just the flags that a whole table lists; 0 if none nearly does. */
+unsigned settings_release(const struct variables *settings);
+
 /* NULL if it is absent, None or False. */
 const char *settings_get(const struct variables *settings, const char *name);
 

@@ -1,21 +1,8 @@
 #include "launcher/why/blame.h"
 
-#include "core/base/number.h"
-
 static const char *slurms(const struct run_log *log, const char *node)
 {
 	return run_log_may_be_slurms_node(log, node) ? node : NULL;
-}
-
-/* The ranks of each launcher, if srun has told of the last one. */
-static long ranks_of_each_task(const struct run_log *log)
-{
-	const struct clues *clues = log->clues;
-
-	for (long i = 0; i < clues->task_count; i++)
-		if (!clues->tasks[i].node)
-			return 0;
-	return exact_quotient(log->world, clues->task_count);
 }
 
 /* A launcher may number its nodes otherwise than Slurm does, so its own word comes first. */
@@ -45,10 +32,7 @@ static const char *node_of_rank(const struct run_log *log, long rank)
 struct blame blame_rank(const struct run_log *log, long rank, const char *reason)
 {
 	struct blame blame = { rank, reason, 1, node_of_rank(log, rank), UNKNOWN };
-	long each = ranks_of_each_task(log);
 
-	if (!blame.node && !log->tasks_are_ranks && each && log->clues->task_count == 1)
-		blame.node = log->clues->tasks[0].node;
 	if (rank < MAX_RANKS && log->clues->ranks[rank].gpu)
 		blame.gpu = log->clues->ranks[rank].gpu - 1;
 	else if (log->record.ranks_each > 1)

@@ -166,15 +166,19 @@ static const struct clue *first_fault(const struct run_log *log, const struct cl
 	return first;
 }
 
-/* Whether the job trained on after every clue that does not prove the end of a rank. */
-static bool went_on(const struct run_log *log, const struct circumstance *known)
+/* Whether the job trained on after all its clues. `fault` may be NULL. */
+static bool went_on(const struct run_log *log, const struct circumstance *known,
+		    const struct clue *fault)
 {
 	const struct clue *end = first_clue(log, ROLE_END);
 	const struct clue *death =
 		earlier(first_clue(log, ROLE_SIGNAL), first_clue(log, ROLE_EXIT));
 
-	if (clue_precedes(death, end) || first_clue(log, ROLE_REPORT))
+	if (clue_precedes(death, end) || first_clue(log, ROLE_REPORT) || (fault && fault->is_fatal))
 		return false;
+	/* Had a bare traceback ended its process, srun would have said so before Slurm's limit. */
+	if (end && end->row->retry == RETRY_YES && fault && fault->row->is_generic)
+		return pulse_at(log, end->time) != PULSE_STALLED;
 	if (end)
 		return pulse_at(log, end->time) == PULSE_STEADY;
 	if (log->progress.ending)
@@ -185,8 +189,8 @@ static bool went_on(const struct run_log *log, const struct circumstance *known)
 
 static struct diagnosis by_row(const struct signature *row)
 {
-	return (struct diagnosis){ row->cause, headlines[row->cause], .blame = NO_BLAME,
-				   .retry = row->retry, .next = row->next };
+	return (struct diagnosis){ row->cause, text_or_else(row->headline, headlines[row->cause]),
+				   .blame = NO_BLAME, .retry = row->retry, .next = row->next };
 }
 
 static struct diagnosis by_clue(const struct run_log *log, const struct clue *clue)
@@ -294,13 +298,17 @@ static struct diagnosis saying(enum cause cause, const char *headline, enum retr
 				   .next = next };
 }
 
-static struct diagnosis of_ended_trainer(const struct progress *progress)
+static struct diagnosis of_ended_trainer(const struct run_log *log)
 {
-	if (!progress->lines && progress->ending == ENDING_DONE && !progress->has_saved)
+	const struct progress *progress = &log->progress;
+	long planned = number_or(settings_get(&log->settings, "train_iters"), 1, LIMIT_TOKENS, 1);
+
+	if (!progress->lines && progress->ending == ENDING_DONE && progress->start >= planned)
 		return saying(CAUSE_NONE, "nothing failed, but the job trained nothing", RETRY_NO,
 			      "If it was meant to train, its checkpoint is at the last step "
 			      "already: raise --train-iters, or add --finetune.");
-	if (progress->ending == ENDING_PLANNED && progress->last_step < progress->planned_steps)
+	if (progress->ending == ENDING_PLANNED &&
+	    (!progress->lines || progress->last_step < progress->planned_steps))
 		return saying(CAUSE_NONE, "nothing failed, and the trainer left as planned",
 			      RETRY_YES, "Resubmit to go on.");
 	return saying(CAUSE_NONE, "nothing failed, and the training is done", RETRY_NO, NULL);
@@ -318,13 +326,13 @@ static struct diagnosis without_clue(const struct run_log *log, const struct cir
 		return by_ending(log, row, NULL, known->ended);
 	if (progress->nan_since != UNKNOWN)
 		return by_nan_in_progress(log);
+	if (progress->ending && (!known->state || is_completed || is_running))
+		return of_ended_trainer(log);
 	if (is_running && pulse_at(log, now_in_log(log, known)) == PULSE_STALLED)
 		return as_hang(log, NULL, "the job is running, but it has fallen silent");
 	if (is_running)
 		return saying(CAUSE_NONE, "the job is running, and nothing has failed",
 			      RETRY_UNKNOWN, NULL);
-	if (progress->ending && (!known->state || is_completed))
-		return of_ended_trainer(progress);
 	if (is_completed && !progress->lines)
 		return saying(CAUSE_UNKNOWN, "the job is COMPLETED, but its log shows no step",
 			      RETRY_NO,
@@ -374,7 +382,7 @@ static struct diagnosis find_cause(const struct run_log *log, const struct circu
 		first_fault(log, earlier(first_clue(log, ROLE_WAIT), ending_of(log)));
 	bool speaks_for_itself = fault && fault->role <= ROLE_EXCEPTION;
 
-	if (went_on(log, known) && !(fault && fault->is_fatal))
+	if (went_on(log, known, fault))
 		return end ? by_ending(log, end->row, end, end->time) : without_clue(log, known);
 	/* A rerun that gives another result turns a NaN into a fault of the GPU's. */
 	if (report && (!speaks_for_itself || report->names_rank || clue_precedes(report, fault)))
@@ -391,12 +399,12 @@ struct diagnosis diagnose(const struct run_log *log, const struct circumstance *
 	struct diagnosis diagnosis = find_cause(log, known);
 	const struct progress *progress = &log->progress;
 	bool is_open = text_equal(known->state, "RUNNING") ||
-		       (!known->state && !progress->ending && diagnosis.cause == CAUSE_NONE);
+		       (!known->state && diagnosis.cause == CAUSE_NONE);
 
 	if (diagnosis.clue && diagnosis.clue->row && diagnosis.clue->row->bad_node)
 		diagnosis.excludes_node = run_log_may_be_slurms_node(log, diagnosis.blame.node);
 	diagnosis.seconds_since_step = UNKNOWN;
-	if (is_open && progress->step_time && known->now)
+	if (is_open && !progress->ending && progress->step_time && known->now)
 		diagnosis.seconds_since_step =
 			number_max(now_in_log(log, known) - progress->step_time, 0);
 	return diagnosis;

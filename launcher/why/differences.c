@@ -28,7 +28,7 @@ static struct variables job_of(struct arena *arena, const struct run_log *log)
 	variables_set(arena, &job, "recipe", record->label);
 	variables_set(arena, &job, "overrides", record->overrides);
 	variables_set(arena, &job, "gpu", record->gpu);
-	variables_set(arena, &job, "release", text_or_else(log->release, record->release));
+	variables_set(arena, &job, "release", log->release);
 	variables_set(arena, &job, "image", record->image);
 	variables_set(arena, &job, "nodes", record->node_list);
 	return job;

@@ -12,6 +12,9 @@
 /* The job has run, so its variables and the site's policy no longer matter. */
 #define PHASES (PHASE_LAYOUT | PHASE_FLAGS | PHASE_MEMORY)
 
+/* Up to 6% of the settings in Megatron-LM's own tables are derived, and have no flag. */
+#define MAX_PERCENT_WITHOUT_FLAG 8
+
 static struct recipe *named_recipe(const struct cli *cli, const struct log_record *record)
 {
 	struct findings unsaid = { .arena = cli->arena };
@@ -32,11 +35,21 @@ static struct recipe *named_recipe(const struct cli *cli, const struct log_recor
 	return recipe;
 }
 
+/* A fork or an old release may mean something else by a flag, and have others that save memory. */
+static bool is_a_forks(const struct variables *settings)
+{
+	size_t unknown = 0;
+
+	for (size_t i = 0; i < settings->count; i++)
+		unknown += !settings_have_flag(settings->items[i].name);
+	return 100 * unknown > MAX_PERCENT_WITHOUT_FLAG * settings->count;
+}
+
 static struct recipe *listed_recipe(struct arena *arena, const struct run_log *log, bool *is_whole)
 {
 	struct brought brought = { .kind = log->has_all_settings ? BROUGHT_LOG
 								 : BROUGHT_RUN_CONFIG };
-	const char *release = text_or_else(log->release, log->record.release);
+	unsigned release = release_find(log->release);
 	struct error error;
 
 	if (!log->settings.count)
@@ -44,10 +57,11 @@ static struct recipe *listed_recipe(struct arena *arena, const struct run_log *l
 	brought_from_settings(arena, log->files.items[0], &log->settings, &brought);
 	struct recipe *recipe = brought.imported.run.flags.recipe;
 
-	*is_whole = log->has_all_settings && import_unsettled(&brought.imported) == KEY_COUNT;
-	if (release_find(release))
-		recipe_assign(arena, recipe, KEY_MEGATRON,
-			      releases_text(arena, release_find(release)), NULL, &error);
+	*is_whole = log->has_all_settings && !is_a_forks(&log->settings) &&
+		    import_unsettled(&brought.imported) == KEY_COUNT;
+	if (release)
+		recipe_assign(arena, recipe, KEY_MEGATRON, releases_text(arena, release), NULL,
+			      &error);
 	if (log->record.gpu)
 		recipe_assign(arena, recipe, KEY_GPU, log->record.gpu, NULL, &error);
 	return recipe;

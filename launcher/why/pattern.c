@@ -201,16 +201,24 @@ static const struct piece *match_here(const struct piece *piece, const char **at
 	}
 }
 
-static bool matches_line(const struct alternative *alternative, const char *text,
-			 struct match *match)
+struct candidate {
+	const struct alternative *alternative;
+	const char *anchor; /* its first place in the line */
+};
+
+static bool matches_line(const struct candidate *candidate, const char *text, struct match *match)
 {
+	const struct alternative *alternative = candidate->alternative;
 	const struct piece *piece = alternative->pieces;
 	size_t numbers = 0;
 
 	match->rank = match->gpu = UNKNOWN;
 	match->node[0] = '\0';
 	match->rest = "";
-	while ((text = strstr(text, piece->text))) {
+	if (piece == alternative->anchor)
+		text = candidate->anchor;
+	/* On so short a text, this is quicker than strstr(). */
+	while ((text = strchr(text, *piece->text))) {
 		const char *at = text;
 		size_t counted = numbers;
 		const struct piece *last = match_here(piece, &at, match, &counted);
@@ -234,32 +242,34 @@ static bool matches_line(const struct alternative *alternative, const char *text
 }
 
 struct candidates {
-	const struct alternative *items[MAX_CANDIDATES]; /* in their order */
+	struct candidate items[MAX_CANDIDATES]; /* in their order */
 	size_t count;
 };
 
-static void add_candidate(struct candidates *candidates, const struct alternative *alternative)
+static void add_candidate(struct candidates *candidates, struct candidate candidate)
 {
+	struct candidate *items = candidates->items;
 	size_t place = candidates->count;
 
 	for (size_t i = 0; i < candidates->count; i++)
-		if (candidates->items[i] == alternative)
+		if (items[i].alternative == candidate.alternative)
 			return;
 	if (place == MAX_CANDIDATES)
 		return;
-	for (; place && candidates->items[place - 1]->order > alternative->order; place--)
-		candidates->items[place] = candidates->items[place - 1];
-	candidates->items[place] = alternative;
+	for (; place && items[place - 1].alternative->order > candidate.alternative->order; place--)
+		items[place] = items[place - 1];
+	items[place] = candidate;
 	candidates->count++;
 }
 
 static bool has_anchor(const struct log_line *line, size_t at, const struct gram *gram)
 {
 	const struct piece *anchor = gram->alternative->anchor;
-	const char *start = line->text + at - gram->offset;
 
 	if (at < gram->offset || at - gram->offset + anchor->length > line->length)
 		return false;
+	const char *start = line->text + at - gram->offset;
+
 	return start[anchor->length - 1] == anchor->text[anchor->length - 1] &&
 	       memcmp(start, anchor->text, anchor->length) == 0;
 }
@@ -274,15 +284,19 @@ size_t matcher_find(const struct matcher *matcher, const struct log_line *line,
 	for (size_t at = 0; at + GRAM_BYTES <= line->length; at += GRAM_BYTES) {
 		uint32_t bytes = gram_at(line->text + at);
 
-		for (size_t i = matcher->first[hash_of(bytes)]; i; i = matcher->grams[i].next)
-			if (matcher->grams[i].bytes == bytes &&
-			    has_anchor(line, at, &matcher->grams[i]))
-				add_candidate(&candidates, matcher->grams[i].alternative);
+		for (size_t i = matcher->first[hash_of(bytes)]; i; i = matcher->grams[i].next) {
+			const struct gram *gram = &matcher->grams[i];
+
+			if (gram->bytes == bytes && has_anchor(line, at, gram))
+				add_candidate(&candidates,
+					      (struct candidate){ gram->alternative,
+								  line->text + at - gram->offset });
+		}
 	}
 	for (size_t i = 0; i < candidates.count && count < MAX_MATCHES; i++) {
-		if (count && matches[count - 1].pattern == candidates.items[i]->pattern)
+		if (count && matches[count - 1].pattern == candidates.items[i].alternative->pattern)
 			continue;
-		count += matches_line(candidates.items[i], line->text, &matches[count]);
+		count += matches_line(&candidates.items[i], line->text, &matches[count]);
 	}
 	return count;
 }

@@ -53,15 +53,12 @@ long log_time(const char *text)
 	return 0;
 }
 
-/* The plain decimal that follows `label`, or 0. */
-static double figure_after(const char *line, const char *label)
+/* A plain decimal after any spaces, or 0. */
+static double figure_at(const char *at)
 {
-	const char *at = strstr(line, label);
 	double unit = 1;
 
-	if (!at)
-		return 0;
-	for (at += strlen(label); *at == ' ';)
+	while (*at == ' ')
 		at++;
 	double figure = (double)number_scan(&at, LIMIT_TOKENS);
 
@@ -70,6 +67,43 @@ static double figure_after(const char *line, const char *label)
 		figure += unit * (*at - '0');
 	}
 	return figure;
+}
+
+/* The fields of a line, which stand as "| label: value". */
+enum field {
+	FIELD_MILLISECONDS,
+	FIELD_TFLOPS,
+	FIELD_BATCH,
+	FIELD_LOSS,
+	FIELD_LOSS_SCALE,
+	FIELD_GRAD_NORM,
+	FIELD_NAN_STEPS,
+	FIELD_PEAK_MIB,
+	FIELD_PEAK_GB,
+	FIELD_COUNT
+};
+
+static const char *const labels[FIELD_COUNT] = {
+	[FIELD_MILLISECONDS] = "elapsed time per iteration (ms):",
+	[FIELD_TFLOPS] = "throughput per GPU (TFLOP/s/GPU):",
+	[FIELD_BATCH] = "global batch size:",
+	[FIELD_LOSS] = "lm loss:",
+	[FIELD_LOSS_SCALE] = "loss scale:",
+	[FIELD_GRAD_NORM] = "grad norm:",
+	[FIELD_NAN_STEPS] = "number of nan iterations:",
+	[FIELD_PEAK_MIB] = "max allocated:",
+	[FIELD_PEAK_GB] = "mem-max-allocated-gigabytes:",
+};
+
+/* A field that is absent gets "". */
+static void read_fields(const char *line, const char *values[FIELD_COUNT])
+{
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		values[field] = "";
+	for (const char *bar = strchr(line, '|'); bar && bar[1]; bar = strchr(bar + 1, '|'))
+		for (enum field field = 0; field < FIELD_COUNT; field++)
+			if (bar[2] == *labels[field] && text_after(bar + 2, labels[field]))
+				values[field] = bar + 2 + strlen(labels[field]);
 }
 
 static void keep_sample(struct progress *progress, struct sample sample)
@@ -87,12 +121,13 @@ static void keep_sample(struct progress *progress, struct sample sample)
 
 /* A loss scale that is too high also gives a NaN, in the gradients alone, and Megatron lowers it.
  */
-static bool shows_nan(const char *line)
+static bool shows_nan(const char *const values[FIELD_COUNT])
 {
-	if (figure_after(line, "number of nan iterations:") > 0 || strstr(line, "loss: nan") ||
-	    strstr(line, "loss: NAN"))
+	if (figure_at(values[FIELD_NAN_STEPS]) > 0 ||
+	    strncasecmp(values[FIELD_LOSS], " nan", 4) == 0)
 		return true;
-	return strstr(line, "loss scale: 1.0 | grad norm: nan") != NULL;
+	return text_after(values[FIELD_LOSS_SCALE], " 1.0 ") &&
+	       text_after(values[FIELD_GRAD_NORM], " nan");
 }
 
 static void note_time(struct progress *progress, const char *line)
@@ -115,7 +150,9 @@ bool progress_step(struct progress *progress, const struct match *match, const c
 {
 	long step = match->numbers[0];
 	long time = log_time(line);
+	const char *values[FIELD_COUNT];
 
+	read_fields(line, values);
 	if (step == progress->last_step)
 		return false;
 	if (step < progress->last_step)
@@ -124,9 +161,9 @@ bool progress_step(struct progress *progress, const struct match *match, const c
 	long previous = progress->lines ? progress->last_step : progress->start;
 	struct sample sample = {
 		.step = step,
-		.batch = (long)figure_after(match->rest, "global batch size:"),
-		.milliseconds = figure_after(match->rest, "per iteration (ms):"),
-		.tflops = figure_after(match->rest, "(TFLOP/s/GPU):"),
+		.batch = (long)figure_at(values[FIELD_BATCH]),
+		.milliseconds = figure_at(values[FIELD_MILLISECONDS]),
+		.tflops = figure_at(values[FIELD_TFLOPS]),
 		.is_warm_up = !progress->lines || previous - progress->start < WARM_UP_STEPS,
 		.follows_pause = progress->pause_step >= previous && progress->pause_step < step
 	};
@@ -137,7 +174,7 @@ bool progress_step(struct progress *progress, const struct match *match, const c
 	if (time && progress->step_time)
 		progress->longest_gap =
 			number_max(progress->longest_gap, time - progress->step_time);
-	if (!shows_nan(match->rest))
+	if (!shows_nan(values))
 		progress->nan_since = UNKNOWN;
 	else if (progress->nan_since == UNKNOWN)
 		progress->nan_since = step;
@@ -195,8 +232,11 @@ void progress_loaded(struct progress *progress, long step)
 
 void progress_memory(struct progress *progress, const char *line)
 {
-	double bytes = larger(figure_after(line, "max allocated:") * MIB,
-			      figure_after(line, "mem-max-allocated-gigabytes:") * 1e9);
+	const char *values[FIELD_COUNT];
+
+	read_fields(line, values);
+	double bytes = larger(figure_at(values[FIELD_PEAK_MIB]) * MIB,
+			      figure_at(values[FIELD_PEAK_GB]) * 1e9);
 
 	progress->peak_bytes = larger(progress->peak_bytes, bytes);
 }

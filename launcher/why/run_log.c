@@ -94,7 +94,7 @@ static void take_loaded(struct reader *reader, const struct match *match)
 
 static void take_memory(struct reader *reader, const struct match *match)
 {
-	progress_memory(&reader->log->progress, match->rest);
+	progress_memory(&reader->log->progress, match->start);
 }
 
 static void take_tflops(struct reader *reader, const struct match *match)
@@ -183,14 +183,14 @@ static const struct {
 	fact_taker *take;
 } facts[] = {
 	{ "  File \"{rest}", take_frame },
-	{ " iteration {n}/{n} |{rest}", take_step },
+	{ " iteration {n}/{n} |", take_step },
 	{ "] datetime: ", take_mark },
 	{ "saving checkpoint at iteration {n}", take_saving },
 	{ "successfully saved checkpoint*iteration {n}", take_saved },
 	{ "validation loss at iteration {n}", take_evaluation },
 	{ "successfully loaded checkpoint from *at iteration {n}", take_loaded },
 	{ " loading *checkpoint from *at iteration {n}", take_loading },
-	{ "memory (MB) |{rest}||memory (GB) |{rest}", take_memory },
+	{ "memory (MB) ||memory (GB) ", take_memory },
 	{ "GPU utilization: {n}.{n}", take_tflops },
 	{ "using world size: {n}", take_world },
 	{ "> initializing torch distributed", take_groups },
@@ -376,6 +376,9 @@ void run_log_end(struct run_log *log)
 	log->record = run_log_record(log);
 	log->settings = listing_settings(reader);
 	log->has_all_settings = log->settings.count && reader->listing == LISTING_MEGATRON;
+	log->release = log->record.release;
+	if (log->has_all_settings && settings_release(&log->settings))
+		log->release = releases_text(log->arena, settings_release(&log->settings));
 	if (*reader->release)
 		log->release = reader->release;
 	log->world = first_of(first_of(log->world, setting(log, "world_size", 0)),

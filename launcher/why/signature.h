@@ -59,10 +59,11 @@ struct signature {
 	const char *pattern; /* see pattern.h */
 	const char *next;
 
-	bool is_generic;    /* counts only as the last line of a Python traceback */
-	bool bad_node;	    /* its node should be excluded */
-	bool no_rank;	    /* its writer is not the rank to blame */
-	bool also_clean_up; /* Slurm causes the same when it ends a step */
+	const char *headline; /* if the cause's own would say too much; may be NULL */
+	bool is_generic;      /* counts only as the last line of a Python traceback */
+	bool bad_node;	      /* its node should be excluded */
+	bool no_rank;	      /* its writer is not the rank to blame */
+	bool also_clean_up;   /* Slurm causes the same when it ends a step */
 	bool ends_step;
 	const char *state; /* the job's state in Slurm that says the same; may be NULL */
 };

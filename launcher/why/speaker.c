@@ -38,16 +38,22 @@ static bool scan_prefix(const char **at, const char *before, const char *after, 
 /* The last one counts, since torchrun may put the local rank first in the same form. */
 static void read_rank(const char *at, struct speaker *speaker)
 {
-	const char *bracket = memmem(at, strnlen(at, MAX_FOREIGN_PREFIX), "[rank", strlen("[rank"));
+	const char *bracket = strchr(at, '[');
 
-	while (bracket && scan_prefix(&bracket, "[rank", "]:", &speaker->rank))
-		speaker->body = skip_colours(bracket + (*bracket == ' '));
+	for (; bracket && bracket - at < MAX_FOREIGN_PREFIX; bracket = strchr(bracket + 1, '[')) {
+		const char *rest = bracket;
+
+		if (scan_prefix(&rest, "[rank", "]:", &speaker->rank))
+			speaker->body = skip_colours(rest + (*rest == ' '));
+		else if (speaker->rank != UNKNOWN)
+			return;
+	}
 }
 
 /* "host:pid:thread [gpu] file:line NCCL WARN". */
 static void read_nccl(const char *line, struct speaker *speaker)
 {
-	const char *warning = strstr(line, " NCCL WARN ");
+	const char *warning = strchr(line, 'W') ? strstr(line, " NCCL WARN ") : NULL;
 	const char *gpu = warning ? memrchr(line, '[', (size_t)(warning - line)) : NULL;
 	const char *host = gpu;
 	long pid = 0;
