@@ -33,6 +33,7 @@ check_PROGRAMS += tests/unit/request_test
 check_PROGRAMS += tests/unit/rules_test
 check_PROGRAMS += tests/unit/segment_test
 check_PROGRAMS += tests/unit/process_test
+check_PROGRAMS += tests/unit/pattern_test
 check_PROGRAMS += tests/unit/files_test
 check_PROGRAMS += tests/unit/text_test
 check_PROGRAMS += tests/unit/devices_test

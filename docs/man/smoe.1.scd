@@ -410,6 +410,63 @@ site's policy as well as for sbatch.
 
 A policy with require_recipe, and binding inside a container, need the plugin.
 
+; generated: command why
+
+## smoe why JOBID | LOG... [OPTIONS]
+
+Finds the first cause of a failure, the rank and node behind it, the last step
+and checkpoint, and what to do next. It reads any log of Megatron-LM or
+Megatron-Bridge, and says unknown rather than guess. Several logs must be of one
+job, and - is standard input. The status is 0 whenever the log could be read.
+
+Of the common options it takes only *--site*, *--json*, *--help*.
+
+; end of generated text
+
+For a job's id, smoe asks the controller for its output files, and then
+accounting, which knows them from Slurm 24.05. Failing that, it takes the
+_.out_, _.err_ and _.log_ files that have the id in their name, in the job's
+directory or in a folder of logs there. It also reads the files that a trainer's
+*srun* recorded as its own *--output*.
+
+If a log holds several attempts, the last counts. An error counts only if the
+job did not train on after it. A line is read up to 8 KiB, and ranks are told
+apart up to 262,144.
+
+A job has hung if it is silent for four of its longest gaps between steps and 30
+seconds more. Its first save or evaluation, and its end, get another 10 minutes.
+A silence that could be a difference of time zones does not count.
+
+In JSON, *cause* is *none*, *unknown*, *gpu-memory*, *host-memory*, *gpu-fault*,
+*cuda-error*, *network*, *hang*, *nan*, *exception*, *signal*, *file*,
+*container*, *rendezvous*, *time-limit*, *cancelled* or *node-failure*. These
+are null where the log does not tell: *rank*, *node*, *gpu*, *stage*,
+*expert_group*, *ranks* (how many failed alike), *file*, *line*, *text*,
+*last_step*, *seconds_since_step*, *checkpoint*, *state* (Slurm's), *retry*,
+*exclude*, *next* and *memory*. *summary* is the first line, and *findings* and
+*fixes* are as for *smoe check*.
+
+; generated: command compare
+
+## smoe compare JOBID|LOG... [OPTIONS]
+
+Gives each run's median step time and its spread, its tokens a second and
+TFLOP/s for each GPU, and its peak memory beside smoe's estimate. The warm-up
+and the steps after a save or an evaluation are left out. Then it lists what
+differs in flags, variables, image and nodes.
+
+Of the common options it takes only *--site*, *--json*, *--help*.
+
+; end of generated text
+
+The warm-up is the first line, the first five steps, a batch that is still
+growing, and any further steps, up to half the run, that are over 10% slower
+than its second half. Of a run with over 65,536 lines of progress, an even
+sample counts. Paths of checkpoints and logs are not listed as differences.
+
+JSON has *runs*, *differences*, and *fastest*, which is a run's number from 1. A
+run that failed is never the fastest.
+
 ; generated: command doctor
 
 ## smoe doctor [OPTIONS]

@@ -1,4 +1,6 @@
 /* smoe compare: sets the speed, memory and settings of some runs side by side. */
+#include <string.h>
+
 #include "launcher/commands.h"
 #include "launcher/json.h"
 #include "launcher/terminal.h"
@@ -213,6 +215,24 @@ static void print_plots(const struct comparison *all)
 	table_print(&table, stdout);
 }
 
+/* A long value is shown from a little before it differs from the other. */
+static const char *cell_of(struct arena *arena, const char *value, const char *other)
+{
+	size_t same = 0;
+
+	if (!value || strlen(value) <= CELL_BYTES)
+		return value;
+	while (other && value[same] && value[same] == other[same])
+		same++;
+	size_t last = strlen(value) - CELL_BYTES;
+	long start = number_min((long)same - CELL_BYTES / 2, (long)last);
+	const char *part = value + text_cut(value, (int)number_max(start, 0));
+	int length = text_cut(part, CELL_BYTES);
+
+	return text_format(arena, "%s%.*s%s", part > value ? "..." : "", length, part,
+			   part[length] ? "..." : "");
+}
+
 static void print_differences(const struct comparison *all)
 {
 	struct arena *arena = all->arena;
@@ -227,12 +247,11 @@ static void print_differences(const struct comparison *all)
 		cells[run + 1] = text_format(arena, "%zu", run + 1);
 	table_add(&table, cells);
 	for (size_t i = 0; i < all->differences.count; i++) {
-		cells[0] = all->differences.items[i].name;
-		for (size_t run = 0; run < all->count; run++) {
-			const char *value = all->differences.items[i].values[run];
+		const char **values = all->differences.items[i].values;
 
-			cells[run + 1] = value ? text_excerpt(arena, value) : NULL;
-		}
+		cells[0] = all->differences.items[i].name;
+		for (size_t run = 0; run < all->count; run++)
+			cells[run + 1] = cell_of(arena, values[run], values[run ? 0 : 1]);
 		table_add(&table, cells);
 	}
 	putchar('\n');

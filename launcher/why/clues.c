@@ -97,7 +97,7 @@ void clues_add(struct clues *clues, const struct clue *clue, const char *text, c
 		mark_trace(trace, clue);
 	if (kept->row && kept->beat == clues->beats) {
 		compare_nodes(kept, clue);
-		kept->repeats |= kept->row == clue->row && kept->wording == clue->wording;
+		kept->repeats |= kept->row == clue->row;
 		return;
 	}
 	*kept = *clue;

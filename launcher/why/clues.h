@@ -35,7 +35,7 @@ struct clue {
 	long gpu;
 	const char *node; /* may be NULL */
 	bool on_many_nodes;
-	bool repeats; /* another line says the same */
+	bool repeats; /* another line has the same row */
 };
 
 enum stack {

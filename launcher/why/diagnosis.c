@@ -46,24 +46,28 @@ const char *duration_text(struct arena *arena, long seconds)
 	return text_format(arena, "%ld days", seconds / 86400);
 }
 
-/* Whether the steps that the next line would have covered include one of every `name`. */
+/* Whether the steps that the next line would have covered may include one of every `name`. */
 static bool is_due(const struct run_log *log, const char *name)
 {
 	const struct progress *progress = &log->progress;
 	long every = number_or(settings_get(&log->settings, name), 1, LIMIT_TOKENS, 0);
 	long first = progress->last_step;
 
-	return every && (first + progress->interval) / every > (first - 1) / every;
+	if (!every)
+		return !log->settings.count;
+	return (first + progress->interval) / every > (first - 1) / every;
 }
 
+/* Once there has been a save or an evaluation, the longest gap shows how long one takes. */
 static bool may_be_pausing(const struct run_log *log)
 {
 	const struct progress *progress = &log->progress;
 
-	if (progress->is_saving || progress->ending || !log->settings.count)
+	if (progress->ending || progress->last_step >= progress->planned_steps)
 		return true;
-	return progress->last_step >= progress->planned_steps || is_due(log, "eval_interval") ||
-	       is_due(log, "save_interval");
+	if (!progress->has_saved && (progress->is_saving || is_due(log, "save_interval")))
+		return true;
+	return !progress->has_evaluated && is_due(log, "eval_interval");
 }
 
 /* The silence that a healthy run of this job would not reach. 0 if its log does not tell. */
@@ -338,7 +342,7 @@ static struct diagnosis without_clue(const struct run_log *log, const struct cir
 			      RETRY_NO,
 			      "Read the end of the log. A script's status is that of its last "
 			      "command, so it can hide a trainer that never started.");
-	if (progress->lines && !known->state)
+	if (progress->lines && (!known->state || is_completed))
 		return saying(CAUSE_NONE, "nothing has failed, as far as the log goes",
 			      RETRY_UNKNOWN, NULL);
 	return saying(CAUSE_UNKNOWN, headlines[CAUSE_UNKNOWN], RETRY_UNKNOWN,

@@ -14,6 +14,7 @@ struct finder {
 	struct arena *arena;
 	struct run_log *const *logs;
 	size_t count;
+	bool has_table;
 	struct differences found;
 };
 
@@ -83,8 +84,7 @@ static void compare(struct finder *finder, const char *kind, const char *name,
 	for (size_t i = 0; i < finder->count; i++) {
 		values[i] = variables_value(&lists[i], name);
 		/* Another release has other flags, and a whole table has all of its own. */
-		bool is_foreign =
-			!values[i] && text_equal(kind, "flag") && finder->logs[i]->has_all_settings;
+		bool is_foreign = !values[i] && finder->has_table && text_equal(kind, "flag");
 
 		if (!lists[i].count || is_foreign)
 			continue;
@@ -117,8 +117,10 @@ static void compare_all(struct finder *finder, const char *kind, list_of *list)
 
 struct differences differences_find(struct arena *arena, struct run_log *const *logs, size_t count)
 {
-	struct finder finder = { arena, logs, count, { 0 } };
+	struct finder finder = { arena, logs, .count = count };
 
+	for (size_t i = 0; i < count; i++)
+		finder.has_table |= logs[i]->has_all_settings;
 	compare_all(&finder, "job", job_of);
 	compare_all(&finder, "flag", flags_of);
 	compare_all(&finder, "variable", variables_of);

@@ -39,6 +39,7 @@ struct progress {
 	long last_time;	  /* of a step, a save or a mark */
 	long longest_gap; /* between two lines of progress */
 	bool is_saving;
+	bool has_evaluated;
 
 	long checkpoint; /* the last that was saved or loaded; else UNKNOWN */
 	bool has_saved;

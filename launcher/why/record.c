@@ -38,16 +38,23 @@ static void read_recipe(struct arena *arena, const char *line, struct log_record
 	record->overrides = unquoted(arena, between(arena, line, ", set ", ", skip "));
 }
 
+/* "12.0: 8 ranks on n[1-2], 4 each". */
+static void read_places(struct arena *arena, const char *line, struct log_record *record)
+{
+	record->ranks_each = number_or(between(arena, line, ", ", " each"), 1, LIMIT_GPUS, 0);
+	if (!record->ranks_each)
+		return;
+	record->ranks = number_or(between(arena, line, ": ", " rank"), 1, LIMIT_GPUS, 0);
+	record->node_list = between(arena, line, " on ", ", ");
+	record->nodes = hosts_named(arena, record->node_list);
+}
+
 static void read_step(struct arena *arena, const char *line, struct log_record *record)
 {
 	if (!*line)
 		return;
 	record->step = between(arena, line, "", ":");
-	record->ranks = number_or(between(arena, line, ": ", " rank"), 1, LIMIT_GPUS, 0);
-	record->node_list = between(arena, line, " on ", ", ");
-	record->ranks_each = number_or(between(arena, line, ", ", " each"), 1, LIMIT_GPUS, 0);
-	if (record->ranks_each)
-		record->nodes = hosts_named(arena, record->node_list);
+	read_places(arena, line, record);
 	record->has_launcher = strstr(line, RECORD_LAUNCHER) != NULL;
 	record->gpu = between(arena, line, RECORD_GPU, "; ");
 	record->release = between(arena, line, RECORD_RELEASE, "; ");

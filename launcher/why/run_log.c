@@ -79,6 +79,7 @@ static void take_saved(struct reader *reader, const struct match *match)
 
 static void take_evaluation(struct reader *reader, const struct match *match)
 {
+	reader->log->progress.has_evaluated = true;
 	progress_pause(&reader->log->progress, match->numbers[0], reader->line->text);
 }
 
@@ -161,6 +162,8 @@ static void take_job_record(struct reader *reader, const struct match *match)
 static void take_step_record(struct reader *reader, const struct match *match)
 {
 	open_attempt(reader, OPENING_STEP);
+	/* The script has gone on to its trainer, whatever failed before. */
+	clues_restart(reader->log->clues);
 	keep_record(reader, LINE_STEP, match->rest);
 	for (enum record_line kind = LINE_SET; kind < LINE_COUNT; kind++)
 		keep_record(reader, kind, "");
@@ -183,7 +186,7 @@ static const struct {
 	fact_taker *take;
 } facts[] = {
 	{ "  File \"{rest}", take_frame },
-	{ " iteration {n}/{n} |", take_step },
+	{ "iteration {n}/{n} |", take_step },
 	{ "] datetime: ", take_mark },
 	{ "saving checkpoint at iteration {n}", take_saving },
 	{ "successfully saved checkpoint*iteration {n}", take_saved },

@@ -200,3 +200,13 @@ sacct_has() {
 	SLURM_CONF=$PWD/login.conf run ! as_user sbatch --hold -M loop --moe-recipe=qwen3-30b-h100-16-fp8cs --wrap true
 	contains "$output" "the partition has gb200" "[gpu-type]"
 }
+
+@test "smoe why finds a job that the controller has forgotten" {
+	mkdir -m 777 logs bin
+	printf '#!/bin/sh\nexit 1\n' >bin/scontrol
+	chmod +x bin/scontrol
+	job=$(as sys sbatch --parsable -o 'logs/train-%j.out' --wrap 'echo "[rank1]: ValueError: bad"; exit 1')
+	await 60 eval "sacct -nX -j $job -o State | grep -q FAILED"
+	run -0 env -C / PATH="$PWD/bin:$PATH" smoe why --json "$job"
+	equal "$(json '[.cause, .rank, .state, .file]')" "[\"exception\",1,\"FAILED\",\"$PWD/logs/train-$job.out\"]"
+}

@@ -91,7 +91,8 @@ static const char *step_line(struct arena *arena, const struct step_record *reco
 		ranks = plan->gpus;
 	text_add(&line, "step %lu.%lu: %ld rank%s", record->job_id, record->step_id, ranks,
 		 plural(ranks));
-	if (record->node_of_task)
+	/* A step cannot number ranks that it shares with other steps. */
+	if (record->node_of_task && !record->verdict->is_part)
 		add_places(&line, record, has_launcher ? number_max(plan->gpus_per_node, 1) : 1);
 	if (has_launcher)
 		text_add(&line, RECORD_LAUNCHER);
@@ -133,6 +134,8 @@ struct words step_record_lines(struct arena *arena, const struct step_record *re
 	}
 	struct words entries = words_from(arena, environment);
 
+	/* Slurm sets this one anew for each task. */
+	words_add(arena, &names, "CUDA_VISIBLE_DEVICES");
 	words_sort_unique(&entries);
 	for (size_t i = 0; i < entries.count; i++) {
 		const char *name = text_before_equals(arena, entries.items[i]);

@@ -34,6 +34,18 @@ static int overwrite(spank_t spank, const char *assignment)
 	return spank_setenv(spank, name, assignment + length + 1, 1) == ESPANK_SUCCESS ? 0 : -1;
 }
 
+/* It takes pyxis's option, and does nothing with it. */
+int slurm_spank_init(spank_t spank, __attribute__((unused)) int argc,
+		     __attribute__((unused)) char **argv)
+{
+	static char name[] = "container-image";
+	static struct spank_option option = {
+		.name = name, .arginfo = name, .usage = name, .has_arg = 1
+	};
+
+	return spank_option_register(spank, &option) == ESPANK_SUCCESS ? 0 : -1;
+}
+
 int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 {
 	char wanted[8];
