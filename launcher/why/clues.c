@@ -202,6 +202,6 @@ bool clue_precedes(const struct clue *a, const struct clue *b)
 	if (!b || !b->row)
 		return true;
 	if (a->file == b->file)
-		return a->line < b->line;
+		return a->order < b->order;
 	return a->role < b->role;
 }

@@ -22,6 +22,7 @@ struct clue {
 	enum role role;
 	size_t file;
 	long line;
+	long order; /* in the file */
 	long beat;
 	long time;
 	char text[CLUE_BYTES];

@@ -218,6 +218,16 @@ static struct diagnosis as_hang(const struct run_log *log, const struct clue *cl
 	};
 }
 
+static struct diagnosis by_stacks(const struct run_log *log, const struct clue *abort)
+{
+	struct diagnosis diagnosis =
+		as_hang(log, abort, "the job was aborted while its ranks were waiting");
+
+	diagnosis.next = "Read the stack that does not end in a collective. It shows what the "
+			 "others were waiting for.";
+	return diagnosis;
+}
+
 /* A line without a rank may still be that of the one process that exited. */
 static struct diagnosis by_fault(const struct run_log *log, const struct clue *fault)
 {
@@ -227,7 +237,7 @@ static struct diagnosis by_fault(const struct run_log *log, const struct clue *f
 	struct blame *blame = &diagnosis.blame;
 
 	if (fault->role == ROLE_SIGNAL && log->stacks > 1 && log->waiting_stacks)
-		return as_hang(log, fault, "the job was aborted while its ranks were waiting");
+		return by_stacks(log, fault);
 	if (blame->rank != UNKNOWN || fault->row->no_rank)
 		return diagnosis;
 	if (vague && vague->names_rank && vague->row->cause == CAUSE_FILE)

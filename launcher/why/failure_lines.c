@@ -198,6 +198,7 @@ void take_signature(struct reader *reader, const struct signature *row, const st
 	clue.role = row->role;
 	clue.file = reader->log->files.count - 1;
 	clue.line = reader->line->number;
+	clue.order = reader->line->order;
 	clue.time = row->ends_step ? log_time(text_or_else(strstr(speaker->body, " AT "), "")) : 0;
 	clue.wording = row->role == ROLE_EXCEPTION ? wording_of(exception) : 0;
 	clue.names_rank = match->rank != UNKNOWN;

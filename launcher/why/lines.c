@@ -10,17 +10,19 @@ struct stream {
 	line_visitor *visit;
 	void *context;
 	long number;
+	long order;
 	bool skipping; /* the rest of a line that was too long */
 };
 
-static void visit_text(const struct stream *stream, char *text, size_t length)
+static void visit_text(struct stream *stream, char *text, size_t length)
 {
 	if (!length || stream->skipping)
 		return;
 	if (length > MAX_LINE_BYTES)
 		length = MAX_LINE_BYTES;
 	text[length] = '\0';
-	stream->visit(stream->context, &(struct log_line){ text, length, stream->number });
+	stream->visit(stream->context,
+		      &(struct log_line){ text, length, stream->number, stream->order++ });
 }
 
 /* Visits each whole line before `end`, and returns the start of the last, unfinished one. */

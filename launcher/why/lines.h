@@ -15,6 +15,7 @@ struct log_line {
 	const char *text; /* not empty, and gone after the visit */
 	size_t length;
 	long number;
+	long order; /* among the texts */
 };
 
 typedef void line_visitor(void *context, const struct log_line *line);

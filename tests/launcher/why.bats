@@ -40,6 +40,7 @@ limit_at() {
 		for form in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/\x1b[36m/; s/$/\x1b[0m/' 's/^/ 50%|#####\r/' 's/^/\x00\x00/'; do
 			equal "$form $(sed "$form" "$log" | why "$keys")" "$form $expected"
 		done
+		equal "$(tr '\n' '\r' <"$log" | why '.cause, .rank')" "$(why '.cause, .rank' "$log")"
 		equal "$(head -c -1 "$log" | why "$keys")" "$expected"
 	done
 }

@@ -206,7 +206,7 @@ sacct_has() {
 	printf '#!/bin/sh\nexit 1\n' >bin/scontrol
 	chmod +x bin/scontrol
 	job=$(as sys sbatch --parsable -o 'logs/train-%j.out' --wrap 'echo "[rank1]: ValueError: bad"; exit 1')
-	await 60 eval "sacct -nX -j $job -o State | grep -q FAILED"
+	await 60 eval "sacct -nXP -j $job -o State,WorkDir | grep -q 'FAILED|.'"
 	run -0 env -C / PATH="$PWD/bin:$PATH" smoe why --json "$job"
 	equal "$(json '[.cause, .rank, .state, .file]')" "[\"exception\",1,\"FAILED\",\"$PWD/logs/train-$job.out\"]"
 }

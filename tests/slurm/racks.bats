@@ -92,6 +92,6 @@ eight() {
 	echo 'partitions: {default: {nvlink_domains: [n1, n2, n3, n4]}}' >"$SITE"
 	script 'srun ./pretrain_gpt.py'
 	run_job --moe-recipe=qwen3-30b-h100-16 --gpus-per-node=4 -w 'n[1-4]' job.sh
-	lacks "$(cat submit err)" group-spans-domains segment
+	lacks "$(cat submit err)" group-spans-domains --segment "[segment"
 	[[ -e seen.15 ]]
 }

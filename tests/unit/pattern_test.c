@@ -7,7 +7,7 @@
 
 static size_t find(const struct matcher *matcher, const char *text, struct match *matches)
 {
-	return matcher_find(matcher, &(struct log_line){ text, strlen(text), 1 }, matches);
+	return matcher_find(matcher, &(struct log_line){ text, .length = strlen(text) }, matches);
 }
 
 TEST(every_signature_is_whole)

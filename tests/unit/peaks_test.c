@@ -1,4 +1,5 @@
-/* The estimate beside what real GPUs measured. docs/memory.md has the figures that this prints. */
+/* The estimate beside what real GPUs measured. docs/evidence.md has the figures that this prints.
+ */
 #include <stdlib.h>
 
 #include "core/base/number.h"

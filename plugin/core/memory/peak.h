@@ -1,6 +1,6 @@
 /*
  * An estimate of the most that PyTorch allocates on one GPU of each pipeline rank, under even
- * routing. docs/memory.md has the model and its errors.
+ * routing. docs/memory.md has the model, and docs/evidence.md its errors.
  */
 #ifndef SMOE_MEMORY_PEAK_H
 #define SMOE_MEMORY_PEAK_H
