@@ -166,10 +166,12 @@ static const char *plot(struct arena *arena, const struct steady *steady, double
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	double seconds[PLOT_COLUMNS];
 	size_t columns = steady_profile(steady, seconds, PLOT_COLUMNS);
+	size_t count = COUNT_OF(bars);
+	double highest = (double)count - 0.5;
 	struct text text = { .arena = arena };
 
 	for (size_t i = 0; i < columns; i++)
-		text_add(&text, "%s", bars[(size_t)(seconds[i] / top * (COUNT_OF(bars) - 0.5))]);
+		text_add(&text, "%s", bars[(size_t)(seconds[i] / top * highest)]);
 	return text_string(&text);
 }
 

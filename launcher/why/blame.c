@@ -10,8 +10,7 @@ static const char *node_of_rank(const struct run_log *log, long rank)
 {
 	const struct log_record *record = &log->record;
 	const struct clues *clues = log->clues;
-	const struct trace none = { 0 };
-	const struct trace *trace = rank < MAX_RANKS ? &clues->ranks[rank] : &none;
+	const struct trace *trace = clues_seen(clues, rank);
 	const char *recorded = NULL;
 
 	if (record->nodes.count && rank / record->ranks_each < (long)record->nodes.count)
@@ -33,8 +32,8 @@ struct blame blame_rank(const struct run_log *log, long rank, const char *reason
 {
 	struct blame blame = { rank, reason, 1, node_of_rank(log, rank), UNKNOWN };
 
-	if (rank < MAX_RANKS && log->clues->ranks[rank].gpu)
-		blame.gpu = log->clues->ranks[rank].gpu - 1;
+	if (clues_seen(log->clues, rank)->gpu)
+		blame.gpu = clues_seen(log->clues, rank)->gpu - 1;
 	else if (log->record.ranks_each > 1)
 		blame.gpu = rank % log->record.ranks_each;
 	return blame;

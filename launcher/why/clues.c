@@ -7,15 +7,25 @@
 
 #define FORGIVING_BEATS 2
 
-struct clues *clues_new(struct arena *arena)
+struct clues *clues_new(struct arena *arena, long capacity)
 {
 	struct clues *clues = arena_alloc(arena, 1, sizeof(*clues));
 
 	/* Only the pages that are used take memory. */
-	clues->ranks = arena_alloc(arena, MAX_RANKS, sizeof(*clues->ranks));
-	clues->tasks = arena_alloc(arena, MAX_RANKS, sizeof(*clues->tasks));
+	clues->ranks = arena_alloc(arena, (size_t)capacity, sizeof(*clues->ranks));
+	clues->tasks = arena_alloc(arena, (size_t)capacity, sizeof(*clues->tasks));
+	clues->capacity = capacity;
 	clues->beats = clues->first_beat = 1;
 	return clues;
+}
+
+const struct trace *clues_seen(const struct clues *clues, long rank)
+{
+	static const struct trace none;
+
+	if (rank < 0 || rank >= clues->rank_count)
+		return &none;
+	return &clues->ranks[rank];
 }
 
 static void forgive_trace(const struct clues *clues, struct trace *trace)
@@ -26,7 +36,7 @@ static void forgive_trace(const struct clues *clues, struct trace *trace)
 
 static struct trace *touch(struct clues *clues, struct trace *traces, long *count, long number)
 {
-	if (number < 0 || number >= MAX_RANKS)
+	if (number < 0 || number >= clues->capacity)
 		return NULL;
 	forgive_trace(clues, &traces[number]);
 	traces[number].beat = clues->beats;
@@ -50,7 +60,7 @@ struct trace *clues_trace(struct clues *clues, long rank, long task)
 
 	if (!trace)
 		return clues_task(clues, task);
-	if (task >= 0 && task < MAX_RANKS)
+	if (task >= 0 && task < clues->capacity)
 		trace->task = (int32_t)task + 1;
 	return trace;
 }

@@ -12,7 +12,6 @@
 #include "launcher/why/signature.h"
 #include "launcher/why/speaker.h"
 
-#define MAX_RANKS (1L << 18) /* beyond these a line still counts, but not its rank */
 #define CLUE_BYTES 1024
 #define FRAME_BYTES 160
 #define KEPT_BEATS 8 /* for a clue that is fatal */
@@ -73,6 +72,7 @@ struct clues {
 	struct clue first[ROLE_COUNT]; /* of the files that have ended */
 	struct trace *ranks;
 	struct trace *tasks;
+	long capacity;	 /* of each; beyond it a line still counts, but leaves no trace */
 	long rank_count; /* one more than the highest that was seen */
 	long task_count;
 
@@ -81,7 +81,10 @@ struct clues {
 	long first_beat; /* of this file */
 };
 
-struct clues *clues_new(struct arena *arena);
+struct clues *clues_new(struct arena *arena, long capacity);
+
+/* Never NULL. */
+const struct trace *clues_seen(const struct clues *clues, long rank);
 
 /* These give NULL for UNKNOWN, or a number that is too large. */
 struct trace *clues_rank(struct clues *clues, long rank);

@@ -14,7 +14,7 @@
 
 /* A container's clock is often in another zone than Slurm's, and zones differ by these. */
 #define ZONE_SECONDS 1800
-#define MAX_ZONE_SECONDS (26 * 3600)
+#define MAX_ZONE_SECONDS (26L * 3600)
 
 static const char *const headlines[CAUSE_COUNT] = {
 	[CAUSE_UNKNOWN] = "the log does not show the cause",
@@ -417,6 +417,9 @@ struct diagnosis diagnose(const struct run_log *log, const struct circumstance *
 
 	if (diagnosis.clue && diagnosis.clue->row && diagnosis.clue->row->bad_node)
 		diagnosis.excludes_node = run_log_may_be_slurms_node(log, diagnosis.blame.node);
+	/* A hang before the first step is as likely to be the job's own doing. */
+	if (diagnosis.cause == CAUSE_HANG && !progress->lines)
+		diagnosis.retry = RETRY_UNKNOWN;
 	diagnosis.seconds_since_step = UNKNOWN;
 	if (is_open && !progress->ending && progress->step_time && known->now)
 		diagnosis.seconds_since_step =

@@ -174,9 +174,10 @@ static bool is_evidence(struct reader *reader, const struct signature *row, cons
 {
 	bool is_ignored = reader->ignores_exception && reader->speaker.rank == UNKNOWN;
 
-	if (exception || row->role == ROLE_HARMLESS)
-		reader->ignores_exception = false;
-	if (row->role == ROLE_HARMLESS || text_after(reader->speaker.body, SOURCE_INDENT))
+	if (text_after(reader->speaker.body, SOURCE_INDENT))
+		return false;
+	reader->ignores_exception = false;
+	if (row->role == ROLE_HARMLESS)
 		return false;
 	if (row->also_clean_up && reader->is_ending)
 		return false;
@@ -200,7 +201,7 @@ void take_signature(struct reader *reader, const struct signature *row, const st
 	clue.line = reader->line->number;
 	clue.order = reader->line->order;
 	clue.time = row->ends_step ? log_time(text_or_else(strstr(speaker->body, " AT "), "")) : 0;
-	clue.wording = row->role == ROLE_EXCEPTION ? wording_of(exception) : 0;
+	clue.wording = exception && row->role == ROLE_EXCEPTION ? wording_of(exception) : 0;
 	clue.names_rank = match->rank != UNKNOWN;
 	clue.is_fatal = ends_its_rank(reader) && !clue.names_rank;
 	clue.task = speaker->task;

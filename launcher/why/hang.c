@@ -19,7 +19,7 @@ static void suspect(long *found, long rank)
 
 static bool is_waiting(const struct run_log *log, long rank)
 {
-	return rank < MAX_RANKS && log->clues->ranks[rank].waits;
+	return clues_seen(log->clues, rank)->waits;
 }
 
 static long by_name(const struct run_log *log)

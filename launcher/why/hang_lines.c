@@ -28,7 +28,7 @@ void take_timeout(struct reader *reader, const struct match *match)
 
 	if (!trace || trace->collective.shape)
 		return;
-	trace->collective.group_rank = (int32_t)number_min(match->numbers[0], MAX_RANKS);
+	trace->collective.group_rank = (int32_t)number_min(match->numbers[0], LIMIT_GPUS);
 	trace->collective.sequence = (uint32_t)match->numbers[1];
 	trace->collective.shape = shape_of(match->rest);
 }

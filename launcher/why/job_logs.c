@@ -128,7 +128,7 @@ bool job_logs_read(struct arena *arena, const struct words *operands, struct job
 	struct reading reading = { arena, logs, { 0 } };
 	struct slurm_job job = { 0 };
 
-	*logs = (struct job_logs){ operands->items[0], run_log_new(arena),
+	*logs = (struct job_logs){ operands->items[0], run_log_new(arena, MAX_RANKS),
 				   .known.now = on_local_clock(time(NULL)) };
 	for (size_t i = 0; i < operands->count; i++) {
 		const char *operand = operands->items[i];

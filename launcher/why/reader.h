@@ -4,8 +4,6 @@
 
 #include "launcher/why/run_log.h"
 
-#define MAX_NODES 65536
-
 struct node_name {
 	const char *name;
 	bool is_slurms;
@@ -58,7 +56,8 @@ struct reader {
 	long microbatches;
 	bool has_launcher;
 	char release[NODE_BYTES];
-	struct node_name *nodes;
+	struct node_name *nodes; /* a hash table */
+	size_t node_slots;
 	size_t node_count;
 	bool has_slurms_nodes;
 };

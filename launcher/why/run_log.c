@@ -253,7 +253,7 @@ static void visit(void *context, const struct log_line *line)
 			       &matches[at]);
 }
 
-struct run_log *run_log_new(struct arena *arena)
+struct run_log *run_log_new(struct arena *arena, long max_ranks)
 {
 	struct run_log *log = arena_alloc(arena, 1, sizeof(*log));
 	struct reader *reader = arena_alloc(arena, 1, sizeof(*reader));
@@ -266,11 +266,12 @@ struct run_log *run_log_new(struct arena *arena)
 	reader->log = log;
 	reader->matcher = matcher_make(arena, patterns.items, patterns.count);
 	reader->listed.arena = arena;
-	reader->nodes = arena_alloc(arena, 2L * MAX_NODES, sizeof(*reader->nodes));
+	reader->node_slots = (size_t)max_ranks;
+	reader->nodes = arena_alloc(arena, reader->node_slots, sizeof(*reader->nodes));
 	reader->step_task = UNKNOWN;
 	log->arena = arena;
 	log->reader = reader;
-	log->clues = clues_new(arena);
+	log->clues = clues_new(arena, max_ranks);
 	log->progress = progress_new(arena_alloc(arena, MAX_SAMPLES, sizeof(struct sample)));
 	return log;
 }
@@ -293,7 +294,7 @@ bool run_log_read(struct run_log *log, int descriptor, const char *name)
 /* The slot that has this name, or else the free one for it. */
 static struct node_name *node_slot(const struct reader *reader, const char *name)
 {
-	size_t slots = 2L * MAX_NODES;
+	size_t slots = reader->node_slots;
 	size_t at = text_hash(name, strlen(name)) % slots;
 
 	while (reader->nodes[at].name && !text_equal(reader->nodes[at].name, name))
@@ -314,7 +315,7 @@ const char *reader_node(struct reader *reader, const char *name, bool is_slurms)
 		short_name[strcspn(short_name, ".")] = '\0';
 	struct node_name *slot = node_slot(reader, short_name);
 
-	if (!slot->name && reader->node_count < MAX_NODES) {
+	if (!slot->name && reader->node_count < reader->node_slots / 2) {
 		slot->name = arena_strdup(reader->log->arena, short_name);
 		reader->node_count++;
 	}

@@ -38,7 +38,10 @@ struct run_log {
 	struct reader *reader;
 };
 
-struct run_log *run_log_new(struct arena *arena);
+#define MAX_RANKS (1L << 18)
+
+/* It tells so many ranks apart, and half as many nodes. */
+struct run_log *run_log_new(struct arena *arena, long max_ranks);
 
 /* False, with errno, if reading fails. */
 bool run_log_read(struct run_log *log, int descriptor, const char *name);

@@ -30,17 +30,17 @@ static void explain(struct arena *arena, const struct run_log *log, const char *
 	/* The node goes into a command, as it is. */
 	if (diagnosis.excludes_node)
 		promise(text_shell_word(arena, diagnosis.blame.node) == diagnosis.blame.node);
-	if (diagnosis.clue) {
+	if (diagnosis.clue)
 		promise(diagnosis.clue->line > 0 && diagnosis.clue->file < log->files.count);
+	if (diagnosis.cause == CAUSE_GPU_MEMORY && !state)
 		promise(out_of_memory_read(diagnosis.clue->text).asked >= 0);
-	}
 }
 
 void fuzz(struct arena *arena, const char *bytes, size_t length)
 {
 	const char *form_feed = memchr(bytes, '\f', length);
 	size_t first = form_feed ? (size_t)(form_feed - bytes) : length;
-	struct run_log *log = run_log_new(arena);
+	struct run_log *log = run_log_new(arena, 16);
 	struct brought brought = { .kind = BROUGHT_LOG };
 
 	feed(log, bytes, first);
