@@ -217,6 +217,8 @@ liblauncher_la_SOURCES = \
 	launcher/why/pattern.h \
 	launcher/why/progress.c \
 	launcher/why/progress.h \
+	launcher/why/pulse.c \
+	launcher/why/pulse.h \
 	launcher/why/reader.h \
 	launcher/why/record.c \
 	launcher/why/record.h \

@@ -116,11 +116,13 @@ static const struct ties *ties_of(struct arena *arena, const struct run_log *log
 static void settle(struct arena *arena, const struct run_log *log, const struct recipe *recipe,
 		   struct log_job *job)
 {
-	job->job = (struct job){ .recipe = recipe, .request.world = log->world };
+	struct job own = { .recipe = recipe, .request.world = log->world };
+
 	if (log->record.ranks_each > 1 && divides(log->record.ranks_each, log->world))
-		job->job.request.gpus_per_node = log->record.ranks_each;
-	verdict_reach_only(arena, &job->job, job->is_whole ? PHASES : 0, &job->verdict);
-	job->job.ties = ties_of(arena, log, &job->verdict.plan);
+		own.request.gpus_per_node = log->record.ranks_each;
+	verdict_reach_only(arena, &own, job->is_whole ? PHASES : 0, &job->verdict);
+	own.ties = ties_of(arena, log, &job->verdict.plan);
+	job->job = own;
 }
 
 struct log_job log_job_read(const struct cli *cli, const struct run_log *log)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What a trainer's step leaves in its log, and smoe why and smoe compare on real jobs.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../lib/slurm
 
