@@ -4,7 +4,6 @@
 
 #include "core/base/number.h"
 #include "core/base/text.h"
-#include "core/job/siblings.h"
 #include "core/recipe/recipe_args.h"
 #include "core/recipe/recipe_file.h"
 
@@ -20,23 +19,24 @@ static bool has_shape(const struct plan *plan, const struct recipe *model)
 	       plan->layers == plan_resolve(model, NULL, 0, 0).layers;
 }
 
-static struct siblings for_model(struct arena *arena, const struct catalog *builtin,
-				 const struct plan *plan)
+/* NULL if it is none of the built-in ones. */
+static const char *model_of(struct arena *arena, const struct catalog *builtin,
+			    const struct plan *plan)
 {
 	struct words names = catalog_names(arena, builtin, CATALOG_MODELS);
 	struct error error;
 
 	if (plan_has(plan, KEY_MODEL) &&
 	    words_contain(&names, recipe_text(plan->recipe, KEY_MODEL)))
-		return siblings_find(arena, builtin, plan->recipe);
+		return recipe_text(plan->recipe, KEY_MODEL);
 	for (size_t i = 0; plan->layers && i < names.count; i++) {
 		struct recipe *named = recipe_copy(arena, plan->recipe);
 
 		if (recipe_use_model(arena, builtin, named, names.items[i], NULL, &error) &&
 		    has_shape(plan, named))
-			return siblings_find(arena, builtin, named);
+			return names.items[i];
 	}
-	return (struct siblings){ 0 };
+	return NULL;
 }
 
 static bool differs(const struct plan *plan, const struct recipe *recipe, enum key_id id)
@@ -82,15 +82,23 @@ static bool suits(const struct gpu *gpu, const struct recipe *recipe)
 const struct recipe *nearest_recipe(struct arena *arena, const struct catalog *catalog,
 				    const struct plan *plan)
 {
-	struct siblings siblings =
-		for_model(arena, &(struct catalog){ .data_dir = catalog->data_dir }, plan);
+	const struct catalog builtin = { .data_dir = catalog->data_dir };
+	const char *model = model_of(arena, &builtin, plan);
 	const struct recipe *nearest = NULL;
 	long least = LONG_MAX;
+	struct error error;
 
-	for (size_t i = 0; i < siblings.count; i++) {
-		const struct recipe *recipe = siblings.items[i].recipe;
+	if (!model)
+		return NULL;
+	struct words names = catalog_names(arena, &builtin, CATALOG_RECIPES);
 
-		if (!suits(plan->gpu, recipe))
+	/* Each built-in recipe's name starts with its model's, so only those need be read. */
+	for (size_t i = 0; i < names.count; i++) {
+		if (!text_after(names.items[i], model))
+			continue;
+		const struct recipe *recipe = recipe_load(arena, &builtin, names.items[i], &error);
+
+		if (!recipe || !recipe_is(recipe, KEY_MODEL, model) || !suits(plan->gpu, recipe))
 			continue;
 		long distance = distance_to(plan, recipe);
 

@@ -11,7 +11,7 @@ static bool wants(const struct subject *subject, enum rule_id rule)
 static void note(const struct subject *subject, bool sees_flags, struct findings *findings)
 {
 	const struct recipe *recipe = subject->job.recipe;
-	/* It is its own nearest, and finding that out would read the whole catalogue. */
+	/* It is its own nearest. */
 	bool is_published =
 		recipe->origin == ORIGIN_BUILTIN && !recipe->overrides.count && !subject->trainer;
 

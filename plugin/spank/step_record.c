@@ -27,8 +27,9 @@ static const char *image_of(struct arena *arena, const struct words *command)
 			return strchr(*entry, '=') + 1;
 		inherited = strchr(*entry, '=') + 1;
 	}
+	/* Apptainer's image, unless the word could hold more than a path, such as a password. */
 	for (size_t i = 0; i < command->count; i++)
-		if (text_ends_with(command->items[i], ".sif") && !strpbrk(command->items[i], " ="))
+		if (text_ends_with(command->items[i], ".sif") && !strpbrk(command->items[i], " =@"))
 			return command->items[i];
 	return text_or_else(internals_get(arena, "container"), inherited);
 }

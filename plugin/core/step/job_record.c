@@ -87,7 +87,8 @@ static const char *step_line(struct arena *arena, const struct step_record *reco
 	long ranks = record->step->size.tasks;
 	struct text line = { .arena = arena };
 
-	if (has_launcher && plan->gpus)
+	/* A launcher starts more ranks, and spare nodes run none. */
+	if (plan->gpus && (has_launcher || plan->gpus < ranks))
 		ranks = plan->gpus;
 	text_add(&line, "step %lu.%lu: %ld rank%s", record->job_id, record->step_id, ranks,
 		 plural(ranks));
