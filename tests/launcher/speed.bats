@@ -42,6 +42,7 @@ plain() {
 
 @test "no published recipe draws a note, by its name or as a command" {
 	local name gpu gpus flags
+	[[ ! ${SMOE_SANITIZED-} ]] || skip "the other tests run the same code in less time"
 	smoe list --json | jq -e 'all(.recipes[]; .model as $model | .name | startswith($model))'
 	while read -r name gpu gpus; do
 		read -ra flags <<<"$(smoe args "$name" --model 2>/dev/null) $(smoe args "$name" 2>/dev/null)"
