@@ -31,6 +31,13 @@ json_object *json_add(json_object *object, const struct json_member *members)
 	return object;
 }
 
+json_object *json_figure(double figure)
+{
+	if (figure > 0)
+		return json_object_new_double(figure);
+	return NULL;
+}
+
 json_object *json_words(const struct words *words)
 {
 	json_object *list = json_object_new_array();

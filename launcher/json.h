@@ -12,6 +12,9 @@ json_object *json_text(const char *text);
 /* null for 0, which the engine uses for unknown. */
 json_object *json_known(long number);
 
+/* null unless it is above 0. */
+json_object *json_figure(double figure);
+
 json_object *json_words(const struct words *words);
 json_object *json_value(const struct recipe *recipe, enum key_id id);
 json_object *json_plan(const struct plan *plan);

@@ -31,10 +31,7 @@ static json_object *json_verdict(const struct cli *cli, const struct verdict *ve
 				 const struct fixes *fixes, bool checked)
 {
 	struct arena *arena = cli->arena;
-	json_object *bubble = NULL;
 
-	if (bubble_share(&verdict->plan) > 0)
-		bubble = json_object_new_double(bubble_share(&verdict->plan));
 	return JSON_OBJECT(
 		{ "ok", json_object_new_boolean(status_of(cli, verdict, checked) == EXIT_FINE) },
 		{ "checked", json_object_new_boolean(checked) },
@@ -42,7 +39,8 @@ static json_object *json_verdict(const struct cli *cli, const struct verdict *ve
 		{ "findings", json_findings(&verdict->findings) },
 		{ "fixes", json_fixes(arena, fixes) }, { "env", json_env(&verdict->env, true) },
 		{ "parameters", json_known((long)model_parameters(&verdict->plan)) },
-		{ "memory", memory_json(verdict) }, { "bubble", bubble });
+		{ "memory", memory_json(verdict) },
+		{ "bubble", json_figure(bubble_share(&verdict->plan)) });
 }
 
 static void print_title(const struct cli *cli, const char *title, const struct verdict *verdict,

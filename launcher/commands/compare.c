@@ -68,11 +68,6 @@ static size_t number_of(const struct comparison *all, const struct compared *run
 	return (size_t)(run - all->runs) + 1;
 }
 
-static json_object *json_figure(double figure)
-{
-	return figure > 0 ? json_object_new_double(figure) : NULL;
-}
-
 static json_object *json_steps(const struct steady *steady)
 {
 	if (!steady->count)

@@ -47,13 +47,10 @@ static json_object *json_fits(struct arena *arena, const struct fits *fits, long
 	for (size_t i = 0; i < fits->count; i++) {
 		const struct fit *fit = &fits->items[i];
 
-		json_object *cost = NULL;
 		json_object *row = NULL;
 
 		if (first_row)
 			row = json_known(first_row + (long)i);
-		if (fit->cost > 0)
-			cost = json_object_new_double(fit->cost);
 		json_object_array_add(
 			list,
 			JSON_OBJECT(
@@ -61,7 +58,8 @@ static json_object *json_fits(struct arena *arena, const struct fits *fits, long
 				{ "set", json_text(words_join(arena, &fit->pairs, ",")) },
 				{ "floor_bytes",
 				  json_known((long)floor_bytes(&fit->verdict.plan)) },
-				{ "memory", memory_json(&fit->verdict) }, { "cost", cost },
+				{ "memory", memory_json(&fit->verdict) },
+				{ "cost", json_figure(fit->cost) },
 				{ "spans_domains", json_object_new_boolean(fit->spans_domains) },
 				{ "plan", json_plan(&fit->verdict.plan) },
 				{ "findings", json_findings(&fit->verdict.findings) }));

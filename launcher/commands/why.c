@@ -45,7 +45,7 @@ static void advise_on_rules(struct answer *answer)
 		return;
 	findings_take(&answer->refusals, &answer->job.verdict.findings, SEVERITY_ERROR);
 	if (answer->refusals.count)
-		answer->fixes = log_job_fixes(answer->arena, &answer->job);
+		answer->fixes = fixes_find(answer->arena, &answer->job.job, &answer->job.verdict);
 }
 
 static void advise(struct answer *answer)
@@ -237,12 +237,13 @@ static void print_text(const struct answer *answer)
 	struct arena *arena = answer->arena;
 	struct table table = { .arena = arena, .columns = 2, .indent = "  " };
 	const char *style = diagnosis->cause == CAUSE_NONE ? STYLE_GREEN : STYLE_RED;
+	const char *place = where(answer);
 
 	printf("%s: %s [%s]\n", text_printable(arena, answer->logs.name),
 	       terminal_styled(arena, stdout, style, diagnosis->headline),
 	       cause_names[diagnosis->cause]);
-	if (where(answer))
-		table_row(&table, "where", where(answer));
+	if (place)
+		table_row(&table, "where", place);
 	if (diagnosis->blame.reason)
 		table_row(&table, "", text_format(arena, "(%s)", diagnosis->blame.reason));
 	if (diagnosis->clue)

@@ -37,8 +37,8 @@ void brought_from_settings(struct arena *arena, const char *path, const struct v
 	enum extent extent = brought->kind == BROUGHT_LOG ? EXTENT_WHOLE : EXTENT_LIKELY;
 
 	run_settle_extent(arena, &brought->imported.run, extent);
-	long gpus = number_or(settings_get(settings, "world_size"), 1, LIMIT_GPUS, 0);
-	long replicas = number_or(settings_get(settings, "data_parallel_size"), 1, LIMIT_GPUS, 0);
+	long gpus = settings_number(settings, "world_size", LIMIT_GPUS, 0);
+	long replicas = settings_number(settings, "data_parallel_size", LIMIT_GPUS, 0);
 	struct plan plan = plan_resolve(recipe, NULL, 0, 0);
 	/* A file that was written outside its job has the replicas of one process. */
 	bool holds_experts = replicas && plan.dense_grid <= LIMIT_GPUS &&

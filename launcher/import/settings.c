@@ -143,6 +143,11 @@ const char *settings_get(const struct variables *settings, const char *name)
 	return value;
 }
 
+long settings_number(const struct variables *settings, const char *name, long max, long fallback)
+{
+	return number_or(settings_get(settings, name), 1, max, fallback);
+}
+
 static bool has_any(struct arena *arena, const struct variables *settings, const char *names)
 {
 	struct words words = words_split(arena, names, " ");

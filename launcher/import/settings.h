@@ -30,4 +30,7 @@ unsigned settings_release(const struct variables *settings);
 /* NULL if it is absent, None or False. */
 const char *settings_get(const struct variables *settings, const char *name);
 
+/* `fallback` unless it is a number from 1 to `max`. */
+long settings_number(const struct variables *settings, const char *name, long max, long fallback);
+
 #endif

@@ -196,11 +196,13 @@ static void find_fixes(struct rehearsal *rehearsal, const struct start *refused)
 
 const struct lone_start *rehearsal_main_start(const struct rehearsal *rehearsal)
 {
+	if (rehearsal->lone)
+		return rehearsal->lone;
 	struct start_setting setting = setting_of(rehearsal);
 	const struct start *start = script_plan_start(rehearsal->arena, &rehearsal->outcome);
 
-	if (rehearsal->lone || !start)
-		return rehearsal->lone;
+	if (!start)
+		return NULL;
 	return start_judge_alone(&setting, start);
 }
 

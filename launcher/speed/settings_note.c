@@ -139,11 +139,9 @@ static bool knows_all_flags(struct arena *arena, const struct run *run)
 	return recipe_has(recipe, KEY_ARGS);
 }
 
-static bool applies(const struct run *run, unsigned traits, const struct speed_setting *row)
+static bool applies(const struct run *run, unsigned traits, const unsigned char *absences,
+		    const struct speed_setting *row)
 {
-	unsigned char absences[FLAG_COUNT];
-
-	run_absences(run, absences);
 	if (row->needs & ~traits || absences[row->flag] < IF_WHOLE)
 		return false;
 	return flag_table[row->flag].form.releases & spelling_release(&run->plan);
@@ -167,7 +165,9 @@ void note_settings(const struct subject *subject, struct findings *findings)
 		return;
 	struct plan published = plan_resolve(nearest, NULL, 0, 0);
 	unsigned traits = traits_of(subject, run);
+	unsigned char absences[FLAG_COUNT];
 
+	run_absences(run, absences);
 	for (const struct speed_setting *row = settings; row < settings + COUNT_OF(settings);
 	     row++) {
 		struct words more = words_copy(arena, &pairs);
@@ -176,7 +176,7 @@ void note_settings(const struct subject *subject, struct findings *findings)
 		/* A flag that smoe left out comes back by itself, with whatever it needs. */
 		if (flag_set_has(&subject->job.recipe->left_out, row->flag))
 			continue;
-		if (!applies(run, traits, row) || !lacks(arena, run, row))
+		if (!applies(run, traits, absences, row) || !lacks(arena, run, row))
 			continue;
 		if (borrow(arena, &published, row, &more) &&
 		    subject_accepts(arena, subject, &more, &after)) {

@@ -44,19 +44,14 @@ static struct trace *touch(struct clues *clues, struct trace *traces, long *coun
 	return &traces[number];
 }
 
-struct trace *clues_rank(struct clues *clues, long rank)
-{
-	return touch(clues, clues->ranks, &clues->rank_count, rank);
-}
-
-struct trace *clues_task(struct clues *clues, long task)
+static struct trace *clues_task(struct clues *clues, long task)
 {
 	return touch(clues, clues->tasks, &clues->task_count, task);
 }
 
 struct trace *clues_trace(struct clues *clues, long rank, long task)
 {
-	struct trace *trace = clues_rank(clues, rank);
+	struct trace *trace = touch(clues, clues->ranks, &clues->rank_count, rank);
 
 	if (!trace)
 		return clues_task(clues, task);

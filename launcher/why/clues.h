@@ -86,11 +86,7 @@ struct clues *clues_new(struct arena *arena, long capacity);
 /* Never NULL. */
 const struct trace *clues_seen(const struct clues *clues, long rank);
 
-/* These give NULL for UNKNOWN, or a number that is too large. */
-struct trace *clues_rank(struct clues *clues, long rank);
-struct trace *clues_task(struct clues *clues, long task);
-
-/* The trace of the rank if that is known, else of the task, else NULL. */
+/* The trace of the rank if that is known, else of the task. NULL if neither has room. */
 struct trace *clues_trace(struct clues *clues, long rank, long task);
 
 /* `clue` needs no text, which is copied only if it is the first of its role. */

@@ -153,12 +153,16 @@ static struct diagnosis by_fault(const struct run_log *log, const struct clue *f
 		return by_stacks(log, fault);
 	if (blame->rank != UNKNOWN || fault->row->no_rank)
 		return diagnosis;
-	if (vague && vague->names_rank && vague->row->cause == CAUSE_FILE)
+	if (vague && vague->names_rank && vague->row->cause == CAUSE_FILE) {
 		*blame = blame_rank(log, vague->rank, "the rank that the checkpoint's error names");
-	else if (fault->repeats || blame->ranks || has_lost_peer(log) || !exit)
 		return diagnosis;
-	else if (blame_by_exit(log).rank != UNKNOWN)
-		*blame = blame_by_exit(log);
+	}
+	if (fault->repeats || blame->ranks || has_lost_peer(log) || !exit)
+		return diagnosis;
+	struct blame exited = blame_by_exit(log);
+
+	if (exited.rank != UNKNOWN)
+		*blame = exited;
 	else if (!blame->node && !exit->on_many_nodes)
 		blame->node = exit->node;
 	return diagnosis;
@@ -228,7 +232,7 @@ static struct diagnosis saying(enum cause cause, const char *headline, enum retr
 static struct diagnosis of_ended_trainer(const struct run_log *log)
 {
 	const struct progress *progress = &log->progress;
-	long planned = number_or(settings_get(&log->settings, "train_iters"), 1, LIMIT_TOKENS, 1);
+	long planned = settings_number(&log->settings, "train_iters", LIMIT_TOKENS, 1);
 
 	if (!progress->lines && progress->ending == ENDING_DONE && progress->start >= planned)
 		return saying(CAUSE_NONE, "nothing failed, but the job trained nothing", RETRY_NO,

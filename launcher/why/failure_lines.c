@@ -40,33 +40,33 @@ void take_ignored_exception(struct reader *reader, const struct match *match)
 	reader->ignores_exception = reader->is_explained = true;
 }
 
-/* The next range of a list such as "0-3,6". None is longer than a node has tasks. */
-static bool next_tasks(const char **list, long *first, long *last)
+/* A list such as "0-3,6". None is longer than a node has tasks. */
+static void read_tasks(struct reader *reader, const char *list)
 {
-	if (!isdigit((unsigned char)**list))
-		return false;
-	*first = *last = number_scan(list, LIMIT_GPUS);
-	if (**list == '-') {
-		(*list)++;
-		*last = number_min(number_scan(list, LIMIT_GPUS), *first + LIMIT_GPUS_PER_NODE);
+	while (isdigit((unsigned char)*list)) {
+		long task = number_scan(&list, LIMIT_GPUS);
+		long last = task;
+
+		if (*list == '-') {
+			list++;
+			last = number_scan(&list, LIMIT_GPUS);
+		}
+		for (; task <= last && reader->task_count < COUNT_OF(reader->tasks); task++)
+			reader->tasks[reader->task_count++] = task;
+		list += *list == ',';
 	}
-	*list += **list == ',';
-	return true;
 }
 
 void take_tasks(struct reader *reader, const struct match *match)
 {
 	const char *node = reader_node(reader, match->node, true);
-	const char *list = match->rest + strspn(match->rest, "s ");
-	long budget = LIMIT_GPUS_PER_NODE;
-	long first = 0;
-	long last = 0;
 
-	reader->tasks = list;
+	reader->is_about_tasks = true;
+	reader->task_count = 0;
+	read_tasks(reader, match->rest + strspn(match->rest, "s "));
 	memcpy(reader->speaker.node, match->node, NODE_BYTES);
-	while (next_tasks(&list, &first, &last))
-		for (long task = first; task <= last && budget-- > 0; task++)
-			clues_place_task(reader->log->clues, task, node);
+	for (size_t i = 0; i < reader->task_count; i++)
+		clues_place_task(reader->log->clues, reader->tasks[i], node);
 }
 
 void take_torchrun(struct reader *reader, const struct match *match)
@@ -161,13 +161,10 @@ static const char *frame_of(const struct reader *reader)
 
 static void add_for_each_task(struct reader *reader, struct clue *clue)
 {
-	const char *list = reader->tasks;
-	long budget = LIMIT_GPUS_PER_NODE;
-	long last = 0;
-
-	while (next_tasks(&list, &clue->task, &last))
-		for (; clue->task <= last && budget-- > 0; clue->task++)
-			clues_add(reader->log->clues, clue, reader->speaker.body, "");
+	for (size_t i = 0; i < reader->task_count; i++) {
+		clue->task = reader->tasks[i];
+		clues_add(reader->log->clues, clue, reader->speaker.body, "");
+	}
 }
 
 static bool is_evidence(struct reader *reader, const struct signature *row, const char *exception)
@@ -188,28 +185,30 @@ void take_signature(struct reader *reader, const struct signature *row, const st
 {
 	const struct speaker *speaker = &reader->speaker;
 	const char *exception = row->is_generic ? exception_in(reader, match) : NULL;
-	struct clue clue;
 
 	if (!is_evidence(reader, row, exception))
 		return;
 	if (speaker->rank != UNKNOWN && speaker->task != UNKNOWN && speaker->rank != speaker->task)
 		reader->has_launcher = true;
-	/* The rest is large, and is filled in only for a clue that is kept. */
-	clue.row = row;
-	clue.role = row->role;
-	clue.file = reader->log->files.count - 1;
-	clue.line = reader->line->number;
-	clue.order = reader->line->order;
-	clue.time = row->ends_step ? log_time(text_or_else(strstr(speaker->body, " AT "), "")) : 0;
-	clue.wording = exception && row->role == ROLE_EXCEPTION ? wording_of(exception) : 0;
-	clue.names_rank = match->rank != UNKNOWN;
-	clue.is_fatal = ends_its_rank(reader) && !clue.names_rank;
-	clue.task = speaker->task;
-	clue.rank = clue.names_rank ? match->rank : speaker->rank;
-	clue.gpu = match->gpu != UNKNOWN ? match->gpu : speaker->gpu;
-	clue.node = reader_node(reader, *match->node ? match->node : speaker->node,
-				row->cause == CAUSE_NODE_FAILURE);
-	clue.on_many_nodes = clue.repeats = false;
+	bool names_rank = match->rank != UNKNOWN;
+	const char *frame = frame_of(reader);
+	struct clue clue = { .row = row,
+			     .role = row->role,
+			     .file = reader->log->files.count - 1,
+			     .line = reader->line->number,
+			     .order = reader->line->order,
+			     .is_fatal = ends_its_rank(reader) && !names_rank,
+			     .names_rank = names_rank,
+			     .task = speaker->task,
+			     .rank = names_rank ? match->rank : speaker->rank,
+			     .gpu = match->gpu != UNKNOWN ? match->gpu : speaker->gpu,
+			     .node = reader_node(reader, *match->node ? match->node : speaker->node,
+						 row->cause == CAUSE_NODE_FAILURE) };
+
+	if (row->ends_step)
+		clue.time = log_time(text_or_else(strstr(speaker->body, " AT "), ""));
+	if (exception && row->role == ROLE_EXCEPTION)
+		clue.wording = wording_of(exception);
 	/* Without the rank's mark, it may be a helper process's or have been caught. */
 	if (row->role == ROLE_EXCEPTION && !clue.is_fatal)
 		clue.role = ROLE_VAGUE;
@@ -218,10 +217,10 @@ void take_signature(struct reader *reader, const struct signature *row, const st
 		clue.task = UNKNOWN;
 	if (clue.names_rank && clue.rank != speaker->rank)
 		clue.task = UNKNOWN;
-	if (reader->tasks)
+	if (reader->is_about_tasks)
 		add_for_each_task(reader, &clue);
 	else
-		clues_add(reader->log->clues, &clue, speaker->body, frame_of(reader));
-	reader->in_traceback &= !*frame_of(reader);
+		clues_add(reader->log->clues, &clue, speaker->body, frame);
+	reader->in_traceback &= !*frame;
 	reader->is_ending |= row->ends_step;
 }

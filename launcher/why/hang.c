@@ -25,15 +25,12 @@ static bool is_waiting(const struct run_log *log, long rank)
 static long by_name(const struct run_log *log)
 {
 	const struct named_rank *absent = &log->absent;
-	long base = absent->speaker_rank;
+	bool is_placed =
+		absent->counts_from_rank || (absent->counts_from_task && log->tasks_are_ranks);
 
-	if (base == UNKNOWN && log->tasks_are_ranks)
-		base = absent->task;
-	if (!absent->beat || absent->disputed || base == UNKNOWN || base + absent->offset < 0)
+	if (!absent->is_named || absent->disputed || !is_placed || is_waiting(log, absent->rank))
 		return UNKNOWN;
-	if (is_waiting(log, base + absent->offset))
-		return UNKNOWN;
-	return base + absent->offset;
+	return number_max(absent->rank, UNKNOWN);
 }
 
 static long by_silence(const struct run_log *log)

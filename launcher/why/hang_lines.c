@@ -42,16 +42,18 @@ void take_group(struct reader *reader, const struct match *match)
 		trace->collective.group = (int32_t)number_min(match->numbers[0], LIMIT_GPUS) + 1;
 }
 
-static void name_absent(struct reader *reader, struct named_rank named)
+/* The one that lies `offset` after a rank or else a task, either of which may be UNKNOWN. */
+static void name_absent(struct reader *reader, long rank, long task, long offset)
 {
 	struct named_rank *absent = &reader->log->absent;
-	long base = named.speaker_rank != UNKNOWN ? named.speaker_rank : named.task;
-	long earlier = absent->speaker_rank != UNKNOWN ? absent->speaker_rank : absent->task;
+	long named = (rank != UNKNOWN ? rank : task) + offset;
 
-	named.beat = reader->log->clues->beats;
-	if (!absent->beat)
-		*absent = named;
-	else if (base + named.offset != earlier + absent->offset)
+	if (!absent->is_named)
+		*absent = (struct named_rank){ .is_named = true,
+					       .rank = named,
+					       .counts_from_rank = rank != UNKNOWN,
+					       .counts_from_task = task != UNKNOWN };
+	else if (named != absent->rank)
 		absent->disputed = true;
 }
 
@@ -59,15 +61,14 @@ static void name_absent(struct reader *reader, struct named_rank named)
 void take_absent_peer(struct reader *reader, const struct match *match)
 {
 	if (match->numbers[2] > 0)
-		name_absent(reader,
-			    (struct named_rank){ reader->speaker.rank, reader->speaker.task,
-						 .offset = match->numbers[1] - match->numbers[0] });
+		name_absent(reader, reader->speaker.rank, reader->speaker.task,
+			    match->numbers[1] - match->numbers[0]);
 }
 
 /* PyTorch counts within the group, so this is only believed of a rank that is not waiting. */
 void take_absent_rank(struct reader *reader, const struct match *match)
 {
-	name_absent(reader, (struct named_rank){ 0, UNKNOWN, .offset = match->rank });
+	name_absent(reader, 0, UNKNOWN, match->rank);
 }
 
 void take_abort(struct reader *reader, const struct match *match)

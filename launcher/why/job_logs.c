@@ -19,7 +19,8 @@ struct reading {
 	struct words seen; /* real paths */
 };
 
-bool names_a_job(const char *operand)
+/* A file of that name comes first. */
+static bool names_a_job(const char *operand)
 {
 	struct stat status;
 

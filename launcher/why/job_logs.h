@@ -17,7 +17,4 @@ struct job_logs {
 bool job_logs_read(struct arena *arena, const struct words *operands, struct job_logs *logs,
 		   struct error *error);
 
-/* Whether the operand stands for a job. A file of that name comes first. */
-bool names_a_job(const char *operand);
-
 #endif

@@ -161,11 +161,6 @@ double log_job_estimate(const struct log_job *job, long rank)
 	return peak->ranks[ranks_locate(&job->verdict.plan, rank).pp].total;
 }
 
-struct fixes log_job_fixes(struct arena *arena, struct log_job *job)
-{
-	return fixes_find(arena, &job->job, &job->verdict);
-}
-
 /* The job did not fit, so a GPU counts as no larger than its estimate, however large it is. */
 struct fixes log_job_cures(struct arena *arena, const struct log_job *job, double capacity)
 {

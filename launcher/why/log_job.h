@@ -22,9 +22,6 @@ bool log_job_places(const struct log_job *job, long rank);
 /* For the rank's pipeline stage, or the heaviest. 0 if there is none. */
 double log_job_estimate(const struct log_job *job, long rank);
 
-/* The rules' errors and their fixes, as far as a checkpoint of the log's allows. */
-struct fixes log_job_fixes(struct arena *arena, struct log_job *job);
-
 /*
  * Changes that pass and take less memory than the job that ran out of it, on GPUs of `capacity`
  * bytes, or 0 if that is unknown.

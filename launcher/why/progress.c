@@ -149,12 +149,13 @@ static void start_again(struct progress *progress)
 bool progress_step(struct progress *progress, const struct match *match, const char *line)
 {
 	long step = match->numbers[0];
-	long time = log_time(line);
 	const char *values[FIELD_COUNT];
 
-	read_fields(line, values);
 	if (step == progress->last_step)
 		return false;
+	long time = log_time(line);
+
+	read_fields(line, values);
 	if (step < progress->last_step)
 		start_again(progress);
 	progress_loaded(progress, progress->loading);

@@ -20,7 +20,7 @@
 static bool is_due(const struct run_log *log, const char *name)
 {
 	const struct progress *progress = &log->progress;
-	long every = number_or(settings_get(&log->settings, name), 1, LIMIT_TOKENS, 0);
+	long every = settings_number(&log->settings, name, LIMIT_TOKENS, 0);
 	long first = progress->last_step;
 
 	if (!every)
@@ -44,7 +44,7 @@ static bool may_be_pausing(const struct run_log *log)
 static long stall_seconds(const struct run_log *log)
 {
 	const struct progress *progress = &log->progress;
-	long steps = number_or(settings_get(&log->settings, "log_interval"), 1, LIMIT_TOKENS, 0);
+	long steps = settings_number(&log->settings, "log_interval", LIMIT_TOKENS, 0);
 	double usual = progress->last_milliseconds / 1000 *
 		       (double)number_min(number_max(steps, progress->interval), LIMIT_SIZE);
 	long gap = number_max(progress->longest_gap, (long)usual);

@@ -2,6 +2,7 @@
 #ifndef SMOE_WHY_READER_H
 #define SMOE_WHY_READER_H
 
+#include "core/base/limits.h"
 #include "launcher/why/run_log.h"
 
 struct node_name {
@@ -31,7 +32,9 @@ struct reader {
 	/* Of this line. */
 	const struct log_line *line;
 	struct speaker speaker;
-	const char *tasks; /* the list that srun's line is about; else NULL */
+	bool is_about_tasks; /* it is srun's, and about these: */
+	long tasks[LIMIT_GPUS_PER_NODE];
+	size_t task_count;
 	bool is_explained; /* it counts for no signature */
 
 	/* Of this file. */

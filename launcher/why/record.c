@@ -6,6 +6,7 @@
 #include "core/base/limits.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
+#include "core/command/shell.h"
 #include "core/step/job_record.h"
 
 /* What lies between the two, or from the first to the end. NULL without the first. */
@@ -22,20 +23,18 @@ static const char *between(struct arena *arena, const char *text, const char *be
 	return arena_strndup(arena, start, end ? (size_t)(end - start) : strlen(start));
 }
 
-/* Undoes text_shell_word(). */
-static const char *unquoted(struct arena *arena, const char *word)
-{
-	if (!word || *word != '\'' || strlen(word) < 2)
-		return word;
-	return text_replace(arena, arena_strndup(arena, word + 1, strlen(word) - 2), "'\\''", "'");
-}
-
 static void read_recipe(struct arena *arena, const char *line, struct log_record *record)
 {
+	const char *quoted = between(arena, line, ", set ", ", skip ");
+	struct text overrides = { .arena = arena };
+
 	record->label = between(arena, line, ", recipe ", " (");
 	if (strstr(line, " (builtin), ") || strstr(line, " (site), "))
 		record->recipe = record->label;
-	record->overrides = unquoted(arena, between(arena, line, ", set ", ", skip "));
+	if (!quoted)
+		return;
+	shell_read_word(quoted, "", &overrides);
+	record->overrides = text_string(&overrides);
 }
 
 /* "12.0: 8 ranks on n[1-2], 4 each". */

@@ -26,7 +26,8 @@ static void open_attempt(struct reader *reader, enum opening opening)
 		clues_restart(reader->log->clues);
 		if (reader->has_progress)
 			*progress = progress_new(progress->samples);
-		reader->log->absent.beat = reader->log->stacks = reader->log->waiting_stacks = 0;
+		reader->log->absent.is_named = false;
+		reader->log->stacks = reader->log->waiting_stacks = 0;
 		reader->is_ending = reader->is_aborting = false;
 		reader->openings = 0;
 	}
@@ -38,7 +39,7 @@ static void beat(struct reader *reader)
 	struct run_log *log = reader->log;
 
 	clues_beat(log->clues);
-	log->absent.beat = 0;
+	log->absent.is_named = false;
 	reader->has_progress = reader->is_explained = true;
 	reader->is_ending = reader->is_listing = reader->in_traceback = false;
 }
@@ -237,7 +238,7 @@ static void visit(void *context, const struct log_line *line)
 	if (!count && !reader->is_listing)
 		return;
 	reader->line = line;
-	reader->tasks = NULL;
+	reader->is_about_tasks = false;
 	reader->is_explained = false;
 	speaker_read(line->text, &reader->speaker);
 	if (reader->speaker.under_torchrun)
@@ -340,7 +341,7 @@ struct log_record run_log_record(const struct run_log *log)
 
 static long setting(const struct run_log *log, const char *name, long fallback)
 {
-	return number_or(settings_get(&log->settings, name), 1, LIMIT_SIZE, fallback);
+	return settings_number(&log->settings, name, LIMIT_SIZE, fallback);
 }
 
 /* Megatron-Bridge does not print its size, but the batch and the micro-batches give it away. */
@@ -381,8 +382,10 @@ void run_log_end(struct run_log *log)
 	log->settings = listing_settings(reader);
 	log->has_all_settings = log->settings.count && reader->listing == LISTING_MEGATRON;
 	log->release = log->record.release;
-	if (log->has_all_settings && settings_release(&log->settings))
-		log->release = releases_text(log->arena, settings_release(&log->settings));
+	unsigned listed = log->has_all_settings ? settings_release(&log->settings) : 0;
+
+	if (listed)
+		log->release = releases_text(log->arena, listed);
 	if (*reader->release)
 		log->release = reader->release;
 	log->world = first_of(first_of(log->world, setting(log, "world_size", 0)),

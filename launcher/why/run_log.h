@@ -9,11 +9,11 @@
 
 /* A rank that the waiting ones name. */
 struct named_rank {
-	long speaker_rank; /* with `task`, the one that `offset` counts from; both may be UNKNOWN */
-	long task;
-	long offset;
-	long beat; /* 0 if there is none */
+	bool is_named;
 	bool disputed;
+	long rank;
+	bool counts_from_rank; /* that of the one that named it; otherwise see the next */
+	bool counts_from_task; /* which is right only if tasks are ranks */
 };
 
 /* If a log holds several attempts, this is of the last. */

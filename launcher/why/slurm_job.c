@@ -8,6 +8,7 @@
 
 #include "core/base/file.h"
 #include "core/base/number.h"
+#include "launcher/installed/tree.h"
 #include "query/query.h"
 
 #define MAX_WIDTH 10 /* to which Slurm pads a number */
@@ -95,15 +96,6 @@ struct slurm_job slurm_job_find(struct arena *arena, const char *id)
 	return job;
 }
 
-static void add_literal(struct text *glob, const char *text, size_t length)
-{
-	for (size_t i = 0; i < length; i++) {
-		if (strchr("*?[\\", text[i]))
-			text_add(glob, "\\");
-		text_append(glob, text + i, 1);
-	}
-}
-
 /* What %LETTER stands for. NULL if it is not known. */
 static const char *replacement(struct arena *arena, const struct slurm_job *job, char letter)
 {
@@ -150,10 +142,8 @@ static struct text in_directory(struct arena *arena, const struct slurm_job *job
 {
 	struct text glob = { .arena = arena };
 
-	if (job->directory) {
-		add_literal(&glob, job->directory, strlen(job->directory));
-		text_add(&glob, "/");
-	}
+	if (job->directory)
+		text_add(&glob, "%s/", tree_quote(arena, job->directory));
 	return glob;
 }
 
@@ -169,7 +159,7 @@ struct words slurm_job_files(struct arena *arena, const struct slurm_job *job, c
 		glob = in_directory(arena, job);
 	for (const char *at = pattern; *at; at += *at != '\0') {
 		if (*at != '%') {
-			add_literal(&glob, at, 1);
+			text_add(&glob, "%s", tree_quote(arena, arena_strndup(arena, at, 1)));
 			continue;
 		}
 		at++;
@@ -181,7 +171,7 @@ struct words slurm_job_files(struct arena *arena, const struct slurm_job *job, c
 		for (long i = value ? (long)strlen(value) : width; i < width; i++)
 			text_add(&glob, "0");
 		if (value)
-			add_literal(&glob, value, strlen(value));
+			text_add(&glob, "%s", tree_quote(arena, value));
 		else
 			text_add(&glob, "*");
 	}
